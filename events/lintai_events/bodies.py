@@ -7,6 +7,18 @@ from lintai_events.recorded import Recording
 from lintai_events.value import Value
 
 Role = Literal["user", "assistant"]
+# Where a part of a request comes from. Only `typed` and `chosen` are the user's own word.
+Origin = Literal[
+    "typed",  # A prompt, a message during the turn, an answer, or words with an approval.
+    "question",  # The agent's question, which the next part answers.
+    "chosen",  # An option that the agent wrote and the user picked.
+    "pasted",
+    "plan",
+    "agent",  # Another agent's message, or a subagent's task.
+    "notification",
+    "scheduled",
+    "script",
+]
 
 
 class Stamp(Value, frozen=True, kw_only=True):
@@ -22,7 +34,27 @@ class Failure(Value, frozen=True, kw_only=True):
 
     command: str
     error: str
-    resolved: bool = False  # The same command succeeded later in the turn.
+    resolved: bool = False  # The command, or a corrected form of it, succeeded later in the turn.
+    passed_as: str = ""  # The corrected command, if it differs.
+
+
+class RequestPart(Value, frozen=True, array_like=True, kw_only=False):
+    """A span of a turn's request."""
+
+    origin: Origin
+    start: int
+    end: int
+
+
+class Commit(Value, frozen=True, kw_only=True):
+    id: str
+    subject: str = ""
+
+
+class PullRequest(Value, frozen=True, kw_only=True):
+    number: int
+    action: Literal["opened", "merged"]
+    title: str = ""
 
 
 class TurnCaptured(Value, frozen=True, kw_only=True):
@@ -30,12 +62,17 @@ class TurnCaptured(Value, frozen=True, kw_only=True):
 
     at: int  # When the turn began, in Unix milliseconds.
     request: str = ""
+    request_parts: tuple[RequestPart, ...] = ()  # Empty if an earlier release stored the turn.
     result: str = ""
     answer_at: int = 0  # Where in `result` the final answer begins.
     finished: bool = True
     extent: int = 0  # Grows as the turn goes on; the revision with the greatest one wins.
     paths: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    pull_requests: tuple[PullRequest, ...] = ()
+    tickets: tuple[str, ...] = ()  # Such as "ENT-221" and "#87".
+    commands: tuple[str, ...] = ()  # The build, test and lint commands that worked.
     stamp: Stamp = Stamp()
     subagent: str = ""  # The kind of subagent whose task this was.
     follows: str = ""  # Digest of the message before; two turns share it after a rewind.
@@ -58,7 +95,8 @@ class DocumentAdded(Value, frozen=True, kw_only=True):
 
     at: int
     content: str
-    concept: Literal["note", "decision", "edit", "message"] = "note"
+    concept: Literal["note", "decision", "edit", "message", "plan"] = "note"
+    title: str = ""
     source: str = ""
     role: Role = "user"
     speaker: str = ""

@@ -9,4 +9,4 @@
 This package is internal to lintai.
 """
 
-VERSION = 9
+VERSION = 10

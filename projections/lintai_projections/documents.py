@@ -7,7 +7,17 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from lintai_events.bodies import DocumentAdded, Failure, Naming, Stamp, TurnCaptured
+from lintai_events.bodies import (
+    Commit,
+    DocumentAdded,
+    Failure,
+    Naming,
+    Origin,
+    PullRequest,
+    RequestPart,
+    Stamp,
+    TurnCaptured,
+)
 from lintai_events.event import Event
 from lintai_events.value import Value
 from lintai_projections import segments
@@ -26,7 +36,19 @@ CREATE INDEX documents_expiring ON documents (scope, expires) WHERE expires NOT 
 CREATE INDEX documents_by_parent ON documents (follows) WHERE follows != '';
 """
 SUMMARY = "session-summary"
-Voice = Literal["user", "assistant", "facts"]
+# "other" is text in a request that is not the user's own word, such as a paste.
+Voice = Literal["user", "assistant", "other", "facts"]
+_REQUEST_SECTIONS: dict[Origin, tuple[str, Voice]] = {
+    "typed": ("Request", "user"),
+    "question": ("Agent asked", "other"),
+    "chosen": ("User chose", "user"),
+    "pasted": ("Pasted", "other"),
+    "plan": ("Plan", "other"),
+    "agent": ("From another agent", "other"),
+    "notification": ("Notification", "other"),
+    "scheduled": ("Scheduled prompt", "other"),
+    "script": ("Script's prompt", "other"),
+}
 
 
 class Part(Value, frozen=True, array_like=True, kw_only=False):
@@ -52,8 +74,14 @@ class Document(Value, frozen=True, kw_only=True):
     source: str = ""
     speaker: str = ""
     subagent: str = ""
+    title: str = ""
+    origins: tuple[Origin, ...] = ()  # Of a turn's first parts, which are its request.
     paths: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
+    commits: tuple[Commit, ...] = ()
+    pull_requests: tuple[PullRequest, ...] = ()
+    tickets: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
     stamp: Stamp = Stamp()
     extent: int = 0
     answer_at: int = 0  # Where in its result the final answer begins.
@@ -209,11 +237,21 @@ def _rewind(db: Connection, turn: Document, follows: str) -> list[Document]:
 
 
 def _turn(common: Document, turn: TurnCaptured) -> Document:
+    request = _request_parts(turn)
     sections: list[tuple[str, Voice, str]] = [
         # A subagent's task was written by the model, and is not the user's word.
-        ("Task", "assistant", turn.request) if turn.subagent else ("Request", "user", turn.request),
+        ("Task", "assistant", turn.request[part.start : part.end])
+        if turn.subagent
+        else (*_REQUEST_SECTIONS[part.origin], turn.request[part.start : part.end])
+        for part in request
+    ]
+    sections += [
         ("Result", "assistant", turn.result),
-        ("Failed commands", "facts", "\n".join(map(_failure_line, turn.failures))),
+        ("Commits", "facts", "\n".join(f"{c.id} {c.subject}".strip() for c in turn.commits)),
+        ("Pull requests", "facts", "\n".join(map(_pull_request_line, turn.pull_requests))),
+        ("Tickets", "facts", ", ".join(turn.tickets)),
+        ("Failed commands", "facts", "\n".join(map(failure_line, turn.failures))),
+        ("Commands that worked", "facts", "\n".join(f"`{line}`" for line in turn.commands)),
         ("Files", "facts", ", ".join(turn.paths)),
     ]
     content, parts = compose(sections, "\n\n")
@@ -224,14 +262,32 @@ def _turn(common: Document, turn: TurnCaptured) -> Document:
         parts=parts,
         source=f"{common.provider}:{common.session}",
         subagent=turn.subagent,
+        origins=tuple(part.origin for part in request),
         failures=turn.failures,
+        commits=turn.commits,
+        pull_requests=turn.pull_requests,
+        tickets=turn.tickets,
+        commands=turn.commands,
         extent=turn.extent,
         answer_at=turn.answer_at,
     )
 
 
-def _failure_line(failure: Failure) -> str:
-    return f"`{failure.command}` -> {failure.error}{' (passed later)' if failure.resolved else ''}"
+def _request_parts(turn: TurnCaptured) -> list[RequestPart]:
+    """A turn that an earlier release stored has no parts, and its whole request counts as one."""
+    whole = RequestPart("agent" if turn.subagent else "typed", 0, len(turn.request))
+    return [part for part in turn.request_parts or [whole] if turn.request[part.start : part.end]]
+
+
+def _pull_request_line(pull: PullRequest) -> str:
+    return f"PR #{pull.number} {pull.action}{': ' if pull.title else ''}{pull.title}"
+
+
+def failure_line(failure: Failure) -> str:
+    line = f"`{failure.command}` -> {failure.error}"
+    if failure.passed_as:
+        return f"{line} (passed as `{failure.passed_as}`)"
+    return f"{line} (passed later)" if failure.resolved else line
 
 
 def _added(common: Document, added: DocumentAdded) -> Document:
@@ -244,6 +300,7 @@ def _added(common: Document, added: DocumentAdded) -> Document:
         parts=(Part(added.role, start, len(added.content)),),
         source=added.source,
         speaker=added.speaker,
+        title=added.title,
         metadata=added.metadata,
         naming=added.naming,
         expires=added.expires,
