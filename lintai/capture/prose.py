@@ -29,7 +29,7 @@ def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
     closing = max(turn.closing, 1)
     final = redact(_BREAK.join(prose[-closing:]), room)
     earlier = dict.fromkeys(prose[:-closing])
-    remarks = list(turn.remarks.values())
+    remarks = list(turn.work.remarks.values())
     blocks = [text for text in earlier if text in remarks or _is_substantial(text)]
     if not (blocks := [text for text in blocks if text not in prose[-closing:]]):
         return final, 0

@@ -1,19 +1,19 @@
 """From an assembled turn to its compact, redacted record."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 
-import msgspec
-
 from lintai.capture.disclosure import without_repeats
 from lintai.capture.exclusions import Exclusions
+from lintai.capture.fitting import fitted, stored_size
 from lintai.capture.prose import SUBSTANTIAL_CHARS, result_of
 from lintai.capture.redact import Redactor
+from lintai.capture.request import REQUEST_BYTES, request_of
 from lintai.capture.stamps import branch_name
-from lintai.capture.text import byte_size, one_row
-from lintai.capture.turns import MAX_FAILURES, Turn
+from lintai.capture.text import one_row
+from lintai.capture.turns import Turn
+from lintai.capture.work import MAX_FAILURES
 from lintai_events.bodies import Failure, Stamp, TurnCaptured
 from lintai_events.event import digest
 
@@ -21,7 +21,8 @@ from lintai_events.event import digest
 BODY_BYTES = 8000
 # Its field names and numbers, the branch, the revision and the kind of subagent.
 FRAME_BYTES = 870
-REQUEST_BYTES = 2000
+# A longer request makes the body longer, and takes no more room from the result.
+COUNTED_REQUEST_BYTES = 2000
 PATHS_BYTES = 600
 MAX_PATHS = 16
 # The stamp repeats each path, with a hash.
@@ -42,19 +43,21 @@ def make_record(
 
 
 def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> TurnCaptured | None:
-    typed = "\n".join([turn.prompt.text, *turn.interjections])
-    request, _ = _fitted(lambda limit: (redact(typed, limit), 0), REQUEST_BYTES, redact)
-    edited = [relative(path, checkout, turn.prompt.cwd) for path in turn.edited_paths() if path]
-    read = [relative(path, checkout, turn.prompt.cwd) for path in turn.read if path]
+    request, request_parts = request_of(turn, redact)
+    edited = [
+        relative(path, checkout, turn.prompt.cwd) for path in turn.work.edited_paths() if path
+    ]
+    read = [relative(path, checkout, turn.prompt.cwd) for path in turn.work.read if path]
     paths: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     if redact.excluded and touches(redact.excluded, turn, checkout):
         result, answer_at = WITHHELD, 0  # The answer may quote the file.
     else:
         failures = _failures(turn, redact)
-        used = FRAME_BYTES + _stored_size((request, failures))
+        asked = min(stored_size(request), COUNTED_REQUEST_BYTES)
+        used = FRAME_BYTES + asked + stored_size((failures,)) + 1
         room = BODY_BYTES - used - (STAMPED_PATHS_BYTES if edited or read else 0)
-        result, answer_at = _fitted(partial(result_of, turn, redact), room, redact)
+        result, answer_at = fitted(partial(result_of, turn, redact), room, redact)
         # A file that was only read counts if the turn talks about it.
         said = f"{request} {result}"
         named = [path for path in read if path.rpartition("/")[2] in said]
@@ -64,6 +67,7 @@ def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> 
     return TurnCaptured(
         at=turn.began,
         request=request,
+        request_parts=request_parts,
         result=result,
         answer_at=answer_at,
         finished=turn.finished,
@@ -74,21 +78,6 @@ def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> 
         subagent=subagent and one_row(redact.name(subagent), COMMAND_BYTES),
         follows=digest(turn.prompt.follows, size=6) if turn.prompt.follows and request else "",
     )
-
-
-def _fitted(
-    write: Callable[[int], tuple[str, int]], room: int, redact: Redactor
-) -> tuple[str, int]:
-    """Text that takes at most `room` bytes in the log, where quotes and line ends count twice."""
-    count, limit = redact.count, room
-    while (size := _stored_size((written := write(limit))[0])) > room:
-        limit = min(limit, byte_size(written[0])) * room // size
-        redact.count = count
-    return written
-
-
-def _stored_size(value: object) -> int:
-    return len(msgspec.json.encode(value))
 
 
 def _is_worth_keeping(request: str, result: str, paths: tuple[str, ...]) -> bool:
@@ -103,9 +92,9 @@ def _failures(turn: Turn, redact: Redactor) -> tuple[Failure, ...]:
         Failure(
             command=one_row(_first_row(redact(command, REQUEST_BYTES)), COMMAND_BYTES),
             error=one_row(redact(error), ERROR_BYTES),
-            resolved=command in turn.passed_later,
+            resolved=command in turn.work.passed_later,
         )
-        for command, error in list(turn.failed.items())[-MAX_FAILURES:]
+        for command, error in list(turn.work.failed.items())[-MAX_FAILURES:]
     )
 
 
@@ -137,7 +126,7 @@ def relative(path: str, checkout: PurePath, cwd: str) -> str:
 def _bounded_paths(paths: list[str], redact: Redactor) -> tuple[str, ...]:
     kept, room = [], PATHS_BYTES
     for path in map(redact.name, paths[:MAX_PATHS]):
-        if (size := _stored_size(path) + 1) <= room:
+        if (size := stored_size(path) + 1) <= room:
             kept.append(path)
             room -= size
     return tuple(kept)

@@ -1,6 +1,6 @@
 """A turn as it is assembled from entries: not yet bounded or redacted."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lintai.capture.entries import (
     Entry,
@@ -11,16 +11,13 @@ from lintai.capture.entries import (
     ToolCall,
     ToolResult,
 )
-from lintai.capture.failures import error_line
-from lintai.capture.own_use import asks_to_forget, forgets, quotes_memory
+from lintai.capture.own_use import asks_to_forget, forgets
+from lintai.capture.work import Work
 
 # Far more than a record can hold; it bounds the memory that an endless turn takes.
 MAX_PROSE_BLOCKS = 200
 # A final answer comes in a few blocks; what came before those is earlier prose.
 MAX_CLOSING_BLOCKS = 8
-MAX_FAILURES = 5
-# Shorter remarks are such as "Let me fix that."
-SHORTEST_REMARK = 20
 # What a recording looks at. Claude Code gives about four entries for each tool call.
 MAX_TRAIL = 4000
 
@@ -41,12 +38,7 @@ class Turn(Struct):
     extent: int = 0
     calls: dict[str, ToolCall] = {}
     pending: set[str] = set()
-    edited: dict[str, None] = {}
-    read: dict[str, None] = {}
-    failed: dict[str, str] = {}  # Command to its last error line.
-    passed_later: set[str] = set()
-    remarks: dict[str, str] = {}  # A failed command to the prose that came next.
-    unremarked: str = ""  # The command that has just failed.
+    work: Work = field(default_factory=Work)
     trail: list[tuple[int, Entry]] = []  # Its entries as they came, with their times.
 
     def add(self, entry: Entry) -> None:
@@ -59,8 +51,7 @@ class Turn(Struct):
                 self.pending.add(entry.id)
                 self.finished, self.closing = False, 0
                 self.forgets = self.forgets or forgets(entry)
-                if entry.kind == "edit":
-                    self.edited[entry.id] = None
+                self.work.called(entry)
             case ToolResult() if entry.id in self.pending:
                 self._settle(self.calls[entry.id], entry)
             case Prose() if entry.text.strip():
@@ -96,10 +87,7 @@ class Turn(Struct):
         return not turn_id or not known or turn_id in known
 
     def only_asks_to_forget(self) -> bool:
-        return not self.edited and not self.forgets and asks_to_forget(self.prompt.text)
-
-    def edited_paths(self) -> list[str]:
-        return list(dict.fromkeys(self.calls[id].target for id in self.edited))
+        return not self.work.edits and not self.forgets and asks_to_forget(self.prompt.text)
 
     def open_tasks(self) -> list[str]:
         """The tasks given to subagents that have not reported back."""
@@ -111,15 +99,12 @@ class Turn(Struct):
         if self.closing and text.startswith(self.prose[-1]):  # A row that was written again.
             self._unsay(1)
         self.prose.append(text)
-        if self.unremarked and len(text) >= SHORTEST_REMARK:
-            kept = [pair for pair in self.remarks.items() if pair[0] != self.unremarked]
-            self.remarks = dict([*kept, (self.unremarked, text)][-MAX_FAILURES:])
-            self.unremarked = ""
+        self.work.said(text)
         self.closing = min(self.closing + 1, MAX_CLOSING_BLOCKS)
         self.extent += _size(text)
         if len(self.prose) > MAX_PROSE_BLOCKS:
             middle = range(MAX_PROSE_BLOCKS // 4, MAX_PROSE_BLOCKS)
-            others = (n for n in middle if self.prose[n] not in self.remarks.values())
+            others = (n for n in middle if not self.work.is_remark(self.prose[n]))
             del self.prose[next(others, middle[0])]
 
     def _unsay(self, count: int) -> None:
@@ -130,17 +115,7 @@ class Turn(Struct):
     def _settle(self, call: ToolCall, result: ToolResult) -> None:
         self.pending.discard(call.id)
         self.extent += 1
-        match call.kind, result.state:
-            case "edit", "failed" | "refused":
-                self.edited.pop(call.id, None)
-            case "read", "done":
-                self.read[call.target] = None
-            case "command", "failed" if not quotes_memory(call, result.output):
-                self.unremarked = call.target
-                self.failed[call.target] = error_line(result.output)
-                self.passed_later.discard(call.target)
-            case "command", "done" if call.target in self.failed:
-                self.passed_later.add(call.target)
+        self.work.settled(call, result)
 
 
 def _size(text: str) -> int:

@@ -128,8 +128,8 @@ def test_old_tool_calls_give_edits_and_failures(bare, rollout):
     file.call("write_stdin", {"session_id": 7}, "Process exited with code 1\nOutput:\nKeyError: 1")
 
     (turn,) = turns(file)
-    assert turn.edited_paths() == [str(bare.repo / name) for name in ("a.py", "b.py")]
-    assert turn.failed == {"make": "error: no rule", "tox": "KeyError: 1"}
+    assert turn.work.edited_paths() == [str(bare.repo / name) for name in ("a.py", "b.py")]
+    assert turn.work.failed == {"make": "error: no rule", "tox": "KeyError: 1"}
 
 
 def test_calls_made_from_a_script_count_and_the_script_does_not(rollout):
@@ -148,7 +148,7 @@ def test_calls_made_from_a_script_count_and_the_script_does_not(rollout):
         ("other", True),
         ("edit", False),
     ]
-    assert (list(turn.read), turn.edited_paths()) == (["/my shop/a.py"], [])
+    assert (list(turn.work.read), turn.work.edited_paths()) == (["/my shop/a.py"], [])
 
 
 def test_a_call_of_a_tool_that_codex_lacks_is_refused(rollout):

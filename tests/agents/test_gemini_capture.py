@@ -201,7 +201,7 @@ def test_a_commands_failure_is_read_from_its_text(chat, output, error):
     chat.user("Build.")
     chat.model("", call("run_shell_command", {"command": "make"}, output))
 
-    assert turns_of(chat.path)[0].failed.get("make") == error
+    assert turns_of(chat.path)[0].work.failed.get("make") == error
 
 
 def test_paths_are_the_repositorys_wherever_the_client_started(cli, bare):
