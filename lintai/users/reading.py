@@ -71,12 +71,8 @@ class Reader:
             if len(found) == limit or len(ranking.hits) < depth or depth >= MAX_DEPTH:
                 break
             depth = min(depth * DEEPER, MAX_DEPTH)
-        results = []
-        for placed, content, truncated in _contents(ranking, found, request.max_chars):
-            later = (change.document for change in placed.later)
-            changed_by = tuple(public_id(new) for new in later if is_wanted(new))
-            results.append(_result(placed, content, truncated, changed_by))
-        return Results(results)
+        contents = _contents(ranking, found, request.max_chars)
+        return Results([_result(live, scope, *content) for content in contents])
 
     def get(self, live: Generation, user: User, request: DocumentRequest) -> Found:
         scope, document = (
@@ -132,19 +128,27 @@ def _contents(
 
 def _cut(label: str, ranking: Ranking, placed: Placed, chars: int) -> str:
     document = placed.document
-    lines = shown_lines(ranking, document, placed.hit, max(chars - len(label), SHORT_CHARS))
-    while len(lines) > 1 and len(label) + sum(len(line.text) + 1 for line in lines) > chars:
-        lines.remove(min(lines, key=lambda line: line.worth))
-    text = label + (
-        "\n".join(line.text for line in lines) or document.said_by(document.parts[0].voice)
-    )
+    matching = _matching_text(ranking, placed, max(chars - len(label), LEAST_CHARS))
+    text = label + (matching or document.said_by(document.parts[0].voice))
     return text if len(text) <= chars else text[: chars - 1] + "…"
 
 
+def _matching_text(ranking: Ranking, placed: Placed, chars: int) -> str:
+    """The parts of a document that match the query best, in about `chars` characters."""
+    return "\n".join(line.text for line in shown_lines(ranking, placed.document, placed.hit, chars))
+
+
+def _replacement_id(live: Generation, scope: Scope, document: Document) -> str | None:
+    by = document.superseded_by
+    replacement = documents.find(live.db, scope.number, by) if by else None
+    return public_id(replacement) if replacement else by or None
+
+
 def _result(
-    placed: Placed, content: str, truncated: bool, changed_by: tuple[str, ...]
+    live: Generation, scope: Scope, placed: Placed, content: str, truncated: bool
 ) -> SearchResult:
     document = placed.document
+    replacement = _replacement_id(live, scope, document)
     return SearchResult(
         id=public_id(document),
         content=content,
@@ -155,14 +159,13 @@ def _result(
         name=document.speaker or None,
         source=document.source,
         metadata=document.metadata,
-        changed_by=changed_by,
+        changed_by=(replacement,) if replacement else (),
         truncated=truncated,
     )
 
 
 def _source_document(live: Generation, scope: Scope, document: Document) -> SourceDocument:
-    naming, by = document.naming or _UNNAMED, document.superseded_by
-    replacement = documents.find(live.db, scope.number, by) if by else None
+    naming = document.naming or _UNNAMED
     return SourceDocument(
         doc_id=public_id(document),
         content=document.content,
@@ -176,5 +179,5 @@ def _source_document(live: Generation, scope: Scope, document: Document) -> Sour
         filters=naming.filters,
         metadata=document.metadata,
         expires_at_ms=document.expires,
-        superseded_by=public_id(replacement) if replacement else by or None,
+        superseded_by=_replacement_id(live, scope, document),
     )

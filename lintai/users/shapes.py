@@ -66,7 +66,7 @@ class SourceDocument:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchResult:
-    """`changed_by` names later memories that seem to change what this one says."""
+    """`changed_by` names the memory that a caller put in this one's place, if any."""
 
     id: str
     content: str

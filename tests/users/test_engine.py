@@ -22,7 +22,6 @@ from lintai.users.store import open_store
 from lintai_events.sqlite import SqliteLog
 from lintai_projections.check import check
 from lintai_projections.runner import Projections
-from lintai_projections.statements import compare
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
 
@@ -56,13 +55,6 @@ def test_a_deletion_that_is_being_folded_is_no_stall(memory, monkeypatch):
     monkeypatch.setattr(engine, "time", SimpleNamespace(monotonic=lambda: now[0]))
     monkeypatch.setattr(Projections, "read", slowly)
     assert memory.forget_user("default") == 250
-
-
-def test_erasing_a_user_compares_none_of_their_claims_again(memory, monkeypatch):
-    memory.add([Message("user", f"The ferry leaves from berth {n}.") for n in range(120)])
-    compared, verdict = [], compare.verdict
-    monkeypatch.setattr(compare, "verdict", lambda *given: compared.append(1) or verdict(*given))
-    assert (memory.forget_user("default"), len(compared)) == (120, 0)
 
 
 def test_two_openers_of_a_folder_see_each_other_and_agree_on_a_request(memory, folder):

@@ -23,24 +23,17 @@ def test_superseded_messages_do_not_use_up_top_k(memory):
     assert set(ids(memory.search("tea", top_k=5))) == {last, *others}
 
 
-def test_what_changed_a_memory_comes_before_it(memory):
-    (old,) = memory.add(
-        [Message("user", "The API request timeout is 30 seconds.", timestamp=1)]
-    ).ids
-    (new,) = memory.add("We changed the API request timeout from 30 to 60 seconds in the end.").ids
-    first, second = memory.search("The API request timeout is 30 seconds")
-    assert (first.id, second.id, second.changed_by) == (new, old, (new,))
-    told = memory.context("API timeout", timeout=90)
-    assert "(may be outdated) user: The API request timeout is 30" in told
+def test_a_similar_later_memory_is_not_said_to_change_an_earlier_one(memory):
+    memory.add([Message("user", "Refund policy for EU is 14 days", timestamp=1)])
+    memory.add("Refund policy for HR expenses is 30 days")
+    assert [found.changed_by for found in memory.search("refund policy")] == [(), ()]
+    assert "outdated" not in memory.context("refund policy", timeout=90)
 
 
-def test_an_expired_change_is_not_brought_back_by_what_it_changed(memory):
-    (old,) = memory.add(
-        [Message("user", "The API request timeout is 30 seconds.", timestamp=1)]
-    ).ids
-    text = "We changed the API request timeout from 30 to 60 seconds in the end."
-    memory.add([Message("user", text, expires_at_ms=2)])
-    assert [(found.id, found.changed_by) for found in memory.search("API timeout")] == [(old, ())]
+def test_an_expired_replacement_is_not_brought_back_by_what_it_replaced(memory):
+    (old,) = memory.add("The API request timeout is 30 seconds.").ids
+    memory.add([Message("user", "It is 60 seconds.", expires_at_ms=2, supersedes_id=old)])
+    assert memory.search("API timeout") == []
 
 
 def test_deleting_a_replacement_does_not_bring_the_old_one_back(memory):
