@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lintai.errors import LintaiError
+from lintai.locate import locate
 from lintai.project import Project
 
 Relation = Literal["exact", "ancestor", "diverged", "unknown"]
@@ -84,6 +85,17 @@ def remote(project: Project) -> str:
     if not project.shared_git_dir:
         return ""
     return _ask_remote(project.checkout, signature(project.shared_git_dir / "config"))
+
+
+def repository_names(checkout: Path) -> set[str]:
+    """The last part of each remote's address, in lower case. A fork shares it with its origin."""
+    shared = locate(os.fspath(checkout))[3]
+    urls = re.findall(r"(?m)^\s*url\s*=\s*(\S+)", _text(Path(shared, "config")) if shared else "")
+    return {re.split("[/:]", url.rstrip("/"))[-1].removesuffix(".git").lower() for url in urls}
+
+
+def has_commit(checkout: Path, id: str) -> bool:
+    return run(checkout, "cat-file", "-e", f"{id}^{{commit}}")[0] == 0
 
 
 def run(folder: Path, *arguments: str) -> tuple[int, str]:

@@ -8,6 +8,7 @@ LOG = "log.db"
 NEW_LOG, DAMAGED = "log.db.new", "damaged-log-"
 # `sun_path` holds 104 bytes on macOS and 108 on Linux.
 MAX_SOCKET_PATH = 100
+MAX_SETTINGS_BYTES = 1_000_000
 
 
 def locate(start: str) -> tuple[str, str, str, str]:
@@ -27,6 +28,10 @@ def locate(start: str) -> tuple[str, str, str, str]:
         if (parent := os.path.dirname(folder)) == folder:
             return with_store or start, with_store or start, "", ""
         folder = parent
+
+
+def is_bare(git_dir: str) -> bool:
+    return bool(git_dir) and "bare=true" in _settings(os.path.join(git_dir, "config"))
 
 
 def socket_path(root: str) -> str:
@@ -60,3 +65,13 @@ def _read_path(folder: str, name: str) -> str:
         return os.path.realpath(os.path.join(folder, path))
     except (OSError, ValueError):
         return ""
+
+
+def _settings(file: str) -> list[str]:
+    """The lines of a file in git's configuration format, without spaces around `=`."""
+    try:
+        with open(file, "rb") as opened:
+            lines = os.fsdecode(opened.read(MAX_SETTINGS_BYTES)).splitlines()
+    except (OSError, ValueError):
+        return []
+    return ["=".join(part.strip().strip('"') for part in line.split("=", 1)) for line in lines]

@@ -1,64 +1,55 @@
 """What is kept of the model's prose: the final answer, and what had substance before it."""
 
-import re
-
+from lintai.capture.markdown import BREAK, OMISSION, cut
+from lintai.capture.narration import without_narration, without_preamble
 from lintai.capture.redact import Redactor
-from lintai.capture.text import byte_size, head_and_tail, one_row
+from lintai.capture.text import byte_size
 from lintai.capture.turns import Turn
 
 # The share of the result that a long final answer leaves to the prose before it.
 EARLIER_SHARE = 0.25
-# Shorter remarks between tool calls are such as "That worked." and "Now the tests:".
-SUBSTANTIAL_CHARS = 60
-# What is sure to be kept of the remark that follows a failure, and often says how it was solved.
-REMARK_BYTES = 160
-_BREAK = "\n\n"
-
-_NARRATION = re.compile(
-    r"(?:(?:ok(?:ay)?|good|great|perfect|excellent|now|next|first|then|finally)[,.!]? ){0,4}"
-    r"(?:I['’]ll|I will|I need to|I['’]m going to|let me|let['’]s)\b[^\n]{0,200}",
-    re.IGNORECASE,
-)
-# An announcement that gives a reason, or goes on to a finding, is more than narration.
-_SUBSTANCE = re.compile(r"\b(?:because|since|instead|rather than|so that)\b|\w\. [A-Z](?!et me)")
+# Of a longer message only the two ends are looked at.
+MESSAGE_BYTES = 64_000
+# With less room than this, an earlier message is left out rather than cut.
+SHORTEST_CUT_BYTES = 1000
 
 
 def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
     """At most `room` bytes, and where in them the final answer begins."""
-    prose = [_without_thinking(text) for text in turn.prose]
-    closing = max(turn.closing, 1)
-    final = redact(_BREAK.join(prose[-closing:]), room)
-    earlier = dict.fromkeys(prose[:-closing])
-    remarks = list(turn.work.remarks.values())
-    blocks = [text for text in earlier if text in remarks or _is_substantial(text)]
-    if not (blocks := [text for text in blocks if text not in prose[-closing:]]):
-        return final, 0
-    left = max(room - byte_size(final), int(room * EARLIER_SHARE)) - len(_BREAK)
-    # Each by itself, so that a `<private>` left open in one does not swallow the others.
-    clean = {text: redact(text, left) for text in blocks}
-    before = _cut(list(clean.values()), [clean[r] for r in remarks if r in clean], left)
-    before = before + _BREAK if before else ""
-    result = (before + head_and_tail(final, room - byte_size(before))).rstrip()
-    return result, len(before) if final else 0
+    split = len(turn.prose) - turn.closing
+    closing = turn.prose[split:]
+    final = redact(BREAK.join(map(_without_thinking, closing)), MESSAGE_BYTES)
+    final = without_preamble(final)
+    earlier = [text for text in dict.fromkeys(turn.prose[:split]) if text not in closing]
+    left = max(room - byte_size(final), int(room * EARLIER_SHARE))
+    kept = _earlier(turn, earlier, redact, left)
+    if not final:  # The turn ended on a tool call, so its last finding stands for the answer.
+        return BREAK.join(kept), len(BREAK.join([*kept[:-1], ""]))
+    before = BREAK.join([*kept, ""])
+    return before + cut(final, room - byte_size(before)), len(before)
 
 
-def _cut(blocks: list[str], remarks: list[str], room: int) -> str:
-    """A cut takes the middle, and so the remarks on failures are put back after it."""
-    whole = _BREAK.join(filter(None, blocks))
-    if byte_size(whole) <= room:
-        return whole
-    openings = [one_row(remark, REMARK_BYTES) for remark in remarks]
-    kept = head_and_tail(whole, room - sum(byte_size(_BREAK + text) for text in openings))
-    lost = [text for text, remark in zip(openings, remarks, strict=True) if remark not in kept]
-    return head_and_tail(_BREAK.join([kept, *lost]), room).strip()
+def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> list[str]:
+    """If not all fit, remarks on failures come first, and then the longest messages."""
+    kept: dict[str, str] = {}
+    is_cut = False
+    room -= byte_size(OMISSION + BREAK)
+    for text in sorted(messages, key=lambda text: (not turn.work.is_remark(text), -len(text))):
+        if is_cut and byte_size(text) > room:
+            continue
+        # Each by itself, so that a `<private>` left open in one does not swallow the others.
+        # Redaction comes first, since a dropped sentence may be what shows a secret to be one.
+        clean = redact(_without_thinking(text), MESSAGE_BYTES)
+        clean = without_narration(clean, turn.work.is_remark(text))
+        if byte_size(clean + BREAK) > room:
+            is_cut = True
+            clean = cut(clean, room // 2) if room >= SHORTEST_CUT_BYTES else ""
+        if clean and clean not in kept.values():
+            kept[text] = clean
+            room -= byte_size(clean + BREAK)
+    return [OMISSION] * (is_cut and bool(kept)) + [kept[text] for text in messages if text in kept]
 
 
 def _without_thinking(text: str) -> str:
     """Models without a thinking block of their own write it in tags."""
     return text.partition("</thinking>")[2].lstrip() if text.startswith("<thinking>") else text
-
-
-def _is_substantial(text: str) -> bool:
-    if len(text) < SUBSTANTIAL_CHARS:
-        return False
-    return not _NARRATION.fullmatch(text) or bool(_SUBSTANCE.search(text))

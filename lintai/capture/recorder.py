@@ -19,7 +19,8 @@ from lintai.capture.entries import (
     Usage,
 )
 from lintai.capture.own_use import quotes_memory
-from lintai.capture.record import relative, touches
+from lintai.capture.paths import Paths
+from lintai.capture.record import touches
 from lintai.capture.redact import Redactor
 from lintai.capture.text import GAP, byte_size, one_row
 from lintai.capture.trail import keyed
@@ -117,6 +118,7 @@ class _Writer:
         self._room = TURN_DETAIL_BYTES
         self._called: dict[str, int] = {}
         excluded = self._redact.excluded
+        self._paths = Paths(turn, self._checkout)
         # Whatever follows an excluded file may quote it.
         self._is_withheld = bool(excluded) and touches(excluded, turn, self._checkout)
 
@@ -197,7 +199,7 @@ class _Writer:
 
     def _target(self, call: ToolCall) -> str | None:
         if call.kind in ("read", "edit", "search"):
-            return self._name(relative(call.target, self._checkout, self._turn.prompt.cwd))
+            return self._name(self._paths.name(call.target))
         return None if _is_unquotable(call) else self._name(call.target)
 
     def _fingerprint(self, call: ToolCall) -> str:

@@ -9,7 +9,7 @@ from math import sqrt
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lintai.capture.prose import SUBSTANTIAL_CHARS
+from lintai.capture.narration import SUBSTANTIAL_CHARS
 from lintai.capture.text import GAP, byte_size
 from lintai.recall.everyday import specificity
 from lintai_projections import records

@@ -129,7 +129,8 @@ def test_old_tool_calls_give_edits_and_failures(bare, rollout):
 
     (turn,) = turns(file)
     assert turn.work.edited_paths() == [str(bare.repo / name) for name in ("a.py", "b.py")]
-    assert turn.work.failed == {"make": "error: no rule", "tox": "KeyError: 1"}
+    failed = {run.command.text: run.errors for run in turn.work.runs.failed}
+    assert failed == {"make": ["error: no rule"], "tox": ["KeyError: 1"]}
 
 
 def test_calls_made_from_a_script_count_and_the_script_does_not(rollout):

@@ -191,17 +191,18 @@ def test_what_the_client_says_as_the_user_is_no_prompt(chat):
     ("output", "error"),
     [
         ("Output: error: no ledger\nExit Code: 1\nProcess Group PGID: 7", "error: no ledger"),
-        ("<untrusted_context>\nOutput: (empty)\nExit Code: 2\n</untrusted_context>", "Exit code 2"),
+        ("<untrusted_context>\nOutput: (empty)\nExit Code: 2\n</untrusted_context>", "failed"),
         ("Output: Exit Code: 1 is what it says\nok\nProcess Group PGID: 7", None),
         ("Command: make\nOutput: ok\nError: (none)\nExit Code: 0\nSignal: (none)", None),
-        ("Command: make\nOutput: no\nError: (none)\nExit Code: 4\nSignal: (none)", "Exit code 4"),
+        ("Command: make\nOutput: no\nError: (none)\nExit Code: 4\nSignal: (none)", "failed"),
     ],
 )
 def test_a_commands_failure_is_read_from_its_text(chat, output, error):
     chat.user("Build.")
     chat.model("", call("run_shell_command", {"command": "make"}, output))
 
-    assert turns_of(chat.path)[0].work.failed.get("make") == error
+    failed = turns_of(chat.path)[0].work.runs.failed
+    assert [run.errors for run in failed] == ([[error]] if error else [])
 
 
 def test_paths_are_the_repositorys_wherever_the_client_started(cli, bare):

@@ -7,7 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from lintai.capture.record import WORK_BYTES
 from lintai.hooks import handler
+from lintai.transfer.soundness import MAX_BODY_BYTES
 from tests.capture.made_up import HEX, chars, key_rows, leaks, pem, token
 from tests.support.conversation import Conversation
 from tests.support.recordings import Talk
@@ -102,7 +104,7 @@ def test_a_fork_adds_only_its_own_turns(machine, talk):
 
 
 @pytest.mark.parametrize("filler", ["word ", "语", "😀", '"\\\n'])
-def test_a_record_has_at_most_8_kb_and_keeps_head_and_conclusion(machine, talk, filler):
+def test_a_record_is_bounded_and_keeps_head_and_conclusion(machine, talk, filler):
     chat, long = talk(), filler * 30_000
     chat.user(f"Opening {long} question")
     for number in range(30):
@@ -114,7 +116,8 @@ def test_a_record_has_at_most_8_kb_and_keeps_head_and_conclusion(machine, talk, 
         chat.tool("Bash", {"command": f"{number}{row}"}, f"error: {row}", failed=True)
     chat.stop(f"Heading {long} conclusion")
     (body,), (turn,) = bodies(machine), machine.turns()
-    assert len(body.encode()) <= 8000 and len(turn["content"].encode()) <= 8000
+    limit = WORK_BYTES + len(json.dumps(json.loads(body)["request"], ensure_ascii=False).encode())
+    assert max(len(body.encode()), len(turn["content"].encode())) <= limit < MAX_BODY_BYTES["turn"]
     for word in ("Opening", "question", "Heading", "conclusion", "error:", ".py"):
         assert word in turn["content"]
 

@@ -9,7 +9,7 @@ import pytest
 from lintai import fence
 from lintai.agents.claude.transcript import translate
 from lintai.capture.failures import error_line
-from lintai.capture.record import WITHHELD, make_record
+from lintai.capture.record import RESULT_BYTES, WITHHELD, make_record
 from lintai.capture.redact import Redactor
 from lintai.capture.transcript import Reader
 from tests.capture.made_up import key_rows, pem
@@ -187,10 +187,10 @@ def test_a_failed_command_leaves_one_line(chat):
     output = "Exit code 1\nTraceback:\n  JUNK\nAssertionError: 904 != 905\nFAILED"
     chat.tool("Bash", {"command": "cd /home/dev/shop && pytest -q"}, output, failed=True)
     chat.tool("Bash", {"command": "cd /home/dev/shop && pytest -q"})
-    chat.tool("Bash", {"command": "DB_PASSWORD=hunter22 \\\n make\nJUNK"}, "Exit code 2", True)
+    chat.tool("Bash", {"command": "DB_PASSWORD=hunter22 \\\n make"}, "Exit code 2", True)
     assert [msgspec.structs.astuple(failure) for failure in records(chat)[0].failures] == [
-        ("pytest -q", "AssertionError: 904 != 905", True),
-        ("DB_PASSWORD=[redacted] make", "Exit code 2", False),
+        ("pytest -q", "AssertionError: 904 != 905", True, ""),
+        ("DB_PASSWORD=[redacted] make", "failed", False, ""),
     ]
 
 
@@ -202,7 +202,7 @@ def test_a_failed_command_leaves_one_line(chat):
         "fatal: not a git repository",
         "bash: pnpm: command not found",
         "ModuleNotFoundError: No module named 'shop'",
-        "--- FAIL: TestTotal (0.00s)",
+        "--- FAIL: TestTotal",
     ],
 )
 def test_the_telling_line_of_an_output_is_found(line):
@@ -254,7 +254,7 @@ def test_the_summary_quotes_the_final_answer_and_not_the_prose_before_it(machine
     assert "Last outcome: The cart now shows the same total" in talk().start()
 
 
-@pytest.mark.parametrize("findings", [0, 150])
+@pytest.mark.parametrize("findings", [0, 300])
 def test_the_remark_on_a_failed_command_is_kept(chat, findings):
     remark = "The venv lacks the driver; installing."
     chat.user("Add an index.")
@@ -272,7 +272,7 @@ def test_the_remark_on_a_failed_command_is_kept(chat, findings):
     (record,) = records(chat)
     assert remark in record.result and "JUNK" not in record.result
     assert record.result[record.answer_at :] == "Added the index."
-    assert len(msgspec.json.encode(record)) <= 8000
+    assert len(record.result.encode()) <= RESULT_BYTES
 
 
 def test_an_error_that_comes_again_is_told_with_the_remark_that_solved_it(talk):

@@ -13,7 +13,7 @@ from lintai.agents import adapter_for
 from lintai.capture.drafts import Drafter
 from lintai.capture.live import Capture, Ending
 from lintai.capture.past import Importer, Transcript
-from lintai.capture.record import BODY_BYTES
+from lintai.capture.record import WORK_BYTES
 from lintai.capture.redact import Redactor
 from lintai.capture.text import byte_size, printable
 from lintai.errors import LintaiError
@@ -78,7 +78,7 @@ def test_any_transcript_gives_storable_turns_and_steps(tmp_path, provider):
             stored = msgspec.json.encode(draft.body)
             assert msgspec.json.decode(stored, type=type(draft.body)) == draft.body
             if isinstance(draft.body, TurnCaptured):
-                assert len(stored) <= BODY_BYTES and times.rfc3339(draft.body.at)
+                assert len(stored) <= WORK_BYTES and times.rfc3339(draft.body.at)
                 turns += 1
     log.close()
     assert turns > ROUNDS

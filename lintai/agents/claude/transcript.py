@@ -123,7 +123,7 @@ def _is_refusal(output: str, row: Json) -> bool:
         return True
     # In an IDE, version 2.0 wrote the user's reason for refusing a call as if it were an error.
     is_sentence = text_of(row, "version").startswith("2.0.") and "\n" not in output
-    return is_sentence and error_line(output) == UNEXPLAINED
+    return is_sentence and not output.startswith("Exit code") and error_line(output) == UNEXPLAINED
 
 
 def _assistant(row: Json) -> Iterator[Entry]:

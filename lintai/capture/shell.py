@@ -1,0 +1,114 @@
+"""Splitting a shell command line into the programs that it runs. Nothing is ever executed."""
+
+import posixpath
+import re
+import shlex
+
+from msgspec import Struct
+
+# A longer line is a script, of which only the start is looked at.
+MAX_STEPS = 60
+UNKNOWN_FOLDER = "/$"
+
+_HERE_DOCUMENT = re.compile(r"""("\$\(cat )?(?<!<)<<-? ?\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n""")
+_WORD = r"""(?:[^\s;&|<>()'"\\$`]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"
+             |\$\((?:[^()]++|\([^()]*+\))*+\)|\$|`[^`]*+`)++"""
+_TOKEN = re.compile(
+    rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
+    (?: (?P<redirection> [\d&]?[<>]{{1,3}}&?[ ]*+(?:{_WORD})? )
+      | (?P<joint> &&|\|\||\|&?|[;&\n()]|\Z )
+      | (?P<word> {_WORD} ) )"""
+)
+_QUOTED = re.compile(r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
+_ENDS = ("fi", "done", "}", "for")
+_TOP_LEVEL = "$(git rev-parse --show-toplevel)"
+
+
+class Step(Struct):
+    """One program with its arguments."""
+
+    text: str  # As written, without redirections.
+    words: list[str]  # Without quotes, and without the variables that are set before the program.
+    folder: str
+    joint: str = ""  # The operator that follows it.
+    is_filter: bool = False  # It reads what the step before prints.
+
+    @property
+    def program(self) -> str:
+        return posixpath.basename(self.words[0]).removesuffix(".exe") if self.words else ""
+
+    def option(self, *names: str) -> str:
+        """The value of the first of its options that has one of these names."""
+        for word, following in zip(self.words, [*self.words[1:], ""], strict=True):
+            name, has_value, value = word.partition("=")
+            if name in names:
+                return value if has_value else following
+        return ""
+
+
+def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
+    """The steps other than `cd`, and the folder that the shell is left in."""
+    steps: list[Step] = []
+    written: list[str] = []
+    outer: list[str] = []  # The folders to return to after subshells.
+    line, at, is_filter = _without_here_documents(line), 0, False
+    while len(steps) < MAX_STEPS and (token := _TOKEN.match(line, at)):
+        at, joint = token.end(), token["joint"]
+        if (word := token["word"]) and (written or word not in _KEYWORDS):
+            written.append(word)
+        if joint is None:
+            continue
+        if written and written[0] in ("cd", "pushd"):
+            folder = entered(folder, _unquoted(written[-1]) if written[1:] else "~")
+        elif written and written[0] not in _ENDS:
+            start = next((n for n, w in enumerate(written) if not _ASSIGNMENT.match(w)), None)
+            words = [] if start is None else [_unquoted(word) for word in written[start:]]
+            steps.append(Step(" ".join(written), words, folder, joint, is_filter))
+        elif steps and steps[-1].joint == ")" and joint:
+            steps[-1].joint = joint
+        if written or joint != "\n":
+            is_filter = joint in ("|", "|&")
+        written = []
+        if joint == "(":
+            outer.append(folder)
+        elif joint == ")" and outer:
+            folder = outer.pop()
+        elif not joint:
+            break
+    return steps, folder
+
+
+def entered(folder: str, target: str) -> str:
+    """Where `cd target` leads. A relative result counts from where the turn began."""
+    if target == _TOP_LEVEL:
+        return ""
+    if "$" in target or "`" in target or target == "-":
+        return UNKNOWN_FOLDER
+    if target.startswith("~") or target[1:3] in (":\\", ":/"):
+        return target
+    return posixpath.normpath(posixpath.join(folder, target)) if target else folder
+
+
+def _unquoted(word: str) -> str:
+    def inner(found: re.Match[str]) -> str:
+        if found[2] is None:
+            return found[1] or found[3] or ""
+        return re.sub(r'\\(["\\$`])', r"\1", found[2])
+
+    return _QUOTED.sub(inner, word)
+
+
+def _without_here_documents(line: str) -> str:
+    """Their text is no command. One that is an argument, as a commit message is, stays as that."""
+    kept: list[str] = []
+    at = 0
+    while len(kept) < MAX_STEPS and (start := _HERE_DOCUMENT.search(line, at)):
+        closing = re.compile(rf'(?m)^[ \t]*+{start[2]}(?:\s*+\)"|$)')
+        end = closing.search(line, start.end())
+        body = line[start.end() : end.start() if end else None]
+        is_argument = start[1] and end and end[0].endswith('"')
+        kept.append(line[at : start.start()] + (shlex.quote(body) if is_argument else start[3]))
+        at = end.end() if end else len(line)
+    return "".join(kept) + line[at:]

@@ -1,0 +1,75 @@
+"""The tickets, issues, pull requests and commits that a text names."""
+
+import re
+
+# A smaller number after `#` is usually a place in a list, unless it is called a pull request.
+LEAST_ISSUE = 10
+# In a text that counts "#1, #2", the same holds up to this number.
+LEAST_ISSUE_BESIDE_A_LIST = 30
+
+# Standards, algorithms, licences, models and the like, which are written as tickets are.
+_NOT_A_PROJECT = frozenset(
+    """ADR AES AGPL ANSI APACHE ARM ASCII BASE BIP BSD BY CC CHACHA COVID CP CRC CVE CWE DDR DES
+    ECMA ED EIP EPL ERC ES EUC FIPS FNV GB GEMINI GHSA GLM GMT GPL GPT HEAD HMAC HTTP IEC IEEE INT
+    IPV ISO JDK JEP JSR KOI8 LATIN LGPL LLAMA MD MIT MPEG MPL NIST OAUTH OPUS PBKDF2 PCI PEP PKCS
+    PSR RC RFC RS RSA SHA SHA2 SHA3 SOC SONNET SSL TIER TLS TOP UCS USB UTC UTF WCAG WIN WINDOWS
+    X86 PHASE STEP TASK LEVEL""".split()  # noqa: SIM905
+)
+# ASCII word boundaries, because Japanese and Chinese put no space around a name.
+_NUMBER = r"[1-9]\d{0,5}(?!\w|[.,:]\d|%)"
+_REFERENCE = re.compile(
+    rf"""(?xa)
+      /(?:pulls?|issues|merge_requests|pull-requests)/(?P<linked>{_NUMBER})
+    | \b(?:pull|issues)/(?P<path>{_NUMBER})
+    | (?:\b(?i:(?P<pull>PR|MR|pull[ ]request|merge[ ]request)|issue|ticket)(?P<plural>s)?
+        |(?P<wide_pull>プルリク(?:エスト)?)|イシュー|チケット)
+      (?:[*:]{{0,3}}[ ]?[*\[]{{0,3}}(?P<sign>[#＃!])|[ -]?)(?P<called>{_NUMBER})
+    | (?<![\w.\[-])\[?(?P<key>(?P<project>[A-Z]{{2}}[A-Z0-9]{{0,8}})-{_NUMBER})(?!-\d)
+    | (?:(?<![\w&#/=])|(?<=\d/)|(?P<repository>(?<![\w./-])[\w.-]{{1,40}}/[\w-]{{1,60}}))
+      [#＃](?P<bare>{_NUMBER})
+    """
+)
+# What is numbered with `#` and is no issue, with the earlier numbers of its list; and colours.
+_OTHER_THING = re.compile(
+    r"""(?xi)
+    (?: \b (?: task|step|item|finding|fix|image|text|comment|suggestion|option|point|rule|line|row
+             |test|case|attempt|round|phase|question|message|turn|session|error|problem|number|run
+             |build|job|order|invoice|colou?r|background|fill|stroke|solid ) s? | タスク )
+    [ :="'`*(]{0,4} (?: \#\d+ (?:[-–,/&+ ]|and){1,6} )* \Z"""
+)
+_CLOSES = re.compile(r"(?i)\b(?:closes|fixes|resolves):? \Z")
+_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?(?:^ *```|\Z)")
+_LIST_PLACE = re.compile(r"(?a)(?<!\w)(?<!PR )#[1-9]\b")
+_COMMIT = re.compile(r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)")
+_LOOK_BACK_CHARS = 60
+
+
+def tickets(text: str) -> list[str]:
+    """Such as "ENT-221" and "#87", each once and in order. Pull requests count as issues do."""
+    text = _CODE_BLOCK.sub("", text)
+    least = LEAST_ISSUE_BESIDE_A_LIST if _LIST_PLACE.search(text) else LEAST_ISSUE
+    return list(dict.fromkeys(filter(None, (_name(m, least) for m in _REFERENCE.finditer(text)))))
+
+
+def commit_ids(text: str) -> list[str]:
+    """Abbreviated or whole, as written. Digits alone are a number, and letters alone a word."""
+    found = _COMMIT.findall(text.replace("..", "  "))
+    return list(dict.fromkeys(id for id in found if not id.isdigit() and not id.isalpha()))
+
+
+def _name(found: re.Match[str], least: int) -> str:
+    if found["key"]:
+        return "" if found["project"] in _NOT_A_PROJECT else found["key"]
+    if number := found["linked"] or found["path"]:
+        return f"#{number}"
+    if number := found["called"]:
+        is_small = int(number) < LEAST_ISSUE
+        if found["plural"] and not found["sign"] and is_small:  # As in "open PRs 3".
+            return ""
+        return f"#{number}" if found["pull"] or found["wide_pull"] or not is_small else ""
+    number = found["bare"]
+    before = found.string[max(found.start() - _LOOK_BACK_CHARS, 0) : found.start()]
+    if found["repository"] or _CLOSES.search(before):
+        return f"#{number}"
+    is_colour = len(number) == 6 or (len(number) == 3 and before.endswith(("`", '"', "'")))
+    return "" if int(number) < least or is_colour or _OTHER_THING.search(before) else f"#{number}"
