@@ -57,6 +57,10 @@ class PullRequest(Value, frozen=True, kw_only=True):
     title: str = ""
 
 
+# Rises when capture keeps more of a turn, so that an import replaces what was stored before.
+CAPTURE_VERSION = 1
+
+
 class TurnCaptured(Value, frozen=True, kw_only=True):
     """One revision of a turn. The envelope's subject is the turn's document id."""
 
@@ -67,6 +71,7 @@ class TurnCaptured(Value, frozen=True, kw_only=True):
     answer_at: int = 0  # Where in `result` the final answer begins.
     finished: bool = True
     extent: int = 0  # Grows as the turn goes on; the revision with the greatest one wins.
+    capture_version: int = 0
     paths: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     commits: tuple[Commit, ...] = ()
@@ -103,7 +108,7 @@ class DocumentAdded(Value, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     stamp: Stamp = Stamp()
     metadata: dict[str, Any] = {}
-    copy_of: str = ""  # The subject that it was promoted from, and is erased with.
+    copy_of: str = ""  # The turn or note that it comes from, and is erased with.
     naming: Naming | None = None
     expires: int | None = None  # From then on no read shows it.
     revision: int = 0  # Of those that share a subject, the greatest wins.

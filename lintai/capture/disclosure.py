@@ -1,7 +1,8 @@
 """What a turn gives away: calls that show a secret file, and secrets that it may repeat."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 from lintai.capture.entries import ToolCall, ToolResult
@@ -22,6 +23,13 @@ ALL_CALLS_BYTES = 32_000
 
 _PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
 _FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # As grep begins its rows.
+_ASKS_FOR_SECRET = r"""(?ix)
+    (?: \b(?:what|enter|paste|provide|give|type)\b [^?]{0,80}? | \bwhich\  | ^[\w ]{0,30}? )
+    (?: pass(?:word|phrase|code) | secret | token | credentials?
+      | (?:api|access|private)[ _-]?key | \bPIN ) \b
+    (?! \ (?:format|hash|polic|stor|length|limit|budget|expir|lifetime|rotat|manage|reset|type
+          |count) )"""
+_NO_WORD = r"[^\W\d][\d!#$%&*+@^]|[\d!#$%&*+@^][^\W\d]|\d{6}"
 _SETTING = r"""[=:][ "']*+([^\s"']{1,200}+)"""
 
 
@@ -49,7 +57,9 @@ def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]
 
 def _given_away(turn: Turn, redact: Redactor) -> Repeats:
     repeats = Repeats()
-    for typed in map(printable, (turn.prompt.text, *turn.interjections)):
+    for value in _asked_secrets(turn):
+        repeats.learn(value, is_typed=True)
+    for typed in (printable(part.text) for part in turn.request()):
         for value in redact.secrets_in(head_and_tail(typed, TYPED_BYTES)):
             repeats.learn(value, is_typed=True)
         for part in private_parts(typed):
@@ -64,6 +74,15 @@ def _given_away(turn: Turn, redact: Redactor) -> Repeats:
     for value in filter(is_opaque, re.findall(_SETTING, shown[:ALL_CALLS_BYTES])):
         repeats.learn(value)
     return repeats
+
+
+def _asked_secrets(turn: Turn) -> Iterator[str]:
+    """What the user typed when the agent asked for a secret, which has no label of its own."""
+    for asked, answer in pairwise(turn.additions):
+        is_answer = (asked.origin, answer.origin) == ("question", "typed")
+        if is_answer and re.search(_ASKS_FOR_SECRET, asked.text[:CALL_BYTES]):
+            words = [word.strip("\"'`.,") for word in answer.text[:CALL_BYTES].split()]
+            yield from (word for word in words if len(words) == 1 or re.search(_NO_WORD, word))
 
 
 def _secret_files(turn: Turn) -> list[str]:

@@ -1,16 +1,22 @@
 """Which event a turn becomes: its record, or a note that it must never be captured."""
 
+from collections.abc import Iterator
+from functools import partial
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lintai import git, times
+from lintai.capture.disclosure import without_repeats
+from lintai.capture.plans import title_of
 from lintai.capture.record import make_record
 from lintai.capture.redact import Redactor
+from lintai.capture.request import plans_of
 from lintai.capture.stamps import stamp_now
 from lintai.capture.turns import Turn
 from lintai.project import Project
 from lintai.scopes import BRANCH, kind_of
-from lintai_events.bodies import TurnCaptured, TurnSkipped
+from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, Stamp, TurnCaptured, TurnSkipped
 from lintai_events.erasure import Forgotten
 from lintai_events.event import LSN_COUNTER_BITS, Draft, digest, event_id, tombstone
 from lintai_events.log import Log
@@ -56,11 +62,15 @@ class Drafter(Struct, frozen=True):
 
     def captured(
         self, turn: Turn, session: str, subagent: str = "", just_now: bool = False
-    ) -> Draft | None:
-        """Only a turn that ends `just_now` gets the checkout's present state as its stamp."""
+    ) -> list[Draft]:
+        """The turn's record and then its plans, or nothing if it has no content.
+
+        Only a turn that ends `just_now` gets the checkout's present state as its stamp.
+        """
         record = make_record(turn, self.redact, self.project.checkout, subagent)
         if record is None:
-            return None
+            return []
+        record = replace(record, capture_version=CAPTURE_VERSION)
         if just_now:
             record = replace(record, stamp=stamp_now(self.project, record.paths, self.redact))
         id = self.document_id(turn)
@@ -68,8 +78,33 @@ class Drafter(Struct, frozen=True):
         home = (
             f"{BRANCH} {git.remote(self.project)}" if kind_of(self.scope) == BRANCH else self.scope
         )
-        key = event_id("turn", home, id, str(record.extent), str(record.finished))
-        return Draft(record, key, self.scope, self.provider, session, id)
+        revision = (str(record.extent), str(record.finished), str(CAPTURE_VERSION))
+        key = event_id("turn", home, id, *revision)
+        draft = Draft(record, key, self.scope, self.provider, session, id)
+        return [draft, *self._plans(turn, record, draft, home)]
+
+    def _plans(self, turn: Turn, record: TurnCaptured, of: Draft, home: str) -> Iterator[Draft]:
+        """A plan's event id comes from its text, so it belongs to the first turn that has it."""
+        if not any(part.origin == "plan" for part in record.request_parts):
+            return
+        count = self.redact.count  # The record has counted these secrets already.
+        texts = without_repeats(turn, self.redact, partial(plans_of, turn))
+        self.redact.count = count
+        for number, text in enumerate(texts):
+            plan = DocumentAdded(
+                at=record.at,
+                content=text,
+                concept="plan",
+                title=title_of(text),
+                source=f"{of.provider}:{of.session}",
+                role="assistant",
+                stamp=Stamp(branch=record.stamp.branch, revision=record.stamp.revision),
+                copy_of=of.subject,
+                revision=record.extent,
+            )
+            # The log's key keeps the id, which outlives an erasure, from confirming the text.
+            key = event_id("plan", self.log.key, home, text)
+            yield replace(of, body=plan, id=key, subject=digest("plan", of.subject, str(number)))
 
     def has_just_forgotten(self, turn: Turn) -> bool:
         """Whether it asked for an erasure and one took place, as by a subagent or a script."""

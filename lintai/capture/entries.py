@@ -5,6 +5,7 @@ from typing import Any, BinaryIO, Literal
 
 from msgspec import Struct
 
+from lintai_events.bodies import Origin
 from lintai_events.recorded import Tokens
 
 
@@ -21,11 +22,19 @@ class Prompt(Struct, frozen=True):
     reports_on: str = ""  # A tool call of the open turn, which then simply goes on.
     client_version: str = ""
     attachments: int = 0  # Images and the like, which are never stored.
+    origin: Origin = "typed"  # Who sent `text`. Typed text is later searched for pastes.
 
 
 class Interjection(Struct, frozen=True):
     """Something that the user typed while the turn ran."""
 
+    text: str
+
+
+class RequestText(Struct, frozen=True):
+    """A part of the request whose origin the client states, such as an answer or a plan."""
+
+    origin: Origin
     text: str
 
 
@@ -79,6 +88,7 @@ class Compacted(Struct, frozen=True):
 Entry = (
     Prompt
     | Interjection
+    | RequestText
     | Prose
     | ToolCall
     | ToolResult

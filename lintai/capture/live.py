@@ -143,10 +143,11 @@ class Capture(Struct, dict=True):
         if self._may_be_private(turn, just_now):
             self.drafts.append(drafter.skipped(turn, session))
         elif drafter.switches.memory and not drafter.is_private(turn, is_seen):
-            draft = drafter.captured(turn, session, self.ending.subagent, just_now)
-            is_new = draft and not drafter.log.known([draft.id])
-            if draft and is_new and (just_now or not self._placer.is_kept_apart(turn)):
-                self.drafts.append(draft)
+            drafts = drafter.captured(turn, session, self.ending.subagent, just_now)
+            self.passed += [(turn.offset, plan.subject) for plan in drafts[1:]]
+            is_new = drafts and not drafter.log.known([drafts[0].id])
+            if is_new and (just_now or not self._placer.is_kept_apart(turn)):
+                self.drafts += drafts
 
     @cached_property
     def _placer(self) -> Placer:

@@ -12,7 +12,7 @@ from lintai.capture.transcript import MAX_ROW_BYTES, Reader
 from lintai.capture.turns import Turn
 from lintai.scopes import NAME, kind_of
 from lintai.wording import counted
-from lintai_events.erasure import ERASURE_TYPES
+from lintai_events.bodies import CAPTURE_VERSION, TurnCaptured
 from lintai_events.event import Draft
 
 APPEND_BATCH = 1000
@@ -26,6 +26,8 @@ class Transcript(Struct, frozen=True):
 class ImportReport(Struct):
     files: int = 0
     imported: int = 0
+    updated: int = 0  # Of the imported turns, those that an earlier release had stored.
+    plans: int = 0
     already_present: int = 0
     made_while_off: int = 0
     without_content: int = 0
@@ -94,30 +96,44 @@ class Importer:
         if kind_of(drafter.scope) != NAME and self._placer.is_kept_apart(turn):
             self._report.already_present += 1
             return True
-        draft = drafter.captured(turn, session, transcript.subagent)
-        if draft is None:
+        drafts = drafter.captured(turn, session, transcript.subagent)
+        if not drafts:
             self._report.without_content += 1
             return False
         if len(self._waiting) >= APPEND_BATCH:
             self._flush()
-        self._waiting.append(draft)
+        self._waiting += drafts
         return True
 
     def _flush(self) -> None:
         drafts, self._waiting = self._waiting, []
         erasures, self._erasures = self._erasures, []
-        log = self._drafter.log
+        log, report = self._drafter.log, self._report
+        outdated = self._outdated(drafts)
         if self._dry_run:
             barred = {erasure.subject for erasure in erasures}
-            new = {d.id: d.scope for d in drafts if d.subject not in barred}
-            scopes = [new[id] for id in new.keys() - self._previewed - log.known(new)]
-            self._previewed.update(new)
+            ids = {d.id for d in drafts if getattr(d.body, "copy_of", d.subject) not in barred}
+            new = ids - self._previewed - log.known(ids)
+            self._previewed |= ids
         else:
-            stored = log.append(erasures + drafts)
-            scopes = [event.scope for event in stored if event.type not in ERASURE_TYPES]
-        self._report.imported += len(scopes)
-        self._report.already_present += len(drafts) - len(scopes)
-        self._on_other_branches += len(scopes) - scopes.count(self._drafter.scope)
+            new = {event.id for event in log.append(erasures + drafts)}
+        stored = {draft.id: draft for draft in drafts if draft.id in new}.values()
+        turns = [draft for draft in stored if _is_turn(draft)]
+        report.imported += len(turns)
+        report.updated += len(outdated & {turn.subject for turn in turns})
+        report.plans += len(stored) - len(turns)
+        report.already_present += sum(map(_is_turn, drafts)) - len(turns)
+        self._on_other_branches += sum(turn.scope != self._drafter.scope for turn in turns)
+
+    def _outdated(self, drafts: list[Draft]) -> set[str]:
+        """Those of the turns that the log has only as an earlier release stored them."""
+        versions: dict[str, int] = {}
+        for scope in {draft.scope for draft in drafts}:
+            for event in self._drafter.log.about(scope, [draft.subject for draft in drafts]):
+                if isinstance(event.body, TurnCaptured):
+                    known = versions.get(event.subject, 0)
+                    versions[event.subject] = max(known, event.body.capture_version)
+        return {subject for subject, version in versions.items() if version < CAPTURE_VERSION}
 
     def _remark(self, path: Path, reader: Reader, turns: int) -> None:
         report = self._report
@@ -147,3 +163,7 @@ class Importer:
             report.warnings.append(f"{path}: the last row is cut short and was skipped.")
         elif reader.end and not turns:
             report.warnings.append(f"{path}: holds no {self._drafter.provider} turns.")
+
+
+def _is_turn(draft: Draft) -> bool:
+    return isinstance(draft.body, TurnCaptured)

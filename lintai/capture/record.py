@@ -14,7 +14,7 @@ from lintai.capture.narration import SUBSTANTIAL_CHARS
 from lintai.capture.paths import Paths
 from lintai.capture.prose import result_of
 from lintai.capture.redact import Redactor
-from lintai.capture.request import request_of
+from lintai.capture.request import is_from_others, request_of
 from lintai.capture.stamps import branch_name
 from lintai.capture.text import one_row
 from lintai.capture.turns import Turn
@@ -46,7 +46,7 @@ def make_record(
 
 def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> TurnCaptured | None:
     is_withheld = bool(redact.excluded) and touches(redact.excluded, turn, checkout)
-    request, request_parts = request_of(turn, redact)
+    request, request_parts = request_of(turn, redact, is_withheld)
     record = TurnCaptured(
         at=turn.began,
         request=request,
@@ -60,7 +60,7 @@ def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> 
     )
     if not is_withheld:
         record = _with_work(record, turn, redact, checkout)
-    return record if _is_worth_keeping(request, record) else None
+    return record if _is_worth_keeping("" if is_from_others(turn) else request, record) else None
 
 
 def _with_work(
@@ -101,7 +101,7 @@ def touches(excluded: Exclusions, turn: Turn, checkout: PurePath) -> bool:
         if is_path and any(map(excluded.covers, paths.spellings(call.target))):
             return True
     tasks = (call.target for call in turn.calls.values() if call.kind == "delegate")
-    return any(any(excluded.spans(t)) for t in (turn.prompt.text, *turn.interjections, *tasks))
+    return any(any(excluded.spans(t)) for t in (*turn.messages(), *tasks))
 
 
 def _files(turn: Turn, paths: Paths, said: str, redact: Redactor) -> tuple[str, ...]:

@@ -1,14 +1,100 @@
 """The request of a turn as it is stored, and where each part of it came from."""
 
-from lintai.capture.fitting import fitted
+from lintai.capture.fitting import stored_size
+from lintai.capture.plans import PLAN_BYTES, title_of
 from lintai.capture.redact import Redactor
+from lintai.capture.speakers import split_prompt
+from lintai.capture.text import byte_size, head_and_tail
 from lintai.capture.turns import Turn
-from lintai_events.bodies import RequestPart
+from lintai_events.bodies import Origin, RequestPart
 
-REQUEST_BYTES = 2000
+Part = tuple[Origin, str]
+
+# The user's words and the questions that they answer. The longest seen in real use had 9 kB.
+OWN_BYTES = 16_000
+# Pastes, and whatever others sent. They never take room from the user's words.
+OTHER_BYTES = 3000
+MAX_OWN_PARTS = 120
+MAX_OTHER_PARTS = 12
+# Of one message, this much is redacted and then split: room for a whole plan and words after it.
+MESSAGE_BYTES = PLAN_BYTES + OWN_BYTES
+# Of all messages that came after the prompt. It bounds the time that redaction takes.
+ADDITIONS_BYTES = 128_000
+NOTICE_CHARS = 200  # A shorter message from another agent is such as "Task 3 is done."
+
+_OWN = ("typed", "chosen", "question", "plan")  # Of a plan, the request has only the title.
+# A model wrote these, and may have quoted a file in them.
+_BY_MODELS = ("question", "chosen", "plan", "agent", "notification")
 
 
-def request_of(turn: Turn, redact: Redactor) -> tuple[str, tuple[RequestPart, ...]]:
+def request_of(
+    turn: Turn, redact: Redactor, is_withheld: bool = False
+) -> tuple[str, tuple[RequestPart, ...]]:
     """Redacted and bounded. The rest of the record has its own room, whatever this takes."""
-    typed = "\n".join([turn.prompt.text, *turn.interjections])
-    return fitted(lambda limit: (redact(typed, limit), ()), REQUEST_BYTES, redact)
+    parts = [
+        (origin, title_of(text) if origin == "plan" else text)
+        for origin, text in redacted_parts(turn, redact)
+        # A subagent's task is kept, since it was written before the subagent read anything.
+        if not (is_withheld and origin in _BY_MODELS and origin != turn.prompt.origin)
+    ]
+    own = {n: text for n, (origin, text) in enumerate(parts) if origin in _OWN}
+    other = {n: text for n, (origin, text) in enumerate(parts) if origin not in _OWN}
+    kept = _shared(own, OWN_BYTES, MAX_OWN_PARTS) | _shared(other, OTHER_BYTES, MAX_OTHER_PARTS)
+    request, spans = "", []
+    for n, text in sorted(kept.items()):
+        request += "\n" if request else ""
+        spans.append(RequestPart(parts[n][0], len(request), len(request) + len(text)))
+        request += text
+    return request, tuple(spans)
+
+
+def is_from_others(turn: Turn) -> bool:
+    """Whether only short notices began it, so that the answer decides if it is worth keeping."""
+    return not turn.prompt.text and all(
+        part.origin == "notification" or (part.origin == "agent" and len(part.text) < NOTICE_CHARS)
+        for part in turn.additions
+    )
+
+
+def plans_of(turn: Turn, redact: Redactor) -> list[str]:
+    """The plans that were approved in the turn or handed over to it, redacted."""
+    parts = redacted_parts(turn, redact)
+    return [head_and_tail(text, PLAN_BYTES) for origin, text in parts if origin == "plan"]
+
+
+def redacted_parts(turn: Turn, redact: Redactor) -> list[Part]:
+    """Redacts before it splits, since a secret and its label may be in two parts."""
+    prompt, *additions = turn.request()
+    sizes = [byte_size(addition.text) for addition in additions]
+    share = min(_fair_share(sizes, ADDITIONS_BYTES), MESSAGE_BYTES)
+    parts: list[Part] = []
+    for message in (prompt, *additions):
+        text = redact(message.text, MESSAGE_BYTES if message is prompt else share)
+        parts += split_prompt(text) if message.origin == "typed" else [(message.origin, text)]
+    return [part for part in parts if part[1]]
+
+
+def _shared(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
+    """Fits texts into one room. The short ones stay whole, and the long ones are cut alike."""
+    items = list(texts.items())
+    if len(items) > most:
+        items = items[: most // 2] + items[-most // 2 :]
+    share = _fair_share([stored_size(text) for _, text in items], room)
+    return {n: _cut(text, share) for n, text in items}
+
+
+def _fair_share(sizes: list[int], room: int) -> int:
+    """The greatest limit for each size under which all of them fit the room."""
+    for n, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - n)):
+            return share
+        room -= size
+    return room + max(sizes, default=0)
+
+
+def _cut(text: str, room: int) -> str:
+    kept, limit = text, room
+    while (size := stored_size(kept)) > room:
+        limit = min(limit, byte_size(kept)) * room // size
+        kept = head_and_tail(text, limit)
+    return kept

@@ -9,6 +9,8 @@ from functools import partial
 from math import inf
 from typing import Any, BinaryIO
 
+from msgspec.structs import replace
+
 from lintai.capture.bulk import BULKY, HUGE_ROW_BYTES, slimmed
 from lintai.capture.entries import (
     Compacted,
@@ -82,6 +84,8 @@ class Reader:
         if type(entry) is Prompt and not self._goes_on(entry):
             closed = self.last
             before = closed.prompt.id if closed and closed.only_asks_to_forget() else ""
+            if self._subagent:
+                entry = replace(entry, origin="agent")
             self.last = Turn(entry, offset, self._time, self._time, self._is_dated, before)
         elif type(entry) is Injected:
             self.injected += injected_ids(entry.text)

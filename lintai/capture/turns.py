@@ -8,6 +8,7 @@ from lintai.capture.entries import (
     Interrupted,
     Prompt,
     Prose,
+    RequestText,
     ToolCall,
     ToolResult,
 )
@@ -20,6 +21,9 @@ MAX_PROSE_BLOCKS = 200
 MAX_CLOSING_BLOCKS = 8
 # What a recording looks at. Claude Code gives about four entries for each tool call.
 MAX_TRAIL = 4000
+# Answers and messages within one turn. Beyond this many, those of other agents are dropped first.
+MAX_ADDITIONS = 100
+_FROM_OTHERS = ("agent", "notification")
 
 
 class Turn(Struct):
@@ -31,7 +35,7 @@ class Turn(Struct):
     request_before: str = ""  # The id of the prompt before, if that turn only asked to forget.
     forgets: bool = False  # It erased memories, or previewed that.
     turn_ids: set[str] = set()  # msgspec makes a new one each time.
-    interjections: list[str] = []
+    additions: list[RequestText] = []  # What joined the request after the prompt.
     prose: list[str] = []
     closing: int = 0  # How many blocks of prose came after the last tool call.
     finished: bool = False
@@ -59,9 +63,14 @@ class Turn(Struct):
                 self.finished = entry.may_be_last
             case Prompt():
                 self.turn_ids.add(entry.turn_id)
-            case Interjection() if entry.text not in self.interjections[-1:]:
-                self.interjections.append(entry.text)
-                self.extent += _size(entry.text)
+            case Interjection():
+                # A client may write one message in two forms.
+                is_person = self.prompt.origin not in ("script", "agent")
+                said = RequestText("typed" if is_person else self.prompt.origin, entry.text)
+                if said not in self.additions:
+                    self._extend_request(said)
+            case RequestText() if entry.origin != "notification" or not self.extent:
+                self._extend_request(entry)
             case Interrupted():
                 self.finished = False
 
@@ -81,6 +90,14 @@ class Turn(Struct):
                 break
         self._say(answer)
 
+    def request(self) -> list[RequestText]:
+        """Everything that the agent was told, in order."""
+        return [RequestText(self.prompt.origin, self.prompt.text), *self.additions]
+
+    def messages(self) -> list[str]:
+        """The prompt and the later messages of whoever sent it."""
+        return [part.text for part in self.request() if part.origin == self.prompt.origin]
+
     def answers_to(self, turn_id: str) -> bool:
         """False only if both sides name the turn, and differently."""
         known = self.turn_ids - {""}
@@ -93,6 +110,13 @@ class Turn(Struct):
         """The tasks given to subagents that have not reported back."""
         calls = self.calls.values()
         return [c.target for c in calls if c.kind == "delegate" and c.id in self.pending]
+
+    def _extend_request(self, addition: RequestText) -> None:
+        self.extent += _size(addition.text)
+        self.additions.append(addition)
+        if len(self.additions) > MAX_ADDITIONS:
+            others = (n for n, old in enumerate(self.additions) if old.origin in _FROM_OTHERS)
+            del self.additions[next(others, MAX_ADDITIONS // 2)]
 
     def _say(self, text: str) -> None:
         text = text.strip()

@@ -137,6 +137,10 @@ def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transc
 def _describe(report: ImportReport, dry_run: bool) -> None:
     verb = "Would import" if dry_run else "Imported"
     say(f"{verb} {counted(report.imported, 'turn')} from {counted(report.files, 'file')}.")
+    if report.updated:
+        say(f"Of those, {report.updated:,} replace what an earlier release stored.")
+    if report.plans:
+        say(f"They hold {counted(report.plans, 'plan')}.")
     skipped = {
         "already in memory": report.already_present,
         "made while memory was off": report.made_while_off,

@@ -21,7 +21,7 @@ from lintai.capture.turns import Turn
 from lintai.memory import MemoryService
 from lintai.recordings.library import RecordedTurn, Session
 from lintai_events import recorded
-from lintai_events.bodies import Body, DocumentAdded, Stamp, TurnCaptured
+from lintai_events.bodies import Body, DocumentAdded, Origin, Stamp, TurnCaptured
 from lintai_events.event import Draft, event_id
 from lintai_events.recorded import CheckoutStep, Step
 from lintai_projections import documents, segments
@@ -79,7 +79,8 @@ def _record(
     source: RecordedTurn, checkouts: list[CheckoutStep], redact: Redactor
 ) -> TurnCaptured | None:
     prompt = source.prompt
-    turn = Turn(Prompt("", prompt.text), 0, prompt.at, prompt.at)
+    origin: Origin = "agent" if prompt.subagent else "typed"
+    turn = Turn(Prompt("", prompt.text, origin=origin), 0, prompt.at, prompt.at)
     for entry in filter(None, map(_entry, source.steps)):
         turn.add(entry)
     record = make_record(turn, redact, PurePath(), prompt.subagent or "")

@@ -42,7 +42,7 @@ def fold(db: Connection, document: Document) -> list[Claim]:
     parts = [
         (part.voice, document.content[part.start : part.end])
         for part in document.parts
-        if part.voice != "facts"
+        if part.voice in ("user", "assistant")
     ]
     genre = prose.CHAT if document.speaker and document.concept == "message" else document.concept
     found = prose.find(parts, genre, lambda: _subject_before(db, slot))

@@ -84,6 +84,7 @@ class Document(Value, frozen=True, kw_only=True):
     commands: tuple[str, ...] = ()
     stamp: Stamp = Stamp()
     extent: int = 0
+    capture_version: int = 0
     answer_at: int = 0  # Where in its result the final answer begins.
     rewound: bool = False  # The user went back to before this turn and took another way.
     pinned: bool = False
@@ -165,9 +166,11 @@ def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
     follows = event.body.follows if isinstance(event.body, TurnCaptured) else ""
     rewound: list[Document] = []
     if old := find(db, scope, new.id):
-        if _completeness(new) <= _completeness(old):
+        if not _replaces(new, old):
             return []
-        stamp = new.stamp if new.stamp.revision else old.stamp
+        # Only the hook that saw the turn end knows the state of the checkout.
+        is_seen = old.stamp.revision or old.stamp.files
+        stamp = old.stamp if is_seen and not new.stamp.revision else new.stamp
         new = replace(new, stamp=stamp, **{name: getattr(old, name) for name in _KEPT_BY_REVISIONS})
     else:
         slot = segments.next_slot(db, scope, new.group_id, new.provider, new.session)
@@ -207,6 +210,13 @@ def of_segment(db: Connection, segment: int) -> Iterator[Document]:
     return select(db, "slot BETWEEN ? AND ? ORDER BY slot", *segments.slots(segment))
 
 
+def _replaces(new: Document, old: Document) -> bool:
+    """Releases measure a turn's extent differently, so between two the later one wins."""
+    if new.capture_version != old.capture_version and new.concept == old.concept:
+        return new.capture_version > old.capture_version
+    return _completeness(new) > _completeness(old)
+
+
 def _completeness(document: Document) -> tuple[int, bool]:
     return document.extent, document.concept != "checkpoint"
 
@@ -229,11 +239,16 @@ def _rewind(db: Connection, turn: Document, follows: str) -> list[Document]:
     marked = [
         replace(old, rewound=True, changed=turn.changed)
         for old in between
-        if old.is_turn and not old.rewound
+        if not old.rewound and (old.is_turn or _is_dropped_plan(old, turn))
     ]
     for document in marked:
         update(db, document)
     return marked
+
+
+def _is_dropped_plan(document: Document, turn: Document) -> bool:
+    """A plan goes with its turn, unless the turn that takes its place hands it over again."""
+    return document.concept == "plan" and f"Plan: {document.title}" not in turn.content
 
 
 def _turn(common: Document, turn: TurnCaptured) -> Document:
@@ -269,6 +284,7 @@ def _turn(common: Document, turn: TurnCaptured) -> Document:
         tickets=turn.tickets,
         commands=turn.commands,
         extent=turn.extent,
+        capture_version=turn.capture_version,
         answer_at=turn.answer_at,
     )
 

@@ -101,7 +101,7 @@ def test_a_message_typed_during_a_turn_is_part_of_it_however_long_the_turn(rollo
     file.answer("Mended.")
 
     (turn,) = turns(file)
-    assert (turn.prompt.text, turn.interjections) == ("Mend the cart.", ["Use integers."])
+    assert turn.messages() == ["Mend the cart.", "Use integers."]
     assert open_turn(Cursor(str(file.path), "", "", ""), CODEX.translate) == turn
 
 

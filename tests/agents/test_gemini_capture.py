@@ -183,7 +183,7 @@ def test_what_the_client_says_as_the_user_is_no_prompt(chat):
     chat.model("Reading.")
     chat.message("info", "Request cancelled.")
 
-    found = [(t.prompt.text, t.interjections, t.finished) for t in turns_of(chat.path)]
+    found = [(t.prompt.text, t.messages()[1:], t.finished) for t in turns_of(chat.path)]
     assert found == [("Review", ["Skip the docs."], True), ("/audit a.py", [], False)]
 
 

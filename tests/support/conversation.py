@@ -45,15 +45,24 @@ class Conversation:
         message = {"stop_reason": stop_reason, **fields.pop("message", {})}
         return self.row("assistant", [{"type": "text", "text": text}], message=message, **fields)
 
-    def tool(self, name, input, output="ok", failed=False):
-        """With `output=None` the call has no result yet."""
+    def tool(self, name, input, output="ok", failed=False, **fields):
+        """With `output=None` the call has no result yet. `fields` go into the result's row."""
         id = f"toolu_{uuid.uuid4().hex}"
         call = {"type": "tool_use", "id": id, "name": name, "input": input}
         self.row("assistant", [call], message={"stop_reason": "tool_use"})
         if output is not None:
             result = {"type": "tool_result", "tool_use_id": id, "content": output}
-            self.row("user", [result | {"is_error": failed}], promptId=self.prompt_id)
+            self.row("user", [result | {"is_error": failed}], promptId=self.prompt_id, **fields)
         return id
+
+    def bookkeeping(self, kind, **fields):
+        """A row that is no message."""
+        with self.path.open("a") as file:
+            print(json.dumps({"type": kind, **fields}), file=file)
+
+    def approve(self, plan):
+        result = {"plan": plan, "isAgent": False}
+        self.tool("ExitPlanMode", {}, "User has approved your plan.", toolUseResult=result)
 
     def write(self, prompt, answer):
         self.user(prompt)

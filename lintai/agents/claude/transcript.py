@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import BinaryIO, Literal
 
-from lintai.agents.claude.wrappers import typed_text, unwrap
+from lintai.agents.claude import decisions, queue
+from lintai.agents.claude.wrappers import unwrap, without_wrappers
 from lintai.agents.fields import Json, count_of, object_of, text_of
 from lintai.agents.shared import time_of
 from lintai.capture.entries import (
@@ -13,13 +14,17 @@ from lintai.capture.entries import (
     Injected,
     Interjection,
     Interrupted,
+    PerFile,
     Prompt,
     Prose,
+    RequestText,
     ToolCall,
     ToolResult,
     Usage,
 )
 from lintai.capture.failures import UNEXPLAINED, error_line
+from lintai.capture.speakers import split_messages
+from lintai_events.bodies import Origin
 from lintai_events.recorded import Tokens
 
 # Each tool's kind, and the input that names its target.
@@ -39,83 +44,140 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "delegate"]
 # A plugin's server has the plugin's name before its own.
 _OWN_TOOL = re.compile(r"mcp__(?:plugin_.+_)?lint-ai__")
 _INTERRUPTED = "[Request interrupted by user"
-_REFUSALS = ("The user doesn't want to", "Permission to use", "Claude requested", _INTERRUPTED)
-_FEEDBACK = re.compile(
-    r"(?:reason for the rejection|the user said):\s*(.+?)(?:\n\nNote: |\Z)", re.S
-)
+_REFUSALS = (decisions.REJECTED, "Permission to use", "Claude requested", _INTERRUPTED)
 _REPORTS_ON = re.compile(r"<tool-use-id>([^<]{1,200})</tool-use-id>")
 _IN_PLACE_OF_ID = ("sessionId", "promptId", "timestamp")
 _DETACHED = "HEAD"
 _WARM_UP = "Warmup"  # Version 2.0 primed its cache with subagents that have no other task.
-_COMPACT_SUMMARY = "This session is being continued from a previous conversation"
+# The client writes these in the user's name: a compaction's summary, and a hook's refusal.
+_NOT_PROMPTS = (
+    "This session is being continued from a previous conversation",
+    "Operation stopped by hook:",
+)
+# By a row's `origin.kind`. Any other sender counts as a notification.
+_SENDERS: dict[str, Origin] = {
+    "human": "typed",
+    "peer": "agent",
+    "coordinator": "agent",
+}
+_SCRIPTED_ENTRY_POINTS = ("sdk-", "claude-code-github-action", "mcp")
+_QUEUED_NOTICE = '{"task_id"'
+_TOOL_LOADED = "Tool loaded."
 
 
-def translate(row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
-    # Old versions wrote subagents' rows into the main file.
-    if row.get("isSidechain") and not of_subagent:
+class _Translator:
+    def __init__(self, file: BinaryIO, offset: int) -> None:
+        self._queue = queue.Queue(file, offset)
+        self._dialogs: dict[str, ToolCall] = {}  # Those that wait for the user.
+
+    def __call__(self, row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
+        # Old versions wrote subagents' rows into the main file.
+        if row.get("isSidechain") and not of_subagent:
+            return 0, ()
+        match row.get("type"):  # Never `message.role`: request blobs repeat prompts under it.
+            case "user":
+                return time_of(row), self._user(row, of_subagent)
+            case "assistant":
+                return time_of(row), map(self._noted, _assistant(row))
+            case "attachment":
+                return 0, _attachment(object_of(row, "attachment"))
+            case queue.ROW_TYPE:
+                return 0, _queued(self._queue.apply(row), "typed")
+            case "system" if row.get("subtype") == "compact_boundary":
+                return 0, (Compacted(),)
         return 0, ()
-    match row.get("type"):  # Never `message.role`: request blobs repeat prompts under it.
-        case "user":
-            return time_of(row), _user(row, of_subagent)
-        case "assistant":
-            return time_of(row), _assistant(row)
-        case "attachment":
-            return 0, _attachment(object_of(row, "attachment"))
-        case "system" if row.get("subtype") == "compact_boundary":
-            return 0, (Compacted(),)
-    return 0, ()
 
+    def _noted(self, entry: Entry) -> Entry:
+        if type(entry) is ToolCall and entry.name in decisions.DIALOGS:
+            self._dialogs[entry.id] = entry
+        return entry
 
-def _user(row: Json, of_subagent: bool) -> Iterator[Entry]:
-    if row.get("isMeta") or row.get("isCompactSummary"):
-        return
-    blocks = _blocks(object_of(row, "message").get("content"))
-    if results := [block for block in blocks if block.get("type") == "tool_result"]:
-        for result in results:
-            yield from _tool_result(result, row)
-        if len(results) == len(blocks):
+    def _user(self, row: Json, of_subagent: bool) -> Iterator[Entry]:
+        sender = _sender(row)
+        is_clients = row.get("isMeta") and sender not in ("scheduled", "agent")
+        if is_clients or row.get("isCompactSummary"):
             return
-    raw = _text(blocks)
-    if raw.startswith(_INTERRUPTED):
-        yield Interrupted()
-    elif not results and not raw.startswith(_COMPACT_SUMMARY):
-        attachments = sum(block.get("type") != "text" for block in blocks)
-        yield from _prompt(row, raw, attachments, of_subagent)
+        blocks = _blocks(object_of(row, "message").get("content"))
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for result in results:
+            yield from self._tool_result(result, row)
+        if results and len(results) == len(blocks):
+            return
+        raw = _text(blocks)
+        if raw.startswith(_INTERRUPTED):
+            yield Interrupted()
+        elif results:  # Words that came with an approval. ToolSearch adds a note of its own.
+            yield from _queued("" if raw == _TOOL_LOADED else raw, "typed")
+        elif not raw.startswith(_NOT_PROMPTS):
+            attachments = sum(block.get("type") != "text" for block in blocks)
+            yield from _prompt(row, raw, sender, attachments, of_subagent)
+
+    def _tool_result(self, block: Json, row: Json) -> Iterator[Entry]:
+        id = text_of(block, "tool_use_id")
+        output, dialog = _text(_blocks(block.get("content"))), self._dialogs.pop(id, None)
+        if not block.get("is_error"):
+            yield ToolResult(id, "done", output)
+            if dialog:
+                yield from decisions.accepted(dialog, output, object_of(row, "toolUseResult"))
+        elif _is_refusal(output, row):
+            yield ToolResult(id, "refused", output)
+            yield from decisions.rejected(dialog, output)
+        else:
+            yield ToolResult(id, "failed", unwrap(output)[0])
 
 
-def _prompt(row: Json, raw: str, attachments: int, of_subagent: bool) -> Iterator[Prompt]:
-    is_human = text_of(object_of(row, "origin"), "kind") in ("", "human")
-    text = typed_text(raw) if is_human else ""
-    if not text and raw.lstrip().startswith(("<local-command-", "<system-reminder>")):
+translate = PerFile(_Translator)
+
+
+def _sender(row: Json) -> Origin:
+    kind = text_of(object_of(row, "origin"), "kind")
+    if row.get("turnOrigin") == "scheduled" and kind != "human":
+        return "scheduled"
+    return _SENDERS.get(kind or "human", "notification")
+
+
+def _split(raw: str, sender: Origin) -> tuple[str, list[RequestText]]:
+    """What the user sent, and what others did."""
+    text, messages = split_messages(without_wrappers(raw))
+    if sender != "typed":
+        text, messages = "", messages or [(sender, text)]
+    return text.strip(), [RequestText(*message) for message in messages if message[1]]
+
+
+def _prompt(
+    row: Json, raw: str, sender: Origin, attachments: int, of_subagent: bool
+) -> Iterator[Entry]:
+    text, messages = _split(raw, sender)
+    if not (text or messages) and raw.lstrip().startswith(("<local-command-", "<system-reminder>")):
         return  # It belongs to the row before.
     if of_subagent and text == _WARM_UP:
         return
+    id = text_of(row, "uuid") or " ".join((*(text_of(row, key) for key in _IN_PLACE_OF_ID), raw))
     reports_on = None if text else _REPORTS_ON.search(raw)
+    is_script = text_of(row, "entrypoint").startswith(_SCRIPTED_ENTRY_POINTS)
     yield Prompt(
-        id=text_of(row, "uuid") or " ".join((*(text_of(row, key) for key in _IN_PLACE_OF_ID), raw)),
+        # A scheduled command has a second row, with its expansion.
+        id=(sender == "scheduled" and text_of(row, "promptId")) or id,
         text=text,
         turn_id=text_of(row, "agentId" if of_subagent else "promptId"),
-        follows=text_of(row, "parentUuid"),
+        follows=text_of(row, "parentUuid") if text else "",
         session=text_of(row, "sessionId"),
         branch="" if row.get("gitBranch") == _DETACHED else text_of(row, "gitBranch"),
         cwd=text_of(row, "cwd"),
         reports_on=reports_on[1] if reports_on else "",
         client_version=text_of(row, "version"),
         attachments=attachments,
+        origin="script" if is_script and not object_of(row, "origin") else "typed",
     )
+    yield from messages
 
 
-def _tool_result(block: Json, row: Json) -> Iterator[Entry]:
-    id = text_of(block, "tool_use_id")
-    output = _text(_blocks(block.get("content")))
-    if not block.get("is_error"):
-        yield ToolResult(id, "done", output)
-    elif _is_refusal(output, row):
-        yield ToolResult(id, "refused", output)
-        if output.startswith(_REFUSALS[0]) and (feedback := _FEEDBACK.search(output)):
-            yield Interjection(typed_text(feedback[1]))
-    else:
-        yield ToolResult(id, "failed", unwrap(output)[0])
+def _queued(raw: str, sender: Origin) -> Iterator[Entry]:
+    """A message that joins the running turn. A notification adds nothing to its request."""
+    text, messages = _split(raw, sender)
+    if text and not text.startswith(_QUEUED_NOTICE):
+        yield Interjection(text)
+    yield from (message for message in messages if message.origin != "notification")
 
 
 def _is_refusal(output: str, row: Json) -> bool:
@@ -165,9 +227,10 @@ def _attachment(attachment: Json) -> Iterator[Entry]:
         case {"type": "hook_additional_context", "content": list(texts)}:
             yield from (Injected(text) for text in texts if isinstance(text, str))
         case {"type": "queued_command", "prompt": prompt}:
-            is_typed = attachment.get("commandMode", "prompt") == "prompt"
-            if is_typed and (text := typed_text(_text(_blocks(prompt)))):
-                yield Interjection(text)
+            sender = _sender(attachment)
+            is_clients = attachment.get("isMeta") and sender == "typed"
+            if attachment.get("commandMode", "prompt") == "prompt" and not is_clients:
+                yield from _queued(_text(_blocks(prompt)), sender)
 
 
 def _blocks(content: object) -> list[Json]:

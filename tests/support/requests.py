@@ -1,0 +1,16 @@
+"""The requests of a transcript's turns, as they would be stored."""
+
+from pathlib import PurePath
+
+from lintai.capture.record import make_record
+from lintai.capture.redact import Redactor
+from lintai.capture.transcript import Reader
+
+
+def requests_in(path, translate):
+    """For each turn that is worth keeping, its parts as pairs of origin and text."""
+    with path.open("rb") as file:
+        reader = Reader(file, translate, 0, 0)
+        turns = filter(None, [*reader, reader.last])
+    records = filter(None, (make_record(turn, Redactor(), PurePath("/")) for turn in turns))
+    return [[(p.origin, r.request[p.start : p.end]) for p in r.request_parts] for r in records]
