@@ -9,25 +9,25 @@ NEW_LOG, DAMAGED = "log.db.new", "damaged-log-"
 # `sun_path` holds 104 bytes on macOS and 108 on Linux.
 MAX_SOCKET_PATH = 100
 MAX_SETTINGS_BYTES = 1_000_000
+# The folders in git's directory for copies of the log. The second is for a store in that directory.
+COPIES, WORKTREE_COPIES = "lintai", "lintai-worktrees"
+
+# The folder that holds the store, the checkout, and git's own and shared directories.
+Location = tuple[str, str, str, str]
 
 
-def locate(start: str) -> tuple[str, str, str, str]:
-    """The folder that holds the store, the checkout, and git's own and shared directories."""
-    folder = start = os.path.realpath(start)
-    with_store = ""
-    while True:
-        if git_dir := _git_dir(folder):
-            shared = _read_path(git_dir, "commondir")
-            if not shared:
-                return folder, folder, git_dir, git_dir
-            # A worktree. Those of a bare repository have no main checkout to share.
-            main = os.path.dirname(shared) if os.path.basename(shared) == ".git" else shared
-            return main, folder, git_dir, shared
-        if not with_store and os.path.exists(os.path.join(folder, STORE, LOG)):
-            with_store = folder
-        if (parent := os.path.dirname(folder)) == folder:
-            return with_store or start, with_store or start, "", ""
-        folder = parent
+def locate(start: str) -> Location:
+    """A submodule without a memory of its own is part of the nearest superproject that has one."""
+    nearest = found = _nearest(os.path.realpath(start))
+    while not _has_memory(found[0], found[3], COPIES):
+        _, checkout, git_dir, _ = found
+        if not git_dir:
+            return nearest
+        found = _nearest(os.path.dirname(checkout))
+        path = os.path.relpath(checkout, found[1]).replace(os.sep, "/")
+        if path == "." or f"path={path}" not in _settings(os.path.join(found[1], ".gitmodules")):
+            return nearest
+    return found
 
 
 def is_bare(git_dir: str) -> bool:
@@ -49,6 +49,40 @@ def is_private(folder: str) -> bool:
     """Whether it is a real directory that only this user can enter."""
     found = os.lstat(folder)
     return found.st_uid == os.getuid() and found.st_mode & 0o170077 == 0o040000
+
+
+def _nearest(start: str) -> Location:
+    folder, with_store = start, ""
+    while not (git_dir := _git_dir(folder)):
+        if not with_store and os.path.exists(os.path.join(folder, STORE, LOG)):
+            with_store = folder
+        if (parent := os.path.dirname(folder)) == folder:
+            root = with_store or start
+            git_dir = root if os.path.exists(os.path.join(root, "HEAD")) and is_bare(root) else ""
+            return root, root, git_dir, git_dir
+        folder = parent
+    shared = _read_path(git_dir, "commondir") or git_dir
+    return _root(folder, git_dir, shared), folder, git_dir, shared
+
+
+def _root(checkout: str, git_dir: str, shared: str) -> str:
+    """The folder whose store all of a repository's checkouts use."""
+    holder = os.path.dirname(shared)
+    if git_dir != shared and os.path.basename(shared) == ".git":
+        return holder
+    if os.path.basename(shared) == ".git" or _git_dir(holder) != shared or not is_bare(shared):
+        # The worktrees of a bare repository or of a submodule have no main checkout to share.
+        return checkout if git_dir == shared else shared
+    # The layout `project/.bare`, with a `project/.git` file. A store in `.bare` stays in use.
+    if checkout == holder and os.path.lexists(os.path.join(holder, STORE)):
+        return holder
+    return shared if _has_memory(shared, shared, WORKTREE_COPIES) else holder
+
+
+def _has_memory(root: str, shared: str, copies: str) -> bool:
+    """A store that was deleted counts while it can be restored from its copy."""
+    has_copy = bool(shared) and os.path.isdir(os.path.join(shared, copies))
+    return has_copy or os.path.lexists(os.path.join(root, STORE))
 
 
 def _git_dir(folder: str) -> str:

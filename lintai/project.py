@@ -1,4 +1,4 @@
-"""A project: a git repository with all its worktrees, or a plain folder."""
+"""A project: a git repository with all its worktrees and submodules, or a plain folder."""
 
 import os
 from pathlib import Path

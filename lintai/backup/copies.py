@@ -14,6 +14,7 @@ from pathlib import Path
 from threading import Thread
 
 from lintai.errors import LintaiError
+from lintai.locate import COPIES, WORKTREE_COPIES, is_bare
 from lintai.project import Project
 from lintai_events import sqlite_copy
 from lintai_events.erasure import ERASURE_TYPES
@@ -33,10 +34,12 @@ _REMEDY = "It is only a copy: delete it if the store has all that you need."
 def copies_of(project: Project) -> Copies | None:
     """None where git has no directory that is safe from a commit, and from `git clean`."""
     shared, checkout = project.shared_git_dir, project.checkout
-    if shared is None or (shared.is_relative_to(checkout) and shared != checkout / ".git"):
+    if shared is None:
+        return None
+    if shared.is_relative_to(checkout) and shared != checkout / ".git" and not is_bare(str(shared)):
         return None
     # A submodule's worktrees have a store of their own, beside that of its main checkout.
-    return Copies(shared / ("lintai-worktrees" if project.root == shared else "lintai"))
+    return Copies(shared / (WORKTREE_COPIES if project.root == shared else COPIES))
 
 
 @contextmanager

@@ -69,7 +69,8 @@ class Facts:
     def tickets(self, request: str, result: str) -> tuple[str, ...]:
         """Takes the texts as they are stored, so that a private part names nothing."""
         handled = [item.name for item in self._items if self._redact(item.name) == item.name]
-        names = dict.fromkeys([*tickets(request), *handled, *tickets(result)])
+        asked, answered = (tickets(text, self._repositories) for text in (request, result))
+        names = dict.fromkeys([*asked, *handled, *answered])
         return tuple(names)[:MAX_TICKETS]
 
     def failures(self) -> tuple[Failure, ...]:
@@ -126,7 +127,7 @@ class Facts:
 
     def _line(self, command: Command) -> str:
         """As it would be typed at the top of the repository."""
-        text = self._paths.shortened(command.text, command.folder)
+        text = self._paths.shortened(command.text, command.folder).replace("git -C . ", "git ")
         folder = self._paths.inside(command.folder, is_folder=True)
         return f"cd {shlex.quote(folder)} && {text}" if folder else text
 

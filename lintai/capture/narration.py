@@ -10,7 +10,7 @@ from lintai.capture.markdown import BREAK, blocks_of, has_code
 
 # Less than this is such as "That worked." or "All tests pass."
 SUBSTANTIAL_CHARS = 60
-# What follows a failure is worth keeping even if it is short.
+# What follows a failure, or names a cause, is worth keeping even if it is short.
 SHORTEST_REMARK = 25
 # A longer sentence does more than announce.
 ANNOUNCEMENT_CHARS = 160
@@ -44,8 +44,20 @@ _FILLER = (
 )
 _CLEAR_PICTURE = r"(?i)\b(?:picture|understanding|context|information|everything|what I need)\b"
 _REASON = (
-    r"(?i)\b(?:because|since|instead|rather than|so that|to avoid|otherwise|weil|statt|porque"
-    r"|en lugar de|parce que|au lieu de|perché|потому что|вместо)\b|ため、|ので|代わりに|因为|때문"
+    r"(?i)\b(?:because|since(?! then| (?:the )?last| `?v?\d)|instead|rather than|so that|to avoid"
+    r"|otherwise|weil|statt|porque|en lugar de|parce que|au lieu de|perché|потому что|вместо)\b"
+    r"|ため、|ので|代わりに|因为|때문"
+)
+_CAUSE = (
+    r"(?i)\b(?:caused by|(?:is|was) the (?:problem|(?:root )?cause|culprit|bug|issue)"
+    r"|(?:problem|cause|culprit|bug|issue) (?:is|was)(?! clear| now))\b|原因"
+)
+# As in "Running the tests now.", where no other verb follows.
+_UNDER_WAY = (
+    rf"(?i){_OPENER}(?:launch|runn|spawn|check|kick|start|creat|read|wait|updat|apply|committ|push"
+    r"|clean|verify|analy[sz]|shutt|send|dispatch|add|fix|mov|proceed|fetch|writ|rebuild|build)ing\b"
+    r"(?!.*\b(?:is|are|was|were|has|had|does|did|will|would|can|shows?|\w+n['’]t|fails|failed"
+    r"|works|worked|fixes|fixed|breaks|broke|takes|took|makes|made|gives|gave|causes|needs)\b)"
 )
 _ENGLISH = r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)\b"
 
@@ -69,7 +81,8 @@ def without_narration(text: str, after_failure: bool = False) -> str:
     while kept and (not kept[-1] or re.fullmatch(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}", kept[-1])):
         kept.pop()  # A heading of the tool call.
     rest = BREAK.join(filter(None, kept))
-    return rest if width(rest) >= (SHORTEST_REMARK if after_failure else SUBSTANTIAL_CHARS) else ""
+    may_be_short = after_failure or re.search(_CAUSE, rest)
+    return rest if width(rest) >= (SHORTEST_REMARK if may_be_short else SUBSTANTIAL_CHARS) else ""
 
 
 def without_preamble(answer: str) -> str:
@@ -93,8 +106,10 @@ def _is_paragraph(block: str) -> bool:
 
 def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> bool:
     """Judges the last sentence of a message by its place and its length."""
-    if re.search(_REASON, sentence) or re.search(_TRAILING_ANNOUNCEMENT, sentence):
+    if any(re.search(sign, sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
         return False
+    if re.match(_UNDER_WAY, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
+        return not after_failure
     if sentence.endswith((":", "：", "...", "…")):
         return width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS and not after_failure
     is_short = width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS

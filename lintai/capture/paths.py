@@ -124,6 +124,8 @@ class Paths:
         parent = folder[: len(top) + found.end()]
         names = folder[len(parent) :].split("/")[:MAX_NAME_DEPTH]
         tops = [parent + "/".join(names[:depth]) for depth in range(1, len(names) + 1)]
+        if path == folder:  # Unless the project has such a folder, it was the worktree's top.
+            return max(reversed(tops), key=lambda top: self._likeness(top, f"{folder}/"))
         return max(tops, key=lambda top: self._likeness(top, path))
 
     def _lost_sibling(self, folder: str, path: str) -> str:

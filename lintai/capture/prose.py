@@ -1,5 +1,7 @@
 """What is kept of the model's prose: the final answer, and what had substance before it."""
 
+import re
+
 from lintai.capture.markdown import BREAK, OMISSION, cut
 from lintai.capture.narration import without_narration, without_preamble
 from lintai.capture.redact import Redactor
@@ -13,12 +15,15 @@ MESSAGE_BYTES = 64_000
 # With less room than this, an earlier message is left out rather than cut.
 SHORTEST_CUT_BYTES = 1000
 
+# Claude Code's explanatory style draws these around a remark.
+_RULER = re.compile(r"(?m)^`(?:★ \w+ )?─{5,200}`$\n?")
+
 
 def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
     """At most `room` bytes, and where in them the final answer begins."""
     split = len(turn.prose) - turn.closing
     closing = turn.prose[split:]
-    final = redact(BREAK.join(map(_without_thinking, closing)), MESSAGE_BYTES)
+    final = redact(BREAK.join(map(_plain, closing)), MESSAGE_BYTES)
     final = without_preamble(final)
     earlier = [text for text in dict.fromkeys(turn.prose[:split]) if text not in closing]
     left = max(room - byte_size(final), int(room * EARLIER_SHARE))
@@ -39,7 +44,7 @@ def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> li
             continue
         # Each by itself, so that a `<private>` left open in one does not swallow the others.
         # Redaction comes first, since a dropped sentence may be what shows a secret to be one.
-        clean = redact(_without_thinking(text), MESSAGE_BYTES)
+        clean = redact(_plain(text), MESSAGE_BYTES)
         clean = without_narration(clean, turn.work.is_remark(text))
         if byte_size(clean + BREAK) > room:
             is_cut = True
@@ -50,6 +55,8 @@ def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> li
     return [OMISSION] * (is_cut and bool(kept)) + [kept[text] for text in messages if text in kept]
 
 
-def _without_thinking(text: str) -> str:
+def _plain(text: str) -> str:
     """Models without a thinking block of their own write it in tags."""
-    return text.partition("</thinking>")[2].lstrip() if text.startswith("<thinking>") else text
+    if text.startswith("<thinking>"):
+        text = text.partition("</thinking>")[2].lstrip()
+    return _RULER.sub("", text)

@@ -19,6 +19,7 @@ LEAST_SHARED_WORDS = 0.5
 
 # These options change how much a command prints, and not what it does.
 _VERBOSITY = re.compile(r" (?:-v+|-q|--verbose|--quiet|-count=1|--no-color)(?= |$)")
+_NO_SUCH_FOLDER = re.compile(r"\bcd:.*(?i:no such file|can't cd)")
 _SHOWS_THE_END = ("tail", "tee", "cat")
 Outcome = Literal["passed", "failed", ""]
 
@@ -67,6 +68,8 @@ class Runs(Struct):
                 self.worked[_key(step)] = _command(steps[: steps.index(step) + 1], [step])
         elif outcome == "failed":
             errors = error_lines(result.output, only_clear=result.state != "failed")
+            if errors and _NO_SUCH_FOLDER.search(errors[0]):  # The command itself never ran.
+                return False
             if errors or (checks and not _may_have_found_nothing(steps, result)):
                 self._failed(command, errors or [UNEXPLAINED], checks or acting)
                 return True

@@ -8,19 +8,19 @@ from msgspec import Struct
 
 # A longer line is a script, of which only the start is looked at.
 MAX_STEPS = 60
+MAX_FOLDER_CHARS = 500
 UNKNOWN_FOLDER = "/$"
 
-_HERE_DOCUMENT = re.compile(r"""("\$\(cat )?(?<!<)<<-? ?\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n""")
+# The patterns are compiled on first use, which keeps this module quick to import.
+_HERE_DOCUMENT = r"""("\$\(cat )?(?<!<)<<-? ?\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n"""
 _WORD = r"""(?:[^\s;&|<>()'"\\$`]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"
              |\$\((?:[^()]++|\([^()]*+\))*+\)|\$|`[^`]*+`)++"""
-_TOKEN = re.compile(
-    rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
+_TOKEN = rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirection> [\d&]?[<>]{{1,3}}&?[ ]*+(?:{_WORD})? )
       | (?P<joint> &&|\|\||\|&?|[;&\n()]|\Z )
       | (?P<word> {_WORD} ) )"""
-)
-_QUOTED = re.compile(r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
+_ASSIGNMENT = r"[A-Za-z_]\w*="
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
 _ENDS = ("fi", "done", "}", "for")
 _TOP_LEVEL = "$(git rev-parse --show-toplevel)"
@@ -54,7 +54,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
     written: list[str] = []
     outer: list[str] = []  # The folders to return to after subshells.
     line, at, is_filter = _without_here_documents(line), 0, False
-    while len(steps) < MAX_STEPS and (token := _TOKEN.match(line, at)):
+    while len(steps) < MAX_STEPS and (token := re.compile(_TOKEN).match(line, at)):
         at, joint = token.end(), token["joint"]
         if (word := token["word"]) and (written or word not in _KEYWORDS):
             written.append(word)
@@ -63,7 +63,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
         if written and written[0] in ("cd", "pushd"):
             folder = entered(folder, _unquoted(written[-1]) if written[1:] else "~")
         elif written and written[0] not in _ENDS:
-            start = next((n for n, w in enumerate(written) if not _ASSIGNMENT.match(w)), None)
+            start = next((n for n, w in enumerate(written) if not re.match(_ASSIGNMENT, w)), None)
             words = [] if start is None else [_unquoted(word) for word in written[start:]]
             steps.append(Step(" ".join(written), words, folder, joint, is_filter))
         elif steps and steps[-1].joint == ")" and joint:
@@ -84,7 +84,7 @@ def entered(folder: str, target: str) -> str:
     """Where `cd target` leads. A relative result counts from where the turn began."""
     if target == _TOP_LEVEL:
         return ""
-    if "$" in target or "`" in target or target == "-":
+    if "$" in target or "`" in target or target == "-" or len(folder + target) > MAX_FOLDER_CHARS:
         return UNKNOWN_FOLDER
     if target.startswith("~") or target[1:3] in (":\\", ":/"):
         return target
@@ -97,14 +97,14 @@ def _unquoted(word: str) -> str:
             return found[1] or found[3] or ""
         return re.sub(r'\\(["\\$`])', r"\1", found[2])
 
-    return _QUOTED.sub(inner, word)
+    return re.sub(_QUOTED, inner, word)
 
 
 def _without_here_documents(line: str) -> str:
     """Their text is no command. One that is an argument, as a commit message is, stays as that."""
     kept: list[str] = []
     at = 0
-    while len(kept) < MAX_STEPS and (start := _HERE_DOCUMENT.search(line, at)):
+    while len(kept) < MAX_STEPS and (start := re.compile(_HERE_DOCUMENT).search(line, at)):
         closing = re.compile(rf'(?m)^[ \t]*+{start[2]}(?:\s*+\)"|$)')
         end = closing.search(line, start.end())
         body = line[start.end() : end.start() if end else None]

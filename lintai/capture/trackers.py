@@ -43,7 +43,7 @@ class Trackers(Struct):
             return
         text = "\n".join(whole_rows(result.output))
         # An existing pull request is linked in the error that refuses a second one.
-        links = [] if "already exists" in text else re.findall(rf"(?m)^ *{_LINK} *$", text)
+        links = [] if "already exists" in text else re.findall(rf"(?m)^[ \t]*{_LINK} *$", text)
         for step in own:
             subject, verb = step.words[1:3]
             if subject not in ("pr", "mr", "issue"):

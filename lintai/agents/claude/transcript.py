@@ -44,7 +44,13 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "delegate"]
 # A plugin's server has the plugin's name before its own.
 _OWN_TOOL = re.compile(r"mcp__(?:plugin_.+_)?lint-ai__")
 _INTERRUPTED = "[Request interrupted by user"
-_REFUSALS = (decisions.REJECTED, "Permission to use", "Claude requested", _INTERRUPTED)
+_REFUSALS = (
+    decisions.REJECTED,
+    "Permission to use",
+    "Claude requested",
+    "Hook PreToolUse:",
+    _INTERRUPTED,
+)
 _REPORTS_ON = re.compile(r"<tool-use-id>([^<]{1,200})</tool-use-id>")
 _IN_PLACE_OF_ID = ("sessionId", "promptId", "timestamp")
 _DETACHED = "HEAD"

@@ -85,6 +85,8 @@ class Tools:
             self._open.pop(id, None)
             calls = _for_each(paths, id, "read", "exec_command", input)
         else:
+            if (folder := _folder(item, self._cwd)) != self._cwd:
+                input["workdir"] = folder
             calls = self._calls(id, "exec_command", input)
         yield from self._report(id, calls, state, text_of(item, "aggregated_output"))
 
@@ -156,11 +158,15 @@ def files_read(item: Json, cwd: str) -> list[str]:
     paths = [text_of(part, "path") if part.get("type") == "read" else "" for part in parts]
     if not all(paths) or state_of(item) != "done":
         return []
+    return [_within(_folder(item, cwd), path) for path in paths]
+
+
+def _folder(item: Json, cwd: str) -> str:
     if (folder := text_of(item, "cwd")).startswith("file://"):
         from urllib.parse import unquote
 
         folder = unquote(folder.removeprefix("file://"))
-    return [_within(folder or cwd, path) for path in paths]
+    return folder or cwd
 
 
 def text_in(content: object) -> str:

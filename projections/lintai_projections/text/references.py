@@ -1,8 +1,9 @@
 """The tickets, issues, pull requests and commits that a text names."""
 
 import re
+from collections.abc import Collection
 
-# A smaller number after `#` is usually a place in a list, unless it is called a pull request.
+# A smaller number is usually a place in a list. Even "PR 2" is mostly the second one of a plan.
 LEAST_ISSUE = 10
 # In a text that counts "#1, #2", the same holds up to this number.
 LEAST_ISSUE_BESIDE_A_LIST = 30
@@ -15,45 +16,59 @@ _NOT_A_PROJECT = frozenset(
     PSR RC RFC RS RSA SHA SHA2 SHA3 SOC SONNET SSL TIER TLS TOP UCS USB UTC UTF WCAG WIN WINDOWS
     X86 PHASE STEP TASK LEVEL""".split()  # noqa: SIM905
 )
+# The patterns are compiled on first use, which keeps this module quick to import.
 # ASCII word boundaries, because Japanese and Chinese put no space around a name.
 _NUMBER = r"[1-9]\d{0,5}(?!\w|[.,:]\d|%)"
-_REFERENCE = re.compile(
-    rf"""(?xa)
+_REFERENCE = rf"""(?xa)
       /(?:pulls?|issues|merge_requests|pull-requests)/(?P<linked>{_NUMBER})
     | \b(?:pull|issues)/(?P<path>{_NUMBER})
-    | (?:\b(?i:(?P<pull>PR|MR|pull[ ]request|merge[ ]request)|issue|ticket)(?P<plural>s)?
+    | (?:\b(?i:(?P<pull>PR|MR|pull[ ]request|merge[ ]request)|issue|ticket)s?
         |(?P<wide_pull>プルリク(?:エスト)?)|イシュー|チケット)
       (?:[*:]{{0,3}}[ ]?[*\[]{{0,3}}(?P<sign>[#＃!])|[ -]?)(?P<called>{_NUMBER})
     | (?<![\w.\[-])\[?(?P<key>(?P<project>[A-Z]{{2}}[A-Z0-9]{{0,8}})-{_NUMBER})(?!-\d)
     | (?:(?<![\w&#/=])|(?<=\d/)|(?P<repository>(?<![\w./-])[\w.-]{{1,40}}/[\w-]{{1,60}}))
       [#＃](?P<bare>{_NUMBER})
     """
-)
 # What is numbered with `#` and is no issue, with the earlier numbers of its list; and colours.
-_OTHER_THING = re.compile(
-    r"""(?xi)
+_OTHER_THING = r"""(?xi)
     (?: \b (?: task|step|item|finding|fix|image|text|comment|suggestion|option|point|rule|line|row
              |test|case|attempt|round|phase|question|message|turn|session|error|problem|number|run
              |build|job|order|invoice|colou?r|background|fill|stroke|solid ) s? | タスク )
     [ :="'`*(]{0,4} (?: \#\d+ (?:[-–,/&+ ]|and){1,6} )* \Z"""
+_IN_REPOSITORY = (
+    r"(?a)/(?:([\w.-]{1,100})(?:/-)?/(?:pulls?|issues|merge_requests|pull-requests)/"
+    r"|(?<=[a-zA-Z]/)([\w-]{1,60})#)(\d+)"
 )
-_CLOSES = re.compile(r"(?i)\b(?:closes|fixes|resolves):? \Z")
-_CODE_BLOCK = re.compile(r"(?ms)^ *```.*?(?:^ *```|\Z)")
-_LIST_PLACE = re.compile(r"(?a)(?<!\w)(?<!PR )#[1-9]\b")
-_COMMIT = re.compile(r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)")
+_CLOSES = r"(?i)\b(?:closes|resolves|(?<!\w )fixes):? \Z"
+_CODE_BLOCK = r"(?ms)^ *```.*?(?:^ *```|\Z)"
+_LIST_PLACE = r"(?a)(?<!\w)(?<!PR )#[1-9]\b"
+_COMMIT = r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)"
 _LOOK_BACK_CHARS = 60
 
 
-def tickets(text: str) -> list[str]:
-    """Such as "ENT-221" and "#87", each once and in order. Pull requests count as issues do."""
-    text = _CODE_BLOCK.sub("", text)
-    least = LEAST_ISSUE_BESIDE_A_LIST if _LIST_PLACE.search(text) else LEAST_ISSUE
-    return list(dict.fromkeys(filter(None, (_name(m, least) for m in _REFERENCE.finditer(text)))))
+def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
+    """Such as "ENT-221" and "#87", each once and in order. Pull requests count as issues do.
+
+    Given the project's `repositories`, by name in lower case, it leaves out those of others.
+    """
+    text = re.sub(_CODE_BLOCK, "", text)
+    least = LEAST_ISSUE_BESIDE_A_LIST if re.search(_LIST_PLACE, text) else LEAST_ISSUE
+    found = list(re.finditer(_REFERENCE, text))
+    names = dict.fromkeys(filter(None, (_name(match, least) for match in found)))
+    if not names:  # By itself, "PR #6" is no place in a plan.
+        small = {m["called"] for m in found if m["sign"] and (m["pull"] or m["wide_pull"])}
+        names = dict.fromkeys(f"#{number}" for number in small if len(small) == 1)
+    if repositories:
+        places = [(m[1] or m[2], f"#{m[3]}") for m in re.finditer(_IN_REPOSITORY, text)]
+        own = {name for repository, name in places if repository.lower() in repositories}
+        foreign = {name for _, name in places} - own
+        return [name for name in names if name not in foreign]
+    return list(names)
 
 
 def commit_ids(text: str) -> list[str]:
     """Abbreviated or whole, as written. Digits alone are a number, and letters alone a word."""
-    found = _COMMIT.findall(text.replace("..", "  "))
+    found = re.findall(_COMMIT, text.replace("..", "  "))
     return list(dict.fromkeys(id for id in found if not id.isdigit() and not id.isalpha()))
 
 
@@ -63,13 +78,12 @@ def _name(found: re.Match[str], least: int) -> str:
     if number := found["linked"] or found["path"]:
         return f"#{number}"
     if number := found["called"]:
-        is_small = int(number) < LEAST_ISSUE
-        if found["plural"] and not found["sign"] and is_small:  # As in "open PRs 3".
-            return ""
-        return f"#{number}" if found["pull"] or found["wide_pull"] or not is_small else ""
+        return f"#{number}" if int(number) >= LEAST_ISSUE else ""
     number = found["bare"]
     before = found.string[max(found.start() - _LOOK_BACK_CHARS, 0) : found.start()]
-    if found["repository"] or _CLOSES.search(before):
+    if found["repository"] or re.search(_CLOSES, before):
         return f"#{number}"
     is_colour = len(number) == 6 or (len(number) == 3 and before.endswith(("`", '"', "'")))
-    return "" if int(number) < least or is_colour or _OTHER_THING.search(before) else f"#{number}"
+    return (
+        "" if int(number) < least or is_colour or re.search(_OTHER_THING, before) else f"#{number}"
+    )
