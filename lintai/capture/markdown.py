@@ -42,7 +42,13 @@ def cut(text: str, limit: int) -> str:
     if _size(blocks) <= limit:
         return BREAK.join(blocks)
     room = limit - _size([OMISSION, ""])
-    tail = _leading(blocks[::-1], int(room * (1 - OPENING_SHARE)))[::-1]
+    tail_room = int(room * (1 - OPENING_SHARE))
+    tail = _leading(blocks[::-1], tail_room)[::-1]
+    if not tail and not has_code(blocks[-1]):  # A long last block gives its last rows.
+        lines = blocks[-1].split("\n")
+        if count := len(_leading(lines[:0:-1], tail_room)):
+            tail = ["\n".join(lines[-count:])]
+            blocks[-1:] = ["\n".join(lines[:-count]), *tail]
     head = _leading(blocks, room - _size([*tail, ""]))
     # A block that is too long for what is left, such as a table, keeps its first rows.
     if (left := room - _size([*head, *tail, ""])) > room // 4:

@@ -80,4 +80,5 @@ def test_a_cut_keeps_whole_rows_and_closes_every_code_block():
 
         assert 0 < len(short.encode()) <= limit
         assert set(short.split("\n")) <= {*text.split("\n"), OMISSION}
+        assert fence or short.endswith(rows[-1])
         assert parser.parse(f"{short}\n\nAfter")[-1].type == "paragraph_close"
