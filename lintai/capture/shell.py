@@ -18,7 +18,7 @@ _WORD = r"""(?:[^\s;&|<>()'"\\$`]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"
 _TOKEN = rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirection> [\d&]?[<>]{{1,3}}&?[ ]*+(?:{_WORD})? )
       | (?P<joint> &&|\|\||\|&?|[;&\n()]|\Z )
-      | (?P<word> {_WORD} ) )"""
+      | (?P<word> {_WORD} | .+ ) )  # After a quote that is never closed, the rest is one word."""
 _QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
 _ASSIGNMENT = r"[A-Za-z_]\w*="
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
