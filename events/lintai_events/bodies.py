@@ -81,6 +81,7 @@ class TurnCaptured(Value, frozen=True, kw_only=True):
     stamp: Stamp = Stamp()
     subagent: str = ""  # The kind of subagent whose task this was.
     follows: str = ""  # Digest of the message before; two turns share it after a rewind.
+    replaces: str = ""  # After a rewind, the first turn that was taken back, if the client says.
     author: str = ""  # In a shared log, whose turn it was.
 
 

@@ -35,7 +35,7 @@ class Call(Struct, frozen=True):
     hook: str
     moment: Moment
     session: str = ""
-    folder: str = ""  # Where the conversation was started.
+    folder: str = ""  # Where the conversation takes place.
     transcript: str = ""
     turn_id: str = ""
     text: str = ""  # The prompt, the answer, the path that was read or the failed output.

@@ -22,6 +22,12 @@ def objects_in(value: object) -> list[Json]:
     return [each for each in values if isinstance(each, dict)]
 
 
+def strings_in(value: object) -> list[str]:
+    """Those in a list, or the value itself."""
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, str)]
+
+
 def count_of(source: Json, key: str) -> int | None:
     """None unless the client gave a count, and one that JSON holds exactly."""
     value = source.get(key)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lintai.agents.fields import Json, objects_in, text_of
+from lintai.agents.fields import Json, objects_in, strings_in, text_of
 from lintai.capture.entries import RequestText
 
 _SEPARATOR = ", "  # Between the options of an answer that picks several.
@@ -11,11 +11,17 @@ _SEPARATOR = ", "  # Between the options of an answer that picks several.
 def answered(question: Json, *answers: str) -> Iterator[RequestText]:
     """The question, then each option that was picked and whatever was typed. Nothing if skipped."""
     options = {text_of(o, "label"): o for o in objects_in(question.get("options"))}
+    options |= {label: {} for label in strings_in(question.get("options"))}
     options.pop("", None)
     parts = [part for answer in answers for part in _parts(answer.strip(), options)]
     if parts:
-        yield RequestText("question", text_of(question, "question") or text_of(question, "header"))
+        yield RequestText("question", wording(question))
         yield from parts
+
+
+def wording(question: Json) -> str:
+    texts = (text_of(question, key) for key in ("question", "title", "header"))
+    return next(filter(None, texts), "")
 
 
 def _parts(answer: str, options: dict[str, Json]) -> list[RequestText]:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lintai.agents.adapter import Moment
-from lintai.agents.fields import text_of
+from lintai.agents.fields import objects_in, text_of
+from lintai.capture.transcript import lines_in
 
 _STARTS: dict[str, Moment] = {"compact": "compacted", "resume": "resume", "fork": "resume"}
 _LATEST = 250_000_000_000_000  # Near the year 9999, past which no date can be shown.
@@ -49,6 +50,23 @@ def json_object(text: str | bytes) -> Mapping[str, Any]:
         if isinstance(found := json.loads(text), dict):
             return found
     return {}
+
+
+def json_objects(text: str) -> list[Mapping[str, Any]]:
+    """Those in a JSON list, or the one that the text is."""
+    with suppress(ValueError, RecursionError):
+        return objects_in(json.loads(text))
+    return []
+
+
+def rows_with(path: Path, *marks: bytes) -> Iterator[Mapping[str, Any]]:
+    """The rows that hold one of the marks. No other row is parsed, so this is quick."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                for line in lines_in(file):
+                    if any(mark in line for mark in marks):
+                        yield json_object(line)
 
 
 def json_rows(output: str) -> Iterator[Mapping[str, Any]]:

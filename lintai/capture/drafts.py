@@ -70,7 +70,8 @@ class Drafter(Struct, frozen=True):
         record = make_record(turn, self.redact, self.project.checkout, subagent)
         if record is None:
             return []
-        record = replace(record, capture_version=CAPTURE_VERSION)
+        replaces = turn.prompt.replaces and digest(self.provider, turn.prompt.replaces)
+        record = replace(record, capture_version=CAPTURE_VERSION, replaces=replaces)
         if just_now:
             record = replace(record, stamp=stamp_now(self.project, record.paths, self.redact))
         id = self.document_id(turn)

@@ -1,6 +1,7 @@
 """What a transcript can say, in no client's terms."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from msgspec import Struct
@@ -15,7 +16,8 @@ class Prompt(Struct, frozen=True):
     id: str  # The client's own id for the message; forks keep it.
     text: str
     turn_id: str = ""  # The id that hook payloads use.
-    follows: str = ""
+    follows: str = ""  # The message before it. Prompts that share one are alternatives.
+    replaces: str = ""  # After a rewind, the id of the first prompt that was taken back.
     session: str = ""
     branch: str = ""
     cwd: str = ""
@@ -65,6 +67,12 @@ class Later(Struct, frozen=True):
     at: int
 
 
+class Switched(Struct, frozen=True):
+    """The agent now works on another branch, perhaps in another worktree."""
+
+    branch: str
+
+
 class Usage(Struct, frozen=True):
     """What one call of the model took; never a running total. Of several, the last counts."""
 
@@ -93,6 +101,7 @@ Entry = (
     | ToolCall
     | ToolResult
     | Later
+    | Switched
     | Usage
     | Interrupted
     | Injected
@@ -111,6 +120,8 @@ class PerFile(Struct, frozen=True):
     sift: Callable[[Rows], Rows] = iter
     # Whether a file may also be one indented JSON document. That is then its only row.
     documents: bool = False
+    # For a client whose conversations can move: the folders that a transcript's has been in.
+    homes: Callable[[Path], list[str]] = lambda _transcript: []
 
 
 Translate = RowTranslate | PerFile

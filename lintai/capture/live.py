@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from math import inf
+from pathlib import Path
 from typing import BinaryIO, Literal
 
 from msgspec import Struct
@@ -129,6 +130,8 @@ class Capture(Struct, dict=True):
             self._take_last(Turn(Prompt(id, prompt), 0, times.now(), times.now()))
 
     def _take(self, turn: Turn, just_now: bool = False) -> None:
+        if self._placer.is_elsewhere(turn, Path(self.cursor.path)):
+            return
         drafter = self.drafter if just_now else self._placer.drafter_for(turn)
         session = self.cursor.session
         self.passed.append((turn.offset, drafter.document_id(turn)))
@@ -151,7 +154,7 @@ class Capture(Struct, dict=True):
 
     @cached_property
     def _placer(self) -> Placer:
-        return Placer(self.drafter)
+        return Placer(self.drafter, self.translate)
 
     def _record(self, drafter: Drafter, turn: Turn, just_now: bool) -> None:
         ending = self.ending

@@ -13,7 +13,8 @@ from lintai.capture.turns import Turn
 from lintai.scopes import NAME, kind_of
 from lintai.wording import counted
 from lintai_events.bodies import CAPTURE_VERSION, TurnCaptured
-from lintai_events.event import Draft
+from lintai_events.erasure import Forgotten
+from lintai_events.event import Draft, tombstone
 
 APPEND_BATCH = 1000
 
@@ -44,8 +45,8 @@ class Importer:
         self._dry_run = dry_run
         self._waiting: list[Draft] = []
         self._erasures: list[Draft] = []
-        self._placer = Placer(drafter)
-        self._on_other_branches = 0
+        self._placer = Placer(drafter, translate)
+        self._on_other_branches = self._elsewhere = 0
         self._previewed: set[str] = set()
         self._bytes = 0
         self._report = ImportReport()
@@ -63,6 +64,11 @@ class Importer:
             report.warnings.append(
                 f"The scopes of other branches got {counted(self._on_other_branches, 'turn')} "
                 "made there."
+            )
+        if self._elsewhere:
+            report.warnings.append(
+                f"Left out {counted(self._elsewhere, 'turn')} made in another project, to or from "
+                "which a conversation moved. Run `lintai import` there too."
             )
         report.redactions = self._drafter.redact.count
         return report
@@ -82,6 +88,9 @@ class Importer:
 
     def _take(self, turn: Turn, transcript: Transcript) -> bool:
         """Returns whether the turn had any content."""
+        if self._placer.is_elsewhere(turn, transcript.path):
+            self._elsewhere += 1
+            return True
         drafter = self._placer.drafter_for(turn)
         if turn.forgets:
             self._erasures += drafter.erasures(turn)
@@ -111,8 +120,8 @@ class Importer:
         log, report = self._drafter.log, self._report
         outdated = self._outdated(drafts)
         if self._dry_run:
-            barred = {erasure.subject for erasure in erasures}
-            ids = {d.id for d in drafts if getattr(d.body, "copy_of", d.subject) not in barred}
+            barred = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
+            ids = {d.id for d in drafts if not barred & {d.subject, getattr(d.body, "copy_of", "")}}
             new = ids - self._previewed - log.known(ids)
             self._previewed |= ids
         else:
@@ -124,6 +133,15 @@ class Importer:
         report.plans += len(stored) - len(turns)
         report.already_present += sum(map(_is_turn, drafts)) - len(turns)
         self._on_other_branches += sum(turn.scope != self._drafter.scope for turn in turns)
+
+    def _forgotten(self, drafts: list[Draft]) -> set[str]:
+        """The subjects that the log would refuse."""
+        tombstones = {
+            tombstone(Forgotten(by_age=by_age), draft.scope, draft.subject).id: draft.subject
+            for draft in drafts
+            for by_age in (False, True)
+        }
+        return {tombstones[id] for id in self._drafter.log.known(tombstones)}
 
     def _outdated(self, drafts: list[Draft]) -> set[str]:
         """Those of the turns that the log has only as an earlier release stored them."""
@@ -156,7 +174,7 @@ class Importer:
             )
         elif reader.unreadable:
             report.warnings.append(
-                f"{path}: skipped {counted(bad, 'row')} with no UTF-8 JSON object, "
+                f"{path}: skipped {counted(bad, 'row')} that could not be read, "
                 f"the first at line {reader.first_unreadable}."
             )
         elif reader.is_cut:

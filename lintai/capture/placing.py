@@ -1,15 +1,39 @@
-"""The scope of a turn that is read some time after it was made."""
+"""The project and the scope of a turn that is read some time after it was made."""
 
-from functools import cached_property
+import os
+from functools import cache, cached_property
+from pathlib import Path
 
+from lintai.capture import folders
 from lintai.capture.drafts import Drafter
+from lintai.capture.entries import PerFile, Translate
 from lintai.capture.turns import Turn
+from lintai.locate import locate
 from lintai.scopes import BRANCH, NAME, Place, can_be_set, kind_of, place_of
 
 
 class Placer:
-    def __init__(self, drafter: Drafter) -> None:
+    def __init__(self, drafter: Drafter, translate: Translate) -> None:
         self._drafter = drafter
+        self._homes = cache(translate.homes if isinstance(translate, PerFile) else lambda _: [])
+        self._is_own = cache(self._belongs)
+        root = str(drafter.project.root)
+        self._is_checkout = cache(lambda cwd: os.path.isdir(cwd) and locate(cwd)[0] == root)
+
+    def is_elsewhere(self, turn: Turn, transcript: Path) -> bool:
+        """Whether its conversation moved between this project and another, and it is the other's.
+
+        A shell's `cd` is no move. Nor is a transcript from another machine, which has no folder
+        in this project.
+        """
+        cwd = turn.prompt.cwd
+        if not cwd or self._is_checkout(cwd):  # The usual case, which must not read the file.
+            return False
+        homes = self._homes(transcript)
+        around = [home for home in homes if Path(cwd).is_relative_to(home)]
+        if len(homes) < 2 or not around or self._is_own(cwd):
+            return False
+        return not self._is_own(max(around, key=len)) and any(map(self._is_own, homes))
 
     def drafter_for(self, turn: Turn) -> Drafter:
         """Where scopes follow branches, that of the branch which the transcript names."""
@@ -23,6 +47,13 @@ class Placer:
         log, id = self._drafter.log, self._drafter.document_id(turn)
         events = (event for scope in self._apart for event in log.about(scope, [id]))
         return any(event.type == "TurnCaptured" for event in events)
+
+    def _belongs(self, folder: str) -> bool:
+        return folders.belongs(folders.resolved(folder), self._drafter.project, self._checkouts)
+
+    @cached_property
+    def _checkouts(self) -> list[Path]:
+        return folders.checkouts(self._drafter.project)
 
     @cached_property
     def _remote(self) -> str:

@@ -19,7 +19,10 @@ from lintai.capture.entries import (
     Later,
     PerFile,
     Prompt,
+    Prose,
     Rows,
+    Switched,
+    ToolCall,
     Translate,
 )
 from lintai.capture.turns import Turn
@@ -29,10 +32,13 @@ from lintai_projections.heap import give_back_memory
 # Rows with inline images reach 12 MB.
 MAX_ROW_BYTES = 48_000_000
 SKIPPED_BYTES = 1_000_000  # At a time, of a longer one.
+OPENING_BYTES = 1000  # Enough of a row to tell its kind.
 # A hook reads this much in about a quarter of a second.
 LONG_TURN_BYTES = 50_000_000
 
 _DOCUMENT = re.compile(rb"\s*\{[ \t\r]*\n")
+# How each client names the kind of row that holds a prompt.
+_PROMPT_ROW = re.compile(rb'"(?:user|user_message|UserMessage|USER_INPUT)"')
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -60,21 +66,31 @@ class Reader:
         self._is_dated = False
         self.end = offset  # Past the last whole row.
         self.last: Turn | None = None
-        self.unreadable = self.too_long = 0
+        self.unreadable = self.too_long = self._rows_read = 0
         self.first_unreadable = 0  # Its number, counted from where reading began.
         self.is_cut = False  # The file ends in the middle of a row.
         self.injected: list[str] = []  # Since the last compaction.
         self.compacted_at = -1
+        self._lost_prompt = inf  # The offset of an unreadable row that may have been one.
 
     def __iter__(self) -> Iterator[Turn]:
         for offset, row in self._sift(self._document() if self.is_document else self._rows()):
-            at, entries = self._translate(row, self._subagent)
+            try:
+                at, translated = self._translate(row, self._subagent)
+                entries = list(translated)
+            except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
+                # A shape that no client was known to write must not end the reading.
+                self._skip(self._rows_read, offset, may_be_prompt=True)
+                continue
             if at:
                 self._time, self._is_dated = at, True
             for entry in map(slimmed, entries) if self.end - offset > BULKY else entries:
                 if type(entry) is Later:
                     self._time = max(self._time, entry.at)
-                elif closed := self._take(entry, offset):
+                    continue
+                if offset > self._lost_prompt and (closed := self._after_lost_prompt(entry)):
+                    yield closed
+                if closed := self._take(entry, offset):
                     yield closed
         if self.gave_up:
             self.last = None
@@ -87,6 +103,10 @@ class Reader:
             if self._subagent:
                 entry = replace(entry, origin="agent")
             self.last = Turn(entry, offset, self._time, self._time, self._is_dated, before)
+        elif type(entry) is Switched:
+            if self.last:
+                self.last.prompt = replace(self.last.prompt, branch=entry.branch)
+            return None
         elif type(entry) is Injected:
             self.injected += injected_ids(entry.text)
         elif type(entry) is Compacted:
@@ -96,6 +116,23 @@ class Reader:
                 last.ended = self._time
             last.add(entry)
         return closed
+
+    def _after_lost_prompt(self, entry: Entry) -> Turn | None:
+        """Its answer begins a turn, since it would otherwise pass for that of the turn before."""
+        if type(entry) not in (Prompt, Prose, ToolCall):
+            return None
+        last, offset, self._lost_prompt = self.last, int(self._lost_prompt), inf
+        if type(entry) is Prompt or not (last and last.finished):
+            return None
+        was = last.prompt
+        prompt = Prompt(f"after {was.id}", "", session=was.session, branch=was.branch, cwd=was.cwd)
+        return self._take(prompt, offset)
+
+    def _skip(self, number: int, offset: int, may_be_prompt: bool) -> None:
+        self.unreadable += 1
+        self.first_unreadable = self.first_unreadable or number
+        if may_be_prompt:
+            self._lost_prompt = min(self._lost_prompt, offset)
 
     def _goes_on(self, prompt: Prompt) -> bool:
         last = self.last
@@ -113,7 +150,8 @@ class Reader:
     def _rows(self) -> Rows:
         file = self._file
         file.seek(self.end)
-        for number, line in enumerate(lines_in(file), 1):
+        for line in lines_in(file):
+            self._rows_read += 1
             offset = self.end
             is_long = offset - (self.last.offset if self.last else self._start) > LONG_TURN_BYTES
             if is_long and time.monotonic() > self._until:
@@ -121,6 +159,7 @@ class Reader:
                 return
             end = offset + len(line)
             row: Mapping[str, Any] | None = None
+            opening = line[:OPENING_BYTES]
             if len(line) == MAX_ROW_BYTES:
                 while line and not line.endswith(b"\n"):
                     line = file.readline(SKIPPED_BYTES)
@@ -137,8 +176,7 @@ class Reader:
             if end - offset > HUGE_ROW_BYTES:
                 give_back_memory()
             if row is None:
-                self.unreadable += 1
-                self.first_unreadable = self.first_unreadable or number
+                self._skip(self._rows_read, offset, bool(_PROMPT_ROW.search(opening)))
             elif row:
                 yield offset, row
 

@@ -19,7 +19,7 @@ KINDS = {
 }
 PREVIEW_CHARS = 120
 # Ids and our own vocabulary, in which a user's word could stand only by chance.
-_NOT_TEXT = {"role", "copy_of", "follows", "origin"}
+_NOT_TEXT = {"role", "copy_of", "follows", "replaces", "origin"}
 # Fields that hold a caller's own JSON, where keys and numbers are text too.
 _FREE_FORM = {"metadata", "value", "filters"}
 _MAIN_FIELDS = ("request", "content", "result", "value", "text")

@@ -163,8 +163,7 @@ def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
     if new is None:
         return []
     scope = segments.scope_number(db, event.scope, event.time)
-    follows = event.body.follows if isinstance(event.body, TurnCaptured) else ""
-    rewound: list[Document] = []
+    turn = event.body if isinstance(event.body, TurnCaptured) else TurnCaptured(at=0)
     if old := find(db, scope, new.id):
         if not _replaces(new, old):
             return []
@@ -175,8 +174,10 @@ def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
     else:
         slot = segments.next_slot(db, scope, new.group_id, new.provider, new.session)
         new = replace(new, slot=slot)
-        rewound = _rewind(db, new, follows)
-    store(db, scope, new, follows)
+    replaced = find(db, scope, turn.replaces) if turn.replaces else None
+    first = replaced.slot if replaced else None if old else _sibling(db, new, turn.follows)
+    rewound = [] if first is None else _rewind(db, first, new)
+    store(db, scope, new, turn.follows)
     for document in (*rewound, new):
         segments.touch(db, document.slot, event.position)
     return [(scope, document) for document in (*rewound, new)]
@@ -221,21 +222,26 @@ def _completeness(document: Document) -> tuple[int, bool]:
     return document.extent, document.concept != "checkpoint"
 
 
-def _rewind(db: Connection, turn: Document, follows: str) -> list[Document]:
-    """Marks the turns between an earlier prompt with the same predecessor and this one."""
+def _sibling(db: Connection, turn: Document, follows: str) -> int | None:
+    """The slot of an earlier turn of the conversation that has the same predecessor."""
     if not follows:
-        return []
+        return None
     first, _ = segments.slots(segments.segment_of(turn.slot))
     (sibling,) = db.execute(
         """SELECT max(slot) FROM documents INDEXED BY documents_by_parent
            WHERE follows = ? AND follows != '' AND slot BETWEEN ? AND ? AND at <= ?""",
         (follows, first, turn.slot, turn.at),
     ).fetchone()
-    if sibling is None:
-        return []
+    return None if sibling is None else int(sibling)
+
+
+def _rewind(db: Connection, first: int, turn: Document) -> list[Document]:
+    """Marks the turns from the slot `first` up to this one."""
+    if segments.segment_of(first) != segments.segment_of(turn.slot):
+        return []  # A fork went back, and the conversation that it came from did not.
     # Slots follow capture, and the newest turn is captured ahead of a long backlog.
     in_time = "+at BETWEEN (SELECT at FROM documents WHERE slot = ?1) AND ?3"
-    between = select(db, f"slot BETWEEN ?1 AND ?2 AND {in_time}", sibling, turn.slot, turn.at)
+    between = select(db, f"slot BETWEEN ?1 AND ?2 AND {in_time}", first, turn.slot - 1, turn.at)
     marked = [
         replace(old, rewound=True, changed=turn.changed)
         for old in between

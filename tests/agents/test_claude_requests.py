@@ -1,10 +1,13 @@
 """What the user said and decided in Claude Code, and what others said in the user's name."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 
 from lintai.agents.claude.transcript import translate
+from lintai.capture.entries import Prompt
+from lintai.capture.transcript import Reader
 from tests.capture.made_up import token
 from tests.support.conversation import Conversation
 from tests.support.requests import requests_in
@@ -128,6 +131,31 @@ def test_another_agents_message_during_a_turn_is_not_typed(chat):
     queued = {"type": "queued_command", "origin": {"kind": "peer"}, "prompt": prompt}
     chat.bookkeeping("attachment", attachment=queued | {"isMeta": True})
     assert requests(chat) == [[OPENING, ("agent", RULE)]]
+
+
+@pytest.mark.parametrize("damage", [lambda row: row[:-30] + b"\n", lambda row: b"\xff" + row])
+def test_the_answer_to_an_unreadable_prompt_stays_out_of_the_turn_before(bare, cli, damage):
+    chat = Conversation(bare)
+    for number in range(3):
+        chat.write(f"Question {number}", f"Answer {number}. {ANSWER}")
+    rows = chat.path.read_bytes().splitlines(keepends=True)
+    chat.path.write_bytes(b"".join([*rows[:2], damage(rows[2]), *rows[3:]]))
+    assert cli.json("import")["unreadable_rows"] == 1
+    found = [re.findall(r"(?:Question|Answer) \d", turn["content"]) for turn in bare.turns()]
+    assert sorted(found) == [["Answer 1"], ["Question 0", "Answer 0"], ["Question 2", "Answer 2"]]
+
+
+def test_a_row_that_its_translator_fails_on_is_skipped_and_counted(chat):
+    def fragile(row, _of_subagent):
+        text = row["message"]["content"]
+        return 0, [Prompt(text, text)]
+
+    chat.bookkeeping("unknown")
+    chat.user("Go on.")
+    with chat.path.open("rb") as file:
+        (first,) = reader = Reader(file, fragile, 0, 0)
+    assert (first.prompt.text, reader.last.prompt.text) == (OPENING[1], "Go on.")
+    assert (reader.unreadable, reader.first_unreadable) == (1, 2)
 
 
 def test_a_long_paste_takes_no_room_from_the_users_words(chat):

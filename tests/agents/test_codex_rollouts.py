@@ -190,8 +190,11 @@ def test_rows_of_any_shape_are_survived(rollout):
 
     readable = 0
     for _ in range(500):
-        data = io.BytesIO("\n".join(json.dumps(spoilt(row)) for row in rows).encode())
+        objects = [row for row in map(spoilt, rows) if isinstance(row, dict)]
+        data = io.BytesIO("\n".join(map(json.dumps, objects)).encode())
+        data.name = str(file.path)
         list(reader := Reader(data, CODEX.translate, 0, 0))
+        assert not reader.unreadable
         readable += reader.last is not None
     assert readable > 400
 

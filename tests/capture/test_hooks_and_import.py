@@ -148,6 +148,8 @@ def test_a_real_subagent_is_captured_and_a_compaction_is_not(machine, talk):
     agent.user("List the callers.", isSidechain=True, agentId="a1")
     fields = {"agent_id": "a1", "agent_transcript_path": str(agent.path)}
     chat.hook("subagent-stop", **fields, agent_type="", last_assistant_message="A summary.")
+    unwritten = fields | {"agent_transcript_path": f"{agent.path}.not", "agent_type": "lead"}
+    chat.hook("subagent-stop", **unwritten, last_assistant_message="A summary. " * 30)
     chat.hook("subagent-stop", **fields, agent_type="Explore", last_assistant_message="Only one.")
     (body,) = map(json.loads, bodies(machine))
     assert (body["result"], body["subagent"]) == ("Only one.", "Explore")

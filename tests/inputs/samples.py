@@ -1,5 +1,7 @@
 """For each client, a transcript of three turns that uses most of what its reader knows."""
 
+import json
+
 from tests.agents import test_agy as agy
 from tests.support import gemini
 from tests.support.conversation import Conversation
@@ -59,4 +61,81 @@ def antigravity(machine):
     return chat.logs / "transcript_full.jsonl"
 
 
+QUESTIONS = {"questions": [{"id": "0", "question": "Where?", "options": [{"label": "Disk"}]}]}
+PLAN = "# Move\nCopy the files."
+
+
+def claude_decisions(machine):
+    chat = Conversation(machine)
+    for request in REQUESTS:
+        chat.user(request, entrypoint="cli", origin={"kind": "human"})
+        result = {"answers": {"Where?": "Disk"}, "annotations": {"Where?": {"notes": "Soon."}}}
+        chat.tool("AskUserQuestion", QUESTIONS, toolUseResult=result)
+        refusal = "The user doesn't want to proceed. To tell you how, the user said:\nLater."
+        chat.tool("AskUserQuestion", QUESTIONS, refusal, failed=True)
+        chat.approve(PLAN)
+        chat.bookkeeping("queue-operation", operation="enqueue", content="No tabs.")
+        chat.bookkeeping("queue-operation", operation="remove")
+        chat.bookkeeping("relocated", relocatedCwd="/home/dev/other")
+        chat.assistant(ANSWER, gitBranch="fix")
+        chat.user('<teammate-message teammate_id="a">\n{"type": "idle"}\n</teammate-message>')
+        chat.user("Tick.", isMeta=True, turnOrigin="scheduled", cwd="/home/dev/other")
+        chat.write(f"Implement the following plan:\n\n{PLAN}", ANSWER)
+    return chat.path
+
+
+def codex_decisions(machine):
+    base = {"thread_id": "a", "end_byte_offset": 0}
+    path = machine.home / ".codex/sessions/rollout-t_a.jsonl"
+    rollout = Rollout(path, machine.repo, id="t", history_base=base)
+    reply = json.dumps([{"question": "Where?", "answer": "Disk"}])
+    for request in REQUESTS:
+        rollout.write("turn_context", cwd="/home/dev/other")
+        rollout.ask(f"# Files mentioned by the user:\n\n## My request:\n{request}")
+        rollout.call("request_user_input", QUESTIONS, '{"answers": {"0": {"answers": ["Disk"]}}}')
+        rollout.call("request_user_input_async", QUESTIONS, "{}")
+        rollout.steer(
+            f"<send_user_message_question_reply>{reply}</send_user_message_question_reply>"
+        )
+        rollout.item("Plan", text=PLAN)
+        rollout.exchange("Implement the plan.")
+        rollout.event("thread_rolled_back", num_turns=1)
+        rollout.event("task_started", turn_id="external-import-turn-1")
+    return rollout.path
+
+
+def gemini_decisions(machine):
+    chat = gemini.Chat(machine)
+    approved = "Plan approved.\n\nThe approved implementation plan is stored at: /plans/a.md"
+    edit = {"file_path": "a.md", "old_string": "Copy", "new_string": "Link"}
+    for request in REQUESTS:
+        chat.row({"$rewindTo": chat.user(request)["id"]})
+        chat.user(request)
+        chat.model(
+            ANSWER,
+            gemini.call("ask_user", QUESTIONS, '{"answers": {"0": "Disk"}}'),
+            gemini.call("write_file", {"file_path": "a.md", "content": PLAN}),
+            gemini.call("replace", edit),
+            gemini.call("exit_plan_mode", {}, approved),
+        )
+    return chat.path
+
+
+def antigravity_decisions(machine):
+    chat = agy.Conversation(machine)
+    for request in REQUESTS:
+        chat.user(request)
+        chat.step("PLANNER_RESPONSE", tool_calls=[{"name": "ask_question", "args": QUESTIONS}])
+        chat.step("GENERIC", "A1: Disk")
+        chat.step("PLANNER_RESPONSE", ANSWER)
+    return chat.logs / "transcript_full.jsonl"
+
+
+# The same for answers, plans, rewinds, moves and what others say in the user's name.
+DECISIONS = {
+    "claude": claude_decisions,
+    "codex": codex_decisions,
+    "gemini": gemini_decisions,
+    "agy": antigravity_decisions,
+}
 SAMPLES = {"claude": claude, "codex": codex, "gemini": gemini_cli, "agy": antigravity}

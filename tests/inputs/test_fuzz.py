@@ -10,15 +10,17 @@ import pytest
 
 from lintai import times
 from lintai.agents import adapter_for
+from lintai.agents.shared import json_object
 from lintai.capture.drafts import Drafter
 from lintai.capture.live import Capture, Ending
 from lintai.capture.past import Importer, Transcript
-from lintai.capture.record import WORK_BYTES
 from lintai.capture.redact import Redactor
+from lintai.capture.speakers import split_prompt
 from lintai.capture.text import byte_size, printable
 from lintai.errors import LintaiError
 from lintai.project import find_project
 from lintai.recall.dates import named_spans
+from lintai.transfer.soundness import MAX_BODY_BYTES
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, event_id
 from lintai_events.recorded import RecordingSet
@@ -27,7 +29,7 @@ from lintai_projections import switches
 from lintai_projections.cursors import Cursor
 from metrics.hostile import DATE_PIECES, TEXT_PIECES
 from tests.capture.made_up import leaks, token
-from tests.inputs.samples import SAMPLES
+from tests.inputs.samples import DECISIONS, SAMPLES
 
 ROUNDS = 80
 ODD_VALUES = [
@@ -63,22 +65,27 @@ def mutated(rng, clean):
 
 
 @pytest.mark.parametrize("provider", SAMPLES)
-def test_any_transcript_gives_storable_turns_and_steps(tmp_path, provider):
+@pytest.mark.parametrize("samples", [SAMPLES, DECISIONS], ids=["work", "decisions"])
+def test_any_transcript_gives_storable_turns_and_steps(tmp_path, samples, provider):
     log, rng = SqliteLog(tmp_path / "log.db"), random.Random(provider)
     (on,) = log.append([Draft(RecordingSet(on=True), event_id(), provider=provider)])
-    path = SAMPLES[provider](SimpleNamespace(home=tmp_path, repo=tmp_path))
+    path = samples[provider](SimpleNamespace(home=tmp_path, repo=tmp_path))
     clean, translate, turns = path.read_bytes(), adapter_for(provider).translate, 0
     state, redact = switches.fold(switches.Switches(), on), Redactor(excluded=["*.pem"])
     drafter = Drafter(find_project(tmp_path), log, redact, state, "project", provider)
     for _ in range(ROUNDS):
         path.write_bytes(mutated(rng, clean))
-        Importer(drafter, translate, dry_run=True).run([Transcript(path)], lambda _: None)
+        report = Importer(drafter, translate, dry_run=True).run([Transcript(path)], lambda _: None)
+        with path.open("rb") as file:  # No JSON object may make a translator fail.
+            assert report.unreadable_rows <= sum(not json_object(line) for line in file)
         cursor, ending = Cursor(str(path), "project", provider, "s"), Ending("answered", "", "Yes.")
         for draft in Capture(drafter, translate, cursor, ending).run(inf):
             stored = msgspec.json.encode(draft.body)
             assert msgspec.json.decode(stored, type=type(draft.body)) == draft.body
             if isinstance(draft.body, TurnCaptured):
-                assert len(stored) <= WORK_BYTES and times.rfc3339(draft.body.at)
+                assert len(stored) <= MAX_BODY_BYTES["turn"] and times.rfc3339(draft.body.at)
+                request, parts = draft.body.request, draft.body.request_parts
+                assert "\n".join(request[part.start : part.end] for part in parts) == request
                 turns += 1
     log.close()
     assert turns > ROUNDS
@@ -91,6 +98,15 @@ def test_any_text_comes_out_printable_bounded_and_without_its_token():
         kept = redact(f"{noise(rng, TEXT_PIECES)} {secret} {noise(rng, TEXT_PIECES)}", limit)
         assert printable(kept) == kept and byte_size(kept) <= limit
         assert not leaks(secret[4:], kept)
+
+
+def test_splitting_any_prompt_loses_none_of_its_words():
+    rng = random.Random(4)
+    pieces = [*TEXT_PIECES, "\n", "\n\n", "```", "> ", "Error: ", "He said:", "why? ", "word " * 20]
+    for _ in range(1500):
+        text = noise(rng, pieces, 30)
+        kept = "".join(part for _, part in split_prompt(text))
+        assert "".join(kept.split()) == "".join(text.split())
 
 
 def test_any_query_names_only_spans_that_run_forward():

@@ -14,3 +14,10 @@ def requests_in(path, translate):
         turns = filter(None, [*reader, reader.last])
     records = filter(None, (make_record(turn, Redactor(), PurePath("/")) for turn in turns))
     return [[(p.origin, r.request[p.start : p.end]) for p in r.request_parts] for r in records]
+
+
+def stored_requests(machine, rewound=None, **options):
+    """The first lines of the stored turns, sorted. `rewound` chooses those with that mark."""
+    turns = machine.turns(**options)
+    turns = [t for t in turns if rewound in (None, bool(t["filters"].get("rewound")))]
+    return sorted(turn["content"].partition("\n")[0].partition(": ")[2] for turn in turns)

@@ -13,7 +13,8 @@ class Rollout:
         self.path, self.cwd, self.shapes = path, str(cwd), shapes
         self.id, self.turn, self.rows = str(uuid.uuid4()), "", 0
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.write("session_meta", id=self.id, cwd=self.cwd, git={"branch": "main"}, **header)
+        usual = {"id": self.id, "cwd": self.cwd, "git": {"branch": "main"}}
+        self.write("session_meta", **usual | header)
 
     def write(self, kind, **payload):
         time = f"2026-03-01T10:{self.rows // 600:02}:00.{self.rows % 600:03}Z"
@@ -63,6 +64,10 @@ class Rollout:
         id = uuid.uuid4().hex
         self.response("function_call", name=name, arguments=json.dumps(input), call_id=id, **fields)
         self.response("function_call_output", call_id=id, output=output)
+
+    def exchange(self, text, answer="Done."):
+        self.ask(text)
+        self.answer(answer)
 
     def hook(self, machine, event, **fields):
         """Returns the text that is injected."""

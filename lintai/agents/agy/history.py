@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from lintai.agents import folders
 from lintai.agents.fields import text_of
 from lintai.agents.shared import json_object
+from lintai.capture import folders
 from lintai.capture.past import Transcript
 from lintai.capture.transcript import lines_in
 from lintai.project import Project

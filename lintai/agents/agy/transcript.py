@@ -1,6 +1,7 @@
 """Antigravity's transcript: one step a row."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import BinaryIO, Literal
 
 from lintai.agents.agy import history
 from lintai.agents.agy.wrappers import tool_output, typed_text
-from lintai.agents.fields import Json, count_of, object_of, text_of
-from lintai.agents.shared import json_object, time_of
+from lintai.agents.fields import Json, count_of, object_of, objects_in, text_of
+from lintai.agents.questions import answered
+from lintai.agents.shared import json_object, json_objects, time_of
 from lintai.capture.entries import (
     Entry,
     Interrupted,
@@ -40,6 +42,9 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "other"], s
 # Of a prompt, in its id. The short transcript keeps at least this much.
 ID_CHARS = 200
 _OWN_SERVER = "lint-ai"
+_ASKING_TOOL = "ask_question"
+_ANSWER = re.compile(r"^A(\d{1,2}): (.*(?:\n(?![AQ]\d{1,2}: ).*)*)", re.M)
+_SKIPPED = "User Skipped"
 _STATES: dict[str, Literal["failed", "refused"]] = {"ERROR": "failed", "CANCELED": "refused"}
 
 
@@ -66,7 +71,10 @@ class _Translator:
                 output, has_failed = tool_output(text)
                 is_error = has_failed or kind == "ERROR_MESSAGE"
                 state = _STATES.get(text_of(row, "status")) or ("failed" if is_error else "done")
-                return time, (ToolResult(self._waiting.popleft().id, state, output),)
+                call = self._waiting.popleft()
+                is_answered = call.name == _ASKING_TOOL and state == "done"
+                answers = _answers(call, output) if is_answered else ()
+                return time, (ToolResult(call.id, state, output), *answers)
         return 0, ()
 
     def _prompt(self, step: str, text: str) -> Prompt:
@@ -104,6 +112,15 @@ def _latest(rows: Rows) -> Rows:
 
 
 translate = PerFile(_Translator, _latest)
+
+
+def _answers(call: ToolCall, output: str) -> Iterator[Entry]:
+    asked = call.input.get("questions")
+    questions = json_objects(asked) if isinstance(asked, str) else objects_in(asked)
+    answers = dict(_ANSWER.findall(output))
+    for number, question in enumerate(questions, 1):
+        if (answer := answers.get(str(number), "").strip()) != _SKIPPED:
+            yield from answered(question, answer)
 
 
 def _step(row: Json) -> tuple[object, object]:

@@ -3,11 +3,13 @@
 import json
 import re
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from lintai.agents.folders import belongs
-from lintai.agents.folders import checkouts as checkouts_of
+from lintai.agents.fields import text_of
+from lintai.agents.shared import json_object
+from lintai.capture import folders
 from lintai.capture.past import Transcript
 from lintai.capture.transcript import lines_in
 from lintai.project import Project
@@ -16,21 +18,45 @@ from lintai.project import Project
 ROWS_TO_FIND_CWD = 200
 # The client cuts a longer folder name, and ends it with a hash.
 FOLDER_NAME_CHARS = 180
+_RELOCATED, _CD = b'"relocatedCwd"', b'"<command-name>/cd</command-name>'
 
 
 def transcripts(home: Path, project: Project) -> list[Transcript]:
-    checkouts = checkouts_of(project)
-    # Folder names lose punctuation, so they only narrow the search; the rows decide.
-    prefixes = tuple(folder_name(checkout)[:FOLDER_NAME_CHARS] for checkout in checkouts)
-    folders = (folder for folder in home.glob("projects/*") if folder.name.startswith(prefixes))
+    """A folder's name may be set by the user, and changes with a move, so the rows decide."""
+    checkouts = folders.checkouts(project)
+    is_own = cache(lambda cwd: folders.belongs(folders.resolved(cwd), project, checkouts))
     found = [
         path
-        for folder in folders
-        for path in folder.glob("*.jsonl")
-        if not path.name.startswith("agent-") and belongs(_started_in(path), project, checkouts)
+        for path in home.glob("projects/*/*.jsonl")
+        if not path.name.startswith("agent-")
+        and (is_own(_started_in(path)) or any(map(is_own, homes(path))))
     ]
     found.sort(key=lambda path: path.stat().st_mtime)
     return [transcript for path in found for transcript in with_subagents(path)]
+
+
+def homes(path: Path) -> list[str]:
+    """Where the conversation began, and where `/cd` or a worktree took it."""
+    if path.parent.name == "subagents":
+        path = path.parents[2] / f"{path.parents[1].name}.jsonl"
+    found, is_moving = [_started_in(path)], False
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        for line in lines_in(file):
+            if _RELOCATED in line:
+                found.append(text_of(json_object(line), "relocatedCwd"))
+            elif _CD in line:
+                is_moving = True
+            elif is_moving and (cwd := text_of(json_object(line), "cwd")):
+                found.append(cwd)
+                is_moving = False
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def filed_under(transcript: str, cwd: str) -> str:
+    """The folder at or above `cwd` that the transcript's own folder is named after, if any."""
+    name = Path(transcript).parent.name[:FOLDER_NAME_CHARS]
+    above = (Path(cwd), *Path(cwd).parents) if cwd and name else ()
+    return next((str(p) for p in above if folder_name(p)[:FOLDER_NAME_CHARS] == name), "")
 
 
 def with_subagents(path: Path) -> list[Transcript]:
@@ -49,12 +75,12 @@ def folder_name(checkout: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", lambda m: "--" if m[0] > "\uffff" else "-", str(checkout))
 
 
-def _started_in(path: Path) -> Path | None:
-    with suppress(OSError), path.open("rb") as file:
+def _started_in(path: Path) -> str:
+    with suppress(OSError, ValueError), path.open("rb") as file:
         for line in islice(lines_in(file), ROWS_TO_FIND_CWD):
-            with suppress(ValueError, TypeError, KeyError, RecursionError):
-                return Path(json.loads(line)["cwd"]).resolve()
-    return None
+            if cwd := text_of(json_object(line), "cwd"):
+                return cwd
+    return ""
 
 
 def _subagent(path: Path) -> Transcript:

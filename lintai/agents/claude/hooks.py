@@ -1,12 +1,15 @@
 """Claude Code's hook payloads and answers."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from lintai.agents.adapter import Call, Moment
+from lintai.agents.claude.history import filed_under
 from lintai.agents.claude.wrappers import typed_text
 from lintai.agents.fields import object_of, text_of
 from lintai.agents.shared import kind_of_start
+from lintai.locate import locate
 
 MOMENTS: dict[str, Moment] = {
     "session-start": "start",
@@ -39,23 +42,41 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
             text = "" if payload.get("is_interrupt") else text_of(payload, "error")
         case "answered":
             text = text_of(payload, "last_assistant_message")
-        case "subagent-answered" if text_of(payload, "agent_type"):
+        case "subagent-answered" if _is_subagent(payload):
             transcript = text_of(payload, "agent_transcript_path")
             text, turn_id = text_of(payload, "last_assistant_message"), text_of(payload, "agent_id")
-        case "subagent-answered":  # Compaction fires this too, with its summary.
+        case "subagent-answered":
             moment = "other"
     return Call(
         hook,
         moment,
         session=text_of(payload, "session_id"),
-        # The payload's `cwd` follows a `cd`, possibly into another repository.
-        folder=env.get("CLAUDE_PROJECT_DIR") or text_of(payload, "cwd"),
+        folder=_folder(payload, env),
         transcript=transcript,
         turn_id=turn_id,
         text=text,
         agent=text_of(payload, "agent_id"),
         agent_kind=text_of(payload, "agent_type"),
     )
+
+
+def _folder(payload: Mapping[str, Any], env: Mapping[str, str]) -> str:
+    """`CLAUDE_PROJECT_DIR` never changes, and `cwd` follows even a shell's `cd`.
+
+    Only a move, as by `/cd`, takes the transcript along, and with it the conversation's project.
+    """
+    cwd, started = text_of(payload, "cwd"), env.get("CLAUDE_PROJECT_DIR", "")
+    if not started or cwd == started or not os.path.isdir(cwd):
+        return started or cwd
+    home = filed_under(text_of(payload, "transcript_path"), cwd) or started
+    # Within one repository, `cwd` tells in which worktree the agent is.
+    return cwd if locate(cwd)[0] == locate(home)[0] else home
+
+
+def _is_subagent(payload: Mapping[str, Any]) -> bool:
+    """A compaction fires the hook too, with its summary. Under `--agent` it even has a type."""
+    transcript = text_of(payload, "agent_transcript_path")
+    return bool(text_of(payload, "agent_type")) and os.path.isfile(transcript)
 
 
 def status_folder(status: Mapping[str, Any]) -> str:

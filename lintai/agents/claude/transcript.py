@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, Literal
 
-from lintai.agents.claude import decisions, queue
+from lintai.agents.claude import decisions, history, queue
 from lintai.agents.claude.wrappers import unwrap, without_wrappers
 from lintai.agents.fields import Json, count_of, object_of, text_of
 from lintai.agents.shared import time_of
@@ -18,6 +18,7 @@ from lintai.capture.entries import (
     Prompt,
     Prose,
     RequestText,
+    Switched,
     ToolCall,
     ToolResult,
     Usage,
@@ -75,6 +76,7 @@ class _Translator:
     def __init__(self, file: BinaryIO, offset: int) -> None:
         self._queue = queue.Queue(file, offset)
         self._dialogs: dict[str, ToolCall] = {}  # Those that wait for the user.
+        self._branch = ""
 
     def __call__(self, row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
         # Old versions wrote subagents' rows into the main file.
@@ -84,7 +86,7 @@ class _Translator:
             case "user":
                 return time_of(row), self._user(row, of_subagent)
             case "assistant":
-                return time_of(row), map(self._noted, _assistant(row))
+                return time_of(row), [*self._switch(row), *map(self._noted, _assistant(row))]
             case "attachment":
                 return 0, _attachment(object_of(row, "attachment"))
             case queue.ROW_TYPE:
@@ -92,6 +94,11 @@ class _Translator:
             case "system" if row.get("subtype") == "compact_boundary":
                 return 0, (Compacted(),)
         return 0, ()
+
+    def _switch(self, row: Json) -> Iterator[Switched]:
+        if (branch := _branch(row)) and branch != self._branch:
+            self._branch = branch
+            yield Switched(branch)
 
     def _noted(self, entry: Entry) -> Entry:
         if type(entry) is ToolCall and entry.name in decisions.DIALOGS:
@@ -115,6 +122,7 @@ class _Translator:
         elif results:  # Words that came with an approval. ToolSearch adds a note of its own.
             yield from _queued("" if raw == _TOOL_LOADED else raw, "typed")
         elif not raw.startswith(_NOT_PROMPTS):
+            self._branch = _branch(row)
             attachments = sum(block.get("type") != "text" for block in blocks)
             yield from _prompt(row, raw, sender, attachments, of_subagent)
 
@@ -132,7 +140,11 @@ class _Translator:
             yield ToolResult(id, "failed", unwrap(output)[0])
 
 
-translate = PerFile(_Translator)
+translate = PerFile(_Translator, homes=history.homes)
+
+
+def _branch(row: Json) -> str:
+    return "" if row.get("gitBranch") == _DETACHED else text_of(row, "gitBranch")
 
 
 def _sender(row: Json) -> Origin:
@@ -168,7 +180,7 @@ def _prompt(
         turn_id=text_of(row, "agentId" if of_subagent else "promptId"),
         follows=text_of(row, "parentUuid") if text else "",
         session=text_of(row, "sessionId"),
-        branch="" if row.get("gitBranch") == _DETACHED else text_of(row, "gitBranch"),
+        branch=_branch(row),
         cwd=text_of(row, "cwd"),
         reports_on=reports_on[1] if reports_on else "",
         client_version=text_of(row, "version"),

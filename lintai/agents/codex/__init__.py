@@ -32,7 +32,7 @@ CODEX = Adapter(
     hooks.parse_call,
     shared.injecting,
     shared.status_folder,
-    PerFile(transcript.Rollout),
+    PerFile(transcript.Rollout, homes=history.homes),
     _wiring,
     history.subagents,
     _replayer,

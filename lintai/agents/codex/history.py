@@ -1,21 +1,25 @@
 """Finding rollouts: a project's past conversations, and the subagents of one."""
 
+import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from lintai.agents import folders
+from lintai import git
 from lintai.agents.fields import count_of, object_of, text_of
-from lintai.agents.shared import json_object
+from lintai.agents.shared import json_object, rows_with
+from lintai.capture import folders
 from lintai.capture.past import Transcript
 from lintai.capture.transcript import lines_in
 from lintai.project import Project
+from lintai_events.bodies import Origin
 
 # The first row holds the model's instructions and tools: some tens of kilobytes.
 MAX_HEADER_BYTES = 4_000_000
 # A hook looks for a conversation's subagents among this many later rollouts.
 MAX_LATER_ROLLOUTS = 300
-_DATED = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
+DATED = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
 
 
 class Header(NamedTuple):
@@ -32,6 +36,10 @@ class Header(NamedTuple):
     own_from: int = 0  # A subagent's rows before this ordinal are copies of its parent's.
     is_paginated: bool = False  # Every item is reported by an `item_completed` event.
     gets_prompt: bool = False  # A subagent's task will pass through the prompt hook.
+    origin: Origin = "typed"  # Of its prompts.
+    remote: str = ""
+    base: str = ""  # The rollout whose history this one continues, and the offset where that ends.
+    base_end: int = 0
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -44,6 +52,8 @@ def read_header(file: BinaryIO) -> Header:
     spawn = object_of(object_of(source, "subagent"), "thread_spawn")
     is_helper = "subagent" in source or meta.get("thread_source") == "subagent"
     parent = text_of(spawn, "parent_thread_id") or text_of(meta, "parent_thread_id")
+    base = object_of(meta, "history_base")
+    origin: Origin = "script" if meta.get("source") in ("exec", "mcp") else "typed"
     return Header(
         thread=text_of(meta, "id"),
         session=text_of(meta, "session_id") or parent or text_of(meta, "id"),
@@ -56,6 +66,10 @@ def read_header(file: BinaryIO) -> Header:
         own_from=count_of(meta, "subagent_history_start_ordinal") or 0,
         is_paginated=meta.get("history_mode") == "paginated",
         gets_prompt=meta.get("multi_agent_version") in (None, "v1"),
+        origin="scheduled" if meta.get("thread_source") == "automation" else origin,
+        remote=text_of(object_of(meta, "git"), "repository_url"),
+        base=text_of(base, "thread_id"),
+        base_end=count_of(base, "end_byte_offset") or 0,
     )
 
 
@@ -71,13 +85,29 @@ def transcripts(home: Path, project: Project) -> list[Transcript]:
     checkouts = folders.checkouts(project)
     paths = [*home.glob("sessions/**/*.jsonl"), *home.glob("archived_sessions/*.jsonl")]
     headers = {path: header_of(path) for path in sorted(paths, key=lambda path: path.name)}
-    started = {header.cwd for header in headers.values() if header.cwd.isprintable()} - {""}
-    own = {cwd for cwd in started if folders.belongs(Path(cwd).resolve(), project, checkouts)}
+    is_own = cache(lambda cwd: folders.belongs(folders.resolved(cwd), project, checkouts))
     return [
         Transcript(path, header.subagent)
         for path, header in headers.items()
-        if header.cwd in own and not header.is_internal
+        if not header.is_internal
+        if is_own(header.cwd) or _is_gone_checkout(header, project) or any(map(is_own, homes(path)))
     ]
+
+
+def homes(path: Path) -> list[str]:
+    """A conversation may be resumed in another folder, and each turn's context names its own."""
+    rows = (row for row in rows_with(path, b'"turn_context"') if row.get("type") == "turn_context")
+    named = [header_of(path).cwd, *(text_of(object_of(row, "payload"), "cwd") for row in rows)]
+    return list(dict.fromkeys(filter(None, named)))
+
+
+def _is_gone_checkout(header: Header, project: Project) -> bool:
+    """Codex removes the worktrees that it made. The header still names their repository."""
+    if not header.remote or os.path.exists(header.cwd):
+        return False
+    from lintai.remotes import canonical  # It needs `urllib`, which hooks do without.
+
+    return canonical(header.remote) == git.remote(project)
 
 
 def with_subagents(path: Path) -> list[Transcript]:
@@ -90,7 +120,7 @@ def subagents(path: Path) -> list[Transcript]:
     parent = header_of(path)
     if not parent.thread or parent.subagent:
         return []
-    days = sorted(path.parents[3].glob(_DATED)) if path.parent.match(_DATED) else [path.parent]
+    days = sorted(path.parents[3].glob(DATED)) if path.parent.match(DATED) else [path.parent]
     later = [
         other
         for day in days

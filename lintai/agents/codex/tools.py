@@ -7,9 +7,10 @@ import shlex
 from collections.abc import Iterator
 from typing import Literal
 
+from lintai.agents.codex import decisions
 from lintai.agents.fields import Json, object_of, objects_in, text_of
 from lintai.agents.shared import json_object
-from lintai.capture.entries import ToolCall, ToolResult
+from lintai.capture.entries import RequestText, ToolCall, ToolResult
 
 State = Literal["done", "failed", "refused"]
 
@@ -56,13 +57,15 @@ class Tools:
         self._open[id] = self._calls(id, name, input or {"input": raw}, namespace)
         return self._open[id]
 
-    def answered(self, item: Json) -> Iterator[ToolResult]:
+    def answered(self, item: Json) -> Iterator[ToolResult | RequestText]:
         id = self._polls.get(_id(item), _id(item))
         if id not in self._open:
             return
         raw = text_in(item.get("output"))
-        if self._open[id][0].kind not in ("command", "edit"):
+        if (call := self._open[id][0]).kind not in ("command", "edit"):
             yield from self._close(id, "refused" if _NOT_RUN.match(raw) else "done", raw)
+            if call.name == decisions.ASKS:
+                yield from decisions.answers(call.input, raw)
             return
         if (wrapped := json_object(raw)) and "metadata" in wrapped:
             code, output = object_of(wrapped, "metadata").get("exit_code"), wrapped.get("output")

@@ -6,14 +6,20 @@ preferred, since response items also hold what Codex says in the user's name, an
 A turn must come out the same whether reading starts at the top of the file or at its prompt.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from math import inf
+from pathlib import Path
 from typing import BinaryIO
 
+from lintai.agents.codex import decisions, reverts
 from lintai.agents.codex.history import read_header
 from lintai.agents.codex.tools import Tools, text_in
 from lintai.agents.codex.wrappers import typed_text
 from lintai.agents.fields import Json, count_of, object_of, objects_in, text_of
-from lintai.agents.shared import time_of
+from lintai.agents.questions import wording
+from lintai.agents.shared import json_object, time_of
 from lintai.capture.entries import (
     Compacted,
     Entry,
@@ -22,21 +28,33 @@ from lintai.capture.entries import (
     Interrupted,
     Prompt,
     Prose,
+    RequestText,
     ToolCall,
     Usage,
     with_results_at,
 )
+from lintai.capture.transcript import lines_in
 from lintai_events.recorded import Tokens
 
 _METADATA = "internal_chat_message_metadata_passthrough"
 _TO_THE_SECOND = len("2026-01-01T00:00:00")  # A message's two rows are milliseconds apart.
 _BETWEEN_TURNS = (Usage, Compacted, Injected)
+_COPIED_TURN = "external-import-turn-"  # Codex copied it from another client's transcript.
+_ROLLED_BACK = "thread_rolled_back"
+# What a turn needs of the rows before it: its folder, the proposed plan and open questions.
+LOOK_BACK_BYTES = 300_000
+_LOOKED_FOR = re.compile(
+    f'"(?:turn_context|task_started|Plan|{_ROLLED_BACK}|{decisions.ASKS_ASYNC})"'.encode()
+)
+# How far the turns are looked for that a rewind took back.
+REWIND_BYTES = 20_000_000
 
 
 class Rollout:
     """Translates the rows of one file, in order, from `offset` on."""
 
-    def __init__(self, file: BinaryIO, offset: int) -> None:
+    def __init__(self, file: BinaryIO, offset: int, finds_rewinds: bool = True) -> None:
+        self._path, self._offset, self._finds_rewinds = Path(file.name), offset, finds_rewinds
         self._header = header = read_header(file)
         file.seek(max(offset - 1, 0))
         # From the middle of a turn, a message typed while it ran would pass for its prompt.
@@ -51,9 +69,21 @@ class Rollout:
         self._has_usage_records, self._total_tokens = header.is_paginated, 0
         self._row: Json = {}
         self._turn = ""  # The one that the present row names.
+        self._is_copy = self._was_rolled_back = False
+        self._plan = ""  # The latest that was proposed.
+        self._asked: dict[str, Json] = {}
+        self.course: list[str | int] = []  # Each prompt's id, and each number of turns taken back.
+        start = file.seek(max(offset - LOOK_BACK_BYTES, 0))
+        for line in file.read(offset - start).split(b"\n"):
+            if _LOOKED_FOR.search(line):
+                self._note(json_object(line))
+        self.course.clear()
 
     def __call__(self, row: Json, _of_subagent: bool) -> tuple[int, Iterable[Entry]]:
         if (count_of(row, "ordinal") or 0) < self._header.own_from:
+            return 0, ()
+        self._note(row)
+        if self._is_copy:
             return 0, ()
         item = object_of(row, "payload") or row  # The earliest versions had no envelope.
         self._row = row
@@ -65,7 +95,7 @@ class Rollout:
             case "event_msg":
                 entries = self._event(item)
             case "turn_context":
-                self._cwd, self._model = text_of(item, "cwd") or self._cwd, text_of(item, "model")
+                self._model = text_of(item, "model")
             case "token_usage_record":
                 self._has_usage_records = True
                 tokens = tokens_of(object_of(item, "usage"))
@@ -82,6 +112,22 @@ class Rollout:
         if began < at and type(entries[0]) is ToolCall:  # One that a script made has no other row.
             return began, with_results_at(at, entries)
         return at, entries
+
+    def _note(self, row: Json) -> None:
+        """Keeps what a row means for the turn after it."""
+        item = object_of(row, "payload")
+        if row.get("type") == "turn_context":
+            self._cwd = text_of(item, "cwd") or self._cwd
+        elif item.get("type") in ("task_started", "turn_started"):
+            self._is_copy = text_of(item, "turn_id").startswith(_COPIED_TURN)
+        elif item.get("type") == _ROLLED_BACK:
+            self._was_rolled_back, self._plan = True, ""
+            self.course.append(count_of(item, "num_turns") or 0)
+        elif (inner := object_of(item, "item")).get("type") == "Plan":
+            self._plan = text_of(inner, "text")
+        elif item.get("name") == decisions.ASKS_ASYNC:
+            questions = objects_in(json_object(text_of(item, "arguments")).get("questions"))
+            self._asked = {wording(question): question for question in questions}
 
     def _event(self, item: Json) -> Iterator[Entry]:
         match item.get("type"):
@@ -138,14 +184,21 @@ class Rollout:
     def _user(self, parts: list[Json], is_event: bool) -> Iterator[Entry]:
         text = "\n".join(filter(None, (typed_text(text_of(part, "text")) for part in parts)))
         attachments = sum("text" not in part for part in parts)
-        if self._is_adrift or not (text or attachments):
+        replies = [] if text else decisions.replies(text_in(parts), self._asked)
+        if self._is_adrift or not (text or attachments or replies):
             return
-        said = "".join(text.split())
+        said = "".join("".join([text, *(reply.text for reply in replies)]).split())
         is_twin = self._unpaired == (not is_event, said)
         self._unpaired = None if is_twin else (is_event, said)
         is_same_turn = self._turn and self._prompt and self._turn == self._prompt.turn_id
         if not is_twin:
-            yield Interjection(text) if is_same_turn else self._begin(text, attachments)
+            if is_same_turn:
+                yield from [Interjection(text)] if text else ()
+            else:
+                yield self._begin(text, attachments)
+            yield from replies
+            if text == decisions.APPROVAL and self._plan:
+                yield RequestText("plan", self._plan)
         self._has_events |= is_event
         self._speaks_in_events |= is_event
 
@@ -167,10 +220,25 @@ class Rollout:
             cwd=self._cwd,
             client_version=header.version,
             attachments=attachments,
+            origin=header.origin,
+            replaces=self._taken_back() if self._finds_rewinds else "",
         )
+        self.course.append(self._prompt.id)
+        self._was_rolled_back = False
         self._tools = Tools(self._cwd)
         self._speaks_in_events = self._has_spoken = self._is_over = False
         return self._prompt
+
+    def _taken_back(self) -> str:
+        """The first of the prompts that were taken back just before the one that begins now."""
+        if self._was_rolled_back:
+            start = max(self._offset - REWIND_BYTES, 0)
+            return _first_dropped([*_course(self._path, start, self._offset), *self.course])
+        found = reverts.abandoned(self._path, self._header) if self._prompts == 1 else None
+        if not found or _course(self._path, 0, self._offset, most=1):
+            return ""
+        base, start = found
+        return str(next(iter(_course(base, start, start + REWIND_BYTES, most=1)), ""))
 
     def _is_running(self) -> bool:
         """Whether this row is of the turn that was begun last."""
@@ -188,6 +256,30 @@ class Rollout:
         if total and total != self._total_tokens and not self._has_usage_records:
             self._total_tokens = total
             yield Usage(str(total), self._model, tokens_of(object_of(info, "last_token_usage")))
+
+
+def _course(path: Path, start: int, end: int, most: float = inf) -> list[str | int]:
+    """The prompts and rewinds between two offsets of a rollout."""
+    with suppress(OSError), path.open("rb") as file:
+        rollout = Rollout(file, start, finds_rewinds=False)
+        file.seek(start)
+        for line in lines_in(file):
+            if file.tell() > end or len(rollout.course) >= most:
+                break
+            rollout(json_object(line), False)
+        return rollout.course
+    return []
+
+
+def _first_dropped(course: list[str | int]) -> str:
+    standing: list[str] = []
+    dropped = ""
+    for step in course:
+        if isinstance(step, str):
+            standing, dropped = [*standing, step], ""
+        elif step and standing:
+            standing, dropped = standing[:-step], standing[-step:][0]
+    return dropped
 
 
 def tokens_of(usage: Json) -> Tokens:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from lintai.agents import folders
+from lintai.capture import folders
 from lintai.capture.past import Transcript
 from lintai.project import Project
 

@@ -8,6 +8,7 @@ from typing import BinaryIO, Literal
 
 from lintai.agents.fields import Json, count_of, object_of, objects_in, text_of
 from lintai.agents.gemini import changelog, history, wrappers
+from lintai.agents.gemini.decisions import Decisions
 from lintai.agents.shared import time_of
 from lintai.capture.entries import (
     Compacted,
@@ -55,6 +56,7 @@ class _Translator:
         self._path = Path(os.path.abspath(file.name))
         self._own_id = history.header(file).get("sessionId", "")
         self._folder = history.started_in(self._path)
+        self._decisions = Decisions(self._path)
 
     def __call__(self, row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
         match row.get("type"), text_of(row, "content"):
@@ -92,8 +94,7 @@ class _Translator:
                 id,
                 text,
                 turn_id=self._own_id if of_subagent else "",
-                # Prompts that agree in this are alternatives, of which the later one stands.
-                follows=text_of(row, changelog.REPLACES) or id,
+                replaces=text_of(row, changelog.REPLACES),
                 session=self._path.parent.name if of_subagent else self._own_id,
                 cwd=self._folder,
                 attachments=attachments,
@@ -124,6 +125,8 @@ class _Translator:
             yield ToolCall(each, kind, target, name, {} if number else input, own)
             if outcome:
                 yield ToolResult(each, outcome[0], "" if number else outcome[1])
+        if outcome and outcome[0] == "done":
+            yield from self._decisions.of(name, input, outcome[1])
 
 
 translate = PerFile(_Translator, changelog.messages, documents=True)

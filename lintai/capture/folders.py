@@ -1,5 +1,6 @@
 """Whether the folder where a past conversation took place is part of a project."""
 
+import os
 import re
 from pathlib import Path
 
@@ -12,11 +13,19 @@ def checkouts(project: Project) -> list[Path]:
     return [project.root, *map(Path, re.findall(r"^worktree (.+)$", listed, re.MULTILINE))]
 
 
+def resolved(folder: str) -> Path | None:
+    """None for text from a transcript that cannot be a folder's path."""
+    try:
+        return Path(os.path.realpath(folder)) if os.path.isabs(folder) else None
+    except (ValueError, OSError):
+        return None
+
+
 def belongs(folder: Path | None, project: Project, checkouts: list[Path]) -> bool:
     if folder is None or not any(map(folder.is_relative_to, checkouts)):
         return False
     # A folder that is gone was part of whatever holds its nearest parent.
-    standing = next(path for path in (folder, *folder.parents) if path.is_dir())
+    standing = next(path for path in (folder, *folder.parents) if os.path.isdir(path))
     owner = find_project(standing)
     is_nested = owner.root != project.root and any(map(standing.is_relative_to, checkouts))
     return not (is_nested and (owner.git_dir or owner.store.is_dir()))
