@@ -14,6 +14,7 @@ TEXT_PIECES = [
     *("curl -u ", "Authorization: ", "Private-Lines: 1 ", "login to a ", "secret set ", "echo a "),
     *("env a=b ", "lintai forget ", "delete ", "Created At: ", "Exit Code: 1\n", "Tool execution "),
     *("<lint-ai-memory>\n> ", "*** Add File: ", "the user said: ", "User hints: <user_input>"),
+    *("<teammate-message ", "<channel>\n", "<pasted_content>", "```", ' "a', "The a.\n\n", "a: "),
     f"{_DASHES}BEGIN PRIVATE KEY{_DASHES}",
     f"{_DASHES}BEGIN PRIVATE KEY{_DASHES}\nA: ",
 ]

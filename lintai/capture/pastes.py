@@ -21,11 +21,13 @@ MAX_SENTENCES = 5  # Of those that the user may have typed after a paste, on its
 REVIEW_CHARS = 200  # The shortest paragraph that is taken for a reviewer's by its wording alone.
 
 _FENCE = re.compile(r'(```|""")(?s:.*?)(?:\1`*+|\Z)')
+_LONG_QUOTE = re.compile(rf'(?<!\S)("[^\s"][^"\n]{{{REVIEW_CHARS},}}+")(?!\w)')
 _OUTPUT = re.compile(
     r"""(?x) \s*+ (?:
         [>$%❯➜⏺⎿●✔✓✗✘✖⚠│┃├└┌╭╰] \s | [─━═]{3} | [{}\[\]()][\s,;{}\[\]()]*$ | \{\s*" | \^+~*$
       | \S+@\S+ .{0,80}? [$%\#] \s                          # A shell's prompt.
       | \[? (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ +\d+\ )? \d\d:\d\d:\d\d
+      | \d\d?[./]\d\d?[./]\d{4},?\ \d\d?:\d\d:\d\d
       | \[? (?: DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|FAIL(?:ED)?|PASS(?:ED)? ) (?: [\]:\t] | $ )
       | (?: fatal|error|panic|warning|hint|remote|Error|Warning|npm\ (?:ERR!|error) ) (?:\[\w+\])? :
       | [\w.]* [a-z] (?: Error|Exception ) (?: :|$ ) | Traceback\ \( | File\ ".*",\ line\ \d
@@ -53,14 +55,16 @@ _INTRODUCES = re.compile(
 _INLINE_OUTPUT = re.compile(
     r"""(?x) (?<=\s) (?: \[(?:DEBUG|INFO|WARN|WARNING|ERROR)\] | ---\ FAIL | \{"\w+": | [❯⏺⎿]\s
       | (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ +\d+\ ) \d\d:\d\d:\d\d \S*\ \S+\ \S*[\[\]:|]
+      | \d\d?[./]\d\d?[./]\d{4},?\ \d\d?:\d\d:\d\d\ \S*[\[\]:|]
       | Traceback\ \( )"""
 )
-_SENTENCE_END = re.compile(r"""(?<=[.!?"])\s+""")
+_SENTENCE_END = re.compile(r"""(?<=[.!?"}])\s+""")
 # A reviewer describes the code and says what is wrong with it, where a user would give an order.
-_DESCRIBES = re.compile(r"""\W{0,3}(?:The|This|When|If|In|All|Missing|\w*[a-z][A-Z_(])""")
+_DESCRIBES = re.compile(r"""\W{0,3}(?:(?:The|This|When|If|In|All|Missing)\b|\w*[a-z][A-Z_(])""")
 _FINDS_FAULT = re.compile(r"\b(?:but|However|silently|instead of|rather than|doesn't|lacks?)\b")
+_ADVICE = re.compile(r"(?:\bC|, c)onsider (?:\w+ing|either|whether|a|an)\b")
 _REVIEWER = re.compile(
-    r"\b(?:Consider (?:\w+ing|either|a|an)|This (?:could|can|may|will|would|means|causes|creates"
+    rf"{_ADVICE.pattern}|\b(?:This (?:could|can|may|will|would|means|causes|creates"
     r"|makes|leads|breaks)|(?:could|can|may|will) (?:cause|lead|result))\b"
 )
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|\w_\w|\w\(\)|`\w|\w\.[a-z]{2,4}\b")
@@ -95,15 +99,23 @@ def _pieces(text: str) -> Iterator[tuple[Kind, str]]:
     for fence in _FENCE.finditer(text):
         is_closed = fence[0].count(fence[1]) > 1
         if "\n" in fence[0] and (is_closed or text[fence.start() - 1 : fence.start()] in "\n"):
-            yield from _unfenced(text[done : fence.start()])
+            yield from _quoted(text[done : fence.start()])
             yield "pasted", fence[0]
             done = fence.end()
-    yield from _unfenced(text[done:])
+    yield from _quoted(text[done:])
+
+
+def _quoted(text: str) -> Iterator[tuple[Kind, str]]:
+    """A whole paragraph in quotation marks, within what the user typed, is somebody else's."""
+    for kind, piece in _unfenced(text):
+        for n, part in enumerate(_LONG_QUOTE.split(piece) if kind == "typed" else [piece]):
+            yield "pasted" if n % 2 else kind, part
 
 
 def _unfenced(text: str, in_paste: bool = False) -> Iterator[tuple[Kind, str]]:
     paragraphs = _paragraphs(text)
-    starts = [_paste_start(lines) for lines in paragraphs]
+    reviews = set(_long_reviews(paragraphs))
+    starts = [0 if n in reviews else _paste_start(lines) for n, lines in enumerate(paragraphs)]
     last_paste = max((n for n, start in enumerate(starts) if start is not None), default=-1)
     is_quoting = False  # Somebody else's prose is expected, and not just a program's output.
     for n, (lines, start) in enumerate(zip(paragraphs, starts, strict=True)):
@@ -122,9 +134,25 @@ def _unfenced(text: str, in_paste: bool = False) -> Iterator[tuple[Kind, str]]:
                 yield kind, "".join(part)
         in_paste = start < end == len(lines)
         if in_paste:
-            is_quoting = is_quoting or bool(_FINDING.match(lines[0])) or _is_review(whole)
+            is_finding = n in reviews or bool(_FINDING.match(lines[0])) or _is_review(whole)
+            is_quoting = is_quoting or is_finding
         else:
             is_quoting = _introduces(lines[-1])
+
+
+def _long_reviews(paragraphs: list[list[str]]) -> Iterator[int]:
+    """The paragraphs of reviews that describe a fault in one, and give advice in a later one."""
+    texts = ["".join(lines) for lines in paragraphs]
+    start = None
+    for n, text in enumerate(texts):
+        if start is not None and _ADVICE.match(text):
+            if len(_IDENTIFIER.findall("".join(texts[start : n + 1]))) > 1:
+                yield from range(start, n + 1)
+            start = None
+        elif _is_talk(text):
+            start = None
+        elif start is None and _DESCRIBES.match(text):
+            start = n
 
 
 def _paragraphs(text: str) -> list[list[str]]:

@@ -71,7 +71,10 @@ def redacted_parts(turn: Turn, redact: Redactor) -> list[Part]:
     for message in (prompt, *additions):
         text = redact(message.text, MESSAGE_BYTES if message is prompt else share)
         parts += split_prompt(text) if message.origin == "typed" else [(message.origin, text)]
-    return [part for part in parts if part[1]]
+    # Text that was copied from a terminal is padded to its width.
+    return [
+        (origin, "\n".join(map(str.rstrip, text.split("\n")))) for origin, text in parts if text
+    ]
 
 
 def _shared(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
@@ -93,7 +96,7 @@ def _fair_share(sizes: list[int], room: int) -> int:
 
 
 def _cut(text: str, room: int) -> str:
-    kept, limit = text, room
+    kept, limit = head_and_tail(text, room), room
     while (size := stored_size(kept)) > room:
         limit = min(limit, byte_size(kept)) * room // size
         kept = head_and_tail(text, limit)

@@ -123,7 +123,8 @@ def _message(origin: Origin, body: str) -> Part:
         return origin, _inside("instructions", body) or body
     try:
         signal = json.loads(body)  # Such as a teammate's notice that it is idle.
-        return "notification", str(signal.get("summary") or signal.get("type") or "Notification")
+        kind = str(signal.get("type")).replace("_", " ")
+        return "notification", str(signal.get("summary") or signal.get("message") or kind)
     except (ValueError, RecursionError, AttributeError):
         return origin, _inside("summary", body) or body
 

@@ -164,4 +164,4 @@ def test_a_long_paste_takes_no_room_from_the_users_words(chat):
     chat.user(f"```\n{'row 12 failed, ' * 1000}\n```\n{words}")
     (pasted, text), typed = requests(chat)[1]
     assert (pasted, typed) == ("pasted", ("typed", words.strip()))
-    assert len(text) <= 3000
+    assert 2700 < len(text) <= 3000

@@ -6,6 +6,8 @@ import uuid
 from tests.clients import isolated
 
 ENDPOINT = "/messages"
+# With this, a headless run does not call itself an SDK's, and so counts as a person's.
+AS_PERSON = {"CLAUDE_CODE_ENTRYPOINT": "editor"}
 
 
 def ask(machine, prompt, *flags, script=None):

@@ -2,10 +2,11 @@
 
 import json
 import re
+import sys
 import uuid
 from pathlib import Path
 
-from tests.clients import isolated
+from tests.clients import codex_app, isolated
 from tests.support.command_line import put
 
 ENDPOINT = "/responses"
@@ -36,6 +37,14 @@ def ask(machine, prompt, *flags, script=None, trusted=True):
     argv = [isolated.program("codex"), "exec", "--json", *trust, *flags, prompt]
     done = isolated.run(machine, __name__, argv, script or {})
     done.thread = json.loads(done.stdout.partition("\n")[0])["thread_id"]
+    return done
+
+
+def talk(machine, *steps, script=None):
+    """As a person, whereas `ask` is a script. `codex_app` explains the steps."""
+    argv = [sys.executable, codex_app.__file__, isolated.program("codex"), *steps]
+    done = isolated.run(machine, __name__, argv, script or {})
+    done.thread = done.stdout.strip()
     return done
 
 

@@ -2,6 +2,7 @@
 
 This is a program: `python codex_app.py CODEX STEP...`. A step is a prompt, sent in plan mode if it
 begins with "Plan", or `undo`, which takes the last turn back. Each question gets `ANSWERS`.
+It prints the id of the thread.
 """
 
 import json
@@ -36,7 +37,10 @@ class App:
         client = {"name": "test", "version": "1"}
         self.call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
         self.send(method="initialized")
-        thread, turns = self.call("thread/start", cwd=os.getcwd())["thread"]["id"], []
+        config = {"bypass_hook_trust": True}
+        thread = self.call("thread/start", cwd=os.getcwd(), config=config)["thread"]["id"]
+        print(thread)
+        turns = []
         for step in steps:
             if step == "undo":
                 self.call("thread/revert", threadId=thread, beforeTurnId=turns.pop())

@@ -22,6 +22,7 @@ REASON = "floats broke invoices"
 def machine(bare):
     """Installed. However a test uses it, it must end with no fault, echo or process."""
     bare.lintai("install")
+    bare.env |= claude.AS_PERSON
     yield bare
     eventually(lambda: not processes_of(bare))
     assert runtime_files(bare) == []

@@ -26,9 +26,9 @@ def run(command):
 
 SCRIPT = {
     "Mend the rates.": [
-        run(f"echo '{ERROR}'; test -f rates.py"),
+        run(f"echo '{ERROR}'; python3 rates.py"),
         {"tool": "apply_patch", "input": PATCH},
-        run(f"echo '{ERROR}'; test -f rates.py"),
+        run(f"echo '{ERROR}'; python3 rates.py"),
         {"text": "The module was missing. We decided to keep rates.py free of imports."},
     ],
     "Try it.": [run(f"echo '{ERROR}'; false"), {"text": "It fails."}],
@@ -69,7 +69,7 @@ def bury(machine):
 
 
 def test_a_decision_is_captured_once_and_told_to_the_next_conversation(machine):
-    first = codex.ask(machine, DECISION)
+    first = codex.talk(machine, DECISION)
     awaited = ("-c", "mcp_servers.lint-ai.required=true")
     second = codex.ask(machine, "Look it up.", *awaited, script=SCRIPT)
 
@@ -83,6 +83,7 @@ def test_a_decision_is_captured_once_and_told_to_the_next_conversation(machine):
 
 def test_a_decision_made_in_claude_code_reaches_codex_with_its_provider(machine):
     machine.lintai("install")
+    machine.env |= claude.AS_PERSON
     claude.ask(machine, DECISION)
     block = told(codex.ask(machine, TASK).requests[0])
 
@@ -91,7 +92,7 @@ def test_a_decision_made_in_claude_code_reaches_codex_with_its_provider(machine)
 
 
 def test_after_a_compaction_the_conversation_is_reminded_and_its_summary_is_no_memory(machine):
-    thread = codex.ask(machine, DECISION).thread
+    thread = codex.talk(machine, DECISION).thread
     flags = ("-c", "model_auto_compact_token_limit=3000", "resume", thread)
     script = {"CONTEXT CHECKPOINT": [{"text": "A summary of quokkas."}]}
     last = codex.ask(machine, "Carry on.", *flags, script=script).requests[-1]
@@ -132,7 +133,7 @@ def test_a_subagent_is_told_by_its_task_which_is_no_prompt_of_the_user(machine):
 
 
 def test_a_recording_is_replayed_in_one_thread_with_memory_and_without(machine):
-    codex.ask(machine, DECISION)
+    codex.talk(machine, DECISION)
     machine.lintai("record", "start", "--provider", "codex")
     thread = codex.ask(machine, "Good morning.").thread
     codex.ask(machine, "Make a file.", "resume", thread, script=SCRIPT)

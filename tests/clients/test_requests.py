@@ -1,11 +1,10 @@
 """Answers, plans, rewinds, worktrees and scripts, as the real clients write them."""
 
-import sys
 import uuid
 
 import pytest
 
-from tests.clients import claude, codex, codex_app, gemini, isolated
+from tests.clients import claude, codex, gemini
 from tests.support.command_line import put
 from tests.support.requests import stored_requests
 
@@ -51,8 +50,7 @@ def test_codex_answers_plans_and_turns_that_were_taken_back(bare):
         {"text": "<proposed_plan>\n# Move\nCopy it.\n</proposed_plan>"},
     ]
     steps = ["First", "undo", "Plan it", "Implement the plan.", "Redis", "undo", "Valkey", "undo"]
-    argv = [sys.executable, codex_app.__file__, isolated.program("codex"), *steps, "Files"]
-    isolated.run(bare, codex.__name__, argv, {"Plan it": planning})
+    codex.talk(bare, *steps, "Files", script={"Plan it": planning})
     bare.lintai("import", "--provider", "codex")
 
     assert stored_requests(bare, rewound=True) == ["First", "Redis", "Valkey"]

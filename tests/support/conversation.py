@@ -17,6 +17,7 @@ class Conversation:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.prompt_id = None
         self.parent = None
+        self.branch = "main"
 
     # The transcript
 
@@ -27,7 +28,7 @@ class Conversation:
             "parentUuid": self.parent,
             "sessionId": self.session,
             "cwd": str(self.cwd),
-            "gitBranch": "main",
+            "gitBranch": self.branch,
             "timestamp": self.at or datetime.now(UTC).isoformat(),
             "message": {"role": kind, "content": content, **fields.pop("message", {})},
             **fields,
@@ -38,7 +39,7 @@ class Conversation:
         return row
 
     def user(self, content, **fields):
-        self.prompt_id = str(uuid.uuid4())
+        self.prompt_id, self.branch = str(uuid.uuid4()), fields.get("gitBranch", "main")
         return self.row("user", content, promptId=self.prompt_id, **fields)
 
     def assistant(self, text, stop_reason="end_turn", **fields):
