@@ -60,7 +60,9 @@ _INLINE_OUTPUT = re.compile(
 )
 _SENTENCE_END = re.compile(r"""(?<=[.!?"}])\s+""")
 # A reviewer describes the code and says what is wrong with it, where a user would give an order.
-_DESCRIBES = re.compile(r"""\W{0,3}(?:(?:The|This|When|If|In|All|Missing)\b|\w*[a-z][A-Z_(])""")
+_DESCRIBES = re.compile(
+    r"""\W{0,3}(?:(?:The|This|When|After|Before|If|In|All|Missing)\b|\w*[a-z][A-Z_(])"""
+)
 _FINDS_FAULT = re.compile(r"\b(?:but|However|silently|instead of|rather than|doesn't|lacks?)\b")
 _ADVICE = re.compile(r"(?:\bC|, c)onsider (?:\w+ing|either|whether|a|an)\b")
 _REVIEWER = re.compile(

@@ -126,6 +126,12 @@ def test_what_others_sent_is_a_turn_of_its_own_and_not_typed(chat, text, fields,
     assert requests(chat) == [[OPENING], [(origin, RULE)]]
 
 
+def test_a_message_that_a_script_quotes_is_part_of_its_prompt(chat):
+    text = f"Sum this up:\n<teammate-message>\n{RULE}\n</teammate-message>"
+    chat.user(text, entrypoint="sdk-py")
+    assert requests(chat)[1] == [("script", text)]
+
+
 def test_another_agents_message_during_a_turn_is_not_typed(chat):
     prompt = f'<agent-message from="a1">\n{RULE}\n</agent-message>'
     queued = {"type": "queued_command", "origin": {"kind": "peer"}, "prompt": prompt}

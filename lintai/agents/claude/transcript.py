@@ -165,14 +165,17 @@ def _split(raw: str, sender: Origin) -> tuple[str, list[RequestText]]:
 def _prompt(
     row: Json, raw: str, sender: Origin, attachments: int, of_subagent: bool
 ) -> Iterator[Entry]:
+    entry_point, has_sender = text_of(row, "entrypoint"), bool(object_of(row, "origin"))
+    is_script = entry_point.startswith(_SCRIPTED_ENTRY_POINTS) and not has_sender
     text, messages = _split(raw, sender)
+    if is_script and text:  # A script may quote whole conversations, with their messages.
+        text, messages = without_wrappers(raw), []
     if not (text or messages) and raw.lstrip().startswith(("<local-command-", "<system-reminder>")):
         return  # It belongs to the row before.
     if of_subagent and text == _WARM_UP:
         return
     id = text_of(row, "uuid") or " ".join((*(text_of(row, key) for key in _IN_PLACE_OF_ID), raw))
     reports_on = None if text else _REPORTS_ON.search(raw)
-    is_script = text_of(row, "entrypoint").startswith(_SCRIPTED_ENTRY_POINTS)
     yield Prompt(
         # A scheduled command has a second row, with its expansion.
         id=(sender == "scheduled" and text_of(row, "promptId")) or id,
@@ -185,7 +188,7 @@ def _prompt(
         reports_on=reports_on[1] if reports_on else "",
         client_version=text_of(row, "version"),
         attachments=attachments,
-        origin="script" if is_script and not object_of(row, "origin") else "typed",
+        origin="script" if is_script else "typed",
     )
     yield from messages
 
