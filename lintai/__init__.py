@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from lintai.errors import LintaiError, MemoryUnavailable, RequestConflict
     from lintai.library.asynchronous import Memory
     from lintai.library.synchronous import SyncMemory
-    from lintai.users.shapes import AddResult, Message, SearchResult, SourceDocument
+    from lintai.users.shapes import AddResult, HistoryEntry, Message, SearchResult, SourceDocument
 
 __version__ = "0.1.0"
 __all__ = [
     "AddResult",
+    "HistoryEntry",
     "LintaiError",
     "Memory",
     "MemoryUnavailable",
@@ -28,7 +29,7 @@ _HOMES = {
     "errors": ("LintaiError", "MemoryUnavailable", "RequestConflict"),
     "library.asynchronous": ("Memory",),
     "library.synchronous": ("SyncMemory",),
-    "users.shapes": ("AddResult", "Message", "SearchResult", "SourceDocument"),
+    "users.shapes": ("AddResult", "HistoryEntry", "Message", "SearchResult", "SourceDocument"),
 }
 
 if not TYPE_CHECKING:  # Or a misspelt name would pass a user's type check.

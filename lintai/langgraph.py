@@ -1,7 +1,6 @@
 """A LangGraph store. It needs the `langgraph` extra. Only what `__all__` names is public."""
 
-import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
@@ -11,8 +10,9 @@ from anyio import to_thread
 from lintai.capture.redact import Redactor
 from lintai.capture.structured import storable
 from lintai.errors import LintaiError
-from lintai.library.synchronous import SyncMemory
-from lintai.users.shapes import MAX_METADATA_BYTES, MAX_PAGE, MAX_TOP_K, SourceDocument
+from lintai.library.synchronous import Narrowing, SyncMemory
+from lintai.users.filters import FIELDS
+from lintai.users.shapes import MAX_METADATA_BYTES, MAX_PAGE, SourceDocument
 from lintai_events.event import digest
 
 try:
@@ -29,33 +29,40 @@ Stored = dict[str, Any]  # A document's metadata, as `_put` writes it.
 # The content of an item with nothing to index. It has no term, so no query matches it.
 _NO_TEXT = "-"
 _FIRST_PAGE = 32
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "$eq": operator.eq,
-    "$ne": operator.ne,
-    "$gt": operator.gt,
-    "$gte": operator.ge,
-    "$lt": operator.lt,
-    "$lte": operator.le,
-}
+_OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
 
 class LintaiStore(base.BaseStore):
-    """Keeps a graph's items as documents of one lintai user. The caller closes `memory`."""
+    """Keeps a graph's items as documents of one lintai user. The caller closes `memory`.
 
-    def __init__(self, memory: SyncMemory, *, user_id: str = "langgraph") -> None:
+    With an `agent_id`, its items carry that id, and it sees no other agent's.
+    """
+
+    def __init__(
+        self, memory: SyncMemory, *, user_id: str = "langgraph", agent_id: str | None = None
+    ) -> None:
         if not isinstance(memory, SyncMemory):
             raise LintaiError("LintaiStore takes a SyncMemory, also for an async graph.")
         self._memory = memory
         self._user_id = user_id
+        self._agent_id = agent_id
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
-        """One after the other, so each sees those before it."""
-        return [self._apply(op) for op in ops]
+        """As in LangGraph's own stores, reads see what was there before the batch's writes."""
+        ops = list(ops)
+        results = [self._read(op) for op in ops]
+        puts = {(op.namespace, op.key): op for op in ops if isinstance(op, base.PutOp)}
+        for op in puts.values():
+            if op.value is None:
+                self._memory.forget(self._id(op.namespace, op.key), user_id=self._user_id)
+            else:
+                self._put(op)
+        return results
 
     async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         return await to_thread.run_sync(self.batch, list(ops))
 
-    def _apply(self, op: base.Op) -> base.Result:
+    def _read(self, op: base.Op) -> base.Result:
         match op:
             case base.GetOp():
                 stored = self._get(op.namespace, op.key)
@@ -64,14 +71,10 @@ class LintaiStore(base.BaseStore):
                 return self._search(op)
             case base.ListNamespacesOp():
                 return self._namespaces(op)
-            case base.PutOp(value=None):
-                self._memory.forget(_id(op.namespace, op.key), user_id=self._user_id)
-            case base.PutOp():
-                self._put(op)
         return None
 
     def _get(self, namespace: Namespace, key: str) -> Stored | None:
-        found = self._memory.get(_id(namespace, key), user_id=self._user_id)
+        found = self._memory.get(self._id(namespace, key), user_id=self._user_id)
         return found.metadata if found else None
 
     def _put(self, op: base.PutOp) -> None:
@@ -79,55 +82,61 @@ class LintaiStore(base.BaseStore):
         old = self._get(op.namespace, op.key)
         times = {"created": old["created"] if old else now, "updated": now}
         document = SourceDocument(
-            doc_id=_id(op.namespace, op.key),
+            doc_id=self._id(op.namespace, op.key),
             content="\n".join(_texts(value, op.index)).strip() or _NO_TEXT,
-            source=_source(op.namespace),
+            source=self._source(op.namespace),
+            timestamp=datetime.fromisoformat(times["created"]),
+            agent_id=self._agent_id,
             metadata={"path": [*op.namespace, op.key], "data": value, **times},
         )
         self._memory.upsert(document, user_id=self._user_id)
 
     def _search(self, op: base.SearchOp) -> list[base.SearchItem]:
         """As in LangGraph's own stores, items that do not match follow those that do."""
-        prefix, end = _source(op.namespace_prefix), op.offset + op.limit
+        prefix, end = self._source(op.namespace_prefix), op.offset + op.limit
+        narrowing = Narrowing(filters={"data": _with_fields(op.filter)} if op.filter else None)
         ranked = []
         if op.query and end:
-            top_k = MAX_TOP_K if op.filter else end
             ranked = self._memory.search(
-                op.query, user_id=self._user_id, top_k=top_k, source_prefix=prefix
+                op.query, user_id=self._user_id, top_k=end, source_prefix=prefix, **narrowing
             )
         seen = {result.id for result in ranked}
         found: Iterator[tuple[Stored, float | None]] = chain(
             ((result.metadata, result.score) for result in ranked),
-            ((d.metadata, None) for d in self._all(prefix) if d.doc_id not in seen),
+            ((d.metadata, None) for d in self._all(prefix, narrowing) if d.doc_id not in seen),
         )
-        kept = (pair for pair in found if _passes(pair[0]["data"], op.filter or {}))
-        page = islice(kept, op.offset, end)
+        page = islice(found, op.offset, end)
         return [base.SearchItem(**_fields(stored), score=score) for stored, score in page]
 
     def _namespaces(self, op: base.ListNamespacesOp) -> list[Namespace]:
-        every = {tuple(document.metadata["path"][:-1]) for document in self._all(_source(()))}
+        every = {tuple(d.metadata["path"][:-1]) for d in self._all(self._source(()), Narrowing())}
         kept = (n for n in every if all(_meets(n, wish) for wish in op.match_conditions or ()))
         return sorted({n[: op.max_depth] for n in kept})[op.offset : op.offset + op.limit]
 
-    def _all(self, prefix: str) -> Iterator[SourceDocument]:
+    def _all(self, prefix: str, narrowing: Narrowing) -> Iterator[SourceDocument]:
+        """In the order of their creation."""
         offset, size = 0, _FIRST_PAGE
         while True:
             page = self._memory.list(
-                user_id=self._user_id, source_prefix=prefix, limit=size, offset=offset
+                user_id=self._user_id,
+                source_prefix=prefix,
+                limit=size,
+                offset=offset,
+                order="oldest",
+                **narrowing,
             )
             yield from page
             if len(page) < size:
                 return
             offset, size = offset + size, MAX_PAGE
 
+    def _id(self, namespace: Namespace, key: str) -> str:
+        return digest(self._source(namespace), key, size=12)
 
-def _id(namespace: Namespace, key: str) -> str:
-    return digest(_source(namespace), key, size=12)
-
-
-def _source(namespace: Namespace) -> str:
-    """Labels as digests, which redaction leaves alone and of which none starts another."""
-    return "".join(["langgraph/", *(f"{digest(label, size=12)}/" for label in namespace)])
+    def _source(self, namespace: Namespace) -> str:
+        """Labels as digests, which redaction leaves alone and of which none starts another."""
+        agent = f"-{digest(self._agent_id, size=12)}" if self._agent_id else ""
+        return "".join([f"langgraph{agent}/", *(f"{digest(n, size=12)}/" for n in namespace)])
 
 
 def _fields(stored: Stored) -> dict[str, Any]:
@@ -154,17 +163,19 @@ def _leaves(value: object) -> Iterator[str]:
         yield str(value)
 
 
-def _passes(value: Any, wanted: Any) -> bool:
+def _with_fields(wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """A LangGraph filter as one of ours, in which a field named `in` would be an operator."""
+    return {FIELDS: {name: _condition(inner) for name, inner in wanted.items()}}
+
+
+def _condition(wanted: Any) -> Any:
     if not isinstance(wanted, Mapping):
-        return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
+        return wanted
     if not any(name.startswith("$") for name in wanted):
-        return isinstance(value, dict) and all(_passes(value.get(k), wanted[k]) for k in wanted)
-    if unknown := wanted.keys() - _OPERATORS.keys():
+        return _with_fields(wanted)
+    if unknown := wanted.keys() - set(_OPERATORS):
         raise ValueError(f"Unsupported operator {min(unknown)}. Use {', '.join(_OPERATORS)}.")
-    try:
-        return all(_OPERATORS[name](value, bound) for name, bound in wanted.items())
-    except TypeError:  # The field is missing, or of another type.
-        return False
+    return wanted
 
 
 def _meets(namespace: Namespace, condition: base.MatchCondition) -> bool:

@@ -10,6 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from lintai.errors import LintaiError
+from lintai.header_limits import LimitedProtocol
 from lintai.processes import ending_signals
 
 
@@ -34,6 +35,7 @@ def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **opti
     config = uvicorn.Config(
         app,
         loop="asyncio",
+        http=LimitedProtocol,
         ws="none",
         log_config=None,
         access_log=False,

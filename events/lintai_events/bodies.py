@@ -94,6 +94,10 @@ class Naming(Value, frozen=True, kw_only=True):
     author: str = ""
     headings: tuple[str, ...] = ()
     filters: dict[str, str] = {}
+    agent: str = ""
+    # Keyed hashes. They tell two names apart even if redaction has made them look the same.
+    agent_key: str = ""
+    session_key: str = ""  # Set if a revision may have another session than the first one.
 
 
 class DocumentAdded(Value, frozen=True, kw_only=True):

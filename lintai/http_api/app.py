@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 
 import msgspec
@@ -19,6 +19,7 @@ from lintai.errors import MemoryUnavailable, Refused
 from lintai.http_api import openapi
 from lintai.http_api.access import Access
 from lintai.http_api.metrics import Metrics
+from lintai.http_api.searcher import SEARCHES
 from lintai.http_api.searchers import Searchers
 from lintai.users.checking import too_large
 from lintai.users.engine import Engine
@@ -27,8 +28,9 @@ from lintai.users.shapes import MAX_BODY_BYTES, OPERATIONS, Problem
 Handler = Callable[[Request], Awaitable[Response]]
 
 MAX_IN_FLIGHT = 256
-# Of all bodies at hand, which take several times their size once parsed.
-MAX_BYTES_IN_FLIGHT = 8 * MAX_BODY_BYTES
+MAX_BYTES_IN_FLIGHT = 3 * MAX_BODY_BYTES
+# A body takes many times its size while it is parsed and stored, so larger ones take turns.
+LARGE_BYTES = 256 << 10
 BODY_SECONDS = 30
 # Checking and redacting more would hold up the other connections for over 10 ms.
 INLINE_BYTES = 16_000
@@ -50,6 +52,7 @@ class Api:
         self._metrics = Metrics(engine.service)
         self._metrics.in_flight.set_function(lambda: self._in_flight)
         self._in_flight = self._bytes_in_flight = 0
+        self._large_body = asyncio.Lock()
         self._document = openapi.document(bool(access.token))
 
     def app(self) -> Starlette:
@@ -82,6 +85,8 @@ class Api:
                 response = _json(Problem(str(error), error.field or None), error.status)
             except MemoryUnavailable as error:
                 response = _json(Problem(str(error)), 503)
+            except MemoryError:
+                response = _json(Problem("The server is out of memory. Try again."), 503)
             except Exception:
                 self._metrics.requests.labels(path, 500).inc()
                 raise
@@ -92,28 +97,42 @@ class Api:
         return Route(path, endpoint, methods=[method])
 
     async def _operate(self, operation: str, request: Request) -> Response:
-        # A body of unknown length may be of the greatest.
-        size = int(request.headers.get("content-length", MAX_BODY_BYTES))
-        if size > MAX_BODY_BYTES:
+        declared = int(request.headers.get("content-length", 0))
+        if declared > MAX_BODY_BYTES:
             raise too_large()
-        if self._in_flight >= MAX_IN_FLIGHT or self._bytes_in_flight + size > MAX_BYTES_IN_FLIGHT:
-            raise Refused("The server has too much at hand. Try again.", status=429)
+        if self._in_flight >= MAX_IN_FLIGHT:
+            raise _too_many()
+        counted = 0
+
+        def count(size: int) -> None:
+            """A body of unknown length is counted as it arrives."""
+            nonlocal counted
+            if size > counted:
+                others = self._bytes_in_flight - counted
+                if size > INLINE_BYTES and others + size > MAX_BYTES_IN_FLIGHT:
+                    raise _too_many()
+                self._bytes_in_flight, counted = others + size, size
+
         self._in_flight += 1
-        self._bytes_in_flight += size
         try:
-            body = await _body(request)
-            self._bytes_in_flight -= size - (size := len(body))
-            if size <= INLINE_BYTES:
-                prepared = self._engine.prepare(operation, body)
-            else:
-                prepared = await asyncio.to_thread(self._engine.prepare, operation, body)
-            self._searchers.start_if_needed()
-            if operation == "search":
-                return Response(await self._searchers.search(prepared), media_type=JSON)
-            answer = await asyncio.wrap_future(self._engine.submit(prepared))
+            count(declared)
+            body = await _body(request, count)
+            async with self._large_body if len(body) > LARGE_BYTES else nullcontext():
+                return await self._answer(operation, body)
         finally:
             self._in_flight -= 1
-            self._bytes_in_flight -= size
+            self._bytes_in_flight -= counted
+
+    async def _answer(self, operation: str, body: bytearray) -> Response:
+        if len(body) <= INLINE_BYTES:
+            prepared = self._engine.prepare(operation, body)
+        else:
+            prepared = await asyncio.to_thread(self._engine.prepare, operation, body)
+        body.clear()
+        self._searchers.start_if_needed()
+        if operation in SEARCHES:
+            return Response(await self._searchers.search(prepared), media_type=JSON)
+        answer = await asyncio.wrap_future(self._engine.submit(prepared))
         if prepared.redactions:
             self._metrics.redactions.inc(prepared.redactions)
         return _json(answer)
@@ -136,7 +155,11 @@ class Api:
         return _json(self._document)
 
 
-async def _body(request: Request) -> bytes:
+def _too_many() -> Refused:
+    return Refused("Too many requests. Retry after 1 second.", status=429)
+
+
+async def _body(request: Request, count: Callable[[int], None]) -> bytearray:
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_SECONDS):
@@ -144,9 +167,10 @@ async def _body(request: Request) -> bytes:
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:
                     raise too_large()
+                count(len(body))
     except (TimeoutError, ClientDisconnect):
         raise Refused(f"body: Not received within {BODY_SECONDS} seconds.", "body", 408) from None
-    return bytes(body)
+    return body
 
 
 def _json(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

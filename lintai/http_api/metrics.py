@@ -22,7 +22,9 @@ class Metrics:
             registry=registry,
         )
         self.redactions = Counter("lintai_redactions", "Secrets hidden.", registry=registry)
-        self.in_flight = Gauge("lintai_requests_in_flight", "Requests at hand.", registry=registry)
+        self.in_flight = Gauge(
+            "lintai_requests_in_flight", "Requests in flight.", registry=registry
+        )
         for name, meaning, value in (
             ("log_events", "Events in the log.", lambda: service.head),
             ("fold_lag_events", "Events not folded yet.", lambda: service.head - service.folded),

@@ -5,7 +5,19 @@ from typing import Any
 import msgspec
 
 from lintai import __version__
-from lintai.users.shapes import MAX_BODY_BYTES, OPERATIONS, Problem
+from lintai.users.filters import OPERATORS
+from lintai.users.shapes import (
+    IGNORED,
+    ITEM_TYPES,
+    MAX_BODY_BYTES,
+    MAX_VALUES,
+    OPERATIONS,
+    EraseRequest,
+    Message,
+    Narrowed,
+    Problem,
+    SourceDocument,
+)
 
 Json = dict[str, Any]
 
@@ -13,19 +25,29 @@ REFUSALS = {
     401: "The token is missing or wrong.",
     403: "The `Host` or the `Origin` is foreign.",
     404: "The user has no memory with that id.",
-    408: "The body did not arrive in time.",
+    408: "The headers or the body did not arrive in time.",
     409: "The `request_id` was used before, with other content.",
-    413: f"The body is larger than {MAX_BODY_BYTES:,} bytes.",
-    422: "The body is not JSON, or a field is wrong.",
-    429: "Too many requests are at hand.",
+    413: f"The body is larger than {MAX_BODY_BYTES:,} bytes, or has over {MAX_VALUES:,} values.",
+    422: "The body is not JSON, or a field is wrong or unknown.",
+    429: "Too many requests.",
+    431: "The headers are too large.",
     503: "The store cannot be used just now.",
 }
-OF_EVERY_OPERATION = (401, 403, 408, 413, 422, 429, 503)
+OF_EVERY_OPERATION = (401, 403, 408, 413, 422, 429, 431, 503)
 RETRIED = (429, 503)
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}}
 _TOKENS = {
     "apiKey": {"type": "apiKey", "in": "header", "name": "X-Api-Key"},
     "bearer": {"type": "http", "scheme": "bearer"},
+}
+# The nested grammar is only described: test and client generators choke on a recursive schema.
+_FILTERS = {
+    "description": (
+        "For each field of the metadata: a value, conditions on its nested fields, or operators "
+        f"({', '.join(OPERATORS)}). `AND`, `OR` and `NOT` each take a list of such objects."
+    ),
+    "propertyNames": {"pattern": "^([^$]|$)"},
+    "examples": [{"topic": "food", "stars": {"gte": 4}}],
 }
 
 
@@ -34,11 +56,43 @@ class Health(msgspec.Struct, frozen=True):
     version: str
 
 
+def _add_checked_rules(schemas: Json) -> None:
+    """What `lintai.users.checking` demands beyond the types."""
+    for kind in {Message, SourceDocument, *(o.request for o in OPERATIONS.values())}:
+        schema = schemas[kind.__name__]
+        properties = schema["properties"]
+        schema["additionalProperties"] = {"type": "null"} if kind is Message else False
+        properties |= {name: {"description": "Ignored."} for name in IGNORED.get(kind, ())}
+        if issubclass(kind, Narrowed):
+            properties["filters"]["anyOf"][0] |= _FILTERS
+        if issubclass(kind, EraseRequest):
+            for field in properties.values():
+                field.pop("default", None)
+                if "anyOf" in field:
+                    field["anyOf"] = [own for own in field["anyOf"] if own != {"type": "null"}]
+            properties["source_prefix"]["minLength"] = 1
+            properties["filters"]["anyOf"][0]["minProperties"] = 1
+    schemas["DeleteRequest"]["minProperties"] = 2
+    add = schemas["AddRequest"]
+    both = ("session_id", "run_id")
+    add["not"] = {"required": [*both], "properties": {name: {"type": "string"} for name in both}}
+    item = {
+        "description": "An item of OpenAI's Responses API that is no message. It is skipped.",
+        "type": "object",
+        "properties": {"type": {"type": "string", "pattern": ITEM_TYPES}},
+        "required": ["type"],
+        "not": {"required": ["role"]},
+    }
+    messages = add["properties"]["messages"]
+    messages["items"] = {"anyOf": [messages["items"], item]}
+
+
 def document(has_token: bool) -> Json:
     shapes = [Problem, Health, *(t for o in OPERATIONS.values() for t in (o.request, o.answer))]
     references, schemas = msgspec.json.schema_components(
         shapes, ref_template="#/components/schemas/{name}"
     )
+    _add_checked_rules(schemas)
     content = {
         shape: {"content": {"application/json": {"schema": reference}}}
         for shape, reference in zip(shapes, references, strict=True)

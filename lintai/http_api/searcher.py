@@ -1,8 +1,8 @@
 """A process that only searches, so that a server can use more than one core.
 
-It reads a line for each search: the position that the answer must include, and the request. It
-writes the answer's length and the answer, which is empty if the server should search by itself.
-It ends with its input, and so with the server.
+It reads a line for each search: the position that the answer must include, the operation and the
+request. It writes the answer's length and the answer, which is empty if the server should search
+by itself. It ends with its input, and so with the server.
 """
 
 import gc
@@ -17,13 +17,15 @@ from lintai.memory import MemoryService
 from lintai.store import Store
 from lintai.users.names import User
 from lintai.users.reading import Reader
-from lintai.users.shapes import SearchRequest
+from lintai.users.service import READS
+from lintai.users.shapes import OPERATIONS
 from lintai.users.store import open_store
 from lintai_projections.generation import Generation
 
 LENGTH_BYTES = 4
+SEARCHES = ("search", "context")
 
-_decode = msgspec.json.Decoder(tuple[int, SearchRequest]).decode
+_decode = msgspec.json.Decoder(tuple[int, str, msgspec.Raw]).decode
 
 
 class Searcher:
@@ -34,7 +36,8 @@ class Searcher:
         self._reader = Reader(MemoryService(store, DEFAULT_PROVIDER, os.environ).embedder)
         self._live: Generation | None = None
 
-    def answer(self, position: int, request: SearchRequest) -> bytes:
+    def answer(self, position: int, operation: str, encoded: msgspec.Raw) -> bytes:
+        request = msgspec.json.decode(encoded, type=OPERATIONS[operation].request)
         folder, log = self._store.projections.folders.named(), self._store.log
         if folder is None:
             return b""
@@ -50,7 +53,7 @@ class Searcher:
             if folded < position:
                 return b""
             user = User(log, log.key, request.user_id)
-            return msgspec.json.encode(self._reader.search(self._live, user, request))
+            return msgspec.json.encode(READS[operation](self._reader, self._live, user, request))
 
 
 def main() -> None:

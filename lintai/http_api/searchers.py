@@ -97,7 +97,8 @@ class Searchers:
         child = min(ready, key=lambda child: len(child.waiting), default=None)
         if child and len(child.waiting) < self._own:
             with suppress(LogError):
-                line = msgspec.json.encode((self._required(), prepared.request)) + b"\n"
+                asked = self._required(), prepared.operation, prepared.request
+                line = msgspec.json.encode(asked) + b"\n"
                 if answer := await child.ask(line):
                     return answer
         self._own += 1

@@ -12,6 +12,7 @@ from lintai.http_api.access import Access
 from lintai.http_api.app import Api
 from lintai.users.engine import Engine
 from lintai.users.store import open_store
+from lintai_projections.heap import map_large_blocks
 
 DRAIN_SECONDS = 60
 # By default. With more, the one process that speaks HTTP is the limit.
@@ -27,6 +28,7 @@ def serve(
 ) -> None:
     logging.basicConfig(format="lintai: %(message)s")
     sys.setswitchinterval(SWITCH_SECONDS)
+    map_large_blocks()
     with (
         serving.listen(access.host, access.port, "Change --bind.") as listener,
         closing(Engine(open_store(index, online=False), env, redact)) as engine,

@@ -2,21 +2,21 @@
 
 import builtins
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, Unpack
 
 from anyio import CancelScope, to_thread
 
 from lintai.library.synchronous import (
-    CONTEXT_CHARS,
     CONTEXT_SECONDS,
     DEFAULT_USER,
     TIMEOUT_SECONDS,
     Messages,
+    Narrowing,
     SyncMemory,
 )
-from lintai.users.shapes import AddResult, SearchResult, SourceDocument
+from lintai.users.shapes import CONTEXT_CHARS, AddResult, HistoryEntry, SearchResult, SourceDocument
 
 T = TypeVar("T")
 
@@ -47,10 +47,14 @@ class Memory:
         user_id: str = DEFAULT_USER,
         session_id: str | None = None,
         request_id: str | None = None,
+        run_id: str | None = None,
+        agent_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> AddResult:
         """Stores messages durably. Repeating a `request_id` adds nothing."""
         ids = {"user_id": user_id, "session_id": session_id, "request_id": request_id}
-        return await _run(self._sync.add, messages, **ids)
+        labels = {"run_id": run_id, "agent_id": agent_id, "metadata": metadata}
+        return await _run(self._sync.add, messages, **ids, **labels)
 
     async def search(
         self,
@@ -60,10 +64,11 @@ class Memory:
         top_k: int = 10,
         max_chars: int | None = None,
         source_prefix: str = "",
+        **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SearchResult]:
         """The best matches first. `max_chars` bounds all their `content` together."""
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
-        return await _run(self._sync.search, query, user_id=user_id, **bounds)
+        return await _run(self._sync.search, query, user_id=user_id, **bounds, **narrowing)
 
     async def context(
         self,
@@ -73,10 +78,14 @@ class Memory:
         top_k: int = 10,
         max_chars: int = CONTEXT_CHARS,
         timeout: float = CONTEXT_SECONDS,
+        source_prefix: str = "",
+        **narrowing: Unpack[Narrowing],
     ) -> str:
-        """The best matches as text for a prompt. A failed search is logged, and gives ""."""
-        bounds = {"top_k": top_k, "max_chars": max_chars, "timeout": timeout}
-        return await _run(self._sync.context, query, user_id=user_id, **bounds)
+        """Pins, matches and the user's profile as text for a prompt. A failure gives ""."""
+        bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
+        return await _run(
+            self._sync.context, query, user_id=user_id, timeout=timeout, **bounds, **narrowing
+        )
 
     async def upsert(self, document: SourceDocument, *, user_id: str = DEFAULT_USER) -> None:
         """Stores a document under its `doc_id`, in place of any that has that id."""
@@ -93,10 +102,12 @@ class Memory:
         source_prefix: str = "",
         limit: int = 100,
         offset: int = 0,
+        order: Literal["newest", "oldest"] = "newest",
+        **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SourceDocument]:
         """What is remembered of a user, newest first, superseded memories included."""
-        page = {"source_prefix": source_prefix, "limit": limit, "offset": offset}
-        return await _run(self._sync.list, user_id=user_id, **page)
+        page = {"source_prefix": source_prefix, "limit": limit, "offset": offset, "order": order}
+        return await _run(self._sync.list, user_id=user_id, **page, **narrowing)
 
     async def supersede(
         self, old_id: str, replacement_id: str, *, user_id: str = DEFAULT_USER
@@ -104,17 +115,33 @@ class Memory:
         """From now on a search gives the replacement where it would have given the old one."""
         await _run(self._sync.supersede, old_id, replacement_id, user_id=user_id)
 
-    async def forget(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> bool:
-        """Erases a memory. Returns whether there was one."""
-        return await _run(self._sync.forget, doc_id, user_id=user_id)
+    async def history(
+        self, doc_id: str, *, user_id: str = DEFAULT_USER
+    ) -> builtins.list[HistoryEntry]:
+        """A memory's revisions, pins and supersessions, oldest first. Empty if `get` finds none."""
+        return await _run(self._sync.history, doc_id, user_id=user_id)
 
-    async def forget_user(self, user_id: str) -> int:
-        """Erases all that a user stored. Returns how many memories that was."""
-        return await _run(self._sync.forget_user, user_id)
+    async def pin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
+        """Puts a memory at the top of every context whose narrowing it passes."""
+        await _run(self._sync.pin, doc_id, user_id=user_id)
 
-    async def expire(self, *, user_id: str = DEFAULT_USER) -> int:
+    async def unpin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
+        """Makes it an ordinary memory again."""
+        await _run(self._sync.unpin, doc_id, user_id=user_id)
+
+    async def forget(
+        self, doc_id: str, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]
+    ) -> bool:
+        """Erases a memory, if it passes the narrowing. Returns whether there was one."""
+        return await _run(self._sync.forget, doc_id, user_id=user_id, **narrowing)
+
+    async def forget_user(self, user_id: str, **narrowing: Unpack[Narrowing]) -> int:
+        """Erases all that a user stored, or what passes the narrowing. Returns how many."""
+        return await _run(self._sync.forget_user, user_id, **narrowing)
+
+    async def expire(self, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]) -> int:
         """Erases the memories that have expired, and are only hidden so far. Returns how many."""
-        return await _run(self._sync.expire, user_id=user_id)
+        return await _run(self._sync.expire, user_id=user_id, **narrowing)
 
     async def close(self) -> None:
         """An embedded store first purges what was erased from its files."""
@@ -131,5 +158,5 @@ class Memory:
         await self.close()
 
 
-async def _run(method: Callable[..., T], *arguments: object, **options: object) -> T:
+async def _run(method: Callable[..., T], /, *arguments: object, **options: object) -> T:
     return await to_thread.run_sync(partial(method, *arguments, **options), abandon_on_cancel=True)

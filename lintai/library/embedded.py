@@ -2,9 +2,11 @@
 
 import atexit
 import os
+from pathlib import Path
 from typing import Any
 
 from lintai.errors import LintaiError, MemoryUnavailable
+from lintai.users import forks
 from lintai.users.engine import Engine
 from lintai.users.store import open_store
 from lintai_events.log import LogError
@@ -12,18 +14,39 @@ from lintai_events.log import LogError
 
 class Embedded:
     def __init__(self, path: str | os.PathLike[str], redact: bool) -> None:
-        try:
-            self._engine = Engine(open_store(path, online=False), os.environ, redact)
-        except (LogError, OSError) as error:
-            raise LintaiError(str(error)) from error
+        self._folder = Path(path).expanduser().resolve()
+        self._redact = redact
+        self._is_closed = False
+        self._engine = self._new_engine()
         atexit.register(self.close)  # A deletion is purged also if nobody closes.
 
     def call(self, operation: str, body: bytes, timeout: float) -> Any:
+        engine = self._own_engine()
         try:
-            return self._engine.submit(self._engine.prepare(operation, body)).result(timeout)
+            return engine.submit(engine.prepare(operation, body)).result(timeout)
         except TimeoutError:
             raise MemoryUnavailable(f"Memory gave no answer in {timeout:g} s. Try again.") from None
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self._engine.close()
+        self._is_closed = True
+        forks.close_engine(self._engine)
+
+    def _own_engine(self) -> Engine:
+        """An engine's thread does not survive a fork, so a child starts its own."""
+        if self._is_closed:
+            raise LintaiError("This memory is closed. Open it again.")
+        if self._engine.pid != os.getpid():
+            with forks.lock:
+                if self._engine.pid != os.getpid():
+                    self._engine = self._new_engine()
+        return self._engine
+
+    def _new_engine(self) -> Engine:
+        def start() -> Engine:
+            return Engine(open_store(self._folder, online=False), os.environ, self._redact)
+
+        try:
+            return forks.start_engine(self._folder, start)
+        except (LogError, OSError) as error:
+            raise LintaiError(str(error)) from error

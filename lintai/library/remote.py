@@ -1,6 +1,8 @@
 """A store behind `lintai http`."""
 
+import os
 import time
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -21,16 +23,18 @@ class Remote:
             raise LintaiError("The token has control characters. Give the server's token.")
         headers = {b"Content-Type": b"application/json"}
         headers |= {b"X-Api-Key": token.strip().encode()} if token else {}
+        # Users' text goes to this server, and not to a proxy that the environment names.
+        self._new_client = partial(httpx2.Client, base_url=url, headers=headers, trust_env=False)
+        self._is_closed = False
         try:
-            # Users' text goes to this server, and not to a proxy that the environment names.
-            self._client = httpx2.Client(base_url=url, headers=headers, trust_env=False)
+            self._clients = {os.getpid(): self._new_client()}
         except httpx2.InvalidURL:  # Its message may quote a part of a password.
             raise LintaiError("Bad URL. Write it like http://127.0.0.1:8080.") from None
         base = self._client.base_url
         self._server = f"{base.scheme}://{base.netloc.decode()}"  # Without any password.
 
     def call(self, operation: str, body: bytes, timeout: float) -> Any:
-        if self._client.is_closed:
+        if self._is_closed:
             raise LintaiError("This memory is closed. Open it again.")
         if len(body) > MAX_BODY_BYTES:
             raise too_large()
@@ -55,7 +59,15 @@ class Remote:
         raise MemoryUnavailable(cause)
 
     def close(self) -> None:
-        self._client.close()
+        self._is_closed = True
+        if client := self._clients.get(os.getpid()):
+            client.close()
+
+    @property
+    def _client(self) -> httpx2.Client:
+        """A forked child has its own. On a shared connection it could read another's answer."""
+        pid = os.getpid()
+        return self._clients.get(pid) or self._clients.setdefault(pid, self._new_client())
 
     def _answer(self, operation: str, response: httpx2.Response) -> Any:
         if (status := response.status_code) != 200:

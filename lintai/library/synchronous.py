@@ -8,17 +8,40 @@ import os
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
 
 from lintai.errors import LintaiError, Refused
-from lintai.library.context import FRAME_CHARS, as_context
-from lintai.users.shapes import AddResult, Message, SearchResult, SourceDocument
+from lintai.users.shapes import (
+    CONTEXT_CHARS,
+    AddResult,
+    HistoryEntry,
+    Message,
+    SearchResult,
+    SourceDocument,
+)
 
-Messages = str | Iterable[Message | Mapping[str, Any]]
+
+class _SdkModel(Protocol):
+    """A message or a part as OpenAI's and Anthropic's SDKs return it."""
+
+    def model_dump(self, *, mode: Literal["json"], exclude_none: bool) -> Any: ...
+
+
+class Narrowing(TypedDict, total=False):
+    """A memory must pass all that are given. A time has a zone, or is in Unix milliseconds."""
+
+    session_id: str | None
+    run_id: str | None
+    agent_id: str | None
+    since: datetime | float | None
+    until: datetime | float | None
+    filters: Mapping[str, Any] | None
+
+
+Messages = str | Iterable[Message | Mapping[str, Any] | _SdkModel]
 
 DEFAULT_USER = "default"
 TIMEOUT_SECONDS = 120.0
-CONTEXT_CHARS = 2000
 CONTEXT_SECONDS = 2.0
 
 logger = logging.getLogger("lintai")
@@ -69,20 +92,26 @@ class SyncMemory:
         user_id: str = DEFAULT_USER,
         session_id: str | None = None,
         request_id: str | None = None,
+        run_id: str | None = None,
+        agent_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> AddResult:
         """Stores messages durably. A string is one message of the user's.
 
-        Repeating a `request_id` adds nothing. Without a `session_id`, the messages are a
-        conversation by themselves.
+        Repeating a `request_id` adds nothing. Without a `session_id`, which mem0 calls `run_id`,
+        the messages are a conversation by themselves.
         """
-        if isinstance(messages, Message | Mapping):
+        if isinstance(messages, Message | Mapping) or hasattr(messages, "model_dump"):
             raise Refused("messages: Expected a list. Put the message in one.", "messages")
         request_id = uuid.uuid4().hex if request_id is None else request_id
         added: AddResult = self._call(
             "add",
             user_id=user_id,
             request_id=request_id,
-            session_id=request_id if session_id is None else session_id,
+            session_id=session_id,
+            run_id=run_id,
+            agent_id=agent_id,
+            metadata=metadata,
             messages=[Message("user", messages)] if isinstance(messages, str) else [*messages],
         )
         return added
@@ -95,10 +124,11 @@ class SyncMemory:
         top_k: int = 10,
         max_chars: int | None = None,
         source_prefix: str = "",
+        **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SearchResult]:
         """The best matches first. `max_chars` bounds all their `content` together."""
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
-        return [*self._call("search", user_id=user_id, query=query, **bounds).data]
+        return [*self._call("search", user_id=user_id, query=query, **bounds, **narrowing).data]
 
     def context(
         self,
@@ -108,16 +138,20 @@ class SyncMemory:
         top_k: int = 10,
         max_chars: int = CONTEXT_CHARS,
         timeout: float = CONTEXT_SECONDS,
+        source_prefix: str = "",
+        **narrowing: Unpack[Narrowing],
     ) -> str:
-        """The best matches as text for a prompt. A failed search is logged, and gives ""."""
+        """Pins, matches and the user's profile as text for a prompt.
+
+        A failure is logged and gives "", so that a turn goes on without memory.
+        """
+        bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
         try:
-            room = max(max_chars - FRAME_CHARS, 1)
-            fields = {"user_id": user_id, "query": query, "top_k": top_k, "max_chars": room}
-            found = self._transport.call("search", _encoded(fields), timeout)
+            body = _encoded({"user_id": user_id, "query": query, **bounds, **narrowing})
+            return str(self._transport.call("context", body, timeout).context)
         except Exception as error:
             logger.warning("Going on without memory: %s", error)
             return ""
-        return as_context(found.data, max_chars)
 
     def upsert(self, document: SourceDocument, *, user_id: str = DEFAULT_USER) -> None:
         """Stores a document under its `doc_id`, in place of any that has that id."""
@@ -135,26 +169,45 @@ class SyncMemory:
         source_prefix: str = "",
         limit: int = 100,
         offset: int = 0,
+        order: Literal["newest", "oldest"] = "newest",
+        **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SourceDocument]:
         """What is remembered of a user, newest first, superseded memories included."""
-        page = {"source_prefix": source_prefix, "limit": limit, "offset": offset}
-        return [*self._call("list", user_id=user_id, **page).data]
+        page = {"source_prefix": source_prefix, "limit": limit, "offset": offset, "order": order}
+        return [*self._call("list", user_id=user_id, **page, **narrowing).data]
 
     def supersede(self, old_id: str, replacement_id: str, *, user_id: str = DEFAULT_USER) -> None:
         """From now on a search gives the replacement where it would have given the old one."""
         self._call("supersede", user_id=user_id, old_id=old_id, replacement_id=replacement_id)
 
-    def forget(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> bool:
-        """Erases a memory. Returns whether there was one."""
-        return bool(self._call("delete", user_id=user_id, doc_id=doc_id).affected)
+    def history(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> builtins.list[HistoryEntry]:
+        """A memory's revisions, pins and supersessions, oldest first. Empty if `get` finds none."""
+        return [*self._call("history", user_id=user_id, doc_id=doc_id).data]
 
-    def forget_user(self, user_id: str) -> int:
-        """Erases all that a user stored. Returns how many memories that was."""
-        return int(self._call("delete-user", user_id=user_id).affected)
+    def pin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
+        """Puts a memory at the top of every context whose narrowing it passes."""
+        self._call("pin", user_id=user_id, doc_id=doc_id)
 
-    def expire(self, *, user_id: str = DEFAULT_USER) -> int:
+    def unpin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
+        """Makes it an ordinary memory again."""
+        self._call("unpin", user_id=user_id, doc_id=doc_id)
+
+    def forget(
+        self, doc_id: str, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]
+    ) -> bool:
+        """Erases a memory, if it passes the narrowing. Returns whether there was one."""
+        return bool(self._call("delete", user_id=user_id, doc_id=doc_id, **narrowing).affected)
+
+    def forget_user(self, user_id: str, **narrowing: Unpack[Narrowing]) -> int:
+        """Erases all that a user stored, or what passes the narrowing. Returns how many memories.
+
+        A narrowing keyword that is None or empty is refused, since it would spare nothing.
+        """
+        return int(self._call("delete-user", user_id=user_id, **narrowing).affected)
+
+    def expire(self, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]) -> int:
         """Erases the memories that have expired, and are only hidden so far. Returns how many."""
-        return int(self._call("expire", user_id=user_id).affected)
+        return int(self._call("expire", user_id=user_id, **narrowing).affected)
 
     def close(self) -> None:
         """An embedded store first purges what was erased from its files."""
@@ -166,7 +219,7 @@ class SyncMemory:
     def __exit__(self, *_error: object) -> None:
         self.close()
 
-    def _call(self, operation: str, **fields: object) -> Any:
+    def _call(self, operation: str, /, **fields: object) -> Any:
         return self._transport.call(operation, _encoded(fields), self._timeout)
 
 
@@ -186,4 +239,6 @@ def _plain(value: object) -> object:
         return value.isoformat()
     if isinstance(value, Mapping):
         return dict(value)
+    if dump := getattr(value, "model_dump", None):
+        return dump(mode="json", exclude_none=True)
     raise TypeError(f"a {type(value).__name__} cannot be stored")

@@ -37,6 +37,10 @@ class Codes(Generic[T]):
     def of(self, names: Iterable[T]) -> list[int]:
         return [self._code(name) for name in names]
 
+    def known(self, names: Iterable[T]) -> list[int]:
+        """The numbers of those names that have one."""
+        return [self._codes[name] for name in names if name in self._codes]
+
     def _code(self, name: T) -> int:
         code = self._codes.setdefault(name, len(self.names))
         if code == len(self.names):

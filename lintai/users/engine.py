@@ -35,9 +35,18 @@ MAX_WRITE_PAUSE = 0.1
 STORE_ERRORS = (LintaiError, LogError, Unavailable, sqlite3.Error, OSError)
 # The cause is in the output of the node, since it names the database.
 AWAY = "The shared log cannot be used just now. Try again."
+FAILED = "The store failed, and the cause was logged. Try again."
 _NEWS = object()
 
 logger = logging.getLogger("lintai")
+
+
+class Pause:
+    """While it lasts, the engine's thread waits with the store's files closed."""
+
+    def __init__(self) -> None:
+        self.has_closed_files = False
+        self.has_begun, self.is_over = threading.Event(), threading.Event()
 
 
 class Engine:
@@ -56,20 +65,18 @@ class Engine:
         self._progress: object = None
         self._is_closed, self._closing = False, threading.Lock()
         self._is_ending = False
-        self._pid = os.getpid()
-        self.storage, shared = store.storage, store.shared
-        self.following = shared and Following(shared, lambda: self._inbox.put(_NEWS))
+        self.pid = os.getpid()
+        self._store, self.storage = store, store.storage
+        self.following = self._new_following()
         self._thread = threading.Thread(target=self._run, name="lintai", daemon=True)
         self._thread.start()
 
-    def prepare(self, operation: str, body: bytes) -> Prepared:
+    def prepare(self, operation: str, body: bytes | bytearray) -> Prepared:
         settings = self.service.memory.settings
         redact = self._redactor(settings.redact_patterns, settings.exclude_paths)
         return prepare(operation, parse(operation, body), redact)
 
     def submit(self, prepared: Prepared) -> Future[Any]:
-        if os.getpid() != self._pid:
-            raise LintaiError("This memory was opened before a fork. Open it in each process.")
         job = Job(prepared, Future(), time.monotonic())
         job.future.set_running_or_notify_cancel()  # A write cannot be called back.
         with self._closing:
@@ -80,11 +87,36 @@ class Engine:
 
     def close(self) -> None:
         """Answers all that was submitted, and finishes the purge that is due."""
-        if os.getpid() == self._pid:
-            with self._closing:
-                self._is_closed = True
-                self._inbox.put(None)
-            self._thread.join()
+        with self._closing:
+            self._is_closed = True
+            self._inbox.put(None)
+        self._thread.join()
+
+    def pause(self, timeout: float) -> Pause:
+        """Waits until the thread has closed its files. The caller must end the pause."""
+        pause, deadline = Pause(), time.monotonic() + timeout
+        if threading.current_thread() is not self._thread:
+            self._inbox.put(pause)
+            while not pause.has_begun.wait(RETRY_SECONDS) and time.monotonic() < deadline:
+                if not self._thread.is_alive():
+                    pause.has_closed_files = True
+                    break
+        return pause
+
+    def _wait_out(self, pause: Pause) -> None:
+        """The store opens again on its next use."""
+        if self.following:
+            self.following.close()
+            self.following = None
+        self._store.close()
+        pause.has_closed_files = True
+        pause.has_begun.set()
+        pause.is_over.wait()
+        pause.has_closed_files = False
+
+    def _new_following(self) -> Following | None:
+        shared = self._store.shared
+        return Following(shared, lambda: self._inbox.put(_NEWS)) if shared else None
 
     def _run(self) -> None:
         wait = 0.0
@@ -101,7 +133,7 @@ class Engine:
                 self.has_failed, wait = True, RECOVERY_SECONDS
                 known = explain(error)
                 logger.error("The store failed: %s", known or error, exc_info=not known)
-                self._fail(inf, MemoryUnavailable(known) if known else error)
+                self._fail(inf, MemoryUnavailable(known or FAILED))
             if (stalled := time.monotonic() - STALL_SECONDS) > self._moved:
                 self._fail(stalled, MemoryUnavailable(f"Memory is not answering: {cause}"))
         if self.following:
@@ -117,6 +149,8 @@ class Engine:
             while True:
                 if job is None:
                     self._is_ending = True
+                elif isinstance(job, Pause):
+                    self._wait_out(job)
                 elif isinstance(job, Job):
                     (self._reads if job.prepared.operation in READS else self._writes).append(job)
                 job = self._inbox.get_nowait()
@@ -134,6 +168,8 @@ class Engine:
         """Returns how long the next may wait for a request."""
         service, started = self.service, time.monotonic()
         before = service.head, service.folded
+        if self.storage and not self.following:
+            self.following = self._new_following()
         if self.following and not self._follow(self.following):
             return RECOVERY_SECONDS if self.following.trouble else 0
         has_reads = bool(self._reads)
@@ -170,7 +206,8 @@ class Engine:
         if following.trouble:
             self._writes = _refused(self._writes)
         if following.is_behind and following.trouble:
-            self._reads, self._durable = _refused(self._reads), _refused(self._durable)
+            self._reads = _refused(self._reads)
+            self._answer_durable()
         elif following.is_behind:
             self.service.read([])
             self._moved = time.monotonic()
@@ -186,11 +223,15 @@ class Engine:
             return 0
 
     def _acknowledge(self) -> None:
-        if self._durable and self.service.folded >= (position := self._durable[0].position):
-            self.service.required = max(self.service.required, position)
-            for job in self._durable:
-                _finish(job, job.answer)
-            self._durable = []
+        if self._durable and self.service.folded >= self._durable[0].position:
+            self._answer_durable()
+
+    def _answer_durable(self) -> None:
+        """Stored writes succeed even if their fold has failed. Reads then wait for that fold."""
+        for job in self._durable:
+            self.service.required = max(self.service.required, job.position)
+            _finish(job, job.answer)
+        self._durable = []
 
     def _fail(self, arrived_by: float, error: Exception) -> None:
         def others(jobs: Iterable[Job]) -> list[Job]:
@@ -200,7 +241,8 @@ class Engine:
             return [job for job in jobs if not job.future.done()]
 
         self._reads, self._writes = others(self._reads), others(self._writes)
-        self._durable = others(self._durable)
+        if any(job.arrived <= arrived_by for job in self._durable):
+            self._answer_durable()
 
 
 def _refused(jobs: list[Job]) -> list[Job]:

@@ -1,12 +1,17 @@
 """From the identifiers that a caller chose to those in envelopes. Stored ids depend on these."""
 
+from collections.abc import Collection, Iterator
 from sqlite3 import Connection
 
+from lintai import times
+from lintai_events.bodies import Naming
 from lintai_events.erasure import Forgotten
-from lintai_events.event import digest, event_id, tombstone
+from lintai_events.event import Event, digest, event_id, tombstone
 from lintai_events.log import Log
 from lintai_projections import documents, segments
 from lintai_projections.documents import Document
+
+UNNAMED = Naming()
 
 
 class User:
@@ -17,6 +22,13 @@ class User:
 
     def session(self, session_id: str | None) -> str:
         return digest(*self._secret, "session", session_id) if session_id else ""
+
+    def agent(self, agent_id: str | None) -> str:
+        return digest(*self._secret, "agent", agent_id) if agent_id else ""
+
+    def events(self, subjects: Collection[str] | None = None) -> Iterator[Event]:
+        """The unerased events about some of the user's documents; by default, about all."""
+        return self._log.about(self.scope, subjects)
 
     def event(self, *key: str) -> str:
         return event_id(*self._secret, *key)
@@ -45,3 +57,15 @@ class User:
 
 def public_id(document: Document) -> str:
     return (document.naming and document.naming.id) or document.id
+
+
+def public_id_of(db: Connection, user: User, subject: str) -> str:
+    """An erased document no longer has its caller's id, and is named by ours."""
+    document = user.find(db, subject)
+    return public_id(document) if document else subject
+
+
+def visible(document: Document | None) -> Document | None:
+    """None once it has expired."""
+    has_expired = document and document.expires is not None and document.expires <= times.now()
+    return None if has_expired else document

@@ -1,6 +1,6 @@
-"""The answers to `search`, `get` and `list`."""
+"""The answers to `search`, `context`, `get` and `list`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -9,10 +9,15 @@ from lintai.capture.text import head_and_tail, printable
 from lintai.memory import QUERY_BYTES
 from lintai.recall.order import SPARE_HITS, Placed, in_order, shown_lines
 from lintai.recall.rank import Ranker, Ranking, rank
-from lintai.users.names import User, public_id
+from lintai.users.context import ContextWriter
+from lintai.users.field_index import Mask, documents_at
+from lintai.users.names import UNNAMED, User, public_id, public_id_of, visible
+from lintai.users.resident import Resident
 from lintai.users.residents import Residents
 from lintai.users.shapes import (
     MAX_TOP_K,
+    Context,
+    ContextRequest,
     DocumentRequest,
     Documents,
     Found,
@@ -22,7 +27,6 @@ from lintai.users.shapes import (
     SearchResult,
     SourceDocument,
 )
-from lintai_events.bodies import Naming
 from lintai_projections import documents, segments
 from lintai_projections.documents import Document
 from lintai_projections.embedder import Embedder
@@ -35,7 +39,6 @@ DEEPER, MAX_DEPTH = 5, 5000
 SHORT_CHARS = 400
 # Less says nothing.
 LEAST_CHARS = 40
-_UNNAMED = Naming()
 
 
 class Reader:
@@ -56,50 +59,80 @@ class Reader:
         scope = segments.find_scope(live.db, user.scope)
         if scope is None or not scope.documents:
             return Results([])
-        now, limit, prefix = times.now(), min(request.top_k, MAX_TOP_K), request.source_prefix
+        resident = self._residents.of(live, scope)
+        shown = resident.shown(live.db, user, request, times.now())
+        ranking, found = self._ranked(live, scope, resident, shown, request)
+        contents = _contents(ranking, found, request.max_chars)
+        return Results([_result(live, user, *content) for content in contents])
 
+    def context(self, live: Generation, user: User, request: ContextRequest) -> Context:
+        scope = segments.find_scope(live.db, user.scope)
+        if scope is None or not scope.documents:
+            return Context("", [])
+        resident = self._residents.of(live, scope)
+        shown = resident.shown(live.db, user, request, times.now())
+        ranking, found = self._ranked(live, scope, resident, shown, request)
+        profile = resident.profile(live.db, by_meaning=self._embedder is not None)
+        pinned = documents.select(live.db, "scope = ? AND pinned ORDER BY at DESC", scope.number)
+        pins = (document for document in pinned if resident.is_shown(document.slot, shown))
+        writer = ContextWriter(
+            live.db, profile, shown, request.max_chars, partial(_cut, "", ranking)
+        )
+        return writer.write(ranking.query.original, pins, found)
+
+    def get(self, live: Generation, user: User, request: DocumentRequest) -> Found:
+        document = visible(user.find(live.db, request.doc_id))
+        return Found(_source_document(live, user, document) if document else None)
+
+    def _ranked(
+        self,
+        live: Generation,
+        scope: Scope,
+        resident: Resident,
+        shown: Mask | None,
+        request: SearchRequest | ContextRequest,
+    ) -> tuple[Ranking, Sequence[Placed]]:
         def is_wanted(document: Document) -> bool:
-            return not has_expired(document, now) and document.source.startswith(prefix)
+            return resident.is_shown(document.slot, shown)
 
-        text = printable(head_and_tail(request.query, QUERY_BYTES))
-        ranker = Ranker(self._embedder, now, source_prefix=prefix)
-        gather = partial(self._residents.of(live, scope).gather, now)
+        limit, text = (
+            min(request.top_k, MAX_TOP_K),
+            printable(head_and_tail(request.query, QUERY_BYTES)),
+        )
+        ranker, gather = Ranker(self._embedder, times.now()), partial(resident.gather, shown)
         depth = limit + SPARE_HITS
         while True:
             ranking = rank(live, scope, text, depth, ranker, gather)
             found = in_order(live.db, scope.number, ranking, limit, is_wanted)
             if len(found) == limit or len(ranking.hits) < depth or depth >= MAX_DEPTH:
-                break
+                return ranking, found
             depth = min(depth * DEEPER, MAX_DEPTH)
-        contents = _contents(ranking, found, request.max_chars)
-        return Results([_result(live, scope, *content) for content in contents])
-
-    def get(self, live: Generation, user: User, request: DocumentRequest) -> Found:
-        scope, document = (
-            segments.find_scope(live.db, user.scope),
-            user.find(live.db, request.doc_id),
-        )
-        if scope is None or document is None or has_expired(document, times.now()):
-            return Found(None)
-        return Found(_source_document(live, scope, document))
 
     def list(self, live: Generation, user: User, request: ListRequest) -> Documents:
         if (scope := segments.find_scope(live.db, user.scope)) is None:
             return Documents([])
-        prefix = request.source_prefix
-        # Only slots are sorted and skipped, not whole documents.
-        where = f"""slot IN (
-            SELECT slot FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
-            {"AND source >= ?3 AND source < ?4" if prefix else ""}
-            ORDER BY {"+" if prefix else ""}at DESC, slot DESC LIMIT ?5 OFFSET ?6
-        ) ORDER BY at DESC, slot DESC"""
-        values = (scope.number, times.now(), prefix, prefix + chr(0x10FFFF))
-        found = documents.select(live.db, where, *values, request.limit, request.offset)
-        return Documents([_source_document(live, scope, document) for document in found])
+        found: Iterable[Document | None]
+        if request.needs_fields:
+            resident = self._residents.of(live, scope)
+            slots = resident.oldest_first(resident.shown(live.db, user, request, times.now()))
+            ordered = slots if request.order == "oldest" else slots[::-1]
+            found = documents_at(live.db, ordered[request.offset :][: request.limit])
+        else:
+            found = _page(live, scope, request)
+        return Documents([_source_document(live, user, each) for each in found if each])
 
 
-def has_expired(document: Document, now: int) -> bool:
-    return document.expires is not None and document.expires <= now
+def _page(live: Generation, scope: Scope, request: ListRequest) -> Iterator[Document]:
+    """By the database's own indexes, which spares loading the user's."""
+    prefix, way = request.source_prefix, "ASC" if request.order == "oldest" else "DESC"
+    # Only slots are sorted and skipped, not whole documents.
+    where = f"""slot IN (
+        SELECT slot FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
+        {"AND source >= ?3 AND source < ?4" if prefix else ""}
+        ORDER BY {"+" if prefix else ""}at {way}, slot {way} LIMIT ?5 OFFSET ?6
+    ) ORDER BY at {way}, slot {way}"""
+    values = (scope.number, times.now(), prefix, prefix + chr(0x10FFFF))
+    return documents.select(live.db, where, *values, request.limit, request.offset)
 
 
 def _role(document: Document) -> str | None:
@@ -107,7 +140,7 @@ def _role(document: Document) -> str | None:
 
 
 def _contents(
-    ranking: Ranking, found: list[Placed], room: int | None
+    ranking: Ranking, found: Sequence[Placed], room: int | None
 ) -> Iterator[tuple[Placed, str, bool]]:
     """Each with its content, and whether that was cut to the lines that bear on the query."""
     for placed in found:
@@ -138,34 +171,33 @@ def _matching_text(ranking: Ranking, placed: Placed, chars: int) -> str:
     return "\n".join(line.text for line in shown_lines(ranking, placed.document, placed.hit, chars))
 
 
-def _replacement_id(live: Generation, scope: Scope, document: Document) -> str | None:
-    by = document.superseded_by
-    replacement = documents.find(live.db, scope.number, by) if by else None
-    return public_id(replacement) if replacement else by or None
+def _replacement_id(live: Generation, user: User, document: Document) -> str | None:
+    return public_id_of(live.db, user, document.superseded_by) if document.superseded_by else None
 
 
 def _result(
-    live: Generation, scope: Scope, placed: Placed, content: str, truncated: bool
+    live: Generation, user: User, placed: Placed, content: str, truncated: bool
 ) -> SearchResult:
     document = placed.document
-    replacement = _replacement_id(live, scope, document)
+    replacement = _replacement_id(live, user, document)
     return SearchResult(
         id=public_id(document),
         content=content,
         score=placed.score,
         created_at=times.to_datetime(document.at),
-        session_id=(document.naming or _UNNAMED).session or None,
+        session_id=(document.naming or UNNAMED).session or None,
         role=_role(document),
         name=document.speaker or None,
         source=document.source,
         metadata=document.metadata,
         changed_by=(replacement,) if replacement else (),
         truncated=truncated,
+        agent_id=(document.naming or UNNAMED).agent or None,
     )
 
 
-def _source_document(live: Generation, scope: Scope, document: Document) -> SourceDocument:
-    naming = document.naming or _UNNAMED
+def _source_document(live: Generation, user: User, document: Document) -> SourceDocument:
+    naming = document.naming or UNNAMED
     return SourceDocument(
         doc_id=public_id(document),
         content=document.content,
@@ -179,5 +211,7 @@ def _source_document(live: Generation, scope: Scope, document: Document) -> Sour
         filters=naming.filters,
         metadata=document.metadata,
         expires_at_ms=document.expires,
-        superseded_by=_replacement_id(live, scope, document),
+        superseded_by=_replacement_id(live, user, document),
+        agent_id=naming.agent or None,
+        pinned=document.pinned,
     )

@@ -6,6 +6,7 @@ whatever batches they came.
 """
 
 from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,16 @@ from lintai.recall.candidates import Candidates, Ints
 from lintai.recall.query import KIN_SHARE, Query
 from lintai.recall.signals import K1, B
 from lintai.users.columns import Codes, Column, leaders, runs, starts
+from lintai.users.field_index import FieldIndex, Mask
+from lintai.users.names import User
 from lintai.users.postings import Postings
+from lintai.users.profile import Profile
+from lintai.users.shapes import Narrowed
 from lintai_projections.embedder import Floats
 from lintai_projections.generation import Generation
 from lintai_projections.records import ID_BYTES
 from lintai_projections.segments import PLACE_BITS, Scope
 from lintai_projections.vectors import ScopeVectors, signs_of
-
-Mask = NDArray[np.bool_]
 
 NEVER, ALREADY = 1 << 62, -1 << 62
 # The first seven are the numbers of `candidates.from_columns`, with the session for its length.
@@ -37,6 +40,8 @@ FIRST_PASSAGE, FIRST_TERM, TERMS, SPEAKER, WIDTH = range(7, 12)
 ROW_BYTES, TERM_BYTES = 300, 13
 # So many ended documents cost a search nothing to speak of.
 ENDED_ROWS = 1000
+# Indexing or counting takes about 50 bytes a term, so documents go in groups of this many terms.
+GROUP_TERMS = 500_000
 
 
 class Resident:
@@ -47,7 +52,9 @@ class Resident:
 
     def __init__(self) -> None:
         self.stale: set[int] = set()  # Slots that have changed since.
-        self.bytes = 0
+        self._bytes = 0
+        self._fields = FieldIndex()
+        self._profile: Profile | None = None
         self._numbers: dict[int, int] = {}  # By slot.
         self._table = Column(np.int64, WIDTH)
         self._passages, self._terms = Column(np.uint32), Column(np.uint32)
@@ -65,10 +72,24 @@ class Resident:
         return len(self._numbers)
 
     @property
+    def bytes(self) -> int:
+        return self._bytes + self._fields.bytes + (self._profile.bytes if self._profile else 0)
+
+    @property
     def is_mostly_ended(self) -> bool:
         return len(self._at.values) > 2 * len(self) + ENDED_ROWS
 
-    def put(self, rows: Sequence[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
+    def put(self, rows: Iterable[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
+        group, size = [], 0
+        for row in rows:
+            group.append(row)
+            if (size := size + len(row[-1])) > GROUP_TERMS * ID_BYTES:
+                self._put(group, vectors)
+                group, size = [], 0
+        if group:
+            self._put(group, vectors)
+
+    def _put(self, rows: Sequence[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
         *columns, ends, speakers, shapes, packed = zip(*rows, strict=True)
         self._drop(self._numbers.keys() & columns[SLOT])
         first, terms = len(self._at.values), np.frombuffer(b"".join(packed), np.uint32)
@@ -94,25 +115,44 @@ class Resident:
         self._postings.add(first, terms, lengths)
         if vectors:
             self._add_signs(first, table[FIRST_VECTOR], table[VECTORS], vectors)
-        self.bytes += ROW_BYTES * len(rows) + TERM_BYTES * len(terms)
+        self._bytes += ROW_BYTES * len(rows) + TERM_BYTES * len(terms)
 
     def keep_only(self, slots: Iterable[int]) -> None:
         self._drop(self._numbers.keys() - set(slots))
 
+    def shown(self, db: Connection, user: User, request: Narrowed, now: int) -> Mask | None:
+        """Which documents are current, have not expired, and pass the request. None if all do."""
+        slots = self._table.values[:, SLOT]
+        passing = self._fields.passing(db, user, request, slots, self._at.values)
+        if self._first_end > now:
+            return passing
+        return self._ends.values > now if passing is None else passing & (self._ends.values > now)
+
+    def profile(self, db: Connection, by_meaning: bool) -> Profile:
+        self._profile = self._profile or Profile(by_meaning)
+        self._profile.catch_up(db, self._table.values[:, SLOT])
+        return self._profile
+
+    def is_shown(self, slot: int, shown: Mask | None) -> bool:
+        return slot in self._numbers and (shown is None or bool(shown[self._numbers[slot]]))
+
+    def oldest_first(self, shown: Mask | None) -> Ints:
+        """The slots of the shown documents."""
+        chosen = slice(None) if shown is None else shown
+        slots: Ints = self._table.values[:, SLOT][chosen]
+        return slots[np.lexsort((slots, self._at.values[chosen]))]
+
     def gather(
         self,
-        now: int,
+        shown: Mask | None,
         live: Generation,
         scope: Scope,
         query: Query,
         vectors: tuple[ScopeVectors, Floats] | None,
         depth: int,
-        source_prefix: str,
+        _source_prefix: str,
     ) -> Candidates | None:
-        """As `candidates.gather`, but what has expired by `now` takes nobody's place."""
-        shown = self._ends.values > now if self._first_end <= now or source_prefix else None
-        if shown is not None and source_prefix:
-            shown &= self._of_source(live, scope, source_prefix)
+        """As `candidates.gather`, but among the shown documents. The others take nobody's place."""
         by_words = self._by_words(query, scope, shown, max(candidates.BY_WORDS, depth))
         chosen = {*by_words.tolist(), *self._neighbours(by_words, shown)}
         if vectors and self._signs:
@@ -130,11 +170,22 @@ class Resident:
         self, numbers: Ints, query: Query, vectors: tuple[ScopeVectors, Floats] | None
     ) -> Candidates:
         rows = self._table.values.take(numbers, 0)
-        table = rows.take(rows[:, SLOT].argsort(), 0).T.copy()
+        rows = rows.take(rows[:, SLOT].argsort(), 0)
+        groups = starts(rows[:, TERMS]) // GROUP_TERMS
+        if not groups[-1]:
+            return self._counted(rows, query, vectors)
+        parts = np.split(rows, np.flatnonzero(np.diff(groups)) + 1)
+        return _joined([self._counted(part, query, vectors) for part in parts])
+
+    def _counted(
+        self, rows: Ints, query: Query, vectors: tuple[ScopeVectors, Floats] | None
+    ) -> Candidates:
+        table = rows.T.copy()
         table[SESSION] = self._session_terms.values.take(table[SESSION])
         speakers = tuple(map(self._speakers.names.__getitem__, table[SPEAKER].tolist()))
         shapes = self._passages.values.take(runs(table[FIRST_PASSAGE], table[PASSAGES])).tobytes()
-        terms = self._terms.values.take(runs(table[FIRST_TERM], table[TERMS])).tobytes()
+        held, spans = self._terms.values.data, table[[FIRST_TERM, TERMS]].T.tolist()
+        terms = b"".join([held[first : first + count] for first, count in spans])
         return candidates.from_columns(
             table[:FIRST_PASSAGE], speakers, [shapes], [terms], query, vectors
         )
@@ -151,15 +202,6 @@ class Resident:
         for column, word in zip(self._signs, words, strict=True):
             column.extend(word)
         self._owners.extend(np.arange(number, number + len(count)).repeat(count))
-
-    def _of_source(self, live: Generation, scope: Scope, prefix: str) -> Mask:
-        found = live.db.execute(
-            "SELECT slot FROM documents WHERE scope = ? AND source >= ? AND source < ?",
-            (scope.number, prefix, prefix + chr(0x10FFFF)),
-        )
-        allowed = np.zeros(len(self._at.values), bool)
-        allowed[[self._numbers[slot] for (slot,) in found if slot in self._numbers]] = True
-        return allowed
 
     def _by_words(self, query: Query, scope: Scope, shown: Mask | None, limit: int) -> Ints:
         """BM25, with the query's own weights."""
@@ -205,3 +247,21 @@ class Resident:
         """Best first. Ties go by slot, since numbers depend on the batches."""
         order = np.lexsort((self._table.values[numbers, SLOT], scores))
         return numbers[order[: -limit - 1 : -1]]
+
+
+def _joined(parts: Sequence[Candidates]) -> Candidates:
+    """The places of passages and vectors count from the start of each part, and are moved."""
+    passages = starts(np.array([len(part.passage_lengths) for part in parts]))
+    vectors = np.cumsum([0, *(part.first_vector[-1] for part in parts)])
+    fields: dict[str, Any] = {
+        "speakers": tuple(speaker for part in parts for speaker in part.speakers),
+        "first_passage": np.concatenate(
+            [p.first_passage + passages[n] for n, p in enumerate(parts)]
+        ),
+        "first_vector": np.concatenate(
+            [[0], *(part.first_vector[1:] + vectors[n] for n, part in enumerate(parts))]
+        ),
+    }
+    for name in set(Candidates.__struct_fields__) - fields.keys():
+        fields[name] = np.concatenate([getattr(part, name) for part in parts])
+    return Candidates(**fields)

@@ -14,6 +14,7 @@ from lintai.memory import MemoryService
 from lintai.store import Store
 from lintai.users import writing
 from lintai.users.bodies import Prepared
+from lintai.users.history import history
 from lintai.users.names import User
 from lintai.users.purger import Purger
 from lintai.users.reading import Reader
@@ -26,13 +27,17 @@ from lintai_projections.lock import locked
 
 READS: dict[str, Callable[[Reader, Generation, User, Any], object]] = {
     "search": Reader.search,
+    "context": Reader.context,
     "get": Reader.get,
     "list": Reader.list,
+    "history": lambda _reader, *asked: history(*asked),
 }
 APPENDS: dict[str, Callable[[Writer, User, Prepared], Change]] = {
     "add": Writer.add,
     "upsert": Writer.upsert,
     "supersede": Writer.supersede,
+    "pin": Writer.pin,
+    "unpin": Writer.pin,
 }
 # How long searches wait behind the folding of a large write, or behind another process's lock.
 SLICE_SECONDS = 0.04
@@ -112,6 +117,7 @@ class Service:
                 self._advance(appended)
         for job in jobs[:count]:
             job.position = self.head
+            job.prepared.bodies.clear()
         return count
 
     def progress(self) -> object:

@@ -1,5 +1,6 @@
 """Requests and answers. They are the API's JSON, its OpenAPI schemas and the library's types."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -14,10 +15,13 @@ MAX_TOP_K = 100
 # A 5 MB conversation of one-line messages has about 40,000.
 MAX_MESSAGES = 100_000
 MAX_NESTING = 32
+# A parsed value takes up to 250 bytes, however few it was written with. Metadata is held 3 times.
+MAX_VALUES, MAX_METADATA_VALUES = 700_000, 200_000
 MAX_LABEL_CHARS = 2000
 MAX_LABELS = 1000
 MAX_METADATA_BYTES = 1 << 20
 MAX_PAGE = 1000
+CONTEXT_CHARS = 2000
 # The years 1 to 9999, which is all that RFC 3339 can write.
 MIN_MS, MAX_MS = -62_135_596_800_000, 253_402_300_799_999
 
@@ -30,19 +34,28 @@ Labels = Annotated[tuple[Label, ...], Meta(max_length=MAX_LABELS)]
 Text = Annotated[str, Meta(max_length=MAX_CONTENT_CHARS, pattern=NOT_BLANK)]
 Ms = Annotated[int, Meta(ge=MIN_MS, le=MAX_MS, description="Unix milliseconds.")]
 Time = Annotated[float, Meta(ge=MIN_MS, le=MAX_MS)] | Annotated[datetime, Meta(tz=True)]
+Query = Annotated[str, Meta(max_length=MAX_CONTENT_CHARS)]
+TopK = Annotated[int, Meta(ge=1, description=f"More than {MAX_TOP_K} counts as that.")]
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+def milliseconds(time: float | datetime) -> int:
+    return round(time.timestamp() * 1_000_000) // 1000 if isinstance(time, datetime) else int(time)
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One message of a conversation. `timestamp` is Unix milliseconds or a time with a zone."""
+    """One message of a conversation. Only the user's and the assistant's text is stored."""
 
-    role: Literal["user", "assistant"]
-    content: Text
+    role: Literal["user", "assistant", "system", "developer", "tool", "function"]
+    content: str | Sequence[str | Mapping[str, Any]] | None = None
     _: KW_ONLY
     name: Annotated[str, Meta(max_length=MAX_ID_CHARS)] | None = None
     timestamp: Time | None = None
     expires_at_ms: Ms | None = None
     supersedes_id: Id | None = None
+    agent_id: Id | None = None
+    metadata: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +75,8 @@ class SourceDocument:
     metadata: dict[str, Any] = field(default_factory=dict)
     expires_at_ms: Ms | None = None
     superseded_by: str | None = None
+    agent_id: Id | None = None
+    pinned: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,7 +86,7 @@ class SearchResult:
     id: str
     content: str
     score: float
-    created_at: Annotated[datetime, Meta(tz=True)]
+    created_at: Moment
     session_id: str | None
     role: str | None
     name: str | None
@@ -79,45 +94,103 @@ class SearchResult:
     metadata: dict[str, Any]
     changed_by: tuple[str, ...]
     truncated: bool
+    agent_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AddResult:
-    """`ids` has one id for each message, and `redactions` counts the secrets that were hidden."""
+    """`ids` has an entry for each message, which is null if the message was skipped.
+
+    `skipped` counts those, `skipped_parts` the parts that were left out of the other messages, and
+    `redactions` the secrets that were hidden.
+    """
 
     success: bool
     request_id: str
     user_id: str
     session_id: str
-    ids: tuple[str, ...]
+    ids: tuple[str | None, ...]
     redactions: int
+    skipped: int = 0
+    skipped_parts: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEntry:
+    """One thing that happened to a memory, and when it was stored."""
+
+    event: Literal["added", "revised", "superseded", "restored", "pinned", "unpinned"]
+    at: Moment
+    content: str | None = None
+    metadata: dict[str, Any] | None = None
+    superseded_by: str | None = None
 
 
 class UserRequest(Struct, frozen=True):
     user_id: Id
 
 
+class Narrowed(UserRequest, frozen=True, kw_only=True):
+    """A memory must pass all of these that are given."""
+
+    session_id: Id | None = None
+    run_id: Annotated[Id, Meta(description="Another name for `session_id`.")] | None = None
+    agent_id: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    filters: Annotated[dict[str, Any], Meta(description="Conditions on metadata.")] | None = None
+    source_prefix: Label = ""
+
+    @property
+    def needs_fields(self) -> bool:
+        """Whether it narrows by anything but the source."""
+        has_range = self.since is not None or self.until is not None
+        return has_range or bool(self.session_id or self.run_id or self.agent_id or self.filters)
+
+
 class AddRequest(UserRequest, frozen=True):
     request_id: Id
-    session_id: Id
     messages: Annotated[list[Message], Meta(min_length=1, max_length=MAX_MESSAGES)]
+    session_id: Id | None = None
+    run_id: Annotated[Id, Meta(description="Another name for `session_id`.")] | None = None
+    agent_id: Id | None = None
+    metadata: dict[str, Any] | None = None
+
+    @property
+    def session(self) -> str:
+        return self.session_id or self.run_id or self.request_id
 
 
 class UpsertRequest(UserRequest, frozen=True):
     document: SourceDocument
 
 
-class SearchRequest(UserRequest, frozen=True):
-    query: Annotated[str, Meta(max_length=MAX_CONTENT_CHARS)]
-    top_k: Annotated[int, Meta(ge=1, description=f"More than {MAX_TOP_K} counts as that.")] = 10
+class SearchRequest(Narrowed, frozen=True):
+    query: Query
+    top_k: TopK = 10
     max_chars: Annotated[int, Meta(ge=1, description="Of all `content` together.")] | None = None
-    source_prefix: Label = ""
 
 
-class ListRequest(UserRequest, frozen=True):
-    source_prefix: Label = ""
+class ContextRequest(Narrowed, frozen=True):
+    query: Query
+    top_k: TopK = 10
+    max_chars: Annotated[int, Meta(ge=0, description="Of the whole text.")] = CONTEXT_CHARS
+
+
+class ListRequest(Narrowed, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=MAX_PAGE)] = 100
     offset: Annotated[int, Meta(ge=0, le=1 << 31)] = 0
+    order: Literal["newest", "oldest"] = "newest"
+
+
+class EraseRequest(Narrowed, frozen=True):
+    """A narrowing field that is null or empty is refused, since it would spare nothing."""
+
+
+class DeleteRequest(EraseRequest, frozen=True):
+    """It needs `doc_id`, a narrowing field, or both."""
+
+    doc_id: Id | None = None
 
 
 class DocumentRequest(UserRequest, frozen=True):
@@ -139,6 +212,17 @@ class Documents(Struct, frozen=True):
 
 class Found(Struct, frozen=True):
     data: SourceDocument | None
+
+
+class History(Struct, frozen=True):
+    data: list[HistoryEntry]
+
+
+class Context(Struct, frozen=True):
+    """`context` is text for a prompt, and `ids` names the memory behind each of its rows."""
+
+    context: str
+    ids: list[str]
 
 
 class Upserted(Struct, frozen=True):
@@ -170,11 +254,32 @@ class Operation(Struct, frozen=True):
 OPERATIONS = {
     "add": Operation(AddRequest, AddResult, "Store messages of a conversation", (409,)),
     "search": Operation(SearchRequest, Results, "Rank the user's memories"),
+    "context": Operation(ContextRequest, Context, "Write matches and a profile for a prompt"),
     "upsert": Operation(UpsertRequest, Upserted, "Store a document, or replace it"),
     "get": Operation(DocumentRequest, Found, "Read one memory"),
     "list": Operation(ListRequest, Documents, "List the user's memories, newest first"),
+    "history": Operation(DocumentRequest, History, "List what happened to one memory"),
     "supersede": Operation(SupersedeRequest, Changed, "Put one memory in another's place", (404,)),
-    "delete": Operation(DocumentRequest, Changed, "Erase one memory"),
-    "expire": Operation(UserRequest, Changed, "Erase the user's expired memories"),
-    "delete-user": Operation(UserRequest, Changed, "Erase all that the user stored"),
+    "pin": Operation(DocumentRequest, Changed, "Put a memory in every context", (404,)),
+    "unpin": Operation(DocumentRequest, Changed, "Undo a pin", (404,)),
+    "delete": Operation(DeleteRequest, Changed, "Erase one memory, or those that pass"),
+    "expire": Operation(EraseRequest, Changed, "Erase the user's expired memories"),
+    "delete-user": Operation(EraseRequest, Changed, "Erase all of the user's memories that pass"),
 }
+
+# Fields that are accepted and not used. Any other unknown field is refused.
+IGNORED: dict[type[Any], tuple[str, ...]] = {
+    # Lint-AI's clients send these. None of them narrows there.
+    AddRequest: ("options",),
+    SearchRequest: ("options", "reference_date", "scope"),
+    SourceDocument: ("doc_length",),
+    # OpenAI's and Anthropic's messages have these, as do those of compatible APIs.
+    Message: (
+        *("tool_calls", "tool_call_id", "function_call", "refusal", "audio", "annotations"),
+        *("id", "type", "status", "phase", "parsed", "reasoning", "reasoning_content"),
+        *("model", "stop_reason", "stop_sequence", "stop_details", "usage", "container"),
+        *("context_management", "cache_control", "provider_specific_fields", "thinking_blocks"),
+    ),
+}
+# OpenAI's Responses API lists tool calls, their output and reasoning as items without a role.
+ITEM_TYPES = r"^(reasoning|compaction|item_reference|[a-z_]+_(call|output|request|response|tools))$"

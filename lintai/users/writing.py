@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from sqlite3 import Connection
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -10,13 +11,29 @@ from lintai import forgetting, times
 from lintai.errors import Refused, RequestConflict
 from lintai.memory import MemoryService
 from lintai.users.bodies import Prepared
-from lintai.users.names import User
-from lintai.users.shapes import AddRequest, AddResult, Changed, SupersedeRequest, Upserted
-from lintai_events.bodies import RequestAccepted, Superseded
+from lintai.users.field_index import FieldIndex, session_key
+from lintai.users.names import UNNAMED, User, visible
+from lintai.users.shapes import (
+    AddRequest,
+    AddResult,
+    Changed,
+    EraseRequest,
+    SupersedeRequest,
+    Upserted,
+)
+from lintai_events.bodies import (
+    DocumentAdded,
+    Naming,
+    Pinned,
+    RequestAccepted,
+    Superseded,
+    Unpinned,
+)
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.log import Log
 from lintai_projections import documents, segments
+from lintai_projections.documents import Document
 
 # Far fewer than a shared log takes within its statement timeout. One `add` is never split.
 COMMIT_EVENTS = 20_000
@@ -38,71 +55,143 @@ class Writer:
     def add(self, user: User, prepared: Prepared) -> Change:
         """The log keeps event ids through erasure, so a retry is known after a deletion too."""
         request: AddRequest = prepared.request
-        keys = [user.event("add", request.request_id, str(n)) for n in range(len(prepared.bodies))]
+        # The first is made even if every message is skipped, since it tells that the id was used.
+        count = max(len(prepared.bodies), 1)
+        keys = [user.event("add", request.request_id, str(n)) for n in range(count)]
         receipt = user.event("accepted", request.request_id, prepared.fingerprint)
+        ids = dict(zip(prepared.places, map(digest, keys), strict=False))
         answer = AddResult(
             success=True,
             request_id=request.request_id,
             user_id=request.user_id,
-            session_id=request.session_id,
-            ids=tuple(map(digest, keys)),
+            session_id=request.session,
+            ids=tuple(map(ids.get, range(len(request.messages)))),
             redactions=prepared.redactions,
+            skipped=len(request.messages) - len(ids),
+            skipped_parts=prepared.skipped_parts,
         )
         if self._is_known(keys[0]):
             if not self._is_known(receipt):
                 cause = "request_id: Already used for other content. Give each request its own."
                 raise RequestConflict(cause, "request_id", 409)
             return Change(answer)
-        origin = (user.scope, "", user.session(request.session_id))
+        if not ids:
+            return Change(answer)
+        origin = (user.scope, "", user.session(request.session))
         drafts = [Draft(RequestAccepted(), receipt, user.scope)]
-        for key, id, body, message in zip(
-            keys, answer.ids, prepared.bodies, request.messages, strict=True
-        ):
+        keyed: dict[str, Naming] = {}
+        for key, (place, id), body in zip(keys, ids.items(), prepared.bodies, strict=True):
+            message = request.messages[place]
+            if body.naming and (agent := message.agent_id or request.agent_id):
+                if agent not in keyed:
+                    keyed[agent] = replace(body.naming, agent_key=user.agent(agent))
+                body = replace(body, naming=keyed[agent])
             drafts.append(Draft(body, key, *origin, id))
             # The old one may have been deleted, which is no reason to lose the new.
             if message.supersedes_id and (old := user.find(self._db, message.supersedes_id)):
-                drafts.append(Draft(Superseded(by=id), event_id(), user.scope, subject=old.id))
+                drafts += _superseding(user, old, id)
         self._drafted |= {keys[0], receipt}
         return Change(answer, drafts)
 
     def upsert(self, user: User, prepared: Prepared) -> Change:
         given, (body,) = prepared.request.document, prepared.bodies
         old = user.find(self._db, given.doc_id)
-        if old and old.concept == "message":  # It stays one, by the same speaker.
-            role = "assistant" if old.parts[0].voice == "assistant" else "user"
-            body = replace(body, concept="message", role=role, speaker=old.speaker)
+        keys = {
+            "agent_key": user.agent(given.agent_id),
+            "session_key": user.session(given.group_id),
+        }
+        body = replace(body, naming=replace(body.naming or UNNAMED, **keys))
+        if old and old.concept == "message":
+            body = _corrected(old, body, user)
         body = replace(body, revision=max(old.extent + 1 if old else 0, times.now()))
         subject = old.id if old else user.subject(given.doc_id)
-        draft = Draft(body, event_id(), user.scope, "", user.session(given.group_id), subject)
-        return Change(Upserted(True, prepared.redactions), [draft])
+        drafts = [Draft(body, event_id(), user.scope, "", user.session(given.group_id), subject)]
+        if given.pinned and not (old and old.pinned):
+            drafts.append(Draft(Pinned(), event_id(), user.scope, subject=subject))
+        return Change(Upserted(True, prepared.redactions), drafts)
+
+    def pin(self, user: User, prepared: Prepared) -> Change:
+        """Also for `unpin`."""
+        pins = prepared.operation == "pin"
+        if (document := visible(user.find(self._db, prepared.request.doc_id))) is None:
+            raise _no_such_memory("doc_id")
+        if document.pinned == pins:
+            return Change(Changed(True, 0))
+        draft = Draft(Pinned() if pins else Unpinned(), event_id(), user.scope, subject=document.id)
+        return Change(Changed(True, 1), [draft])
 
     def supersede(self, user: User, prepared: Prepared) -> Change:
         request: SupersedeRequest = prepared.request
         old, new = user.find(self._db, request.old_id), user.find(self._db, request.replacement_id)
         if old is None or new is None:
-            field = "replacement_id" if old else "old_id"
-            raise Refused(f"{field}: This user has no such memory. Search for an id.", field, 404)
+            raise _no_such_memory("replacement_id" if old else "old_id")
         if old.id == new.id:
             raise Refused("replacement_id: A memory cannot supersede itself.", "replacement_id")
         if old.superseded_by == new.id:
             return Change(Changed(True, 0))
-        draft = Draft(Superseded(by=new.id), event_id(), user.scope, subject=old.id)
-        return Change(Changed(True, 1), [draft])
+        return Change(Changed(True, 1), _superseding(user, old, new.id))
 
     def _is_known(self, id: str) -> bool:
         return id in self._drafted or bool(self._log.known([id]))
 
 
+def _no_such_memory(field: str) -> Refused:
+    return Refused(f"{field}: This user has no such memory. Search for an id.", field, 404)
+
+
+def _superseding(user: User, old: Document, new_id: str) -> list[Draft]:
+    """A pin moves to the replacement."""
+    drafts = [Draft(Superseded(by=new_id), event_id(), user.scope, subject=old.id)]
+    if old.pinned:
+        drafts.append(Draft(Pinned(), event_id(), user.scope, subject=new_id))
+    return drafts
+
+
+def _corrected(old: Document, body: DocumentAdded, user: User) -> DocumentAdded:
+    """It stays a message by the same speaker, and keeps the labels that the correction leaves out.
+
+    Otherwise a later deletion of its session or its agent would miss it.
+    """
+    before, naming = old.naming or UNNAMED, body.naming or UNNAMED
+    # A label that was read back masked is no new name.
+    if naming.session in ("", before.session):
+        naming = replace(naming, session=before.session, session_key=session_key(old, user))
+    if naming.agent in ("", before.agent):
+        naming = replace(naming, agent=before.agent, agent_key=before.agent_key)
+    return replace(
+        body,
+        concept="message",
+        role="assistant" if old.parts[0].voice == "assistant" else "user",
+        speaker=old.speaker,
+        metadata=body.metadata or old.metadata,
+        naming=naming,
+    )
+
+
+def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | None:
+    """The ids of the documents. None stands for all that the user has."""
+    request: EraseRequest = prepared.request
+    if prepared.operation == "delete-user" and request == EraseRequest(request.user_id):
+        return None
+    if (scope := segments.find_scope(db, user.scope)) is None:
+        return []
+    where, values = "scope = ?", [scope.number]
+    if prepared.operation == "expire":
+        where, values = f"{where} AND expires <= ?", [*values, times.now()]
+    elif doc_id := getattr(request, "doc_id", None):
+        if (found := user.find(db, doc_id)) is None:
+            return []
+        where, values = "slot = ?", [found.slot]
+    rows = db.execute(f"SELECT id, slot, at FROM documents WHERE {where}", values).fetchall()
+    slots, at = (np.array([row[column] for row in rows], np.int64) for column in (1, 2))
+    passing = FieldIndex().passing(db, user, request, slots, at)
+    return [row[0] for number, row in enumerate(rows) if passing is None or passing[number]]
+
+
 def hide(memory: MemoryService, db: Connection, user: User, prepared: Prepared) -> Changed:
     """For `delete`, `expire` and `delete-user`. The purge comes later."""
-    ids: list[str] = []
-    if prepared.operation == "delete":
-        ids = [found.id] if (found := user.find(db, prepared.request.doc_id)) else []
-    elif prepared.operation == "expire" and (scope := segments.find_scope(db, user.scope)):
-        query = "SELECT id FROM documents WHERE scope = ? AND expires <= ?"
-        ids = [id for (id,) in db.execute(query, (scope.number, times.now()))]
-    everything = prepared.operation == "delete-user"
-    items = forgetting.select(memory, ids=ids, everything=everything, scope=user.scope).items
+    ids = _to_erase(db, user, prepared)
+    items = forgetting.select(memory, ids=ids or (), everything=ids is None, scope=user.scope).items
     # Not `forgetting.hide`, which would have to fold each part before it could take the next.
     drafts = [tombstone(Forgotten(), item.scope, item.id) for item in _oldest_first(db, items)]
     parts = (drafts[at : at + COMMIT_EVENTS] for at in range(0, len(drafts), COMMIT_EVENTS))

@@ -21,3 +21,17 @@ def give_back_memory() -> None:
 
     with suppress(AttributeError, OSError, TypeError):  # Another C library.
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def map_large_blocks() -> None:
+    """Has glibc give a large block back when it is freed, so that any thread can use the room.
+
+    By default it soon keeps blocks of up to 32 MB for the thread that freed them.
+    """
+    import ctypes
+
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError, OSError, TypeError):  # Another C library.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 512 << 10)
+        mallopt(trim_threshold, 8 << 20)

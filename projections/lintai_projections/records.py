@@ -28,6 +28,8 @@ ID_BYTES = 4
 IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_SUMMARY, IS_REWOUND = 1, 2, 4, 8, 16, 32
 # A question this near the end of a message is what the next one answers.
 QUESTION_CHARS = 200
+# Each takes about 200 bytes until it is written, and a large batch can hold millions.
+MAX_TALLIED_TERMS = 100_000
 
 
 class Tally(Struct):
@@ -75,6 +77,10 @@ class RecordWriter:
         if document.speaker:
             self._db.execute("REPLACE INTO speakers VALUES (?, ?)", (scope, document.speaker))
         self._count(scope, document, *packed, 1)
+        if len(self._tallies[scope].added) > MAX_TALLIED_TERMS:
+            RecordWriter.finish(self)
+            self._tallies.clear()
+            self._segment_terms.clear()
 
     def finish(self) -> None:
         db = self._db

@@ -31,6 +31,8 @@ SCALE = 400
 SLOT_BYTES = 8
 # A short message often means little without the one that it answers.
 PREVIOUS_MESSAGE_CHARS = 400
+# Embedding takes 20 to 50 bytes for each character, so a batch is embedded in groups of this size.
+GROUP_CHARS = 500_000
 MAX_OPEN_SCOPES = 64
 SCAN_BLOCK = 8192
 # More than one, since a text without words has a vector of zeros.
@@ -122,9 +124,18 @@ class Vectors:
         for scope, slot in self._db.execute(query, (start, end)).fetchall():
             changed[scope].append(slot)
         for scope, slots in changed.items():
-            texts = list(self._texts(slots))
-            vectors = embedder.embed([text for own in texts for text in own])
-            self._append(scope, embedder, slots, *_with_wholes(texts, vectors))
+            for group, texts in self._groups(slots):
+                vectors = embedder.embed([text for own in texts for text in own])
+                self._append(scope, embedder, group, *_with_wholes(texts, vectors))
+
+    def _groups(self, slots: list[int]) -> Iterator[tuple[list[int], list[list[str]]]]:
+        first, texts, chars = 0, [], 0
+        for end, own in enumerate(self._texts(slots), 1):
+            texts.append(own)
+            chars += sum(map(len, own))
+            if chars >= GROUP_CHARS or end == len(slots):
+                yield slots[first:end], texts
+                first, texts, chars = end, [], 0
 
     def _texts(self, slots: list[int]) -> Iterator[list[str]]:
         previous: Document | None = None

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import tomllib
+import typing
 from importlib import import_module
 from pathlib import Path
 
@@ -116,7 +117,10 @@ def parameters(name, function):
         return
     yield name + " (async)" * inspect.iscoroutinefunction(function)
     for place, each in enumerate(taken.values()):
-        if each.name != "self":
+        if each.kind is each.VAR_KEYWORD:
+            (keywords,) = typing.get_args(each.annotation)
+            yield from (f"{name} {keyword}" for keyword in keywords.__annotations__)
+        elif each.name != "self":
             where = "" if each.kind is each.KEYWORD_ONLY else f" at {place}"
             yield f"{name} {each.name}{where}" + " (required)" * (each.default is each.empty)
 
@@ -138,6 +142,9 @@ def python_names():
 def test_the_public_surface_is_the_pinned_one(bare, cli, tmp_path):
     present = {*command_line(), *tools(bare), *json_output(bare, cli), *routes(), *python_names()}
     pinned = set(PINNED.read_text().splitlines())
+    # An input that was required may become optional.
+    inputs = (line for line in present if " takes " in line or line.startswith("python "))
+    present |= pinned & {f"{line} (required)" for line in inputs}
     (whole := tmp_path / PINNED.name).write_text("".join(f"{n}\n" for n in sorted(present)))
     assert not pinned - present, "Programs rely on these. Bring them back."
     assert not present - pinned, f"If these are to be public for ever, copy {whole}."

@@ -25,7 +25,13 @@ def listed(server, user):
 
 def test_the_next_search_sees_an_add(server, user):
     added = server.ok("/add", **request(user, "I prefer dark mode.", "The cat is called Miso."))
-    names = {"request_id": "r", "user_id": user, "session_id": "s"}
+    names = {
+        "request_id": "r",
+        "user_id": user,
+        "session_id": "s",
+        "skipped": 0,
+        "skipped_parts": 0,
+    }
     assert added == {"success": True, "ids": added["ids"], "redactions": 0, **names}
     (found,) = server.search(user, "what is the cat called?", top_k=1)
     assert (found["id"], found["content"]) == (added["ids"][1], "user: The cat is called Miso.")
@@ -37,11 +43,25 @@ def test_a_user_without_memories_gets_an_empty_list(server, user):
     assert server.ok("/search", user_id=user, query="anything", top_k=5) == {"data": []}
 
 
-def test_unknown_fields_are_ignored_and_top_k_is_capped(server, user):
+def test_lint_ais_own_fields_are_ignored_and_top_k_is_capped(server, user):
     body = request(user, options={"lang": "en"})
-    body["messages"] = [{"role": "user", "content": f"Tea no. {n}", "x": [1]} for n in range(120)]
+    body["messages"] = [{"role": "user", "content": f"Tea no. {n}"} for n in range(120)]
     server.ok("/add", **body)
     assert len(server.search(user, "tea", top_k=500, options=["a"])) == 100
+
+
+@pytest.mark.parametrize("route", ["/delete", "/delete-user"])
+def test_a_deletion_of_one_session_spares_the_others(server, user, route):
+    for session in ("monday", "friday"):
+        server.ok("/add", **request(user, "Tea.", "Cake.", session_id=session, request_id=session))
+    assert server.ok(route, user_id=user, session_id="monday")["affected"] == 2
+    assert [document["group_id"] for document in listed(server, user)] == ["friday"] * 2
+
+
+def test_a_context_names_the_memory_behind_each_row(server, user):
+    added = server.add(user, "I live in Berlin.", "I moved to Lisbon last month.")
+    answer = server.ok("/context", user_id=user, query="Where do I live?")
+    assert (answer["ids"], answer["context"].count("\n[")) == (added[::-1], 2)
 
 
 def test_racing_retries_add_once(server, user):

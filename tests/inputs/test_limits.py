@@ -10,6 +10,7 @@ import pytest
 
 from lintai import faults
 from lintai.capture.transcript import MAX_ROW_BYTES
+from lintai.users.shapes import MAX_VALUES
 from tests.inputs.samples import REQUESTS, SAMPLES
 from tests.support.hooks import run_hook
 from tests.support.rollout import Rollout
@@ -202,6 +203,24 @@ def test_the_http_server_names_each_limit_and_goes_on(tmp_path):
             assert cause in server.post(route, **body).body["detail"]
         assert server.send("POST", "/add", b"{", {"Content-Length": str(HUGE)}).status == 413
         assert server.ok("/add", **add)["ids"]
+
+
+def test_the_largest_bodies_succeed_under_the_cap(tmp_path):
+    def compact(**body):
+        return json.dumps(
+            {"user_id": "u", **body}, separators=(",", ":"), ensure_ascii=False
+        ).encode()
+
+    text = "😀 " + " ".join(f"harbour{n % 997} and the river." for n in range(50_000))[:1_000_000]
+    nests = [{f"a{n}": {f"b{n}": {f"c{n}": {}}}} for n in range(MAX_VALUES // 4 - 1)]
+    with serving(tmp_path) as server:
+        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
+        assert server.send("POST", "/search", compact(query="q", options=nests)).status == 200
+        too_many = compact(query="q", options=[{}] * 5_000_000)
+        assert server.send("POST", "/search", too_many).status == 413
+        body = compact(request_id="r", messages=[{"role": "user", "content": text}] * 16)
+        assert server.send("POST", "/add", body).status == 200
+        assert len(server.search("u", "river")) == 10
 
 
 def test_100_000_equal_faults_take_a_fixed_space(machine):

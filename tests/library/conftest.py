@@ -1,3 +1,3 @@
-from tests.support.users import folder, memory, server, user
+from tests.support.users import either, folder, memory, place, server, user
 
-__all__ = ["folder", "memory", "server", "user"]
+__all__ = ["either", "folder", "memory", "place", "server", "user"]

@@ -9,16 +9,32 @@ from langchain_core.tools import tool
 from langgraph.config import get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.store.base import GetOp, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from lintai import SyncMemory
+from lintai import LintaiError, SyncMemory
 from lintai.langgraph import LintaiStore
+from tests.capture import made_up
 from tests.support.serving import stored_bytes
 
 
 @pytest.fixture
 def store(memory):
     return LintaiStore(memory)
+
+
+@pytest.fixture(params=["InMemoryStore", "embedded", "remote"])
+def any_store(request, user):
+    """LangGraph's own store passes the same tests as ours."""
+    if request.param == "InMemoryStore":
+        yield InMemoryStore()
+        return
+    is_remote = request.param == "remote"
+    place = (
+        request.getfixturevalue("server").url if is_remote else request.getfixturevalue("folder")
+    )
+    with SyncMemory.open(place) as memory:
+        yield LintaiStore(memory, user_id=user)
 
 
 @tool
@@ -91,6 +107,67 @@ def test_it_behaves_like_langgraphs_own_store(store):
         assert store.list_namespaces(**asked) == model.list_namespaces(**asked)
 
 
+def keys(items):
+    return [item.key for item in items]
+
+
+def test_items_come_in_the_order_of_their_creation(any_store):
+    for key in "cabdca":
+        any_store.put(("n",), key, {"key": key})
+    any_store.delete(("n",), "b")
+    any_store.put(("n",), "b", {})
+    assert keys(any_store.search(("n",))) == [*"cadb"]
+    assert keys(any_store.search(("n",), filter={"key": {"$ne": "a"}}, offset=1)) == [*"db"]
+
+
+def test_filters_compare_numbers_also_in_strings_and_reach_nested_fields(any_store):
+    values = {"a": "10", "b": 9, "c": 2.5, "d": "3"}
+    for key, n in values.items():
+        any_store.put(("n",), key, {"n": n, "gt": {"in": [n]}, "user_id": key})
+    for wanted, expected in (
+        ({"n": {"$gt": 5}}, "ab"),
+        ({"n": {"$gte": "3", "$lt": "10"}}, "bd"),
+        ({"n": 10}, ""),
+        ({"gt": {"in": (9,)}}, "b"),
+        ({"gt": {}, "missing": None, "user_id": "c"}, "c"),
+    ):
+        assert keys(any_store.search(("n",), filter=wanted)) == [*expected]
+    with pytest.raises(ValueError, match="Unsupported operator"):
+        any_store.search(("n",), filter={"n": {"$near": 1}})
+
+
+@pytest.mark.anyio
+async def test_a_batchs_reads_come_before_its_writes_and_the_last_write_wins(any_store):
+    ops = [PutOp(("n",), "k", {"v": 1}), GetOp(("n",), "k"), SearchOp(("n",))]
+    assert await any_store.abatch([*ops, PutOp(("n",), "k", {"v": 2})]) == [None, None, [], None]
+    assert any_store.batch([PutOp(("n",), "k", None), GetOp(("n",), "k")])[1].value == {"v": 2}
+    assert any_store.get(("n",), "k") is None
+
+
+def test_a_page_token_comes_back_as_it_was(any_store):
+    value = {"next_page_token": made_up.token(40), "continuationToken": made_up.token(40)}
+    any_store.put(("n",), "k", value)
+    assert [item.value for item in any_store.search(("n",), filter=value)] == [value]
+
+
+def test_a_filter_applies_before_ranking(store):
+    for n in range(130):
+        store.put(
+            ("n",), str(n), {"text": "Tea, tea, tea." if n else "Cake and tea.", "rare": not n}
+        )
+    (item,) = store.search(("n",), query="tea", filter={"rare": True})
+    assert item.score
+
+
+def test_agents_of_one_user_keep_their_own_items(memory):
+    first, second = (LintaiStore(memory, agent_id=name) for name in "ab")
+    for each, text in ((first, "Tea."), (second, "Cake.")):
+        each.put(("n",), "k", {"text": text})
+    assert [item.value for item in first.search(())] == [{"text": "Tea."}]
+    assert memory.forget_user("langgraph", agent_id="a") == 1
+    assert (first.list_namespaces(), second.list_namespaces()) == ([], [("n",)])
+
+
 def test_pages_cover_every_item_once(store):
     for number in range(45):
         store.put(("n",), str(number), {"text": f"Boat {number}" if number % 2 else "Tulip"})
@@ -123,6 +200,8 @@ def test_a_secret_is_hidden_by_its_fields_name_too(store, folder):
     store.put(("n",), "login", {"user": "ada", "password": "Zx81-plain"})
     assert store.get(("n",), "login").value == {"user": "ada", "password": "[redacted]"}
     assert b"Zx81-plain" not in stored_bytes(folder)
+    with pytest.raises(LintaiError, match="masked"):
+        store.search(("n",), filter={"password": "Zx81-plain"})
 
 
 def test_usual_keys_and_labels_come_back_unchanged(store):

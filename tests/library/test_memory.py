@@ -26,17 +26,6 @@ from tests.support.serving import serving, stored_bytes
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
 
-@pytest.fixture(params=["embedded", "remote"])
-def place(request, folder):
-    return folder if request.param == "embedded" else request.getfixturevalue("server").url
-
-
-@pytest.fixture
-def either(place):
-    with SyncMemory.open(place) as opened:
-        yield opened
-
-
 def test_messages_are_added_found_superseded_and_forgotten(either, user):
     messages = [
         Message("user", "I live in Lisbon \ud83d.", timestamp=NOON),

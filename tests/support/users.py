@@ -29,3 +29,14 @@ def folder(tmp_path):
 def memory(folder):
     with SyncMemory.open(folder) as opened:
         yield opened
+
+
+@pytest.fixture(params=["embedded", "remote"])
+def place(request, folder):
+    return folder if request.param == "embedded" else request.getfixturevalue("server").url
+
+
+@pytest.fixture
+def either(place):
+    with SyncMemory.open(place) as opened:
+        yield opened

@@ -21,6 +21,7 @@ from lintai.users import engine, writing
 from lintai.users.store import open_store
 from lintai_events.sqlite import SqliteLog
 from lintai_projections.check import check
+from lintai_projections.generation import Generation
 from lintai_projections.runner import Projections
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
@@ -159,15 +160,17 @@ def test_forgetting_in_an_applications_store_speaks_of_no_transcript(bare, memor
     assert "Forgot 1 item. Your application's" in said and "transcript" not in said
 
 
-def test_a_forked_child_is_told_to_open_its_own(tmp_path):
-    script = """import lintai, os
-memory = lintai.SyncMemory.open("memory")
-memory.add("Hello.")
-if os.fork():
-    os.wait()
-else:
-    memory.search("hello")"""
-    assert "Open it in each process" in run(script, tmp_path).stderr
+def test_a_stored_write_succeeds_although_its_fold_fails(memory, monkeypatch):
+    def fail(*_given):
+        raise MemoryError
+
+    memory.add("The river is low.")
+    with monkeypatch.context() as patched:
+        patched.setattr(Generation, "fold", fail)
+        added = memory.add("The harbour is full.").ids
+        with pytest.raises(MemoryUnavailable):
+            memory.search("harbour")
+    assert (memory.search("harbour")[0].id,) == added
 
 
 def test_importing_lintai_loads_nothing_else(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lintai import SyncMemory
-from lintai.users import residents
+from lintai.users import resident, residents
 from lintai.users.columns import leaders
 from lintai.users.store import open_store
 
@@ -64,6 +64,15 @@ def test_a_user_who_was_kept_in_memory_answers_like_one_loaded_afresh(memory, mo
     memory.add("Another user's search takes the room.", user_id="other")
     memory.search("room", user_id="other")
     assert answers(memory) == kept
+
+
+def test_documents_that_are_indexed_and_counted_in_groups_rank_the_same(folder, monkeypatch):
+    with SyncMemory.open(folder) as memory:
+        memory.add(talk(random.Random(3), 80, 400), user_id="me", session_id="s")
+        expected = answers(memory)
+    monkeypatch.setattr(resident, "GROUP_TERMS", 700)
+    with SyncMemory.open(folder) as memory:
+        assert answers(memory) == expected
 
 
 @pytest.mark.parametrize("size", [0, 5, 61, 1024, 1025, 5000])

@@ -29,6 +29,8 @@ _HARMLESS_BEFORE = _words(
     "continuation cancellation primary foreign sort partition cache row idempotency dedupe object "
     "s3 issue project lookup routing render single max min num per"
 )
+# These only mark a place in a list of results. A bare `page_token` may be Facebook's credential.
+_PAGE_TOKENS = ("next_page_token", "prev_page_token", "previous_page_token", "continuation_token")
 # The name is of a fact about the secret, as in `TOKEN_URL`.
 _HARMLESS_AFTER = _words(
     "id ids url uri endpoint file filename path dir name type kind ttl length len size count limit "
@@ -57,6 +59,8 @@ def strength(name: str) -> Strength:
     if last in _HARMLESS_AFTER:
         return "maybe" if (before, last) == ("secret", "id") else "none"  # Vault's is a secret.
     if before in _PUBLIC and last == "key":
+        return "none"
+    if "_".join(words[-3:]).endswith(_PAGE_TOKENS):
         return "none"
     if before in _HARMLESS_BEFORE:
         return "maybe" if last == "token" or name.isupper() else "none"
