@@ -102,7 +102,8 @@ def test_any_text_comes_out_printable_bounded_and_without_its_token():
 
 def test_splitting_any_prompt_loses_none_of_its_words():
     rng = random.Random(4)
-    pieces = [*TEXT_PIECES, "\n", "\n\n", "```", "> ", "Error: ", "He said:", "why? ", "word " * 20]
+    pieces = [piece for piece in TEXT_PIECES if piece[0] != "<"]  # A client's tags are dropped.
+    pieces += ["\n", "\n\n", "```", "> ", "Error: ", "He said:", "why? ", "word " * 20]
     for _ in range(1500):
         text = noise(rng, pieces, 30)
         kept = "".join(part for _, part in split_prompt(text))
