@@ -148,7 +148,7 @@ def _fields(stored: Stored) -> dict[str, Any]:
 
 def _texts(value: Stored, index: bool | list[str] | None) -> Iterator[str]:
     # Once it stands alone, a value no longer shows that its field's name makes it a secret.
-    clean = storable(value, Redactor(), "value", MAX_METADATA_BYTES)
+    clean = storable(value, Redactor(by_look=False), "value", MAX_METADATA_BYTES)
     if index is None:
         yield from _leaves(clean)
     elif isinstance(index, list):

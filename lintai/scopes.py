@@ -43,7 +43,7 @@ def resolve_scope(setting: str, project: Project, node: str) -> str:
         return setting
     name = setting.removeprefix(f"{NAME}:")
     # A scope stands in envelopes, which nothing can erase.
-    return f"{NAME}:{name if Redactor()(name) == name else digest(name)}"
+    return f"{NAME}:{name if Redactor().name(name) == name else digest(name)}"
 
 
 def kind_of(scope: str) -> str:

@@ -6,7 +6,8 @@ key= key: :// ://a: ://a:@ " \\" ' ` <private> </private> - sk- sk-a- eyJ eyJ- e
 password=\\" password=''' password> token=a. token=a( pass a A1 cookie:a=;a= --a- &sig= |password|
 | <system-reminder> <a-hook <ide_a> <lint-ai-memory> </lint-ai-memory> <hook_context> \x1b[ \\
 <USER_REQUEST> <user_input> <tool-use-id> 密码是 İ \ud83d a.b a/ a-b error Private-Lines: mysql
-xoxb- / . .env .env. secrets/ lintai ; creds:a/ [redacted]
+xoxb- @tcp( :*: login( login(a, jwt.sign({ x7Qz- 0123456789abcdef 4111 key|| seed: %3D
+/ . .env .env. secrets/ lintai ; creds:a/ [redacted]
 """
 TEXT_PIECES = [
     *_WORDS.split(),

@@ -131,7 +131,7 @@ class Scratchpad:
         check_size(field, name, episodes.MAX_NAME_BYTES)
         if not name.strip() or "\n" in name:
             raise LintaiError(f"{field} must be one line of text. Give a short name.")
-        if self._memory.redact(name) != name:
+        if self._memory.redact.name(name) != name:
             raise LintaiError(
                 f"{field} holds a secret, an excluded path or a control character. Choose another."
             )

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from copy import copy
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lintai.capture.exclusions import Exclusions
 from lintai.capture.secrets.blocks import hide_blocks
+from lintai.capture.secrets.looks import look_spans
 from lintai.capture.secrets.repeats import Repeats
 from lintai.capture.secrets.rule import MASK, Span, span_of
 from lintai.capture.secrets.scan import secret_spans
@@ -22,24 +23,32 @@ _BROKEN_WORD = re.compile(r"[A-Za-z0-9_+/=.-]*")
 
 
 class Redactor:
-    """`count` is how many pieces it has hidden."""
+    """`count` is how many pieces it has hidden.
 
-    def __init__(self, patterns: Sequence[str] = (), excluded: Sequence[str] = ()) -> None:
+    Hiding `by_look` also takes whatever looks random. That is wrong for a name by which something
+    is found again, such as a path, a branch or an application's id, so `name` does without it.
+    """
+
+    def __init__(
+        self, patterns: Sequence[str] = (), excluded: Sequence[str] = (), by_look: bool = True
+    ) -> None:
+        self._by_look = by_look
         self._own = [re.compile(pattern) for pattern in patterns]
         self.excluded = Exclusions(excluded)
         self.count = 0
         self._repeats: Repeats | None = None
         # Branches and paths come again in turn after turn.
-        self.name = lru_cache(maxsize=4096)(self.__call__)
+        self.name = lru_cache(maxsize=4096)(partial(self.__call__, by_look=False))
 
-    def __call__(self, text: str, limit: int = 0) -> str:
+    def __call__(self, text: str, limit: int = 0, by_look: bool | None = None) -> str:
         """Storable text without secrets; of at most `limit` bytes, if that is given."""
+        by_look = self._by_look if by_look is None else by_look
         text, hidden = hide_blocks(without_blocks(printable(text)))
         self.count += hidden
         if limit and len(text) > 2 * (limit + MARGIN_CHARS):
-            text = self._ends(text, limit)
+            text = self._ends(text, limit, by_look)
         for _round in range(MAX_ROUNDS):
-            if not (spans := self._spans(text)):
+            if not (spans := self._spans(text, by_look)):
                 break
             text = self._masked(text, spans, 0, len(text))
         return head_and_tail(text.strip(), limit) if limit else text
@@ -53,24 +62,26 @@ class Redactor:
     def secrets_in(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self._secret_spans(text)]
 
-    def _ends(self, text: str, chars: int) -> str:
+    def _ends(self, text: str, chars: int, by_look: bool) -> str:
         head, tail = text[: chars + MARGIN_CHARS], text[-chars - MARGIN_CHARS :]
         # A word that began before the margin could be anything.
         broken = [word.span()] if (word := _BROKEN_WORD.match(tail)) else []
-        start = self._masked(head, self._spans(head), 0, chars)
-        end = self._masked(tail, self._spans(tail) + broken, MARGIN_CHARS, len(tail))
+        start = self._masked(head, self._spans(head, by_look), 0, chars)
+        end = self._masked(tail, self._spans(tail, by_look) + broken, MARGIN_CHARS, len(tail))
         return start + GAP + end
 
     def _secret_spans(self, text: str) -> list[Span]:
         own = (span_of(match) for pattern in self._own for match in pattern.finditer(text))
         return [*secret_spans(text), *own]
 
-    def _spans(self, text: str) -> list[Span]:
+    def _spans(self, text: str, by_look: bool) -> list[Span]:
         spans = self._secret_spans(text)
         if self._repeats is not None:
             for start, end in spans:
                 self._repeats.learn(text[start:end])
             spans += self._repeats.spans(text)
+        if by_look:  # These are found wherever they stand, so they are not followed as repeats.
+            spans += look_spans(text)
         if self.excluded:
             spans += self.excluded.spans(text)
         return [span for span in spans if span[0] < span[1] and not _is_in_mask(text, *span)]

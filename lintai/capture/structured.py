@@ -92,8 +92,11 @@ def _verbatim(text: str, redact: Redactor) -> str:
     clean, plain = redact(text), printable(text)
     if plain == text:
         return clean
-    if clean == plain:
+    if redact(text, by_look=False) == plain:
         # Dropping one may have joined a secret to the word before it, out of the rules' sight.
         spaced = "".join(c if c.isprintable() or c in "\t\n" else " " for c in text)
-        return text if (clean := redact(spaced)) == spaced else clean
+        if (hidden := redact(spaced)) != spaced:
+            return hidden
+        if clean == plain:
+            return text
     return clean.replace("\n", "\r\n") if text.count("\r\n") == text.count("\n") else clean

@@ -140,7 +140,7 @@ def report_fault(store: Store | None, where: str, error: Exception) -> str:
             frame = frame.tb_next
         place = frame and f"{Path(frame.tb_frame.f_code.co_filename).name}:{frame.tb_lineno}"
         message = f"{type(error).__name__} {getattr(error, 'sqlite_errorname', '')} at {place}"
-    message = " ".join(Redactor()(message, faults.MAX_MESSAGE_CHARS).split())
+    message = " ".join(Redactor(by_look=False)(message, faults.MAX_MESSAGE_CHARS).split())
     with suppress(Exception):
         if store:
             store.check_trust()

@@ -37,7 +37,7 @@ def verify(entry: Mapping[str, Any], folder: Path, timeout_ms: int) -> dict[str,
     except msgspec.ValidationError as error:
         return {"status": "failed", "error": f"The registered entry is malformed: {error}"}
     command, env = [server.command, *server.args], os.environ | server.env
-    shown = list(map(Redactor(), command))
+    shown = list(map(Redactor().name, command))
     report: dict[str, Any] = {"status": "healthy", "command": shown, "timings": {}}
     with tempfile.TemporaryFile() as stderr:
         try:

@@ -48,7 +48,7 @@ class Prepared(Struct, frozen=True):
 class NoRedaction(Redactor):
     """Still keeps out what is not text, and memory that was only being quoted back."""
 
-    def __call__(self, text: str, limit: int = 0) -> str:
+    def __call__(self, text: str, limit: int = 0, by_look: bool | None = None) -> str:
         text = without_blocks(printable(text))
         return head_and_tail(text, limit) if limit else text
 
@@ -183,7 +183,7 @@ def _document(request: UpsertRequest, redact: Redactor) -> Prepared:
 
 
 def _content(text: str, redact: Redactor) -> str:
-    clean = redact(text)
+    clean = redact(text, by_look=True)
     return clean if clean.strip() else MASK
 
 

@@ -73,7 +73,8 @@ class Engine:
 
     def prepare(self, operation: str, body: bytes | bytearray) -> Prepared:
         settings = self.service.memory.settings
-        redact = self._redactor(settings.redact_patterns, settings.exclude_paths)
+        # An application's ids and metadata may be random, and must come back as they were.
+        redact = self._redactor(settings.redact_patterns, settings.exclude_paths, by_look=False)
         return prepare(operation, parse(operation, body), redact)
 
     def submit(self, prepared: Prepared) -> Future[Any]:

@@ -11,7 +11,7 @@ from lintai_projections import runner
 
 FOLDER = "workspace"
 # Raise it with any change to what is indexed, or to how a file is cut or analysed.
-FORMAT = 1
+FORMAT = 2
 _CHECKOUT = "checkout"
 
 

@@ -52,7 +52,7 @@ class Tree(Struct, frozen=True, dict=True):
         """A path is stored as it is, so it may not hold a secret itself."""
         name = shown(path)
         is_wanted = kinds.is_wanted(name) and not self._redact.excluded.covers(name)
-        return is_wanted and self._redact(name) == name
+        return is_wanted and self._redact.name(name) == name
 
     def signatures(self, paths: Sequence[bytes]) -> list[int]:
         """Each changes when its file does. This is most of the time that a search takes."""

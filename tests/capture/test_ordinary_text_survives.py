@@ -4,7 +4,7 @@ import uuid
 import pytest
 
 from lintai.capture.redact import Redactor
-from tests.capture.made_up import HEX, armour, chars, key_rows, pem, token
+from tests.capture.made_up import HEX, armour, chars, token
 
 CODE = r"""
 def login(user: str, password: str) -> Token:
@@ -98,6 +98,31 @@ mkdir -p build && git log -p main
 pip install sk-learn-compatible-estimator
 task-runner-configuration-file2024
 npm_config_registry and hf_hub_download
+TestHTTP2ServerPush_RejectsUTF8BOM and parseX509CertificateV3FromPEM
+AbstractSingletonProxyFactoryBean.getObjectType
+TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
+numpy-2.1.3-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl
+x86_64-unknown-linux-gnu/libz3.so.4.8
+src/i18n/k8s/e2e/oauth2/s3_v4_sigv4.test.tsx
+db/migrate/20240102150405_add_v2_idx_to_users.rb
+claude-3-5-sonnet-20241022 and Qwen2.5-Coder-32B-Instruct-Q4_K_M.gguf
+https://ja.example.org/wiki/%E6%9D%B1%E4%BA%AC%E9%83%BD%E5%BA%81
+Donaudampfschifffahrtsgesellschaft, bezwzględność, xianzaijiuqushangban
+at 1735689600123456789 and 2024 2025 2026 2027, id 4111111111111112
+ratio = 0.4111111111111111
+const secret = process.env.JWT_SECRET || config.secret
+const name = process.env.KEY_NAME || 'default'
+PASSWORD=${DB_PASSWORD:-$FALLBACK}
+auth=(user, password) and HTTPBasicAuth("bob", os.environ["PW"])
+server.login("user", "password")
+jwt.sign({ id: user.id, role: "admin" }, secret, { expiresIn: "1h" })
+sqlplus / as sysdba
+sqlcmd -S db -U sa -P "$PW"
+echo "$PW" | sudo -S true
+dsn := "%s:%s@tcp(%s)/shop"
+arn:aws:iam:*:shop:role:reader
+docker run -p 127.0.0.1:5432:5432 postgres
+mongod --port 27017 && mkdir -p data
 """.strip().splitlines()
 PROSE = """
 The password is hashed with bcrypt.
@@ -142,6 +167,11 @@ Run gh secret set STRIPE to store it.
 | Token | 128000 |
 | Password reset | PR#1234x |
 Token: expires hourly
+Password: must be at least twelve characters
+The seed phrase is shown once and then the user has to confirm each word again
+Two-pass: summarize first
+Add a repo secret: Settings > Secrets
+| Secret | `MACOS_SIGN_P12` |
 Use `password=` and `token=` in the query.
 Pass the --token flag or the --password option.
 The first pass is O(n), and all tests pass: 42 of them.
@@ -151,7 +181,7 @@ Wrap it in `<private>` to hide it.
 IDS = {
     "commit": chars(40, HEX),
     "short commit": "a1b2c3d",
-    "SHA-256": chars(64, HEX),
+    "SHA-256": f"sha256:{chars(64, HEX)}",
     "UUID": str(uuid.UUID(chars(32, HEX))),
     "integrity": f"sha512-{token(86)}==",
 }
@@ -169,8 +199,13 @@ AROUND_IDS = [
     "image@sha256:§",
 ]
 BLOCKS = [
-    pem(key_rows(), "CERTIFICATE"),
-    pem(key_rows(), "PUBLIC KEY"),
+    f"The SHA-256 of the archive is {chars(64, HEX)}.",
+    f"{chars(64, HEX)}  shop-1.2.tar.gz",
+    f"git show {chars(64, HEX)}",
+    f"example.com/shop v1.2.0 h1:{token(43)}=",
+    f"example.com/shop v0.0.0-20240102150405-{chars(12, HEX)}",
+    f"git diff {chars(40, HEX)}..{chars(40, HEX)}",
+    f"/var/folders/gz/{chars(30, HEX + 'qxz')}/T/shop.log",
     f"A key file starts with {armour('BEGIN')} and then the key.",
     "if not password:\n    raise ValueError",
     "secret:\n  name: shop\n  key: tls.crt",

@@ -1,11 +1,13 @@
 import json
 import re
 import string
+import uuid
 
 import pytest
 
 from lintai.capture.redact import Redactor
 from lintai.capture.secrets.contexts import CONTEXTS
+from lintai.capture.secrets.positions import CALLS, COMMANDS
 from lintai.capture.secrets.vendors import VENDOR_TOKENS
 from tests.capture.made_up import HEX, armour, chars, key_rows, leaks, pem, token
 
@@ -14,12 +16,21 @@ sk- sk-ant-api03- sk-proj- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gld
 GOCSPX- ya29. xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp- sk_live_ sk_test_ rk_live_ rk_test_
 whsec_ npm_ hf_ gsk_ r8_ pypi-Ag dckr_pat_ dop_v1_ doo_v1_ shpat_ shpss_ shpca_ sq0atp- sq0csp-
 lin_api_ ntn_ ATATT sbp_ sb_secret_ tskey- glsa_ hvs. dp.pt. dp.st. AGE-SECRET-KEY- xai- pplx-
-sntrys_ sntryu_ PMAK- figd_ nvapi-
+sntrys_ sntryu_ PMAK- figd_ nvapi- ABSK bedrock-api-key- glcbt- glffct- glft- glimt- glagent- gloas-
+glsoat- GR1348941 ops_eyJ atlasv1. fo1_ fm1a_ fm1r_ fm2_ pscale_tkn_ pscale_oauth_ pscale_pw_ pul-
+rubygems_ sgp_ shippo_live_ shippo_test_ squ_ sqp_ sqa_ NRJS- NRAK- NRII- FLWSECK_TEST- sm_aat_
+sm_pat_ sm_sat_ sha256~ xoxo-
 """
 UPPER = string.ascii_uppercase + "234567"
-TOKENS = {prefix: prefix + token(36) for prefix in PREFIXES.split()} | {
+TOKENS = {prefix: prefix + token(40) for prefix in PREFIXES.split()} | {
     "AKIA": "AKIA" + chars(16, UPPER),
     "ASIA": "ASIA" + chars(16, UPPER) + "," + token(40),
+    "ABIA": "ABIA" + chars(16, UPPER),
+    "A3-": "-".join(["A3", *(chars(count, UPPER) for count in (6, 11, 5, 5, 5))]),
+    **{
+        f"access-{stage}-": f"access-{stage}-{uuid.UUID(chars(32, HEX))}"
+        for stage in ("sandbox", "development", "production")
+    },
     "SG.": f"SG.{token(22)}.{token(43)}",
     "dapi": "dapi" + chars(32, HEX),
     "eyJ": f"eyJ{token(30)}.eyJ{token(900)}.{token(43)}",
@@ -109,6 +120,47 @@ The wifi password is now §
 the password is set to §
 the passphrase is `§`
 the password we use is §
+Password [none]: §
+const secret = process.env.JWT_SECRET || '§';
+const password = process.env["DB_PASSWORD"] ?? "§"
+password = os.getenv("DB_PASSWORD") or "§"
+config("DB_PASSWORD", default="§")
+psql -W ${DB_PASSWORD:-§}
+sql.Open("mysql", "root:§@tcp(db:3306)/shop")
+DSN=root:§@unix(/run/mysql.sock)/shop
+sqlplus scott/§@orcl
+jdbc:oracle:thin:scott/§@db:1521:orcl
+sqlcmd -S db -U sa -P '§' -Q "select 1"
+bcp shop.dbo.orders out orders.dat -U sa -P§
+mariadb -u root -p§
+mongosh -u root -p § shop
+cqlsh db -u root -p §
+ldapsearch -x -D cn=admin -w § uid=bob
+ipmitool -U root -P § power status
+mosquitto_sub -u bob -P § -t news
+smbclient //nas/share -U bob%§
+zip -r -P § all.zip shop
+7z a -p§ all.7z shop
+htpasswd -bc users.txt bob §
+rabbitmqctl add_user bob §
+net user bob § /add
+ConvertTo-SecureString "§" -AsPlainText -Force
+keytool -list -storepass § -v
+keytool -genkey -keypass § -v
+openssl pkcs12 -in a.p12 -passin pass:§
+requirepass §
+echo § | sudo -S apt update
+echo 'bob:§' | sudo chpasswd
+sudo -S apt update <<< "§"
+db.example.com:5432:shop:bob:§
+*:*:*:bob:§
+requests.get(url, auth=('admin', '§'))
+HTTPBasicAuth("admin", "§")
+server.login("bob@example.com", "§")
+DriverManager.getConnection("jdbc:mysql://db/shop?a=1,2", user(), "§");
+new mysqli("localhost", "root", "§", "shop");
+jwt.sign({ id: user.id, roles: ["a", "b"] }, '§', { expiresIn: '1h' })
+user.set_password("§")
 """.strip().splitlines(),
     "password: |\n  §\nuser: bob",
     "- name: DB_PASSWORD\n  value: §\n- name: OTHER",
@@ -119,6 +171,9 @@ the password we use is §
 PASSWORDS = ["hunter22", "swordfish", "Tr0ub4dor&3x", "p@ss/w0rd!z", token(20)]
 PLACES_OF_ODD_PASSWORDS = [
     "log in with password § please",
+    "Enter passphrase for key '/home/bob/.ssh/id_ed25519': §",
+    "[sudo] password for bob: §",
+    "Enter PEM pass phrase: §",
     "I changed the password to § today",
     "machine example.com login bob password §",
     "the password's §",
@@ -171,6 +226,8 @@ https://example.com/a?X-Amz-Signature=§
 https://§@example.com/shop.git
 https://hooks.slack.com/services/§
 https://discord.com/api/webhooks/§
+https://acme.webhook.office.com/webhookb2/§
+AWS Secret Access Key [None]: §
 bot123456789:AA§
 Authorization: Bearer §
 authorization: basic §
@@ -196,7 +253,7 @@ key: token=§
 
 
 def assert_hidden(place, secret):
-    redact = Redactor()
+    redact = Redactor(by_look=False)
     text = redact("Before.\n" + place.replace("§", secret) + "\nAfter.")
     assert not leaks(secret, text), text
     assert text.startswith("Before.\n") and text.endswith("\nAfter.") and redact.count
@@ -211,7 +268,8 @@ def test_every_vendor_prefix_has_an_example():
 @pytest.mark.parametrize("prefix", TOKENS)
 def test_a_vendor_token_is_hidden_wherever_it_stands(prefix):
     for place in AROUND_TOKENS:
-        assert Redactor()(place.replace("§", TOKENS[prefix])) == place.replace("§", "[redacted]")
+        text = Redactor().name(place.replace("§", TOKENS[prefix]))
+        assert text == place.replace("§", "[redacted]")
 
 
 @pytest.mark.parametrize("place", PASSWORD_PLACES)
@@ -231,10 +289,38 @@ def test_a_token_without_a_prefix_is_known_by_its_context(place):
         assert_hidden(place, secret)
 
 
-@pytest.mark.parametrize("rule", CONTEXTS, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", CALLS, ids=lambda rule: rule.name)
+def test_a_password_is_hidden_in_one_place_of_each_known_call(rule):
+    arguments = ["host", "user", "'hunter22'"]
+    name = rule.name.removeprefix("argument of ")
+    calls = [f"{name}({', '.join(arguments[skipped:])})" for skipped in range(3)]
+    assert any("hunter22" not in Redactor()(call) for call in calls)
+
+
+WORDS = "ripple lunar cactus bronze velvet anchor pepper saddle mimic harbor walnut zebra"
+UNUSUAL = [
+    ('MNEMONIC="§"', WORDS),
+    ("my seed phrase is § and I lost it", WORDS),
+    ("Recovery phrase:\n§", f"{WORDS} {WORDS}"),
+    ("EMAIL_HOST_PASSWORD=§", "qwhd zmxk plvt rbcy"),
+    ("app password: §, for the mailer", "qwhd zmxk plvt rbcy"),
+    ("WIFI_PASSWORD=§", "correct horse battery staple"),
+    ("  password: §", "purple monkey dishwasher"),
+    ("CVV: §", "7391"),
+]
+
+
+@pytest.mark.parametrize(("place", "secret"), UNUSUAL)
+def test_a_secret_with_spaces_is_hidden_whole(place, secret):
+    assert_hidden(place, secret)
+
+
+@pytest.mark.parametrize("rule", [*CONTEXTS, *COMMANDS], ids=lambda rule: rule.name)
 def test_every_context_rule_has_an_example(rule):
     places = (*PASSWORD_PLACES, *PLACES_OF_ODD_PASSWORDS, *TOKEN_PLACES)
-    assert any(re.search(rule.pattern, place.replace("§", token()), re.X) for place in places)
+    texts = [place.replace("§", token()) for place in places]
+    texts += [place.replace("§", secret) for place, secret in UNUSUAL]
+    assert any(re.search(rule.pattern, text, re.X) for text in texts)
 
 
 @pytest.mark.parametrize(
@@ -273,6 +359,8 @@ def test_an_unusual_secret_is_hidden_whole(place, secret):
         '{"password":"§","user":"bob"}',
         "The password is §, and we use integer cents.",
         "a?password=§&user=bob",
+        "PGPASSWORD=§ psql shop",
+        "root:§@tcp(db:3306)/shop",
     ],
 )
 def test_what_stands_around_a_secret_is_kept(kept):

@@ -14,3 +14,12 @@ def test_keys_and_passwords_reach_no_file_and_a_commit_id_survives(server, user)
     assert list(server.index.rglob("log.db-wal"))
     assert commit in found["content"] and commit in stored
     assert [secret for secret in (key, password, *rows) if leaks(secret, stored, 12)] == []
+
+
+def test_a_random_string_is_hidden_in_a_message_and_kept_in_an_id(server, user):
+    secret, session = token(), token()
+    message = {"role": "user", "content": f"The printer wants {secret} again."}
+    server.ok("/add", request_id="r", user_id=user, session_id=session, messages=[message])
+
+    [found] = server.search(user, "printer")
+    assert "wants [redacted] again" in found["content"] and found["session_id"] == session

@@ -12,12 +12,12 @@ _BARE = rf"""(?:
 ){{1,{JUDGED_CHARS}}} (?<![,;:.)}}\]\\])"""
 
 
-def _value(bare: str = _BARE) -> str:
+def value_pattern(bare: str = _BARE) -> str:
     opening = rf"""(?: [bru]? (?P<quote> (?P<triple>"{{3}}|'{{3}}) | {_QUOTE} ) )?+"""
     return rf"{opening} (?P<secret> (?(quote) {_QUOTED} | (?:{bare}) ) )"
 
 
-_ONLY_QUOTED = _value("(?!)")
+ONLY_QUOTED = value_pattern("(?!)")
 NAME_HINTS = ("pass", "pw", "secret", "token", "cred", "auth", "key")
 _NAME = r"(?P<name> [A-Za-z0-9_-]{2,40}+ )"
 _GAP = r"[\ \t]{0,40}+"
@@ -26,6 +26,7 @@ _SPOKEN_NAME = r"""(?: (?<![a-z]) | (?<=api) ) (?P<name>
     pass(?:word|wd|phrase|code)? | pwd? | pin | secret | token | key )"""
 # The value may also stand in a code block of its own.
 _NEXT_ROW = r"[ ]{0,4}+ \n{1,2}+ (?: ```\w{0,10}+\n )?+ [ ]{0,8}+"
+_IN_BRACES = r"[^\s{}]{1,200}+ (?=\})"
 _SPOKEN_HINTS = ("pass", "pw", "pin ", "secret", "token", "key")
 # Lower-case words up to the end of the clause, which may be a passphrase.
 _PHRASE = r"""[A-Za-z]{1,40}
@@ -50,8 +51,9 @@ CONTEXTS = (
     Rule(
         "webhook",
         ("://",),
-        r"""://(?: hooks\.slack\.com/\w{1,20} | discord(?:app)?\.com/api/webhooks )
-            /(?P<secret> [\w/-]{20,} )""",
+        r"""://(?: hooks\.slack\.com/\w{1,20} | discord(?:app)?\.com/api/webhooks
+                | [\w-]{1,63}\.webhook\.office\.com/webhookb2 )
+            /(?P<secret> [\w/@-]{20,} )""",
     ),
     Rule("Telegram bot", (":aa",), r"(?<=\d{8}) : (?P<secret> AA[\w-]{30,} )"),
     Rule(
@@ -80,39 +82,60 @@ CONTEXTS = (
             (?P<secret> [^\s"'`;\\]++ (?: ;[ ]?[\w.-]{1,100}+=[^\s"'`;\\]*+ )*+ )""",
     ),
     Rule(
-        "password on a command line",
-        ("curl ", "mysql", "sshpass ", "login ", "redis-cli "),
-        r"""(?: curl .{0,300}? [ ](?:-u|--user)[ =]? ["']? [^\s:]{1,100}+ :
-              | mysql .{0,200}? [ ]-p
-              | sshpass [ ]-p[ ]?
-              | login .{0,200}? [ ]-p[ ]
-              | redis-cli .{0,200}? [ ]-a[ ] )"""
-        + _value(),
-        values.is_literal,
-    ),
-    Rule(
         "secret option",
         ("--",),
         r"""--(?:[a-z]{1,20}-){0,3}? (?:password|passphrase|pass|token|secret|(?:api|secret)-?key)
             [ ] (?!-)"""
-        + _value(),
+        + value_pattern(),
         values.is_option,
     ),
     Rule(
         "SQL",
         ("identified ", "pass"),
         rf"""(?i: identified [ ] (?:with[ ]\w{{1,40}}[ ])? by | \bpassword )
-            [ ] (?=') {_ONLY_QUOTED}""",
+            [ ] (?=') {ONLY_QUOTED}""",
         values.is_literal,
     ),
     Rule(
         "assignment",
         NAME_HINTS,
         rf"""{_NAME} (?:{_QUOTE}|\*\*)? \]? {_TYPE}
-            (?P<sign> {_GAP} (?: => | [:?]= | =(?!=) | :(?![:/]) | ： ) (?:\*\*(?=[ ]))? {_GAP}
-                      (?: [|>]-?\n {_GAP} )? )  # A block in YAML.
-            {_value()}""",
+            (?: [ ]\[[^\]\n]{{0,40}}+\] (?=:) )?+  # A prompt's default, as in `Key [None]:`.
+            (?P<sign> {_GAP} (?: => | [:?]= | =(?!=) | :(?![:/]|-[$}}]) | ： )
+                      (?:\*\*(?=[ ]))? {_GAP} (?: [|>]-?\n {_GAP} )? )  # A block in YAML.
+            {value_pattern()}""",
         values.is_assigned,
+    ),
+    Rule(
+        "value with spaces",
+        ("pass", "pw", "secret"),
+        rf"""{_NAME} (?:\*\*)? (?P<sign> {_GAP} [:=] (?:\*\*)? {_GAP} )
+            (?P<secret> [a-z]{{4}} (?:[ ][a-z]{{4}}){{3}} (?=[\s.,;`]|\Z)  # As Google shows one.
+                      | [^\W_]{{1,40}}+ (?:[ ][^\W_]{{1,40}}+){{1,11}}+ !? (?=[ ]*+(?:\n|\Z)) )""",
+        values.is_spaced,
+    ),
+    Rule(
+        "recovery phrase",
+        ("mnemonic", "seed", "recovery", "backup phrase"),
+        r"""(?i: mnemonic | seed | recovery | backup ) (?i: [ _-]? (?:phrase|words) )?+
+            (?: [ ](?:is|are) )?+ [\s"'`*:=(\\]{1,12}+
+            (?P<secret> [a-z]{3,8}+ (?: ,?\s[a-z]{3,8}+ ){11,23} ) (?![a-z])""",
+        values.is_word_list,
+    ),
+    Rule(
+        "card security code",
+        ("cvv", "cvc"),
+        r"""(?i) cv[vc]2? (?:[ ]is)? [ "':=]{1,5} (?P<secret> \d{3,4} ) (?!\w)""",
+    ),
+    Rule(
+        "default value",
+        NAME_HINTS,
+        rf"""{_NAME} (?:{_QUOTE})? [\])]?
+            (?P<sign> [ ]?(?:\|\||\?\?|\?:)[ ]? (?={_QUOTE}) | [ ]or[ ] (?=["'])
+                    | ,[ ]default[ ]?[=:][ ]? (?={_QUOTE}) | :- )
+            {value_pattern(_IN_BRACES)}""",
+        values.is_default,
+        needs=("||", "??", "?:", ' or "', " or '", ", default", ":-"),
     ),
     Rule(
         "XML element",
@@ -125,19 +148,19 @@ CONTEXTS = (
         "name and value",  # Kubernetes, .NET settings, HAR files.
         NAME_HINTS,
         rf"""{_NAME} (?:{_QUOTE})? ,? \s{{1,40}}+ (?:{_QUOTE})? [vV]alue (?:{_QUOTE})?
-            (?P<sign> [:=] ) {_GAP} {_value()}""",
+            (?P<sign> [:=] ) {_GAP} {value_pattern()}""",
         values.is_assigned,
     ),
     Rule(
         "argument",
         NAME_HINTS,
-        rf"{_NAME} {_QUOTE} (?P<sign> ,[ ]? ) {_ONLY_QUOTED} (?=(?P=quote)\))",
+        rf"{_NAME} {_QUOTE} (?P<sign> ,[ ]? ) {ONLY_QUOTED} (?=(?P=quote)\))",
         values.is_argument,
     ),
     Rule(
         "Dockerfile or AWS setting",
         ("env ", "configure set "),
-        rf"(?: (?<![^\n])ENV | configure[ ]set ) [ ] {_NAME} (?P<sign>[ ]) {_value()}",
+        rf"(?: (?<![^\n])ENV | configure[ ]set ) [ ] {_NAME} (?P<sign>[ ]) {value_pattern()}",
         values.is_assigned,
     ),
     Rule(
@@ -147,7 +170,7 @@ CONTEXTS = (
               (?: [ ](?:for|of|to|on|I|we) (?:[ ][\w@./'-]{{1,60}}+(?<!\.)){{1,4}}? )??
               (?: [ ](?:is|was|(?:will|should)[ ]be|has[ ]been) | ['’]s(?=[ ]\S{{0,40}}\d) )
               (?: [ ](?:now|still|just|actually|currently|(?:set|changed|reset)[ ]to) )?+ )
-            :? [ ]{{1,8}} {_value(f"{_PHRASE} | {_BARE}")}""",
+            :? [ ]{{1,8}} {value_pattern(f"{_PHRASE} | {_BARE}")}""",
         values.is_told,
     ),
     Rule(
@@ -157,8 +180,16 @@ CONTEXTS = (
             (?: [ ](?:to|is|-) | s[ ]are
               | [ ](?:for|of|to|on) (?:[ ][\w@./'-]{{1,60}}+){{1,4}}? (?: : | (?<=[ ]is) ) )?+
             (?: (?: (?<=word) | (?<=is) | (?<=:) | (?=:) ) :?+ {_NEXT_ROW} | [ ]{{1,8}}+ )
-            {_value()}""",
+            {value_pattern()}""",
         values.is_offered,
+    ),
+    Rule(
+        "answer to a prompt",  # As in `Enter passphrase for key '~/.ssh/id': ...`.
+        ("password ", "passphrase ", "pass phrase"),
+        r"""(?i: (?P<name> pass[ ]?(?:word|phrase) ) )
+            (?: [ ]?\([^()\n]{1,60}+\) | [ ]for[ ](?:\w{1,10}[ ])? '[^'\n]{1,200}+' )? :[ ]
+            (?P<secret> \S{1,200}+ ) (?=[ ]*+(?:\n|\Z))""",
+        lambda match: values.stands_for("password", match["secret"]),
     ),
     Rule(
         "told before its name",
@@ -188,14 +219,14 @@ CONTEXTS = (
               | secret[ ]generic[ ] .{0,200}? --from-literal[ =] [\w.-]{1,60}+ =
               | (?: secrets[ ]set | vault[ ]kv[ ]put ) [ ] .{0,200}? (?<=[ ]) [\w.-]{1,60}+ =
               | (?<=user-)secrets[ ]set[ ] \S{1,100}+ [ ] )"""
-        + _value(),
+        + value_pattern(),
         values.is_literal,
     ),
     Rule(
         "piped into a command that stores it",
         ("echo ", "printf "),
         r"(?:echo|printf) [ ] (?:-n[ ])?+"
-        + _value()
+        + value_pattern()
         + r"""(?(quote)(?P=quote)) [ ]?\|[ ]? [\w -]{0,60}?
             (?: secrets?[ ](?:set|put|create)
               | login[ ] .{0,100}? --(?:password-stdin|with-token) )""",

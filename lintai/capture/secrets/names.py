@@ -27,7 +27,7 @@ _PUBLIC = _words("public pub publishable")
 _HARMLESS_BEFORE = _words(
     "pad eos bos unk sep cls mask start end stop next prev last first second current cur page "
     "continuation cancellation primary foreign sort partition cache row idempotency dedupe object "
-    "s3 issue project lookup routing render single max min num per"
+    "s3 issue project lookup routing render single max min num per one two multi"
 )
 # These only mark a place in a list of results. A bare `page_token` may be Facebook's credential.
 _PAGE_TOKENS = ("next_page_token", "prev_page_token", "previous_page_token", "continuation_token")

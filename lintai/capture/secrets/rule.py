@@ -19,6 +19,8 @@ class Rule(NamedTuple):
     pattern: str  # In verbose syntax.
     confirm: Callable[[re.Match[str]], bool] | None = None
     from_word_before: bool = False  # The pattern is matched from the word that the hint follows.
+    # If any are given, the text must have one of them too. It spares compiling the pattern.
+    needs: tuple[str, ...] = ()
 
 
 def span_of(match: re.Match[str]) -> Span:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from lintai.capture.secrets.contexts import CONTEXTS, NAME_HINTS
+from lintai.capture.secrets.positions import CALLS, COMMANDS
 from lintai.capture.secrets.rule import JUDGED_CHARS, Rule, Span, span_of
 from lintai.capture.secrets.tables import table_spans
 from lintai.capture.secrets.vendors import SHORTEST_TOKEN, VENDOR_TOKENS
@@ -19,8 +20,10 @@ def _by_hint(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
     return found
 
 
-_CONTEXTS, _VENDORS = _by_hint(CONTEXTS), _by_hint(VENDOR_TOKENS)
-_IN_TOKENS = (string.ascii_letters + string.digits + "_.=+-").encode()
+_CONTEXTS = _by_hint((*CONTEXTS, *COMMANDS))
+_CALLS, _VENDORS = _by_hint(CALLS), _by_hint(VENDOR_TOKENS)
+_HINT_CHARS = max(map(len, _CALLS))
+_IN_TOKENS = (string.ascii_letters + string.digits + "_.=+~-").encode()
 _SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
 _LONG_WORD = b"x" * SHORTEST_TOKEN
 _REST_OF_WORD = re.compile(r"[\w+/=.~:;%$|!@#^*-]*(?<![.:;!])", re.ASCII)
@@ -31,6 +34,9 @@ def secret_spans(text: str) -> list[Span]:
     text = text.replace("\xa0", " ")  # As text pasted from a web page or a chat has.
     lower = lower_case(text)
     hinted = [(hint, _CONTEXTS[hint]) for hint in _CONTEXTS if hint in lower]
+    if "(" in text and ('"' in text or "'" in text or "`" in text):
+        ends = "(".join([part[-_HINT_CHARS:] for part in lower.split("(")])
+        hinted += [(hint, _CALLS[hint]) for hint in _CALLS if hint in ends]
     if words := " ".join(_long_words(lower)):
         hinted += [(hint, _VENDORS[hint]) for hint in _VENDORS if hint in words]
     spans = [span for hint, rules in hinted for span in _spans(text, lower, hint, rules)]
@@ -53,6 +59,7 @@ def _long_words(text: str) -> Iterator[str]:
 
 
 def _spans(text: str, lower: str, hint: str, rules: list[Rule]) -> Iterator[Span]:
+    rules = [rule for rule in rules if not rule.needs or any(map(text.__contains__, rule.needs))]
     at = lower.find(hint)
     while at >= 0:
         onward = at + 1  # What was taken for a value may hold a secret itself: `key: token=...`.
@@ -69,9 +76,9 @@ def _spans(text: str, lower: str, hint: str, rules: list[Rule]) -> Iterator[Span
 
 
 def _word_before(text: str, at: int) -> int:
-    """Such a hint begins with a space, so no stretch is read for two of them."""
-    start = text.rfind(" ", 0, at) + 1
-    return max(text.rfind("\n", start, at) + 1, start)
+    """Only a hint without a leading space needs a limit, lest two read the same stretch."""
+    floor = 0 if text[at] == " " else max(at - JUDGED_CHARS, 0)
+    return max(text.rfind(" ", floor, at) + 1, text.rfind("\n", floor, at) + 1, floor)
 
 
 @cache

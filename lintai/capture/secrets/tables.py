@@ -8,6 +8,7 @@ from lintai.capture.secrets.rule import Span
 from lintai.capture.secrets.values import NAME_CHARS, stands_for
 
 _ROW = r"(?m)^[ \t>]{0,20}\|.*"
+_VARIABLE = r"[A-Z]+(?:_[A-Z]+\d{0,3})+"
 _CELL = r"\|[ `*]*+([^|]*+)"
 
 
@@ -28,7 +29,7 @@ def table_spans(text: str) -> Iterator[Span]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if " " in value or len(name) > NAME_CHARS:
+    if " " in value or len(name) > NAME_CHARS or re.fullmatch(_VARIABLE, value):
         return False
     kind = strength(name)
     return kind in ("password", "secret") and stands_for(kind, value)

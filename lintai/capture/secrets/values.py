@@ -56,6 +56,12 @@ bool char float
 args await async typeof sensitive insensitive literal prompt argument parameter authentication
 """
 _ORDINARY = STOPWORDS | frozenset(_PREDICATES.split())
+_NO_WALLET_WORDS = frozenset(("the", "and", "for", "are", "was", "not", "with", "from", "which"))
+_COMMANDS = """
+psql pg_dump pg_restore mysql sshpass ssh docker make npm npx pnpm yarn node python python3 uv go
+cargo java mvn gradle bundle rails php sudo bash sh env restic borg pytest terraform ansible git
+"""
+_PROGRAMS = frozenset(_COMMANDS.split())
 _ENDINGS = ("ed", "ing", "ly", "able", "ible", "tion", "less", "n't", "n’t")
 
 
@@ -111,6 +117,46 @@ def is_argument(match: Match) -> bool:
     if match["name"].isupper() and value.isalpha() and not value.isupper():
         is_name = is_ordinary(value)
     return not is_name and len(value) >= SHORTEST_WORD and is_assigned(match)
+
+
+def is_default(match: Match) -> bool:
+    """As in `env.JWT_SECRET || '...'` and `${DB_PASSWORD:-...}`."""
+    kind, value = strength(_whole_name(match)), match["secret"]
+    if not is_literal(match) or _closes_a_string(match):
+        return False
+    return kind in ("password", "secret") and len(value) >= SHORTEST_SETTING
+
+
+def is_spaced(match: Match) -> bool:
+    """Tells a password of several words from a sentence, and from `PGPASSWORD=x psql shop`."""
+    name, words = _whole_name(match), match["secret"].split()
+    if strength(name) != "password":
+        return False
+    if [len(word) for word in words] == [4] * 4 and sum(map(is_ordinary, words)) < 2:
+        return True
+    if words[1] in _PROGRAMS or not STOPWORDS.isdisjoint(words[1:2]):
+        return False
+    if name.isupper() and match["sign"] == "=":
+        return words[0].isalpha() or len(words[0]) == len(words[1])
+    is_plain = all(word.isalpha() and word.islower() for word in words)
+    return len(words) >= 3 and is_plain and not any(map(is_ordinary, words))
+
+
+def is_word_list(match: Match) -> bool:
+    """A sentence of twelve words has several of the commonest ones, which wallets leave out."""
+    return _NO_WALLET_WORDS.isdisjoint(re.findall(r"\w+", match["secret"])[:12])
+
+
+def is_passed(match: Match) -> bool:
+    """Of a string in the place where a function takes its password."""
+    return is_literal(match) and match["secret"].lower() not in KEYWORDS
+
+
+def is_pgpass(match: Match) -> bool:
+    """Tells `*:*:*:bob:...` from an ARN and from a CPE name, which have more fields."""
+    row = match.string[max(match.start() - ROW_CHARS, 0) : match.start()]
+    host = re.split(r"""[\s"'`]""", row)[-1]
+    return bool(re.fullmatch(r"[\w.*-]+", host)) and is_literal(match)
 
 
 def is_option(match: Match) -> bool:
@@ -258,7 +304,7 @@ def _is_bare_secret(match: Match, is_password: bool) -> bool:
     is_setting = after[:1] in ("", "\n") and sign.rstrip() in (":", "=") and value.islower()
     if is_setting and value[0].isalpha() and value not in KEYWORDS and not is_ordinary(value):
         return len(value) >= (SHORTEST_SETTING if is_password else 2 * SHORTEST_SETTING)
-    if _names_a_secret(value) or "_" in value or re.match(r"\)| [=|}(]|,\n", after):
+    if _names_a_secret(value) or "_" in value or re.match(r"\)| [=|}(>→]|,\n", after):
         return False
     if not is_password:
         return _is_token_like(value)

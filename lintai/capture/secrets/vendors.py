@@ -30,12 +30,28 @@ def _token(name: str, prefixes: str, rest: str) -> Rule:
 VENDOR_TOKENS = (
     _token("Anthropic, OpenAI", "sk-", _run(_URL_SAFE, 16)),
     # The secret half has no prefix, but it often follows the id.
-    _token("AWS", "AKIA ASIA", r"[A-Z0-9]{16}\b (?: [,:\s]{1,3} [A-Za-z0-9/+]{40} (?![\w/+]) )?"),
+    _token(
+        "AWS", "AKIA ASIA ABIA", r"[A-Z0-9]{16}\b (?: [,:\s]{1,3} [A-Za-z0-9/+]{40} (?![\w/+]) )?"
+    ),
     _token("GitHub", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", _run(r"\w", 20)),
-    _token("GitLab", "glpat- glrt- gldt- glptt-", _run(_DOTTED, 20)),
+    _token("Amazon Bedrock", "ABSK bedrock-api-key-", _run(_BASE64, 28)),
+    _token("GitLab", "glpat- glrt- gldt- glptt- glcbt- glffct- glft- glimt-", _run(_DOTTED, 20)),
+    _token("GitLab's services", "glagent- gloas- glsoat- GR1348941", _run(_DOTTED, 20)),
+    _token("1Password", "ops_eyJ", _run(_BASE64, 30)),
+    _token("1Password's secret key", "A3-", r"[A-Z0-9]{6} (?:-[A-Z0-9]{5,11}){4,5}"),
+    _token("Terraform Cloud", "atlasv1.", _run(_BASE64, 30)),
+    _token("Fly", "fo1_ fm1a_ fm1r_ fm2_", _run(_BASE64, 30)),
+    _token("PlanetScale", "pscale_tkn_ pscale_oauth_ pscale_pw_", _run(r"[\w=.-]", 30)),
+    # Without their prefixes these would pass for a commit id, a UUID or a hash.
+    _token("Pulumi, RubyGems, Sourcegraph", "pul- rubygems_ sgp_", _run(r"\w", 40)),
+    _token("Shippo, SonarQube", "shippo_live_ shippo_test_ squ_ sqp_ sqa_", _run(_ALNUM, 40)),
+    _token("Plaid", "access-sandbox- access-development- access-production-", r"[0-9a-f-]{36}"),
+    _token("New Relic, Flutterwave", "NRJS- NRAK- NRII- FLWSECK_TEST-", _run(_URL_SAFE, 12)),
+    _token("SettleMint", "sm_aat_ sm_pat_ sm_sat_", _run(_ALNUM, 16)),
+    _token("OpenShift", "sha256~", _run(_URL_SAFE, 40)),
     _token("Google", "AIza GOCSPX-", _run(_URL_SAFE, 20)),
     _token("Google OAuth", "ya29.", _run(_DOTTED, 20)),
-    _token("Slack", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", _run(_URL_SAFE, 11)),
+    _token("Slack", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxo- xoxe- xoxc- xapp-", _run(_URL_SAFE, 11)),
     _token("Stripe", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", _run(_ALNUM, 16)),
     _token("SendGrid", "SG.", rf"{_run(_URL_SAFE, 16)} \. {_run(_URL_SAFE, 16)}"),
     _token("npm, Hugging Face, Groq, Replicate", "npm_ hf_ gsk_ r8_", _run(_ALNUM, 30)),
