@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from lintai import git, settings, times
-from lintai.agents import adapter_for
+from lintai.agents import PROVIDERS, adapter_for
 from lintai.capture.drafts import Drafter
 from lintai.capture.past import Importer, ImportReport, Transcript
 from lintai.capture.redact import Redactor
@@ -106,26 +106,24 @@ class MemoryService:
                 state = switches.fold(state, event)
         return state
 
-    def enable(self) -> None:
-        self._control(MemoryEnabled())
+    def enable(self, starts_recording: bool = False, only_this_client: bool = False) -> None:
+        """In a project without memory, this consents for every client unless told otherwise."""
+        self._control(MemoryEnabled(starts_recording=starts_recording), only_this_client)
 
     def disable(self) -> None:
-        self._control(MemoryDisabled())
+        if self.has_consent():
+            self._control(MemoryDisabled())
 
     def set_recording(self, on: bool) -> None:
-        self._control(RecordingSet(on=on))
+        if on or self.has_consent():
+            self._control(RecordingSet(on=on), keeps_the_rest=True)
 
-    def _control(self, body: Body) -> None:
-        drafts = [Draft(body, event_id(), provider=self.provider)]
-        if not self.has_consent() and isinstance(body, RecordingSet):
-            if not body.on:
-                return
-            # The switches are independent: making a store for one must not turn on the other.
-            drafts.insert(0, Draft(MemoryDisabled(), event_id(), provider=self.provider))
-        elif not self.has_consent() and isinstance(body, MemoryDisabled):
-            return
+    def _control(self, body: Body, keeps_the_rest: bool = False) -> None:
+        # Memory is on by default in a store, so making one would turn it on for every client.
+        kept_off = PROVIDERS if keeps_the_rest and not self.has_consent() else ()
+        drafts = [Draft(MemoryDisabled(), event_id(), provider=name) for name in kept_off]
         self.store.create()
-        self.store.log.append(drafts)
+        self.store.log.append([*drafts, Draft(body, event_id(), provider=self.provider)])
 
     # Writing
 
@@ -181,7 +179,8 @@ class MemoryService:
     def drafter(self, log: Log | None = None) -> Drafter:
         state = self.switches() if self.store.exists() else Switches()
         log = log or self.store.log
-        return Drafter(self.project, log, self.redact, state, self.scope, self.provider)
+        contents = self.settings.recording_contents
+        return Drafter(self.project, log, self.redact, state, self.scope, self.provider, contents)
 
     def import_transcripts(
         self,

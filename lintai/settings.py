@@ -33,6 +33,7 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     graph: bool = False
     retention: str = OFF
     recording_retention: str = OFF
+    recording_contents: bool = False
     storage: str = EMBEDDED  # Without its password, unless `storage` below gives it.
     storage_name: str = ""
 

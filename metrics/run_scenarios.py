@@ -83,7 +83,6 @@ class Play:
         self.revision = self.call(*GIT, "rev-parse", "HEAD").strip()
         (self.project / STORE).mkdir()
         self.lintai("enable")
-        self.lintai("record", "stop")
 
     def converse(self, prompts: Sequence[str]) -> None:
         """As a replay's memory arm runs the client, but with capture on."""

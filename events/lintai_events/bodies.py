@@ -190,8 +190,9 @@ class HookRan(Value, frozen=True, kw_only=True):
     held: tuple[Considered, ...] = ()
 
 
-class MemoryEnabled(Value, frozen=True):
-    pass
+class MemoryEnabled(Value, frozen=True, kw_only=True):
+    # The default is what the events of the first release, which lack this field, mean.
+    starts_recording: bool = True
 
 
 class MemoryDisabled(Value, frozen=True):

@@ -34,6 +34,7 @@ class Drafter(Struct, frozen=True):
     switches: Switches
     scope: str
     provider: str
+    records_contents: bool = False  # Whether a recording keeps tools' input and output.
 
     def in_scope(self, scope: str) -> "Drafter":
         return replace(self, scope=scope)

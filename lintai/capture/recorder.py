@@ -18,10 +18,12 @@ from lintai.capture.entries import (
     ToolResult,
     Usage,
 )
+from lintai.capture.failures import error_lines
 from lintai.capture.own_use import quotes_memory
 from lintai.capture.paths import Paths
 from lintai.capture.record import touches
 from lintai.capture.redact import Redactor
+from lintai.capture.shell import without_here_documents
 from lintai.capture.text import GAP, byte_size, one_row
 from lintai.capture.trail import keyed
 from lintai.capture.turns import MAX_TRAIL, Turn
@@ -49,6 +51,13 @@ class _Place(TypedDict):
 def own_subject(provider: str, session: str) -> str:
     """The subject of those steps of a recording that belong to no turn and no memory."""
     return digest("recording", provider, session)
+
+
+def kept_output(output: str, has_failed: bool, with_contents: bool) -> str | None:
+    """What a recording keeps of a tool's output, before redaction."""
+    if with_contents:
+        return output
+    return next(iter(error_lines(output)), None) if has_failed else None
 
 
 class Recorder(Struct, frozen=True):
@@ -116,6 +125,7 @@ class _Writer:
         self._checkout = drafter.project.checkout
         self._id = drafter.document_id(turn)
         self._room = TURN_DETAIL_BYTES
+        self._with_contents = drafter.records_contents
         self._called: dict[str, int] = {}
         excluded = self._redact.excluded
         self._paths = Paths(turn, self._checkout)
@@ -144,8 +154,9 @@ class _Writer:
         match entry:
             case ToolCall():
                 self._called[entry.id] = at
-                self._room -= min(byte_size(_input_text(entry)), DETAIL_BYTES)
-            case ToolResult():
+                if self._with_contents:
+                    self._room -= min(byte_size(_input_text(entry)), DETAIL_BYTES)
+            case ToolResult() if self._with_contents or entry.state == "failed":
                 self._room -= min(byte_size(entry.output), DETAIL_BYTES)
             case Prose() | Interjection():
                 limit = ANSWER_BYTES if _is_answer(entry) else DETAIL_BYTES
@@ -155,34 +166,35 @@ class _Writer:
     def step(self, at: int, entry: Entry, has_room: bool) -> Step:
         place = self.place(at)
 
-        def text(raw: str, limit: int = DETAIL_BYTES) -> str | None:
-            return self._redact(raw, limit) if has_room and not self._is_withheld else None
+        def text(raw: str | None, limit: int = DETAIL_BYTES) -> str | None:
+            if raw is None or not has_room or self._is_withheld:
+                return None
+            return self._redact(raw, limit)
 
         match entry:
             case ToolCall():
                 return recorded.ToolCallStep(
                     **place,
                     call=digest(entry.id),
-                    tool=self._name(entry.name) or entry.kind,
+                    tool=self._name(entry.name, by_look=False) or entry.kind,
                     kind=entry.kind,
                     fingerprint=self._fingerprint(entry),
                     own=entry.own,
                     target=None if self._is_withheld else self._target(entry),
-                    input=None if _is_unquotable(entry) else text(_input_text(entry)),
+                    input=text(self._input(entry)),
                 )
             case ToolResult():
-                call, called = self._turn.calls.get(entry.id), self._called.get(entry.id)
-                is_quotable = call and has_room and not _is_unquotable(call, entry.output)
+                called = self._called.get(entry.id)
                 return recorded.ToolResultStep(
                     **place,
                     call=digest(entry.id),
                     state=entry.state,
                     bytes=entry.whole_bytes or byte_size(entry.output),
                     ms=at - called if called and at > called and self._turn.is_dated else None,
-                    text=text(entry.output) if is_quotable else None,
+                    text=text(self._output(entry)) if has_room else None,
                 )
             case Usage():
-                model = self._name(entry.model)
+                model = self._name(entry.model, by_look=False)
                 return recorded.UsageStep(**place, model=model, tokens=entry.tokens)
             case Prose() if entry.may_be_last:
                 return recorded.AnswerStep(**place, text=text(entry.text, ANSWER_BYTES))
@@ -194,13 +206,25 @@ class _Writer:
                 return recorded.InterruptionStep(**place, error=self._name(entry.error))
         return recorded.CompactionStep(**place)
 
-    def _name(self, raw: str) -> str | None:
-        return one_row(self._redact(raw, DETAIL_BYTES), NAME_BYTES) if raw else None
+    def _name(self, raw: str, by_look: bool = True) -> str | None:
+        return one_row(self._redact(raw, DETAIL_BYTES, by_look), NAME_BYTES) if raw else None
 
     def _target(self, call: ToolCall) -> str | None:
         if call.kind in ("read", "edit", "search"):
-            return self._name(self._paths.name(call.target))
-        return None if _is_unquotable(call) else self._name(call.target)
+            return self._name(self._paths.name(call.target), by_look=call.kind == "search")
+        if _is_unquotable(call):
+            return None
+        if call.kind == "command" and not self._with_contents:
+            return self._name(without_here_documents(call.target))  # They hold files' contents.
+        return self._name(call.target)
+
+    def _input(self, call: ToolCall) -> str | None:
+        return _input_text(call) if self._with_contents and not _is_unquotable(call) else None
+
+    def _output(self, result: ToolResult) -> str | None:
+        call = self._turn.calls.get(result.id)
+        kept = kept_output(result.output, result.state == "failed", self._with_contents)
+        return None if kept is None or not call or _is_unquotable(call, result.output) else kept
 
     def _fingerprint(self, call: ToolCall) -> str:
         """Equal for equal calls, also in another checkout. Keyed, as the input may be a secret."""

@@ -53,7 +53,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
     steps: list[Step] = []
     written: list[str] = []
     outer: list[str] = []  # The folders to return to after subshells.
-    line, at, is_filter = _without_here_documents(line), 0, False
+    line, at, is_filter = without_here_documents(line), 0, False
     while len(steps) < MAX_STEPS and (token := re.compile(_TOKEN).match(line, at)):
         at, joint = token.end(), token["joint"]
         if (word := token["word"]) and (written or word not in _KEYWORDS):
@@ -100,7 +100,7 @@ def _unquoted(word: str) -> str:
     return re.sub(_QUOTED, inner, word)
 
 
-def _without_here_documents(line: str) -> str:
+def without_here_documents(line: str) -> str:
     """Their text is no command. One that is an argument, as a commit message is, stays as that."""
     kept: list[str] = []
     at = 0

@@ -74,7 +74,7 @@ def status(
 def enable(
     project: ProjectArgument = HERE, provider: Provider = DEFAULT_PROVIDER, as_json: AsJson = False
 ) -> None:
-    """Turn memory on for one client in this project, and recording with it."""
+    """Turn memory on for one client in this project. Recording stays as it was."""
     memory = open_memory(provider, project)
     memory.enable()
     _report(memory, as_json)
@@ -103,7 +103,7 @@ def record(
     as_json: AsJson = False,
 ) -> None:
     """Set or show the recording switch of one client in this project. A recording is a
-    conversation's full, redacted trace, to replay and measure."""
+    conversation's redacted trace, to replay and measure."""
     memory = open_memory(provider, project)
     if action != "status":
         memory.set_recording(action == "start")

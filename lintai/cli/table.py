@@ -98,7 +98,7 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         )),
     ),
     "Switches": (
-        Entry("enable", "switches.enable", "Turn memory on, and recording with it", (
+        Entry("enable", "switches.enable", "Turn memory on", (
             "lintai enable",
         )),
         Entry("disable", "switches.disable", "Stop capturing and injecting", (

@@ -18,6 +18,10 @@ INSTRUCTIONS = (
 MAX_QUERY_CHARS = 10_000
 # Longer memories are given as an excerpt, since the caller pays for each token.
 WHOLE_CHARS = 1000
+BOTH_STARTED = (
+    "Memory is on, and so is recording, which keeps every step of each conversation. Tell the "
+    "user. If they want only memory, call record_session with the action stop."
+)
 
 
 class Search(Input):
@@ -64,8 +68,8 @@ def _record_session(memory: MemoryService, given: RecordSession) -> Json:
 
 
 def _enable(memory: MemoryService, _given: Input) -> Json:
-    memory.enable()
-    return status.switch_status(memory)
+    memory.enable(starts_recording=True)
+    return status.switch_status(memory) | {"note": BOTH_STARTED}
 
 
 def _disable(memory: MemoryService, _given: Input) -> Json:

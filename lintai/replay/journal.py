@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lintai import times
 from lintai.capture.entries import Prompt
 from lintai.capture.past import Transcript
-from lintai.capture.recorder import DETAIL_BYTES, Recorder
+from lintai.capture.recorder import DETAIL_BYTES, Recorder, kept_output
 from lintai.capture.transcript import Reader
 from lintai.capture.turns import Turn
 from lintai.hooks.steps import checkout_step
@@ -33,6 +33,10 @@ class Journal:
 
     def text(self, raw: str) -> str:
         return self._memory.redact(raw, DETAIL_BYTES)
+
+    def output(self, raw: str, has_failed: bool) -> str:
+        with_contents = self._recorder.drafter.records_contents
+        return self.text(kept_output(raw, has_failed, with_contents) or "")
 
     def begin(self, step: Step) -> None:
         """Only the first call counts."""

@@ -104,7 +104,7 @@ class Run(Struct):
             passed=status == 0,
             exit_code=status,
             ms=ran.ms,
-            output=journal.text(f"{ran.stdout}\n{ran.stderr}"),
+            output=journal.output(f"{ran.stdout}\n{ran.stderr}", has_failed=status != 0),
         )
         journal.add(step, self.script.lines[-1])
         self.tell(f"  validator: {'passed' if step.passed else 'failed'}")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from lintai_events.log import Log
-from lintai_events.recorded import Step
+from lintai_events.recorded import HookStep, Step
 from lintai_projections import recordings
 from lintai_projections.recordings import Recording
 
@@ -55,7 +55,8 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
         "unfinished-turn": _is_last_turn_open(db, recording),
         "recording-off": own["gap:recording-off"],
         "too-many-steps": any(group[2] == "too-many-steps" for group in groups),
-        "erased": erased or own["gap:forgetting"],
+        "erased": own["gap:forgetting"]
+        or (erased and erased > _lost_injections(db, log, recording)),
         "replay-stopped": end and end["outcome"] != "finished",
     }
     replay = {name: start.get(name) for name in ("baseline", "memory", "batch", "run")}
@@ -75,6 +76,17 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
         "erased_events": erased,
         "replay": replay | {"outcome": end.get("outcome")} if start else None,
     }
+
+
+def _lost_injections(db: Connection, log: Log, recording: Recording) -> int:
+    """Forgetting a memory erases its injections, which takes nothing from the conversation.
+
+    An erased step does not tell its type, but each hook's step says how many followed it.
+    """
+    steps = recordings.events(db, log, recording, "type = 'hook'")
+    injected = sum(step.injected for _, step in steps if isinstance(step, HookStep))
+    query = "SELECT count(*) FROM recorded_steps WHERE recording = ? AND type = 'injection'"
+    return injected - int(db.execute(query, (recording.number,)).fetchone()[0])
 
 
 def _has_ended(db: Connection, recording: Recording) -> bool:

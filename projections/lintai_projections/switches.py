@@ -30,12 +30,12 @@ class Switches(Struct, frozen=True):
 
 
 def fold(state: Switches, event: Event) -> Switches:
-    """Enabling memory starts recording too; disabling it leaves recording alone."""
+    """The two switches are independent, unless an event that enables memory says otherwise."""
     flipped = (*state.flips, event.time)
     match event.body:
-        case MemoryEnabled():
+        case MemoryEnabled(starts_recording=starts_recording):
             state = replace(state, memory=True, flips=state.flips if state.memory else flipped)
-            return _with_recording(state, True, event.time)
+            return _with_recording(state, state.recording or starts_recording, event.time)
         case MemoryDisabled():
             return replace(state, memory=False, flips=flipped if state.memory else state.flips)
         case RecordingSet(on=on):

@@ -13,6 +13,7 @@ SECRET = token(14)
 @pytest.fixture
 def chat(machine):
     CommandLine(machine)("record", "start")
+    CommandLine(machine)("config", "recording-contents", "true")
     return Talk(machine)
 
 

@@ -40,8 +40,10 @@ def test_memory_starts_on_recording_off_and_the_switches_are_independent(cli):
         ("record stop", "OFF", "OFF"),
         ("record start", "OFF", "ON"),
         ("record stop", "OFF", "OFF"),
+        ("enable", "ON", "OFF"),
+        ("record start", "ON", "ON"),
+        ("disable", "OFF", "ON"),
         ("enable", "ON", "ON"),
-        ("record stop", "ON", "OFF"),
     ]
     for words, memory, recording in steps:
         line = f"Lint-AI:{memory} | Record:{recording}\n"
@@ -54,7 +56,7 @@ def test_switches_belong_to_one_project(cli, bare):
     cli("enable")
     cli("record", "start", other)
     assert cli("statusline", other) == "Lint-AI:OFF | Record:ON\n"
-    assert cli("statusline") == "Lint-AI:ON | Record:ON\n"
+    assert cli("statusline") == "Lint-AI:ON | Record:OFF\n"
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,7 @@ def test_the_status_line_follows_the_clients_project_and_shows_faults(cli, bare)
     status = json.dumps({"workspace": {"project_dir": str(bare.repo)}})
     bare.run("lintai-hook", "claude", "stop", stdin="not json")
     line = bare.lintai("statusline", cwd=bare.home, stdin=status).stdout
-    assert line == "Lint-AI:ON | Record:ON | fault: see `lintai status`\n"
+    assert line == "Lint-AI:ON | Record:OFF | fault: see `lintai status`\n"
     assert "not a JSON object" in cli("status")
 
 

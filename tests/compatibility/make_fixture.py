@@ -78,6 +78,7 @@ def save_views(machine, fixture, *names):
 
 def make_embedded(machine, fixture):
     machine.lintai("enable", machine.repo)
+    machine.lintai("record", "start", machine.repo)
     session = converse(machine)
     curate(machine)
     machine.lintai("export", "--with-recordings", "--output", fixture / "export.jsonl")

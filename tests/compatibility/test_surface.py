@@ -57,6 +57,7 @@ def keys(prefix, value):
 
 def json_output(machine, cli):
     cli("enable")
+    cli("record", "start")
     talk = Talk(machine)
     talk.turn(DECISION, "Understood.")
     Talk(machine).ask(QUESTION)

@@ -22,6 +22,7 @@ TARGET = {"target": {"matching": WORD}}
 @pytest.fixture
 def chat(machine, cli):
     cli("record", "start")
+    cli("config", "recording-contents", "true")
     return Talk(machine)
 
 

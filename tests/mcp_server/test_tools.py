@@ -120,6 +120,7 @@ async def test_a_bad_call_is_refused_with_what_to_change(machine):
 async def test_the_switches_are_independent_and_belong_to_one_project(machine, talk):
     async def after(tool, **arguments):
         state = await call(client, tool, **arguments)
+        assert ("so is recording" in state.pop("note", "")) == (tool == "enable_lint_ai")
         assert state == await call(client, "lint_ai_status")
         return state["memory_enabled"], state["recording"]
 

@@ -5,3 +5,8 @@ import pytest
 def recording(machine, cli):
     """Memory and recording are on."""
     cli("record", "start")
+
+
+@pytest.fixture
+def with_contents(cli):
+    cli("config", "recording-contents", "true")

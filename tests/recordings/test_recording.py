@@ -40,7 +40,7 @@ def test_a_conversation_is_recorded_from_its_start_to_its_end(machine, cli):
         ("Bash", "command", "make test"),
     ]
     assert [(r["call"], r["state"], r["text"]) for r in results] == [
-        (calls[0]["call"], "done", "total = 1"),
+        (calls[0]["call"], "done", None),
         (calls[1]["call"], "failed", "Error: no rule"),
     ]
     [usage] = archive.events("usage")
@@ -165,6 +165,7 @@ def test_what_was_injected_is_recorded_with_its_size(machine, cli):
     assert archive.events("hook")[0]["context_bytes"] == len(block.encode())
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_equal_calls_share_a_fingerprint_even_when_their_input_is_cut(machine, cli):
     talk, long = Talk(machine), "x " * 3000
     talk.user("Look.")
@@ -177,6 +178,7 @@ def test_equal_calls_share_a_fingerprint_even_when_their_input_is_cut(machine, c
     assert first == second != third
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_no_secret_reaches_the_disk_from_any_part_of_a_turn(machine, cli):
     talk, key, password = Talk(machine), secret(), os.urandom(9).hex()
     talk.user(f"Use {key} to log in.")
@@ -192,6 +194,7 @@ def test_no_secret_reaches_the_disk_from_any_part_of_a_turn(machine, cli):
     assert password.encode() not in machine.stored_bytes()
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_a_turn_that_touches_an_excluded_path_keeps_only_its_prompt(machine, cli):
     cli("config", "exclude-paths", "payroll")
     talk = Conversation(machine)
@@ -213,6 +216,7 @@ def test_a_turn_that_touches_an_excluded_path_keeps_only_its_prompt(machine, cli
         ("Read", {"file_path": ".lint-ai/claude-memory/note.md"}),
     ],
 )
+@pytest.mark.usefixtures("with_contents")
 def test_a_result_that_quotes_memories_keeps_its_size_but_not_its_text(machine, cli, tool, input):
     talk = Talk(machine)
     talk.user("Look it up.")
@@ -228,6 +232,7 @@ def test_a_result_that_quotes_memories_keeps_its_size_but_not_its_text(machine, 
     assert b"lanterns" not in machine.stored_bytes()
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_an_endless_turn_is_bounded_and_keeps_its_answer(machine, cli):
     talk = Talk(machine)
     talk.start()
@@ -247,6 +252,7 @@ def test_an_endless_turn_is_bounded_and_keeps_its_answer(machine, cli):
     assert archive.manifest["incomplete"] == ["too-many-steps"]
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_odd_rows_and_texts_are_recorded_as_far_as_they_make_sense(machine, cli):
     talk = Talk(machine)
     talk.user("Half \ud83d and \x1b[31mred\u2028.")

@@ -87,7 +87,7 @@ def test_it_works_on_a_copy_of_the_baselines_revision_that_shows_no_later_one(ma
     assert seen.startswith("old\n") and "/shop/src\n" in seen and "later.py" not in seen
     assert (run.manifest["revision"], run.manifest["branch"]) == (then, "main")
     [validation] = run.events("validation")
-    assert (validation["passed"], validation["output"]) == (True, "new")
+    assert (validation["passed"], validation["output"]) == (True, "")
     assert users_world(cli, session) == before
 
 
@@ -273,6 +273,7 @@ def test_what_a_killed_replay_left_is_removed_by_the_next(machine, cli):
     assert not list(Path(machine.env["TMPDIR"]).iterdir())
 
 
+@pytest.mark.usefixtures("with_contents")
 def test_repeated_runs_share_a_batch_and_each_starts_afresh(machine, cli):
     session = baseline(machine, "$ echo x >> count")
     runs, _ = replayed(cli, session, "--repeat", "2", "--validate", "cat count; exit 4", arm="both")
@@ -351,7 +352,7 @@ def test_a_request_that_cannot_work_is_refused_before_anything_is_recorded(machi
 
 def test_outside_git_only_offline_works(machine, cli):
     (folder := machine.home / "plain").mkdir()
-    cli("enable", cwd=folder)
+    cli("record", "start", cwd=folder)
     cli("remember", DECISION, cwd=folder)
     session = Talk(machine, cwd=folder).whole((QUESTION, "Yes.")).session
 

@@ -122,7 +122,12 @@ def test_each_client_has_its_own_two_switches(machine, ui):
     assert line("codex") == "Lint-AI:OFF | Record:OFF"
     assert line("claude") == "Lint-AI:ON | Record:ON"
     shown = ui.post("switches", provider="codex", switch="memory", on=1)
-    assert line("codex") == "Lint-AI:ON | Record:ON"
-    assert shown.all('aria-checked="(.*?)"')[:6] == ["true"] * 5 + ["false"]
+    assert line("codex") == "Lint-AI:ON | Record:OFF"
+    assert shown.all('aria-checked="(.*?)"')[:6] == ["true"] * 3 + ["false", "true", "false"]
     assert "no adapter" in ui.post("switches", 400, provider="vim", switch="memory").text
     assert "two switches" in ui.post("switches", 400, provider="claude", switch="fan").text
+
+
+def test_in_a_project_without_memory_a_switch_changes_only_itself(ui):
+    shown = ui.post("switches", provider="codex", switch="memory", on=1)
+    assert shown.all('aria-checked="(.*?)"') == ["false"] * 2 + ["true"] + ["false"] * 5

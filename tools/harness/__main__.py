@@ -20,7 +20,8 @@ OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
 def run(name: str, times: int, seed: int, grace: float) -> bool:
     scenario, started = SCENARIOS[name], time.monotonic()
     with new_site(seed, grace) as site, scenario.setting(site), closing(Crowd(site)) as crowd:
-        site.machine.lintai("enable")  # And with it recording.
+        site.machine.lintai("enable")
+        site.machine.lintai("record", "start")
         crowd.work(until=lambda: bool(site.book.written))
         scenario.harm(crowd, Random(seed), times)
         broken = list(dict.fromkeys(audit(crowd)))

@@ -15,8 +15,8 @@ def flip(visit: Visit) -> str:
     memory, on = visit.site.memory(visit["provider"]), bool(visit["on"])
     match visit["switch"]:
         case "memory" if on:
-            memory.enable()
-            done = "Memory is on, and recording with it"
+            memory.enable(only_this_client=True)
+            done = "Memory is on"
         case "memory":
             memory.disable()
             done = "Memory is off. What is stored stays"
