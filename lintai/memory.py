@@ -90,6 +90,9 @@ class MemoryService:
 
         return load_embedder(self.settings.embedder)
 
+    def for_provider(self, provider: str) -> MemoryService:
+        return MemoryService(self.store, provider, self._env, self.until - time.monotonic())
+
     def has_consent(self) -> bool:
         """Whether hooks may capture here. A folder that Lint-AI left counts as having asked."""
         everywhere = self.settings.everywhere and self.project.git_dir is not None

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from lintai.capture.entries import ToolCall, ToolResult
+from lintai.capture.forgotten_text import ForgottenText
 from lintai.capture.redact import Redactor
 from lintai.capture.secrets.blocks import private_parts
 from lintai.capture.secrets.files import is_secret_file
@@ -56,7 +57,7 @@ def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]
 
 
 def _given_away(turn: Turn, redact: Redactor) -> Repeats:
-    repeats = Repeats()
+    repeats = Repeats(ForgottenText(turn).spans if turn.forgets else None)
     for value in _asked_secrets(turn):
         repeats.learn(value, is_typed=True)
     for typed in (printable(part.text) for part in turn.request()):

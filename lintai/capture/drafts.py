@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lintai import git, times
 from lintai.capture.disclosure import without_repeats
+from lintai.capture.forgotten_text import ForgottenText, only_forgets
 from lintai.capture.plans import title_of
 from lintai.capture.record import make_record
 from lintai.capture.redact import Redactor
@@ -20,7 +21,7 @@ from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, Stamp, TurnCapt
 from lintai_events.erasure import Forgotten
 from lintai_events.event import LSN_COUNTER_BITS, Draft, digest, event_id, tombstone
 from lintai_events.log import Log
-from lintai_events.recorded import RECORDED_TYPES
+from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, StepRecorded
 from lintai_projections.switches import Switches
 
 MAX_SESSION_CHARS = 128
@@ -118,15 +119,26 @@ class Drafter(Struct, frozen=True):
     def erasures(self, turn: Turn) -> list[Draft]:
         """For a turn that forgot: of what is stored of it, and of the request that led to it."""
         id = self.document_id(turn)
-        is_stored = any(event.type in _WITH_TEXT for event in self.log.about(self.scope, [id]))
+        stored = [event for event in self.log.about(self.scope, [id]) if event.type in _WITH_TEXT]
+        if stored and turn.forgets and not only_forgets(turn):
+            # Its other work is kept, unless a revision from before the call has the text.
+            spans = ForgottenText(turn).spans
+            stored = [event for event in stored if any(any(spans(t)) for t in _texts(event.body))]
         # A tombstone costs a purge, and a turn that shows its own call needs none to stay out.
-        ids = [id] if is_stored or not turn.forgets else []
+        ids = [id] if stored or not turn.forgets else []
         if turn.request_before:
             ids.append(digest(self.provider, turn.request_before))
         return [tombstone(Forgotten(), self.scope, subject) for subject in ids]
 
     def _skip_id(self, turn: Turn) -> str:
         return event_id("skipped", self.document_id(turn))
+
+
+def _texts(body: object) -> list[str]:
+    if isinstance(body, TurnCaptured):
+        return [body.request, body.result, *body.paths]
+    step = body.step if isinstance(body, StepRecorded) else None
+    return [text for field in STEP_TEXTS if (text := getattr(step, field, None))]
 
 
 def session_name(given: str) -> str:

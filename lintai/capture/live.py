@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lintai import times
 from lintai.capture.drafts import Drafter
 from lintai.capture.entries import Prompt, Translate
+from lintai.capture.forgotten_text import may_be_forgetting, only_forgets
 from lintai.capture.placing import Placer
 from lintai.capture.recorder import Recorder
 from lintai.capture.transcript import Reader
@@ -43,6 +44,7 @@ class Ending(Struct, frozen=True):
     answer: str = ""
     subagent: str = ""
     prompt: str = ""  # Used only where there is no transcript.
+    before_forgetting: bool = False  # It is read so that a request to forget covers it.
 
 
 class Capture(Struct, dict=True):
@@ -116,6 +118,8 @@ class Capture(Struct, dict=True):
             turn.finished = False
         elif kind == "running" and not turn.finished:
             return
+        elif self.ending.before_forgetting and may_be_forgetting(turn):
+            return  # It would match its own request.
         # A conversation may be resumed and closed again, long after its last turn.
         is_fresh = kind == "closed" and (
             bool(self.ending.turn_id) or turn.offset >= self.cursor.end
@@ -137,9 +141,10 @@ class Capture(Struct, dict=True):
         self.passed.append((turn.offset, drafter.document_id(turn)))
         if turn.forgets or (just_now and drafter.has_just_forgotten(turn)):
             self.drafts[:0] = drafter.erasures(turn)  # First, so that they bar what was just read.
-            if drafter.switches.was_recording(turn.began, turn.ended):
-                self.drafts.append(Recorder(drafter, session).forgetting(turn))
-            return
+            if not turn.forgets or only_forgets(turn):
+                if drafter.switches.was_recording(turn.began, turn.ended):
+                    self.drafts.append(Recorder(drafter, session).forgetting(turn))
+                return
         if drafter.switches.recording_flips:
             self._record(drafter, turn, just_now)
         is_seen = just_now and self.ending.kind != "closed"

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lintai.capture.drafts import Drafter, session_name
 from lintai.capture.entries import Translate
+from lintai.capture.forgotten_text import only_forgets
 from lintai.capture.placing import Placer
 from lintai.capture.transcript import MAX_ROW_BYTES, Reader
 from lintai.capture.turns import Turn
@@ -94,6 +95,7 @@ class Importer:
         drafter = self._placer.drafter_for(turn)
         if turn.forgets:
             self._erasures += drafter.erasures(turn)
+        if only_forgets(turn):
             self._report.without_content += 1
             return True
         may_be_private = not turn.is_dated and self._drafter.switches.was_off(0, turn.ended)

@@ -57,6 +57,8 @@ class Redactor:
         """One with a count of its own, that hides the repeats too and adds to them."""
         other = copy(self)
         other.count, other._repeats = 0, repeats
+        if repeats.forgotten:
+            other.name = lru_cache(partial(other.__call__, by_look=False))
         return other
 
     def secrets_in(self, text: str) -> list[str]:

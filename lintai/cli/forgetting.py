@@ -18,6 +18,7 @@ from lintai.forgetting import Item, Outcome, Selection, is_pending, select
 from lintai.forgetting import forget as erase
 from lintai.forgetting.echoes import copies_elsewhere, echoes
 from lintai.forgetting.retention import is_due
+from lintai.forgetting.traces import Traces, find_traces
 from lintai.forgetting.upkeep import catch_up
 from lintai.memory import MemoryService
 from lintai.wording import counted, local_time
@@ -62,7 +63,7 @@ def forget(
     memory = open_index(index)
     age = times.parse_age(older_than) if older_than else 0
 
-    def selected(everywhere: bool) -> Selection:
+    def selected(everywhere: bool, with_unread: bool = False) -> Selection:
         return select(
             memory,
             ids=ids or (),
@@ -70,9 +71,10 @@ def forget(
             session=session or "",
             older_than_ms=age,
             all_scopes=everywhere,
+            with_unread=with_unread,
         )
 
-    selection = selected(all_scopes)
+    selection = selected(all_scopes, with_unread=True)
     # Whoever wants a text gone must hear that it is not.
     if all_scopes:
         elsewhere = 0
@@ -95,11 +97,16 @@ def forget(
     if not missing and (yes or (not as_json and _confirms(selection))):
         with progress_bar("Purging") as advance:
             outcome = erase(memory, selection, advance)
+    is_done = bool(outcome and outcome.purged) or bool(matching and not selection.items)
+    traces = find_traces(memory, selection) if is_done else Traces()
     if as_json:
-        print_json(_facts(selection, outcome, elsewhere, repeats) | {"note": _remains(memory)})
+        left = {"note": _remains(memory), "left_in_files": list(map(str, traces.files))}
+        print_json(_facts(selection, outcome, elsewhere, repeats) | left)
     elif not missing:
         _conclude(selection, outcome, elsewhere, _remains(memory))
         _offer(repeats, all_scopes, index)
+        if traces.files:
+            say(traces.warning())
     if (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
         warn(f"What others have stored lately was not looked at: {trouble}")
     if missing:

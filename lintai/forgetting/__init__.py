@@ -1,10 +1,12 @@
 """Forgetting for good, in three steps.
 
-1. `select` finds what a request covers, and changes nothing.
+1. `select` finds what a request covers, and erases nothing.
 2. `hide` appends the tombstones, which erase the bodies in the same transaction. From then on no
    read shows them, and no capture, import or restore stores them again.
 3. `purge` rewrites every file that may hold a trace. One purge serves all tombstones before it,
    and whether one is due is read from the log, so a killed one is simply still due.
+
+`traces.find_traces` then checks the files, and names those that no purge rewrites.
 """
 
 from lintai.forgetting.erasing import Outcome, forget, hide

@@ -1,14 +1,15 @@
 """The text that a stored body holds, whatever its type."""
 
 import json
-import unicodedata
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lintai_events.bodies import Stamp
+from lintai.capture.spelling import comparable, rendered
+from lintai_events.bodies import DocumentAdded, ScratchpadWritten, Stamp, TurnCaptured
 from lintai_events.event import Event
-from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, StepRecorded
+from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
 
 # What the user is told that a body of each type is.
 KINDS = {
@@ -23,6 +24,10 @@ _NOT_TEXT = {"role", "copy_of", "follows", "replaces", "origin"}
 # Fields that hold a caller's own JSON, where keys and numbers are text too.
 _FREE_FORM = {"metadata", "value", "filters"}
 _MAIN_FIELDS = ("request", "content", "result", "value", "text")
+# Only marks in pairs, around more than a short word: `*.pem` must not find every ".pem".
+_EMPHASIZED = r"(\*{1,3}|`|~~)([^\s*`][^*`]{4,}?)\1"
+# A stretch that reads the same in JSON and in Markdown, and is too long to occur by chance.
+_SAMPLE = r'[^"\\\x00-\x1f]{12,80}'
 
 
 def holds_text(event: Event) -> bool:
@@ -30,11 +35,11 @@ def holds_text(event: Event) -> bool:
 
 
 def spellings(text: str) -> tuple[str, ...]:
-    """What to look for: the text, and the text as it stands in a tool call's JSON."""
-    if not _comparable(text):
+    """What to look for: the text, also without emphasis, and as it stands in a tool call's JSON."""
+    if not comparable(text):
         return ()
     escaped = (json.dumps(text.strip(), ensure_ascii=ascii)[1:-1] for ascii in (False, True))
-    return tuple(dict.fromkeys(map(_comparable, (text, *escaped))))
+    return tuple(dict.fromkeys(map(comparable, (text, re.sub(_EMPHASIZED, r"\2", text), *escaped))))
 
 
 def opening(event: Event) -> str:
@@ -44,19 +49,35 @@ def opening(event: Event) -> str:
 
 def place_of(event: Event, needles: tuple[str, ...]) -> str:
     """The words around the first place that holds any of the spellings; empty if none does."""
-    for name, text in _texts("", event.body):
-        for at in map(_comparable(text).find, needles):
-            if at >= 0:
-                start = max(at - PREVIEW_CHARS // 4, 0)
-                label = "" if name in _MAIN_FIELDS else f"({name}) "
-                shown = " ".join(text.split())[start : start + PREVIEW_CHARS]
-                return f"{label}{'…' if start else ''}{shown}" or "…"
+    for name, written in _texts("", event.body):
+        for text in dict.fromkeys((written, rendered(written))):
+            for at in map(comparable(text).find, needles):
+                if at >= 0:
+                    start = max(at - PREVIEW_CHARS // 4, 0)
+                    label = "" if name in _MAIN_FIELDS else f"({name}) "
+                    shown = " ".join(text.split())[start : start + PREVIEW_CHARS]
+                    return f"{label}{'…' if start else ''}{shown}" or "…"
     return ""
 
 
-def _comparable(text: str) -> str:
-    """Letter case, the encoding of accents, and line breaks make no difference."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+def statements(event: Event) -> list[str]:
+    """What was said or noted in it, without paths, facts and the steps between."""
+    match event.body:
+        case TurnCaptured(request=request, result=result):
+            return [request, result]
+        case DocumentAdded(content=text) | StepRecorded(step=PromptStep(text=text)):
+            return [text]
+        case StepRecorded(step=AnswerStep(text=str(answer))):
+            return [answer]
+        case ScratchpadWritten(value=value):
+            return [text for _, text in _texts("value", value)]
+    return []
+
+
+def sample_of(texts: list[str]) -> str:
+    """A piece by which a file can be searched for these texts; empty if they are too short."""
+    pieces = (piece.strip() for text in texts for piece in re.findall(_SAMPLE, text))
+    return max(pieces, key=len, default="")
 
 
 def _texts(name: str, value: object) -> Iterator[tuple[str, str]]:

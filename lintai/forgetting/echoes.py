@@ -35,10 +35,14 @@ _NAME = re.compile(r"(?<=\w )[A-Z]\w{2,}|\b(?=\w*\d)\w{5,}")
 
 
 def echoes(memory: MemoryService, selection: Selection) -> list[Item]:
-    """The other memories that repeat a line of the selected, or a name that they brought in."""
+    """The other memories that repeat a line of the selected, or a name that they brought in.
+
+    Recorded answers that are no memory come last.
+    """
     if not selection.items:
         return []
-    return memory.store.projections.read(lambda live: _Search(live, selection).run(), memory.until)
+    found = memory.store.projections.read(lambda live: _Search(live, selection).run(), memory.until)
+    return [*found, *selection.recorded_answers]
 
 
 def copies_elsewhere(memory: MemoryService, selection: Selection) -> int:

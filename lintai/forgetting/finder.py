@@ -1,6 +1,7 @@
 """Looks through one scope's stored bodies, which hold more than any read shows."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from msgspec import Struct
@@ -8,7 +9,8 @@ from msgspec import Struct
 from lintai import times
 from lintai.capture.recorder import own_subject
 from lintai.errors import LintaiError
-from lintai.forgetting.bodies import KINDS, holds_text, opening, place_of
+from lintai.forgetting.bodies import KINDS, holds_text, opening, place_of, sample_of, statements
+from lintai.forgetting.recorded_repeats import RecordedRepeats
 from lintai_events.bodies import DocumentAdded, ScratchpadWritten, TurnCaptured
 from lintai_events.event import Event
 from lintai_events.log import Log
@@ -18,6 +20,7 @@ from lintai_projections.documents import SUMMARY, Document
 from lintai_projections.generation import Generation
 
 MIN_PREFIX = 4
+_EVENT_ID = r"[0-9a-f]{32}"
 
 
 class Item(Struct, frozen=True):
@@ -111,10 +114,44 @@ class Finder:
             self._note(found, event, event.subject)
         return found
 
+    def step(self, given: str) -> dict[str, Item]:
+        """The recorded step with that id, if there is one."""
+        id = given.strip().lower()
+        if not (re.fullmatch(_EVENT_ID, id) and self._log.known([id])):
+            return {}
+        return self._as_steps(event for event in self._recorded() if event.id == id)
+
+    def recorded_repeats(self, subjects: Collection[str]) -> tuple[dict[str, Item], list[Item]]:
+        """Other turns' steps that repeat the subjects: those of tools, which go with them, and
+        answers that have no memory by which they could be found."""
+        if not subjects or self._log.last(RECORDED_TYPES) is None:
+            return {}, []
+        repeats = RecordedRepeats(self._log.about(self._scope, subjects))
+        others = (e for e in self._recorded() if e.subject not in subjects and e.id not in subjects)
+        of_tools, of_the_model = repeats.among(others)
+        answers = (e for e in of_the_model if self._is_guest(e) or not self._document(e.subject))
+        return self._as_steps(of_tools), list(self._as_steps(answers).values())
+
+    def samples(self, subjects: Collection[str]) -> list[str]:
+        """A piece of each subject's text, to search files for."""
+        texts: dict[str, list[str]] = {}
+        for event in self._log.about(self._scope, subjects) if subjects else ():
+            texts.setdefault(event.subject, []).extend(statements(event))
+        return [sample_of(said) for said in texts.values() if said]
+
     def is_kept(self, subject: str) -> bool:
         """Whether forgetting it would take a pinned memory."""
         family = map(self._document, {event.subject for event in self._family([subject])})
         return any(document and document.pinned for document in family)
+
+    def _recorded(self) -> Iterator[Event]:
+        return (e for e in self._log.about(self._scope) if isinstance(e.body, StepRecorded))
+
+    def _as_steps(self, events: Iterable[Event]) -> dict[str, Item]:
+        found: dict[str, Item] = {}
+        for event in events:
+            self._note(found, event, event.id)
+        return found
 
     def _family(self, subjects: Iterable[str]) -> Iterator[Event]:
         seen, waiting = {""}, set(subjects)

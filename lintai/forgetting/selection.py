@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -12,8 +13,9 @@ from lintai.backup.copies import open_copy
 from lintai.errors import LintaiError
 from lintai.forgetting.bodies import spellings
 from lintai.forgetting.finder import Filter, Finder, Item
+from lintai.forgetting.unread import capture_unread
 from lintai.store import Store
-from lintai_events.log import Log
+from lintai_events.log import Log, LogUnwritable
 from lintai_projections.generation import Generation
 
 if TYPE_CHECKING:
@@ -23,6 +25,11 @@ if TYPE_CHECKING:
 class Selection(Struct, frozen=True):
     items: tuple[Item, ...] = ()
     not_found: tuple[str, ...] = ()  # Of the ids that were asked for.
+    # Recorded answers that repeat the text and stay, since a report's results rest on them.
+    recorded_answers: tuple[Item, ...] = ()
+    # For the check after the purge: the text that was asked for, and a piece of each memory.
+    matching: str = ""
+    samples: tuple[str, ...] = ()
 
     @property
     def count(self) -> int:
@@ -40,10 +47,12 @@ def select(
     everything: bool = False,
     scope: str = "",
     all_scopes: bool = False,
+    with_unread: bool = False,
 ) -> Selection:
     """The named ids, and what meets all of the other conditions. With neither, nothing.
 
     An id or a session may be given by a start that no other has. An age spares what is pinned.
+    `with_unread` first captures the turns that no hook has read yet. Nothing else is changed.
     """
     if matching and not spellings(matching):
         raise LintaiError("The text to match is blank. Give the words to forget.")
@@ -51,11 +60,16 @@ def select(
         if loss := memory.store.loss():
             raise LintaiError(f"{loss} Then forget again.")
         return Selection(not_found=tuple(ids))
+    if with_unread and not memory.store.of_users:
+        with suppress(LogUnwritable):  # A preview must work there, and an erasure says why not.
+            capture_unread(memory)
     before = (times.now() - older_than_ms or 1) if older_than_ms else 0
     wanted = Filter(spellings(matching), session, before, source_prefix)
 
     def find(live: Generation) -> Selection:
         items: dict[tuple[str, str], Item] = {}
+        answers: list[Item] = []
+        samples = [matching.strip()] if matching else []
         missing = list(dict.fromkeys(ids))
         # What is pinned in a lost copy is not known, so an age does not look there.
         for log in _logs(memory.store, with_lost=not before):
@@ -63,10 +77,19 @@ def select(
                 finder = Finder(log, live, name)
                 named = {id: subject for id in ids if (subject := finder.resolve(id))}
                 found = finder.filtered(wanted) if everything or wanted != Filter() else {}
-                for item in (finder.items(named.values()) | found).values():
+                found = finder.items(named.values()) | found
+                for id in ids:
+                    if id not in named and (step := finder.step(id)):
+                        found, named[id] = found | step, id
+                samples += finder.samples(found)
+                if not before:  # An age is no reason to erase a later step.
+                    steps, repeating = finder.recorded_repeats(found)
+                    found, answers = steps | found, answers + repeating
+                for item in found.values():
                     items.setdefault((name, item.id), item)
                 missing = [id for id in missing if id not in named]
-        return Selection(tuple(sorted(items.values(), key=lambda i: (i.at, i.id))), tuple(missing))
+        in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
+        return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
 
     selection = memory.store.projections.read(find, memory.until)
     if selection.not_found:

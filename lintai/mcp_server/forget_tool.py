@@ -8,6 +8,7 @@ from lintai import forgetting
 from lintai.errors import LintaiError
 from lintai.forgetting import Item
 from lintai.forgetting.echoes import copies_elsewhere, echoes
+from lintai.forgetting.traces import find_traces
 from lintai.mcp_server.tool import Input, Tool
 from lintai.mcp_server.tools import MAX_QUERY_CHARS
 from lintai.memory import MemoryService
@@ -42,7 +43,7 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
             "target needs exactly one of source_prefix, episode_id and matching, not empty."
         )
     selection = forgetting.select(
-        memory, ids=[id] if id else [], source_prefix=prefix, matching=text
+        memory, ids=[id] if id else [], source_prefix=prefix, matching=text, with_unread=True
     )
     status = "not_found" if not selection.count else "preview" if is_preview else "deleted"
     answer: Json = {
@@ -63,6 +64,8 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
         notes += [TRANSCRIPT_REMAINS] if outcome.removed else []
         if not outcome.purged:
             notes.append(f"{TRACES_REMAIN} {outcome.reason} Repeat this call to finish.")
+        elif warning := find_traces(memory, selection).warning():
+            notes.append(warning)
     return answer | ({"note": " ".join(notes)} if notes else {})
 
 

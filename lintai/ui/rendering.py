@@ -22,6 +22,7 @@ class Frame(Struct, frozen=True):
     lag: int = 0
     purging: bool = False
     purge_problem: str = ""
+    purge_result: str = ""
 
 
 class Renderer:
@@ -41,7 +42,7 @@ class Renderer:
     def page(self, visit: Visit, view: View) -> HTMLResponse:
         site, memory = visit.site, visit.site.memory()
         states = [site.memory(provider).switches() for provider in PROVIDERS]
-        if purging := forgetting.is_pending(site.store):
+        if purging := forgetting.is_pending(site.store) or site.purger.has_unchecked:
             site.purger.start()  # Again, if something was in the way.
         frame = Frame(
             notice=site.notices.pop(visit.path, ""),
@@ -51,6 +52,7 @@ class Renderer:
             lag=status.lag(memory) if visit.is_dated and visit.as_of is None else 0,
             purging=purging,
             purge_problem=site.purger.problem if purging else site.store.owed_erasure(),
+            purge_result="" if purging else site.purger.take_result(),
         )
         return self._response(visit, view, frame)
 

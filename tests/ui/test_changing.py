@@ -2,6 +2,8 @@
 
 import secrets
 
+import pytest
+
 from lintai import forgetting
 from lintai.memory import MAX_NOTE_BYTES
 from lintai.ui.app import MAX_FORM_BYTES
@@ -131,3 +133,17 @@ def test_each_client_has_its_own_two_switches(machine, ui):
 def test_in_a_project_without_memory_a_switch_changes_only_itself(ui):
     shown = ui.post("switches", provider="codex", switch="memory", on=1)
     assert shown.all('aria-checked="(.*?)"') == ["false"] * 2 + ["true"] + ["false"] * 5
+
+
+@pytest.mark.parametrize("with_stray_copy", [False, True])
+def test_no_trace_is_claimed_only_after_a_check(machine, ui, with_stray_copy):
+    CommandLine(machine)("remember", "Project `Denali` starts in March.")
+    if with_stray_copy:
+        (machine.store / "note (conflict).md").write_text("Project `Denali` starts in March.")
+    [seen] = ui.post("forget", matching="Project Denali").all('name="seen" value="(.*?)"')
+
+    pages = [ui.post("forget/confirm", matching="Project Denali", seen=seen)]
+    ui.site.purger.wait()
+    said = "".join(page.html for page in [*pages, ui.get("note")])
+    assert ("No trace of it is left" in said) != with_stray_copy
+    assert ("note (conflict).md" in said) == with_stray_copy

@@ -1,7 +1,7 @@
 """Secrets that are known because the same turn gave them away elsewhere."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lintai.capture.secrets.names import KEYWORDS
 from lintai.capture.secrets.rule import JUDGED_CHARS, MASK, Span
@@ -23,7 +23,8 @@ _COMMON = frozenset(_DEFAULTS.split()) | KEYWORDS
 
 
 class Repeats:
-    def __init__(self) -> None:
+    def __init__(self, forgotten: Callable[[str], Iterator[Span]] | None = None) -> None:
+        self.forgotten = forgotten  # Finds the text that the turn asked to forget.
         self._values: dict[str, None] = {}
 
     def __len__(self) -> int:
@@ -45,6 +46,8 @@ class Repeats:
                 self._add(word, SHORTEST_SETTING)
 
     def spans(self, text: str) -> Iterator[Span]:
+        if self.forgotten:
+            yield from self.forgotten(text)
         lower = lower_case(text) if self._values else ""
         for value in self._values:
             is_unmistakable = len(value) >= UNMISTAKABLE_CHARS and not value.isalpha()

@@ -14,7 +14,7 @@ MAX_LISTED = 100
 def preview(visit: Visit, has_changed: bool = False) -> View:
     if not (visit["id"] or visit["session"] or visit["matching"]):
         return View("forget", {"count": None})
-    selection = _selected(visit)
+    selection = _selected(visit, with_unread=True)
     if not selection.items and not visit["matching"]:
         raise Refused("That is not in memory. Perhaps it has been forgotten already.", status=404)
     listed = sorted(selection.items, key=lambda item: item.kind == "recording")
@@ -40,21 +40,23 @@ def preview(visit: Visit, has_changed: bool = False) -> View:
 
 
 def confirm(visit: Visit) -> View | str:
-    selection = _selected(visit)
+    selection = _selected(visit, with_unread=True)
     if not selection.items or _fingerprint(selection) != visit["seen"]:
         return preview(visit, has_changed=True)
+    is_repeated = not visit["matching"] and bool(echoes(visit.memory, selection))
     forgetting.hide(visit.site.memory(patient=True), selection)
-    visit.site.purger.start()
+    visit.site.purger.start_and_check(selection, is_repeated)
     return visit.done(f"Forgot {_in_words(selection)}.")
 
 
-def _selected(visit: Visit, all_scopes: bool = False) -> Selection:
+def _selected(visit: Visit, all_scopes: bool = False, with_unread: bool = False) -> Selection:
     return forgetting.select(
         visit.site.memory(patient=True),
         ids=[visit["id"]] if visit["id"] else [],
         session=visit["session"],
         matching=visit["matching"],
         all_scopes=all_scopes,
+        with_unread=with_unread,
     )
 
 

@@ -127,7 +127,7 @@ async function poll() {
     if (progress) progress.replaceWith(one("progress", page));
     else if (one("[data-poll]", page)) banner.replaceWith(one("[data-poll]", page));
     else if (status === 200) {
-      banner.textContent = "No trace of it is left in lintai's files.";
+      banner.textContent = one("[data-purged]", page)?.textContent ?? "The purge is finished.";
       delete banner.dataset.poll;
     }
     setTimeout(poll, POLL_MS);

@@ -1,0 +1,96 @@
+"""Checking, after a purge, whether any file in the store's folders still holds the text.
+
+A purge rewrites the files that lintai keeps up. It cannot know what a sync tool's "conflicted
+copy" or a damaged log holds, and it must not delete them, so they are named.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from lintai.forgetting.selection import Selection, select
+from lintai.locate import LOG
+from lintai.store import Store
+from lintai_projections.runner import FOLDER as PROJECTIONS
+
+if TYPE_CHECKING:
+    from lintai.memory import MemoryService
+
+# Each costs a pass over the files.
+MAX_SAMPLES = 50
+BLOCK_BYTES = 4_000_000
+MAX_NAMED = 10
+NO_TRACE = "No trace of it is left in lintai's files."
+
+
+class Traces(Struct, frozen=True):
+    files: tuple[Path, ...] = ()  # Those that lintai does not keep up, and that may hold it.
+    is_clean: bool = False  # Everything was checked, and nothing was found.
+
+    def warning(self) -> str:
+        if not self.files:
+            return ""
+        named = ", ".join(map(str, self.files[:MAX_NAMED]))
+        more = f" and {len(self.files) - MAX_NAMED} more" if self.files[MAX_NAMED:] else ""
+        return (
+            f"These files may still hold the text, and lintai does not change them: {named}{more}. "
+            "Delete them if you do not need them."
+        )
+
+
+def find_traces(memory: MemoryService, selection: Selection) -> Traces:
+    if not memory.store.exists():
+        return Traces()
+    own = _own_logs(memory.store)
+    samples = {_searched(sample) for sample in selection.samples[:MAX_SAMPLES] if sample}
+    # Other memories hold these, and so do their files, with good reason.
+    remembered = {sample for path in own for sample in _held(path, samples)}
+    is_clean = not remembered and len(samples) == len(selection.samples) > 0
+    if text := selection.matching:
+        others = select(memory, matching=text, all_scopes=True).items
+        is_clean = not others and _searched(text) not in remembered
+    files = []
+    for path in sorted(set(_files(memory.store)) - own):
+        if _is_a_log(path) or _held(path, samples - remembered):
+            files.append(path)
+    # Indexes are binary, and may hold a short text by chance.
+    named = tuple(
+        path for path in files if not path.is_relative_to(memory.store.folder / PROJECTIONS)
+    )
+    return Traces(named, is_clean and not files)
+
+
+def _searched(text: str) -> bytes:
+    return text.strip().encode(errors="replace").lower()
+
+
+def _own_logs(store: Store) -> set[Path]:
+    logs = [store.folder / LOG, *(store.copies.all() if store.copies else ())]
+    return {Path(f"{log}{side}") for log in logs for side in ("", "-wal", "-shm", "-journal")}
+
+
+def _files(store: Store) -> Iterator[Path]:
+    for folder in (store.folder, *([store.copies.folder] if store.copies else ())):
+        yield from (path for path in folder.rglob("*") if path.is_file())
+
+
+def _is_a_log(path: Path) -> bool:
+    """It is named without a search, since a database may split a text between two pages."""
+    return bool(re.fullmatch(r"(?:log|copy)\b.*\.db\b.*(?<!-shm)", path.name))
+
+
+def _held(path: Path, samples: set[bytes]) -> set[bytes]:
+    found: set[bytes] = set()
+    overlap = max(map(len, samples), default=0)
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        text = b""
+        while samples - found and (block := file.read(BLOCK_BYTES)):
+            text = text[-overlap:] + block.lower()
+            found |= {sample for sample in samples - found if sample in text}
+    return found
