@@ -1,4 +1,4 @@
-"""`lintai http` on loopback: recall and latency on LoCoMo, throughput, and the cost of other users.
+"""`lintai http` on loopback: recall and latency on LoCoMo, throughput, filters and other users.
 
 Larger stores are LoCoMo's messages again and again, as new sessions on later dates. Run it on an
 otherwise idle Linux machine.
@@ -8,10 +8,11 @@ import argparse
 import http.client
 import json
 import os
+import random
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, groupby, islice
 from pathlib import Path
@@ -22,7 +23,7 @@ from metrics import datasets
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 from metrics.datasets import Corpus, Message
 
-PARTS = ("locomo", "load", "crowd")
+PARTS = ("locomo", "load", "filters", "crowd")
 CLIENTS = 10
 ONE_USER = 25_000
 PER_USER = 250
@@ -61,9 +62,9 @@ class Server:
         """The server closes a connection that was idle for long."""
         self._connection.close()
 
-    def search(self, user: str, query: str) -> tuple[list[Json], float]:
+    def search(self, user: str, query: str, **narrowing: object) -> tuple[list[Json], float]:
         started = time.perf_counter()
-        found = self.post("/search", user_id=user, query=query, top_k=10)["data"]
+        found = self.post("/search", user_id=user, query=query, top_k=10, **narrowing)["data"]
         return found, (time.perf_counter() - started) * 1000
 
     def load(self, clients: Sequence[tuple[str, list[Json]]], seconds: float) -> Json:
@@ -156,6 +157,53 @@ def throughput(server: Server, corpora: Sequence[Corpus], seconds: float) -> Ite
     yield f"Durable single adds, {CLIENTS} clients", _rate(adds, seconds)
 
 
+def filtered(server: Server, corpora: Sequence[Corpus]) -> Iterator[Row]:
+    """Each question is asked in every way in turn, with values that change from one to the next."""
+    messages = list(islice(endless(corpora), ONE_USER))
+    for first in range(0, ONE_USER, PER_USER):
+        labelled = [
+            sent(message) | {"agent_id": f"agent {n % 4}", "metadata": _metadata(n)}
+            for n, message in enumerate(messages[first : first + PER_USER], first)
+        ]
+        server.post("/add", user_id="one", request_id=f"s{first}", messages=labelled)
+    times = sorted(message.at for message in messages)
+    ways: dict[str, Callable[[int], Json]] = {
+        "nothing": lambda n: {},
+        "a session": lambda n: {"session_id": f"s{n % 100 * PER_USER}"},
+        "an agent": lambda n: {"agent_id": f"agent {n % 4}"},
+        "a time range": lambda n: {"since": times[n], "until": times[-n - 1]},
+        "equal metadata": lambda n: {"filters": {"topic": f"topic {n % 20}"}},
+        "a range of numbers": lambda n: {"filters": {"number": {"gte": n}}},
+        "a range of strings": lambda n: {"filters": {"label": {"lt": f"no. {9 * n + 999:06}"}}},
+        "an agent and three conditions": lambda n: {
+            "agent_id": f"agent {n % 4}",
+            "filters": {
+                "OR": [{"topic": {"in": ["topic 1", "topic 2"]}}, {"tags": {"contains": "new"}}],
+                "number": {"gt": n},
+            },
+        },
+    }
+    asked = [question.text for corpus in corpora for question in corpus.questions][:300]
+    latencies: dict[str, list[float]] = {way: [] for way in ways}
+    contexts = []
+    for n, query in enumerate(asked, 1):
+        for way in random.Random(n).sample(list(ways), len(ways)):
+            latencies[way].append(server.search("one", query, **ways[way](n))[1])
+        started = time.perf_counter()
+        server.post("/context", user_id="one", query=query)
+        contexts.append((time.perf_counter() - started) * 1000)
+    plain = median(latencies.pop("nothing"))
+    yield f"One client's search of {ONE_USER:,} messages, p50", f"{plain:.1f} ms"
+    for way, own in latencies.items():
+        yield f"Narrowed by {way}", f"{median(own) / plain:.2f}x; the first took {own[0]:.0f} ms"
+    yield "A context", f"{median(contexts) / plain:.2f}x; the first took {contexts[0]:.0f} ms"
+
+
+def _metadata(n: int) -> Json:
+    tags = ["new"] if n % 3 else ["old", "long"]
+    return {"topic": f"topic {n % 20}", "number": n, "label": f"no. {n:06}", "tags": tags}
+
+
 def crowd(alone: Server, among: Server, corpora: Sequence[Corpus], users: int) -> Iterator[Row]:
     own = corpora[0].messages[:PER_USER]
     others = endless(corpora)
@@ -204,6 +252,9 @@ def measure(
         if "load" in parts:
             with serving(here, "large") as server:
                 yield from throughput(server, corpora, seconds)
+        if "filters" in parts:
+            with serving(here, "filters") as server:
+                yield from filtered(server, corpora)
         if "crowd" in parts:
             with serving(here, "alone") as alone, serving(here, kept or "among") as among:
                 yield from crowd(alone, among, corpora, users)

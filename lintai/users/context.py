@@ -34,6 +34,7 @@ class Row(Struct):
     document: Document
     text: str
     statements: frozenset[int] | None = None  # Set if it holds only these, of the profile.
+    may_be_cut_again: bool = True  # Not once the profile counts on a statement in it.
 
     def line(self) -> str:
         """One line, so that no stored line can pass for a memory of its own."""
@@ -93,7 +94,7 @@ class ContextWriter:
         chars = min(chars, self._room + (len(old.text) if old else -len(_head(document)) - 1))
         if len(text := _said(document)) <= chars:
             self._put(Row(document, text))
-        elif chars >= LEAST_CHARS and (not old or old.statements is None):
+        elif chars >= LEAST_CHARS and (not old or old.may_be_cut_again):
             part = self._cut(placed, chars - 1)
             self._put(Row(document, part if "…" in part else f"{part}…"))
 
@@ -108,11 +109,12 @@ class ContextWriter:
         old = self._rows.get(slot)
         if old and old.statements is None:  # A match or a pin, which may have been cut.
             is_there = old.text == _said(old.document) or text in old.text
-            return is_there or self._put(Row(old.document, f"{old.text} {text}"))
+            whole = old.text if is_there else f"{old.text} {text}"
+            return self._put(Row(old.document, whole, may_be_cut_again=False))
         numbers = frozenset([number, *(old.statements or () if old else ())])
         text = " … ".join(self._profile.statements[each].text for each in sorted(numbers))
         document = old.document if old else documents.at_slot(self._db, slot)
-        return document is not None and self._put(Row(document, text, numbers))
+        return document is not None and self._put(Row(document, text, numbers, False))
 
     def _put(self, row: Row) -> bool:
         """In place of any row of the same memory. Returns whether it fitted."""

@@ -185,7 +185,7 @@ class Engine:
         if (has_reads or self._durable or service.folded < service.head or not self._moved) and (
             service.read(self._reads)
         ):
-            self._reads = []
+            self._reads = [job for job in self._reads if not job.future.done()]
         self._acknowledge()
         now = time.monotonic()
         has_moved = (service.head, service.folded) != before or not self._moved

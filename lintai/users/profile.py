@@ -4,13 +4,14 @@ It is read from the user's own messages when a context first asks, and is never 
 follows every correction and erasure, and nothing of it can outlive its message.
 """
 
+import time
 from collections.abc import Iterator
 from sqlite3 import Connection
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lintai.users.columns import Column
+from lintai.users.columns import Column, leaders
 from lintai.users.field_index import Mask, documents_at
 from lintai.users.self_statements import TRAIT, SelfStatement, self_statements
 from lintai.users.topics import topic_count, topics_of
@@ -30,8 +31,12 @@ REPEAT_PENALTY, REPEAT_FLOOR = 1.0, 0.3
 # A later statement of a change is shown with an earlier one that is this near in meaning.
 CHANGE_COSINE = 0.35
 SHORTLIST = 200
-BATCH = 1000
+BATCH = 200
 STATEMENT_BYTES = 4 * STATIC_DIMENSIONS + 400
+
+
+class Unfinished(Exception):
+    """The profile has not been read to its end yet. The next call goes on where this one ended."""
 
 
 class Profile:
@@ -42,6 +47,7 @@ class Profile:
         self.slots = Column(np.int64)  # Like the rest, one for each statement.
         self._by_meaning = by_meaning
         self._read = 0
+        self._order: Rows = np.zeros(0, np.intp)
         self._owners, self._at = Column(np.intp), Column(np.int64)
         self._weights, self._is_change = Column(np.float32), Column(bool)
         self._attributes = Column("U8")
@@ -52,13 +58,18 @@ class Profile:
     def bytes(self) -> int:
         return STATEMENT_BYTES * len(self.statements)
 
-    def catch_up(self, db: Connection, slots: NDArray[np.int64]) -> None:
+    def catch_up(self, db: Connection, slots: NDArray[np.int64], deadline: float) -> None:
+        """Reads at least one batch, however late it is."""
+        first = self._read
         while len(batch := slots[self._read : self._read + BATCH]):
+            if self._read > first and time.monotonic() > deadline:
+                raise Unfinished
             found = [
                 (number, document, statement)
                 for number, document in enumerate(documents_at(db, batch), self._read)
                 if document and document.concept == "message" and not document.superseded_by
-                for statement in self_statements(document.said_by("user"))
+                if (said := document.said_by("user"))
+                for statement in self_statements(said)
             ]
             new = [statement for _, _, statement in found]
             texts = [statement.text for statement in new]
@@ -76,20 +87,26 @@ class Profile:
 
     def shown_rows(self, shown: Mask | None) -> Rows:
         """The statements of the shown documents, oldest first."""
-        rows = np.arange(len(self.statements))
-        rows = rows if shown is None else rows[shown.take(self._owners.values)]
-        return rows[np.lexsort((self.slots.values[rows], self._at.values[rows]))]
+        if len(self._order) < len(self.statements):
+            self._order = np.lexsort((self.slots.values, self._at.values))
+        return (
+            self._order if shown is None else self._order[shown[self._owners.values[self._order]]]
+        )
 
     def best(self, query: str, rows: Rows) -> Iterator[int]:
         """Of `shown_rows`, the most needed first. One that repeats an earlier one falls back."""
         if not len(rows):
             return
         asked = topics_of([query], "asked", self._by_meaning)[0]
-        related = TOPIC_SHARE * (self._topics.values * asked).max(1)
+        related = np.zeros(len(self.statements), np.float32)
+        for topic in asked.nonzero()[0]:
+            related = np.maximum(
+                related, TOPIC_SHARE * asked[topic] * self._topics.values[:, topic]
+            )
         near = MEANING_SHARE * np.maximum(self._vectors.values @ self._embed([query])[0], 0)
         scores = (self._weights.values * (1 + related + near))[rows].round(4)
         scores = scores + RECENCY_SHARE * np.arange(len(rows)) / len(rows)
-        shortlist = np.argsort(-scores, kind="stable")[:SHORTLIST]
+        shortlist = leaders(scores, SHORTLIST)
         rows, scores = rows[shortlist], scores[shortlist]
         vectors, repeats = self._vectors.values[rows], np.zeros(len(rows))
         while (left := scores - REPEAT_PENALTY * repeats).max() >= MIN_SCORE:

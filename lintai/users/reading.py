@@ -1,5 +1,6 @@
 """The answers to `search`, `context`, `get` and `list`."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -39,12 +40,15 @@ DEEPER, MAX_DEPTH = 5, 5000
 SHORT_CHARS = 400
 # Less says nothing.
 LEAST_CHARS = 40
+# A long history's first context reads its profile in slices, so that other requests get their turn.
+PROFILE_SECONDS = 0.04
 
 
 class Reader:
     def __init__(self, embedder: Embedder | None) -> None:
         self._residents = Residents(embedder)
         self._embedder = embedder
+        self.profile_seconds = PROFILE_SECONDS
 
     @contextmanager
     def snapshot(self, live: Generation) -> Iterator[int]:
@@ -71,8 +75,9 @@ class Reader:
             return Context("", [])
         resident = self._residents.of(live, scope)
         shown = resident.shown(live.db, user, request, times.now())
+        deadline = time.monotonic() + self.profile_seconds
+        profile = resident.profile(live.db, self._embedder is not None, deadline)
         ranking, found = self._ranked(live, scope, resident, shown, request)
-        profile = resident.profile(live.db, by_meaning=self._embedder is not None)
         pinned = documents.select(live.db, "scope = ? AND pinned ORDER BY at DESC", scope.number)
         pins = (document for document in pinned if resident.is_shown(document.slot, shown))
         writer = ContextWriter(

@@ -128,9 +128,9 @@ class Resident:
             return passing
         return self._ends.values > now if passing is None else passing & (self._ends.values > now)
 
-    def profile(self, db: Connection, by_meaning: bool) -> Profile:
+    def profile(self, db: Connection, by_meaning: bool, deadline: float) -> Profile:
         self._profile = self._profile or Profile(by_meaning)
-        self._profile.catch_up(db, self._table.values[:, SLOT])
+        self._profile.catch_up(db, self._table.values[:, SLOT], deadline)
         return self._profile
 
     def is_shown(self, slot: int, shown: Mask | None) -> bool:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from math import inf
 from typing import Any
 
 from msgspec import Struct
@@ -16,8 +17,9 @@ from lintai.users import writing
 from lintai.users.bodies import Prepared
 from lintai.users.history import history
 from lintai.users.names import User
+from lintai.users.profile import Unfinished
 from lintai.users.purger import Purger
-from lintai.users.reading import Reader
+from lintai.users.reading import PROFILE_SECONDS, Reader
 from lintai.users.writing import Change, Writer
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Draft
@@ -41,6 +43,8 @@ APPENDS: dict[str, Callable[[Writer, User, Prepared], Change]] = {
 }
 # How long searches wait behind the folding of a large write, or behind another process's lock.
 SLICE_SECONDS = 0.04
+# After this long a read is finished at once, since others might keep evicting its index.
+MAX_SLICED_SECONDS = 15.0
 
 
 class Job(Struct):
@@ -153,15 +157,19 @@ class Service:
         self.head = head
 
     def _answer(self, live: Generation, jobs: Sequence[Job]) -> None:
-        """One request's fault must not fail the others."""
+        """One request's fault must not fail the others. A job that is unfinished stays open."""
         log = self._store.log
         key = log.key
         for job in jobs:
             if job.future.done():
                 continue
             read, request = READS[job.prepared.operation], job.prepared.request
+            is_overdue = time.monotonic() - job.arrived > MAX_SLICED_SECONDS
+            self._reader.profile_seconds = inf if is_overdue else PROFILE_SECONDS
             try:
                 answer = read(self._reader, live, User(log, key, request.user_id), request)
+            except Unfinished:
+                continue
             except Exception as error:
                 if is_damage(error):
                     raise

@@ -279,6 +279,7 @@ IGNORED: dict[type[Any], tuple[str, ...]] = {
         *("id", "type", "status", "phase", "parsed", "reasoning", "reasoning_content"),
         *("model", "stop_reason", "stop_sequence", "stop_details", "usage", "container"),
         *("context_management", "cache_control", "provider_specific_fields", "thinking_blocks"),
+        "diagnostics",
     ),
 }
 # OpenAI's Responses API lists tool calls, their output and reasoning as items without a role.

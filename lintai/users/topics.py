@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from lintai.users.columns import Codes
 from lintai_projections.embedder import Floats, static_embedder
 from lintai_projections.text.terms import word_terms
 
@@ -22,20 +21,20 @@ _WORD = re.compile(r"[^\W\d_]{2,30}")
 
 def topics_of(texts: Sequence[str], side: Side, by_meaning: bool) -> Floats:
     """For each text and each topic, how surely the text is about it, from 0 to 1."""
-    words = Codes[str]()
-    own = [words.of(_WORD.findall(text.lower())) for text in texts]
+    own = [_WORD.findall(text.lower()) for text in texts]
+    rows = {word: row for row, word in enumerate(sorted(set().union(*own)))}
     by_term, count = _listed(side), len(_table())
-    of_words: Floats = np.zeros((len(words.names), count), np.float32)
-    if by_meaning and words.names:
+    of_words: Floats = np.zeros((len(rows), count), np.float32)
+    if by_meaning and rows:
         vectors, firsts = _vectors(side)
-        cosines = static_embedder().embed(words.names) @ vectors.T
+        cosines = static_embedder().embed([*rows]) @ vectors.T
         nearest = np.maximum.reduceat(cosines, firsts, axis=1)
         of_words = np.clip((nearest - UNRELATED_COSINE) / (SAME_COSINE - UNRELATED_COSINE), 0, 1)
-    for row, word in enumerate(words.names):
+    for word, row in rows.items():
         for term in word_terms[word]:
             if term in by_term:
                 of_words[row, by_term[term]] = 1
-    found = [of_words[rows].max(0, initial=0) for rows in own]
+    found = [of_words[[*map(rows.__getitem__, words)]].max(0, initial=0) for words in own]
     return np.array(found, np.float32).reshape(len(texts), count)
 
 

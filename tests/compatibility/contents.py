@@ -34,4 +34,6 @@ def assert_remembers_users(folder):
         memory.add([Message("user", "I am allergic to peanuts.")], user_id="ada", request_id="r1")
         assert len(memory.list(user_id="ada")) == 1
         assert "peanuts" in memory.search("allergic", user_id="ada")[0].content
+        assert len(memory.list(user_id="ada", session_id="r1")) == 1
+        assert memory.list(user_id="ada", agent_id="any") == []
         assert memory.get("home", user_id="bo").content == "Lives in Lisbon."

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from lintai import LintaiError, Message, SourceDocument, SyncMemory
+from lintai.users import profile, service
 from lintai.users.self_statements import self_statements
 from metrics.context import small_talk
 
@@ -75,6 +76,16 @@ def test_the_profile_follows_erasure_correction_supersession_and_expiry(memory):
     memory.add([Message("assistant", "I am a language model.")])
     shown = {row.partition(": ")[2] for row in rows(memory, "volcano")}
     assert shown == {"I have a cat.", "I am a nurse."}
+
+
+def test_a_profile_that_is_read_in_slices_gives_the_same_context(folder, monkeypatch):
+    with SyncMemory.open(folder) as memory:
+        memory.add([Message(*said) for said in small_talk(1)])
+        whole = rows(memory, "Suggest a snack")
+    monkeypatch.setattr(service, "PROFILE_SECONDS", 0)
+    monkeypatch.setattr(profile, "BATCH", 7)
+    with SyncMemory.open(folder) as memory:
+        assert rows(memory, "Suggest a snack") == whole != []
 
 
 def test_the_profile_works_without_an_embedder(folder, monkeypatch):

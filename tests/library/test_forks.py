@@ -59,9 +59,9 @@ os.wait()
 """
 
 
-def run(script, home, *arguments):
+def run(script, home, *arguments, **env):
     command = [sys.executable, "-W", "ignore", "-c", script, *arguments]
-    options = {"env": environment(home), "cwd": home, "capture_output": True, "text": True}
+    options = {"env": environment(home, **env), "cwd": home, "capture_output": True, "text": True}
     done = subprocess.run(command, timeout=120, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, suppress
 import pytest
 
 from lintai.http_api.searcher import Searcher
-from lintai.users.shapes import SearchRequest
 from lintai.users.store import open_store
+from tests.library.test_forks import POOL, run
 from tests.support.postgres import ask, rows_of
 from tests.support.server import eventually
 from tests.support.serving import serving, stored_bytes
@@ -171,12 +171,12 @@ def test_a_search_process_declines_while_its_node_lacks_a_write(start, database)
     stop(two)
     with closing(open_store(two.index, online=False)) as store:
         store.use({"LINT_AI_STORAGE": database})
-        searcher, request = Searcher(store), SearchRequest(user_id="ada", query="harbour")
-        assert b"is full" in searcher.answer(0, request)
+        searcher, request = Searcher(store), b'{"user_id": "ada", "query": "harbour"}'
+        assert b"is full" in searcher.answer(0, "search", request)
         one.add("ada", "The harbour is empty.")
-        assert searcher.answer(0, request) == b""
+        assert searcher.answer(0, "search", request) == b""
         store.sync()  # Copied, and not folded.
-        assert searcher.answer(0, request) == b""
+        assert searcher.answer(0, "search", request) == b""
 
 
 def test_an_embedded_store_is_refused_until_it_is_moved_with_its_users(start, bare, database):
@@ -189,3 +189,8 @@ def test_an_embedded_store_is_refused_until_it_is_moved_with_its_users(start, ba
     assert held(running) == []
     bare.lintai("restore", "--index", bare.home / "new", stdin=export, LINT_AI_STORAGE=database)
     assert held(running) == ["user: The harbour is full."]
+
+
+def test_forked_workers_lose_no_write_to_a_shared_log(start, database, tmp_path):
+    assert run(POOL, tmp_path, "memory", "ada", LINT_AI_STORAGE=database) == "100\n"
+    assert len(start("other").ok("/list", user_id="ada", limit=1000)["data"]) == 100

@@ -146,6 +146,13 @@ def test_in_a_terminal_the_browser_is_opened_without_the_token_on_its_command_li
     os.close(its_end)
 
 
+def test_large_headers_are_refused(bare):
+    keep(bare, DECISION)
+    with launched(bare) as (_, url):
+        answer = httpx2.get(url, headers={"Cookie": "a" * 100_000}, trust_env=False)
+    assert answer.status_code == 431
+
+
 def test_a_port_in_use_is_one_line(bare):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in CommandLine(bare).refusal("ui", "--port", taken.getsockname()[1])
