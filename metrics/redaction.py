@@ -23,6 +23,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from lintai.agents import adapter_for
+from lintai.capture.earlier_secrets import EarlierSecrets
 from lintai.capture.record import make_record
 from lintai.capture.redact import Redactor
 from lintai.capture.secrets.rule import MASK, Span
@@ -187,7 +188,10 @@ def turns_of(history: Path) -> Iterator[Turn]:
     for path in sorted(history.glob("*.jsonl*")):
         rows = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
         reader = Reader(_File(rows), adapter_for("claude").translate, 0, START)
-        yield from filter(None, [*reader, reader.last])
+        secrets = EarlierSecrets(Redactor())
+        for turn in filter(None, [*reader, reader.last]):
+            secrets.pass_on(turn)
+            yield turn
 
 
 def report_histories(histories: list[Path]) -> None:

@@ -167,6 +167,7 @@ class TranscriptRead(Value, frozen=True, kw_only=True):
     resume: int = 0  # Offset of the last turn, which may still grow.
     end: int = 0  # Offset up to which the file was read.
     present: tuple[str, ...] = ()  # Other sessions' documents that this conversation holds.
+    secrets_at: tuple[int, ...] = ()  # Offsets of the turns that gave a secret away.
 
 
 class Considered(Value, frozen=True, kw_only=True):

@@ -46,7 +46,11 @@ def shows_secret_file(call: ToolCall, output: str = "") -> bool:
 
 def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]) -> T:
     """Writes a turn with a redactor that hides each of its secrets wherever it stands."""
-    repeats = _given_away(turn, redact)
+    repeats = given_away(turn, redact)
+    for value in turn.earlier_secrets:
+        repeats.learn_again(value)
+    if turn.forgets:
+        repeats.forgotten = ForgottenText(turn).spans
     known, own = len(repeats), redact.following(repeats)
     written = write(own)
     if len(repeats) > known:  # An earlier text may hold what a later one showed to be a secret.
@@ -56,8 +60,8 @@ def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]
     return written
 
 
-def _given_away(turn: Turn, redact: Redactor) -> Repeats:
-    repeats = Repeats(ForgottenText(turn).spans if turn.forgets else None)
+def given_away(turn: Turn, redact: Redactor) -> Repeats:
+    repeats = Repeats()
     for value in _asked_secrets(turn):
         repeats.learn(value, is_typed=True)
     for typed in (printable(part.text) for part in turn.request()):

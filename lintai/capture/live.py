@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from lintai import times
 from lintai.capture.drafts import Drafter
+from lintai.capture.earlier_secrets import EarlierSecrets
 from lintai.capture.entries import Prompt, Translate
 from lintai.capture.forgotten_text import may_be_forgetting, only_forgets
 from lintai.capture.placing import Placer
@@ -65,6 +66,7 @@ class Capture(Struct, dict=True):
                 self._take_bare_answer()
                 return self.drafts
             start, subagent = self._start(file), bool(self.ending.subagent)
+            self._learn_earlier_secrets(file, start, until)
             reader = tail = Reader(file, self.translate, start, times.now(), subagent, until)
             if os.fstat(file.fileno()).st_size - start > BACKLOG_BYTES:
                 is_own = self.ending.kind not in ("unseen", "running")
@@ -91,6 +93,19 @@ class Capture(Struct, dict=True):
         if flips and ids[-1] not in known and not is_history:
             self.doubtful_from = cursor.end if known else 0
         return cursor.resume if known else 0
+
+    def _learn_earlier_secrets(self, file: BinaryIO, start: int, until: float) -> None:
+        position = self.cursor.position if start else 0
+        read = self.drafter.log.read(position - 1, 1)[0].body if position else None
+        for offset in read.secrets_at if isinstance(read, TranscriptRead) else ():
+            if offset < start:
+                reader = Reader(file, self.translate, offset, times.now(), until=until)
+                if turn := next(iter(reader), None):
+                    self._secrets.pass_on(turn)
+
+    @cached_property
+    def _secrets(self) -> EarlierSecrets:
+        return EarlierSecrets(self.drafter.redact)
 
     def _cursor_id(self, proof: str, flips: int) -> str:
         """The log's knowing it shows that neither the file nor the switch has changed since."""
@@ -134,6 +149,7 @@ class Capture(Struct, dict=True):
             self._take_last(Turn(Prompt(id, prompt), 0, times.now(), times.now()))
 
     def _take(self, turn: Turn, just_now: bool = False) -> None:
+        self._secrets.pass_on(turn)
         if self._placer.is_elsewhere(turn, Path(self.cursor.path)):
             return
         drafter = self.drafter if just_now else self._placer.drafter_for(turn)
@@ -193,13 +209,20 @@ class Capture(Struct, dict=True):
         if end:
             id = self._cursor_id(_proof(file, resume, end), len(self.drafter.switches.flips))
             # First, so that the next hook sees it even if the turns are not all folded by then.
-            self.drafts.insert(0, replace(cursor_draft(self.cursor, resume, end, present), id=id))
+            draft = cursor_draft(self.cursor, resume, end, present, self._secrets.offsets)
+            self.drafts.insert(0, replace(draft, id=id))
 
 
 def cursor_draft(
-    cursor: Cursor, resume: int = 0, end: int = 0, present: tuple[str, ...] = ()
+    cursor: Cursor,
+    resume: int = 0,
+    end: int = 0,
+    present: tuple[str, ...] = (),
+    secrets_at: tuple[int, ...] = (),
 ) -> Draft:
-    read = TranscriptRead(path=cursor.path, resume=resume, end=end, present=present)
+    read = TranscriptRead(
+        path=cursor.path, resume=resume, end=end, present=present, secrets_at=secrets_at
+    )
     return Draft(read, event_id(), cursor.scope, cursor.provider, cursor.session)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lintai.capture.drafts import Drafter, session_name
+from lintai.capture.earlier_secrets import EarlierSecrets
 from lintai.capture.entries import Translate
 from lintai.capture.forgotten_text import only_forgets
 from lintai.capture.placing import Placer
@@ -79,10 +80,13 @@ class Importer:
         with path.open("rb") as file:
             written = path.stat().st_mtime_ns // 1_000_000
             reader = Reader(file, self._translate, 0, written, bool(transcript.subagent))
+            secrets = EarlierSecrets(self._drafter.redact)
             for turn in reader:
+                secrets.pass_on(turn)
                 turns += self._take(turn, transcript)
                 on_bytes(self._bytes + reader.end)
             if reader.last:
+                secrets.pass_on(reader.last)
                 turns += self._take(reader.last, transcript)
         self._bytes += reader.end
         self._remark(path, reader, turns)

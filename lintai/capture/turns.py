@@ -34,6 +34,7 @@ class Turn(Struct):
     is_dated: bool = True  # Otherwise its times are only when the file was last written.
     request_before: str = ""  # The id of the prompt before, if that turn only asked to forget.
     forgets: bool = False  # It erased memories, or previewed that.
+    earlier_secrets: tuple[str, ...] = ()  # Those that its conversation gave away before.
     turn_ids: set[str] = set()  # msgspec makes a new one each time.
     additions: list[RequestText] = []  # What joined the request after the prompt.
     prose: list[str] = []

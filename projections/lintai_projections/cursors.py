@@ -3,6 +3,7 @@
 from sqlite3 import Connection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lintai_events.bodies import TranscriptRead
 from lintai_events.event import Event
@@ -14,7 +15,7 @@ CREATE TABLE cursors (
 ) WITHOUT ROWID;
 CREATE INDEX cursors_by_change ON cursors (changed);
 """
-_SELECT = "SELECT path, scope, provider, session, resume, end FROM cursors WHERE node = ?"
+_SELECT = "SELECT path, scope, provider, session, resume, end, changed FROM cursors WHERE node = ?"
 
 
 class Cursor(Struct, frozen=True):
@@ -24,9 +25,10 @@ class Cursor(Struct, frozen=True):
     session: str
     resume: int = 0
     end: int = 0
+    position: int = 0  # Of the event that set it.
 
     def moved_to(self, scope: str, session: str) -> "Cursor":
-        return Cursor(self.path, scope, self.provider, session, self.resume, self.end)
+        return replace(self, scope=scope, session=session)
 
 
 def fold(db: Connection, event: Event) -> None:

@@ -74,3 +74,21 @@ def test_a_secret_file_is_not_recorded_nor_are_its_values_quoted(machine, chat):
     archive = Archive(machine, chat)
     assert archive.events("tool_call")[0]["target"] == ".env"
     assert all(archive.texts("tool_result")[-2:])
+
+
+@pytest.mark.parametrize("with_hooks", [True, False])
+@pytest.mark.parametrize("said", ["the password is §", "ship it to <private>§</private>"])
+def test_later_turns_of_the_conversation_hide_it_too(machine, cli, chat, said, with_hooks):
+    secret = "Swordfish7"
+    turns = [
+        ("Look at the login.", "It is fine."),
+        (said.replace("§", secret), "Noted."),
+        *((f"Rename widget {number}.", "Renamed it.") for number in range(3)),
+        (f"Try {secret} again.", f"I typed {secret}, and the page opened."),
+    ]
+    for turn in turns:
+        (chat.turn if with_hooks else chat.write)(*turn)
+    if not with_hooks:
+        cli("import")
+
+    assert holders(machine.store, "and the page opened") and not holders(machine.store, secret)

@@ -36,6 +36,7 @@ def test_a_turn_keeps_only_the_ends_of_what_its_tools_took_and_gave(machine):
 
 def test_a_huge_output_is_recorded_with_its_size_its_ends_and_no_part_of_a_key(machine, cli):
     cli("record", "start")
+    cli("config", "recording-contents", "true")
     chat, rows = Talk(machine), key_rows(600)
     output = f"First.\n{LOG}{pem(rows)}\nError: last"
     chat.user("Run it.")

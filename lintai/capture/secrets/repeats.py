@@ -23,12 +23,20 @@ _COMMON = frozenset(_DEFAULTS.split()) | KEYWORDS
 
 
 class Repeats:
-    def __init__(self, forgotten: Callable[[str], Iterator[Span]] | None = None) -> None:
-        self.forgotten = forgotten  # Finds the text that the turn asked to forget.
-        self._values: dict[str, None] = {}
+    def __init__(self) -> None:
+        # Finds the text that the turn asked to forget.
+        self.forgotten: Callable[[str], Iterator[Span]] | None = None
+        self._values: dict[str, str] = {}  # From lower case to the spelling that was met.
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values.values())
+
+    def learn_again(self, value: str) -> None:
+        """One that another turn has learnt."""
+        self._add(value, SHORTEST_SETTING)
 
     def learn(self, value: str, is_typed: bool = False) -> None:
         """Mere words or digits count only from the user: in code they are names and numbers."""
@@ -58,8 +66,8 @@ class Repeats:
                 if is_unmistakable or not re.search(r"[a-z0-9]", around):
                     yield start, end
 
-    def _add(self, value: str, shortest: int) -> None:
-        value = lower_case(value)
+    def _add(self, written: str, shortest: int) -> None:
+        value = lower_case(written)
         is_telling = value not in _COMMON and value not in STOPWORDS and MASK not in value
         if shortest <= len(value) <= 10 * JUDGED_CHARS and is_telling and len(self) < MAX_VALUES:
-            self._values[value] = None
+            self._values[value] = written
