@@ -33,6 +33,8 @@ def http(
     ] = None,
 ) -> None:
     """Serve memory for many users over HTTP, to any agent framework."""
+    # Before numpy loads. Each further thread would reserve 40 MB, for products that are all small.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from lintai.http_api.access import access_for
     from lintai.http_api.server import serve
     from lintai.users.store import default_index

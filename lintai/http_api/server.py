@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +22,8 @@ MAX_WORKERS = 4
 KEEP_ALIVE_SECONDS = 75
 # A thread that redacts or folds much gives way this soon, and not after Python's 5 ms.
 SWITCH_SECONDS = 0.001
+# A limit on memory counts each thread's whole stack, which is 8 MB by default.
+STACK_BYTES = 3 << 20
 
 
 def serve(
@@ -29,6 +32,7 @@ def serve(
     logging.basicConfig(format="lintai: %(message)s")
     sys.setswitchinterval(SWITCH_SECONDS)
     map_large_blocks()
+    threading.stack_size(STACK_BYTES)
     with (
         serving.listen(access.host, access.port, "Change --bind.") as listener,
         closing(Engine(open_store(index, online=False), env, redact)) as engine,

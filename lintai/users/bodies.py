@@ -38,11 +38,17 @@ from lintai_events.bodies import DocumentAdded, Naming
 class Prepared(Struct, frozen=True):
     operation: str
     request: Any  # Of the operation's type.
-    bodies: list[DocumentAdded] = []  # Emptied once they are stored, to free them for the fold.
+    bodies: list[DocumentAdded] = []
     redactions: int = 0
     fingerprint: str = ""
     places: Sequence[int] = ()  # For each body of an `add`, the index of its message.
     skipped_parts: int = 0
+
+    def release(self) -> None:
+        """Frees what is now in the log, since folding it needs the memory."""
+        self.bodies.clear()
+        if isinstance(self.request, AddRequest):
+            self.request.messages.clear()
 
 
 class NoRedaction(Redactor):

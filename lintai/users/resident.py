@@ -41,7 +41,7 @@ ROW_BYTES, TERM_BYTES = 300, 13
 # So many ended documents cost a search nothing to speak of.
 ENDED_ROWS = 1000
 # Indexing or counting takes about 50 bytes a term, so documents go in groups of this many terms.
-GROUP_TERMS = 500_000
+GROUP_TERMS = 150_000
 
 
 class Resident:

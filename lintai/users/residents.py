@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from sqlite3 import Connection, Cursor
+from sqlite3 import Cursor
 
 from lintai.users.resident import SELECT, Resident
 from lintai_projections.embedder import Embedder
@@ -11,8 +11,6 @@ from lintai_projections.segments import Scope
 
 # About 500,000 chat messages. The user at hand stays, however large.
 MAX_BYTES = 256 << 20
-# The results of searches lie all over the rows.
-PAGE_CACHE_KB = 32_000
 
 
 class Residents:
@@ -22,14 +20,10 @@ class Residents:
         self._sizes: dict[int, int] = {}
         self._bytes = 0
         self._folder: Path | None = None
-        self._db: Connection | None = None
         self._seen = 0
 
     def follow(self, live: Generation, position: int) -> None:
         """Notes what has changed. Up to `position`, all is folded and embedded."""
-        if live.db is not self._db:
-            live.db.execute(f"PRAGMA cache_size = -{PAGE_CACHE_KB}")
-            self._db = live.db
         if live.folder != self._folder:
             self._by_scope, self._sizes, self._bytes, self._folder = {}, {}, 0, live.folder
         elif position > self._seen and self._by_scope:

@@ -121,7 +121,7 @@ class Service:
                 self._advance(appended)
         for job in jobs[:count]:
             job.position = self.head
-            job.prepared.bodies.clear()
+            job.prepared.release()
         return count
 
     def progress(self) -> object:
