@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lintai.errors import LintaiError
-from lintai.locate import locate
+from lintai.locate import is_in_repository, locate
 from lintai.project import Project
 
 Relation = Literal["exact", "ancestor", "diverged", "unknown"]
@@ -18,6 +18,7 @@ TIMEOUT = 5.0
 HISTORY_COMMITS = 5000
 KEPT_DIGITS = 20
 _history: dict[str, frozenset[str]] = {}
+_POINTS_ELSEWHERE = re.compile("GIT_(?!CONFIG_|EXEC_PATH)")
 _REVISION = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # Name the branch that a rebase or a bisection has left for a while.
 _RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
@@ -74,10 +75,17 @@ def learn_history(project: Project) -> None:
         _history[current] = frozenset(revision[:KEPT_DIGITS] for revision in listed.split())
 
 
-def tracks(project: Project, path: Path) -> bool:
-    if not project.git_dir:
+def tracks(path: Path) -> bool:
+    """Raises if git cannot say: a guard must not take that for "no"."""
+    if not is_in_repository(str(path.parent)):
         return False
-    return bool(run(project.root, "ls-files", "--", f":(icase,literal){path.name}")[1])
+    status, listed = run(path.parent, "ls-files", "--", f":(icase,literal){path.name}")
+    if status:
+        raise LintaiError(
+            f"git could not say whether {path} came with the repository, so lintai does not use "
+            "it. Run `git status` there, and follow its advice."
+        )
+    return bool(listed)
 
 
 def remote(project: Project) -> str:
@@ -110,7 +118,8 @@ def run(folder: Path, *arguments: str) -> tuple[int, str]:
 def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     """Raises OSError if git is missing, and TimeoutExpired if it is too slow."""
     # Variables such as GIT_DIR, set when a git hook started the agent, would point elsewhere.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    # Those that configure git stay: containers grant `safe.directory` with them.
+    env = {name: value for name, value in os.environ.items() if not _POINTS_ELSEWHERE.match(name)}
     return subprocess.run(
         ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments],
         stdin=subprocess.DEVNULL,

@@ -9,17 +9,21 @@ NEW_LOG, DAMAGED = "log.db.new", "damaged-log-"
 # `sun_path` holds 104 bytes on macOS and 108 on Linux.
 MAX_SOCKET_PATH = 100
 MAX_SETTINGS_BYTES = 1_000_000
-# The folders in git's directory for copies of the log. The second is for a store in that directory.
-COPIES, WORKTREE_COPIES = "lintai", "lintai-worktrees"
+# The store in git's directory. The second is for worktrees that have no main checkout to share.
+IN_GIT, WORKTREES_IN_GIT = "lintai", "lintai-worktrees"
+# The size of the empty log that stands in for one that has moved. Any real log is larger.
+SEALED_BYTES = 512
+# In a store outside git that `install` did not make: the folders below it have not consented.
+NO_SUBFOLDERS = "no-subfolders"
 
-# The folder that holds the store, the checkout, and git's own and shared directories.
+# The project's top folder, the checkout, and git's own and shared directories.
 Location = tuple[str, str, str, str]
 
 
 def locate(start: str) -> Location:
     """A submodule without a memory of its own is part of the nearest superproject that has one."""
     nearest = found = _nearest(os.path.realpath(start))
-    while not _has_memory(found[0], found[3], COPIES):
+    while not _has_memory(found[0], found[3], IN_GIT):
         _, checkout, git_dir, _ = found
         if not git_dir:
             return nearest
@@ -28,6 +32,28 @@ def locate(start: str) -> Location:
         if path == "." or f"path={path}" not in _settings(os.path.join(found[1], ".gitmodules")):
             return nearest
     return found
+
+
+def store_of(root: str, checkout: str, shared: str) -> str:
+    """Under the git directory, unless there is none or a commit could plant files in it."""
+    is_inside = shared.startswith(os.path.join(checkout, ""))
+    if not shared or (
+        is_inside and shared != os.path.join(checkout, ".git") and not is_bare(shared)
+    ):
+        return os.path.join(root, STORE)
+    return os.path.join(shared, WORKTREES_IN_GIT if root == shared else IN_GIT)
+
+
+def holds_log(folder: str) -> bool:
+    try:
+        return os.stat(os.path.join(folder, LOG)).st_size != SEALED_BYTES
+    except OSError:
+        return False
+
+
+def is_in_repository(folder: str) -> bool:
+    parent = os.path.dirname(folder)
+    return bool(_git_dir(folder)) or (parent != folder and is_in_repository(parent))
 
 
 def is_bare(git_dir: str) -> bool:
@@ -52,17 +78,33 @@ def is_private(folder: str) -> bool:
 
 
 def _nearest(start: str) -> Location:
-    folder, with_store = start, ""
-    while not (git_dir := _git_dir(folder)):
-        if not with_store and os.path.exists(os.path.join(folder, STORE, LOG)):
-            with_store = folder
+    """The home folder is a project only for itself, even if it is a repository of dotfiles."""
+    folder, home = start, os.path.realpath(os.path.expanduser("~"))
+    while True:
+        if folder == start or folder != home:
+            if git_dir := _git_dir(folder):
+                shared = _read_path(git_dir, "commondir") or git_dir
+                return _root(folder, git_dir, shared), folder, git_dir, shared
+            if holds_log(store := os.path.join(folder, STORE)) and (
+                folder == start or _takes_subfolders(store, folder, home)
+            ):
+                break
         if (parent := os.path.dirname(folder)) == folder:
-            root = with_store or start
-            git_dir = root if os.path.exists(os.path.join(root, "HEAD")) and is_bare(root) else ""
-            return root, root, git_dir, git_dir
+            folder = start
+            break
         folder = parent
-    shared = _read_path(git_dir, "commondir") or git_dir
-    return _root(folder, git_dir, shared), folder, git_dir, shared
+    # A commit can hold a folder that looks like a bare repository, with a store in it.
+    looks_bare = os.path.exists(os.path.join(folder, "HEAD")) and is_bare(folder)
+    holder = os.path.dirname(folder)
+    git_dir = folder if looks_bare and not is_in_repository(holder) else ""
+    if looks_bare and _git_dir(holder) == folder:
+        return _nearest(holder)
+    return folder, folder, git_dir, git_dir
+
+
+def _takes_subfolders(store: str, folder: str, home: str) -> bool:
+    holds_home = home.startswith(os.path.join(folder, ""))
+    return not holds_home and not os.path.exists(os.path.join(store, NO_SUBFOLDERS))
 
 
 def _root(checkout: str, git_dir: str, shared: str) -> str:
@@ -74,15 +116,14 @@ def _root(checkout: str, git_dir: str, shared: str) -> str:
         # The worktrees of a bare repository or of a submodule have no main checkout to share.
         return checkout if git_dir == shared else shared
     # The layout `project/.bare`, with a `project/.git` file. A store in `.bare` stays in use.
-    if checkout == holder and os.path.lexists(os.path.join(holder, STORE)):
+    if checkout == holder and _has_memory(holder, shared, IN_GIT):
         return holder
-    return shared if _has_memory(shared, shared, WORKTREE_COPIES) else holder
+    return shared if _has_memory(shared, shared, WORKTREES_IN_GIT) else holder
 
 
-def _has_memory(root: str, shared: str, copies: str) -> bool:
-    """A store that was deleted counts while it can be restored from its copy."""
-    has_copy = bool(shared) and os.path.isdir(os.path.join(shared, copies))
-    return has_copy or os.path.lexists(os.path.join(root, STORE))
+def _has_memory(root: str, shared: str, name: str) -> bool:
+    is_in_git = bool(shared) and os.path.isdir(os.path.join(shared, name))
+    return is_in_git or os.path.lexists(os.path.join(root, STORE))
 
 
 def _git_dir(folder: str) -> str:

@@ -13,12 +13,14 @@ import sys
 import time
 
 from lintai import __version__
-from lintai.locate import STORE, is_private, locate, socket_path
+from lintai.locate import is_private, locate, socket_path, store_of
 
 DEFAULT_BUDGET_MS, MIN_BUDGET_MS, MAX_BUDGET_MS = 2000, 100, 30_000
 # Python's start before this module runs, and the way out after the deadline.
 RESERVE_MS = 50
-GREETING = f"lintai {__version__}\n".encode()
+# A server that is still running from before an upgrade must not answer. Raise the number with any
+# change that makes its answers wrong.
+GREETING = f"lintai {__version__} protocol 2\n".encode()
 GREETING_SECONDS = 0.05
 MAX_PAYLOAD_BYTES = 32_000_000
 NOTHING = b"{}"
@@ -82,7 +84,8 @@ def _answer(arguments: list[str]) -> bytes:
     env = {name: os.environ[name] for name in os.environ if name.startswith(forwarded)}
     cwd = _cwd()
     # Guessed without the payload. The handler decides; a server declines what is not its own.
-    root = locate(os.path.join(cwd, project or env.get("CLAUDE_PROJECT_DIR", "")))[0]
+    start = os.path.join(cwd, project or env.get("CLAUDE_PROJECT_DIR", ""))
+    root, checkout, _, shared = locate(start)
     try:
         request = provider, hook, project, cwd, env, _read_payload(), deadline
         if (answer := _ask_server(root, request)) is not None:
@@ -91,20 +94,20 @@ def _answer(arguments: list[str]) -> bytes:
 
         return cold.run(request)
     except OutOfTime:
-        _record(root, hook, f"Timed out at {budget_ms()} ms.")
+        _record(store_of(root, checkout, shared), hook, f"Timed out at {budget_ms()} ms.")
         raise
     except ChildProcessError:
-        _record(root, hook, DIED)
+        _record(store_of(root, checkout, shared), hook, DIED)
         _complain(DIED)
         return NOTHING
 
 
-def _record(root: str, hook: str, fault: str) -> None:
+def _record(store: str, hook: str, fault: str) -> None:
     from pathlib import Path
 
     from lintai import faults
 
-    faults.record(Path(root, STORE), hook[:40], fault)
+    faults.record(Path(store), hook[:40], fault)
 
 
 def _ask_server(root: str, request: Request) -> bytes | None:

@@ -22,6 +22,7 @@ MAX_SCOPE_CHARS = 100
 MAX_NAME_CHARS = 300
 OFF = "off"
 EMBEDDED = "embedded"
+_PROTECTING = ("redact-patterns", "exclude-paths")
 
 
 class Settings(msgspec.Struct, frozen=True, rename="kebab"):
@@ -119,7 +120,8 @@ def storage(root: Path, node: str, env: Mapping[str, str]) -> tuple[str, str]:
 def _sources(root: Path, node: str, env: Mapping[str, str]) -> dict[str, Value]:
     stored = stored_settings()
     projects = stored.get("projects", {})
-    table = projects.get(project_key(projects, root, node), {})
+    key = project_key(projects, root, node)
+    table = projects[key] if key else inherited(projects, root)
     found = {key: Value(default, "default") for key, default in DEFAULTS.items()}
     for source, values in (("user", stored), ("project", table)):
         for key in found.keys() & values.keys():
@@ -136,13 +138,27 @@ def _sources(root: Path, node: str, env: Mapping[str, str]) -> dict[str, Value]:
 
 
 def project_key(projects: Mapping[str, Any], root: Path, node: str) -> str:
-    """A project's table is named by its path, and found by its store after the folder moved."""
-    if str(root) in projects:
-        return str(root)
-    for key, table in projects.items():
-        if table["store"] == node if "store" in table else is_path_of(key, root):
-            return key
-    return str(root)
+    """The name of the project's table; empty if it has none.
+
+    A table that names a store belongs to that store, wherever it is. The path only tells copies of
+    a folder apart. A table that names no store was written by hand, or before there was one.
+    """
+    own = [key for key, table in projects.items() if node and table.get("store") == node]
+    unowned = (key for key, table in projects.items() if not table.get("store"))
+    at_root = (key for key in (*own, *unowned) if is_path_of(key, root))
+    if own and not any(is_path_of(key, root) for key in own):
+        return own[0]
+    return next(at_root, "")
+
+
+def inherited(projects: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    """What a new store keeps from the one that was here before: only what stores less."""
+    former = projects.get(str(root), {})
+    return {key: former[key] for key in _PROTECTING if key in former}
+
+
+def is_unclaimed(root: Path) -> bool:
+    return bool(stored_settings().get("projects", {}).get(str(root), {}).get("store") == "")
 
 
 def is_path_of(written: str, root: Path) -> bool:

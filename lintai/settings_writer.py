@@ -1,5 +1,7 @@
 """Changes the user's settings file, keeping its comments and layout."""
 
+import os
+from contextlib import closing
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,10 @@ from tomlkit.items import InlineTable
 from lintai import settings
 from lintai.capture.text import printable
 from lintai.errors import LintaiError
-from lintai.install.edits import Edit, read_bytes
-from lintai.locate import LOG, STORE
+from lintai.install.edits import Edit, apply, read_bytes
+from lintai.locate import LOG, holds_log
+from lintai.project import find_project
+from lintai_events.sqlite import SqliteLog
 
 USER_WIDE = ("everywhere",)
 
@@ -48,7 +52,7 @@ def plan(key: str, value: Any, project: tuple[Path, str] | None = None) -> Edit:
     document = tomlkit.parse(StringIO(text, newline=None).read())
     table: Any = document
     if project and key not in USER_WIDE:
-        table = _own_table(document, settings.project_key(projects, *project), *project)
+        table = _own_table(document, projects, *project)
     if value is not None:
         table[key] = value
     elif key in table:
@@ -60,17 +64,40 @@ def plan(key: str, value: Any, project: tuple[Path, str] | None = None) -> Edit:
     return Edit(path, before, None if is_needless else after.encode(), private=True)
 
 
-def _own_table(document: tomlkit.TOMLDocument, name: str, root: Path, node: str) -> Any:
-    """`name` is that of the table which the project reads: its path, or one that it had."""
+def claim(root: Path, node: str) -> None:
+    """Gives a new store the table that was saved for its folder beforehand."""
+    apply([plan("store", node, (root, node))])
+
+
+def _own_table(
+    document: tomlkit.TOMLDocument, projects: dict[str, Any], root: Path, node: str
+) -> Any:
     tables = document.setdefault("projects", tomlkit.table(is_super_table=True))
     new_table = tomlkit.inline_table if isinstance(tables, InlineTable) else tomlkit.table
-    if name not in tables:
-        tables[name] = new_table()
-    elif not settings.is_path_of(name, root) and Path(name, STORE, LOG).exists():
-        # A copy of that folder, not a move: it starts with the same settings, and parts from them.
-        copy = new_table()
-        copy.update(tables[name].unwrap())
-        tables[name := str(root)] = copy
-    if node and name == str(root):
+
+    def add(name: str, values: dict[str, Any]) -> None:
+        table = new_table()
+        table.update(values)
+        tables[name] = table
+
+    name = settings.project_key(projects, root, node)
+    # A copy of a folder starts with the same settings, and parts from them. A moved one keeps them.
+    if not name or (not settings.is_path_of(name, root) and _has_store(name, node)):
+        values = projects[name] if name else settings.inherited(projects, root)
+        name = str(root)
+        if former := projects.get(name):  # Its store may have moved, and still finds it.
+            add(f"{name} ({former.get('store', '')})", former)
+        add(name, values | {"store": node})
+    elif node and name == str(root):
         tables[name]["store"] = node
     return tables[name]
+
+
+def _has_store(folder: str, node: str) -> bool:
+    if not os.path.isdir(folder):
+        return False
+    project = find_project(folder)
+    for store in filter(holds_log, map(str, (project.store, project.views))):
+        with closing(SqliteLog(Path(store, LOG))) as log:
+            return log.node == node
+    return False

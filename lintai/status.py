@@ -70,12 +70,8 @@ def full_status(memory: MemoryService) -> Json:
 def backup_status(store: Store) -> Json:
     """Brings the copy up to date first."""
     error = store.back_up(wait=COPY_WAIT) if store.exists() else ""
-    own = store.copies.own(store.local_log) if store.copies and store.exists() else None
-    return {
-        "path": own and str(own),
-        "error": error or None,
-        "lost": [str(path) for path in store.lost_copies()],
-    }
+    path = store.copy.path if store.copy and store.copy.path.exists() else None
+    return {"path": path and str(path), "error": error or None, "lost": []}
 
 
 def backend(store: Store) -> str:
@@ -105,8 +101,7 @@ def lag(memory: MemoryService) -> int:
 def search_diagnostics(memory: MemoryService) -> Json:
     found: Json = {"scope": memory.scope, "projection_lag": lag(memory)}
     if not memory.store.exists():
-        none = "This project has no memory yet. `lintai install` starts it."
-        found["note"] = memory.store.loss() or none
+        found["note"] = "This project has no memory yet. `lintai install` starts it."
     elif (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
         found["note"] = f"Others' latest memories may be missing: {trouble}"
     return found

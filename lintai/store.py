@@ -1,37 +1,39 @@
-"""A project's `.lint-ai` folder: making it, refusing a stranger's, keeping it open, removing it."""
+"""A project's store: making it, refusing a stranger's, keeping it open, removing it."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import sqlite3
+import time
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import cached_property
+from contextlib import closing, suppress
+from functools import cached_property, partial
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lintai import faults, git
-from lintai.backup.copies import LOCK_WAIT, Copies, copies_of
+from lintai import faults, git, ignore_files, settings, view_folder
+from lintai.backup import choices, moving
+from lintai.backup.copy import COPY, FAILURES, LOCK_WAIT, Copy, delete, store_lock
+from lintai.backup.recovery import new_log
 from lintai.errors import LintaiError, NoStore
-from lintai.locate import DAMAGED, LOG, NEW_LOG
+from lintai.locate import DAMAGED, LOG, NEW_LOG, NO_SUBFOLDERS, holds_log
 from lintai.project import Project
-from lintai.storage import author_of, find_storage
+from lintai.storage import ONLY_EMBEDDED, author_of, find_storage
 from lintai_events.log import Log, LogDamaged, LogError
-from lintai_events.sqlite import SALVAGE, SqliteLog, files_of
-from lintai_projections import archives, markdown, runner
+from lintai_events.sqlite import SALVAGE, SqliteLog
+from lintai_projections import readable, runner
 from lintai_projections.runner import Projections
 
 if TYPE_CHECKING:
     from lintai_events.shared import SharedLog, Storage
 
-# Left by a purge in a folder that other programs' files keep, which would pass for consent.
-_PURGED = "purged-by-lintai"
-_IGNORE_ALL = b"# lintai: memory is private to this machine.\n*\n"
-_RESTORE = "Run `lintai restore` to put it aside and go on from its copy."
+_RESTORE = "Run `lintai restore` to go on from its copy."
 # A write does not wait long for another process that is copying. The next one catches up.
 COPY_WAIT = 1.0
+# What a command does not write in this time, the next hooks do.
+VIEWS_SECONDS = 5.0
 _PARTS = {
     "log": f"{LOG}*",
     "indexes": runner.FOLDER,
@@ -50,10 +52,10 @@ class Store:
     ) -> None:
         """With a shared log, one that is `online` fetches before its first read, and sends each
         write at once. Any other uses the network only when it is told to, or for a write that
-        cannot wait. The same goes for keeping up the copy under the git directory.
+        cannot wait. The same goes for keeping up the log's copy.
         """
         self.project = project
-        self.folder = project.store
+        self.folder = _usable_folder(project)
         self._log_path = self.folder / LOG
         self._open: tuple[SqliteLog, Projections] | None = None
         self._env = env
@@ -71,9 +73,18 @@ class Store:
         return self._parts()[0]
 
     @property
-    def copies(self) -> Copies | None:
-        """None where no copy is kept: outside git, and in a replay."""
-        return None if self._env.get("LINT_AI_REPLAY") else copies_of(self.project)
+    def copy(self) -> Copy | None:
+        """None where no copy is kept."""
+        return None if self._is_thrown_away else Copy(self.folder)
+
+    @property
+    def views(self) -> Path:
+        """The folder that has the Markdown files and the recordings just now."""
+        return self._parts()[1].views().folder
+
+    @property
+    def _is_thrown_away(self) -> bool:
+        return bool(self._env.get("LINT_AI_REPLAY")) or self._env is ONLY_EMBEDDED
 
     @property
     def shared(self) -> SharedLog | None:
@@ -124,119 +135,109 @@ class Store:
         """Also lets go of a log that has been deleted since it was opened."""
         if self._open and not self._open[0].is_in_place():
             self.close()
-        return bool(self._open or git.signature(self._log_path))
+        if self._open or holds_log(str(self.folder)) or git.signature(self.folder / COPY):
+            return True
+        return holds_log(str(self.project.views)) or bool(moving.old_copies(self.folder))
+
+    def is_read_only(self) -> bool:
+        return self.folder.is_dir() and not os.access(self.folder, os.W_OK)
 
     def back_up(self, until: float = inf, wait: float = LOCK_WAIT) -> str:
         """Brings the copy up to date, as far as time allows. Returns why it could not, if so."""
         try:
-            if copies := self.copies:
-                copies.follow(self.local_log, until, wait)
+            if copy := self.copy:
+                self.note_choices()
+                copy.follow(self.local_log, until, wait)
         except (LintaiError, LogError) as error:
             return str(error)
         except (OSError, sqlite3.Error) as error:
             return f"It cannot be written ({error}). Check the permissions and the free space."
         return ""
 
-    def lost_copies(self) -> list[Path]:
-        """Those of a log that was deleted or replaced."""
-        copies = self.copies
-        return copies.lost(self.local_log if self.exists() else None) if copies else []
+    def note_choices(self) -> None:
+        """If the user's state folder takes no writes, a later write tries again."""
+        if self.copy and not self.of_users:
+            with suppress(*FAILURES):
+                choices.note(self.project, self.local_log)
 
-    def loss(self) -> str:
-        """What to tell the user of lost copies; empty if there is none."""
-        if not self.lost_copies():
-            return ""
-        what = "This project's earlier memory" if self.exists() else "This project's memory"
-        return (
-            f"{what} is gone from {self.folder}, as after `git clean -xdf`. "
-            "`lintai restore` brings it back from the copy in the git directory."
-        )
+    def follow_views(self) -> None:
+        """Git may have brought old files back, or the ignore files may have changed."""
+        if self.exists() and self.folder != self.project.views and not self.is_read_only():
+            place = self._place()
+            if place.folder != self.folder:
+                self._parts()[1].follow_views(time.monotonic() + VIEWS_SECONDS)
+            elif place.unused:
+                with suppress(OSError):
+                    readable.remove_all(place.unused)
 
     def places(self) -> list[Path]:
         """The folders that hold any of the memory."""
-        own, copies = [self.folder] if self.exists() else [], self.copies
-        return [*own, copies.folder] if copies and copies.all() else own
+        folders = dict.fromkeys((self.folder, self.project.views)) if self.exists() else ()
+        return [folder for folder in folders if folder.is_dir()]
 
     def damaged_logs(self) -> list[Path]:
         """The folders in which `restore` has put them."""
         return sorted(path for path in self.folder.glob(f"{DAMAGED}*") if not path.is_symlink())
 
     def is_wanted(self) -> bool:
-        return self.folder.is_dir() and not (self.folder / _PURGED).exists()
+        folders = self.folder, self.project.views
+        return any(f.is_dir() and not (f / view_folder.PURGED).exists() for f in folders)
 
-    def create(self) -> None:
-        if self.exists():
-            return
-        self.check_trust()
-        try:
-            self.make_folder()
-            if (copies := self.copies) and copies.all():
-                from lintai.backup.recovery import start_afresh
-
-                start_afresh(copies, self.folder)
-            # SQLite gives its side files the mode of this one.
-            os.close(os.open(self._log_path, os.O_CREAT | os.O_RDONLY, 0o600))
-        except OSError as error:
-            raise LintaiError(f"Cannot create {self.folder}: {error.strerror}.") from error
-        self.use(self._env)  # Its node may name its log.
-        self._fetch_once()
-        self._parts()[0].after_write()
-
-    def make_folder(self) -> None:
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        (self.folder / _PURGED).unlink(missing_ok=True)
-        self._protect()
+    def create(self, with_subfolders: bool = False) -> None:
+        """Outside git, the folders below the project are part of it only if that was asked for."""
+        if not self.exists():
+            self.check_trust()
+            try:
+                self._make(with_subfolders or self.is_wanted() or self.of_users)
+            except OSError as error:
+                raise LintaiError(f"Cannot create {self.folder}: {error.strerror}.") from error
+            self.use(self._env)  # Its node may name its log.
+            self._claim_settings()
+            self._fetch_once()
+            self._parts()[0].after_write()
+        if with_subfolders:
+            (self.folder / NO_SUBFOLDERS).unlink(missing_ok=True)
 
     def check_trust(self) -> None:
-        """A cloned repository could plant memories, or aim our writes elsewhere.
-
-        So could another user, with a store in a folder that all may write to, such as /tmp.
-        """
-        if _is_a_strangers(self.folder, self.project.root):
-            raise LintaiError(
-                f"{self.folder} belongs to another user. If it is yours, take it back with "
-                "`sudo chown -R`; if not, make your own folder a project with `git init`."
-            )
-        for path in (self.folder, self._log_path, self.folder / runner.FOLDER):
-            if path.is_symlink():
-                raise LintaiError(f"{path} is a symbolic link, which lintai refuses. Remove it.")
-        if self.folder.exists() and git.tracks(self.project, self.folder):
-            raise LintaiError(
-                f"{self.folder} is tracked by git, so it may be somebody else's. "
-                "Delete it, or if it is yours run `git rm -r --cached .lint-ai`."
-            )
+        """Under the git directory, a store needs nothing from the working tree."""
+        view_folder.refuse_planted(self.folder, self.project.root)
+        is_in_git = self.folder != self.project.views
+        if not (is_in_git and (holds_log(str(self.folder)) or moving.old_copies(self.folder))):
+            view_folder.check_trust(self.project)
 
     def disk_bytes(self) -> int:
         return sum(self.disk_parts().values())
 
     def disk_parts(self) -> dict[str, int]:
         parts = dict.fromkeys((*_PARTS, "other"), 0)
-        for top in self.folder.glob("*"):
+        for top in (top for folder in self.places() for top in folder.glob("*")):
             part = next((name for name, pattern in _PARTS.items() if top.match(pattern)), "other")
             sizes = (git.signature(path) for path in (top, *top.rglob("*")) if path.is_file())
             parts[part] += sum(found[1] for found in sizes if found)
         return parts
 
     def purge(self) -> None:
-        """Deletes what is ours. Other programs' files stay, and with them the folder."""
+        """Deletes what is ours. Other programs' files stay, and with them `.lint-ai/`."""
         self.check_trust()
+        self.note_choices()
         self.close()
-        shutil.rmtree(self.folder / runner.FOLDER, onerror=_stop_if_denied)
-        archives.remove_all(self.folder)
-        logs = (*files_of(self._log_path), *files_of(self.folder / NEW_LOG))
-        for path in (*markdown.ours(self.folder), *logs, *(self.folder / n for n in faults.FILES)):
-            path.unlink(missing_ok=True)
-        for folder in self.damaged_logs():
-            shutil.rmtree(folder)
-        for view in self.folder.glob("*-memory"):
-            with suppress(OSError):
-                view.rmdir()
-        if [path.name for path in self.folder.glob("*")] in ([], [".gitignore"]):
-            shutil.rmtree(self.folder, ignore_errors=True)
-        else:
-            (self.folder / _PURGED).touch()
-        if copies := self.copies:
-            copies.remove()
+        views = self.project.views
+        folders = dict.fromkeys((self.folder, views))
+        if views.is_symlink() or view_folder.is_a_strangers(views, self.project.root):
+            del folders[views]
+        for folder in filter(Path.is_dir, folders):
+            shutil.rmtree(folder / runner.FOLDER, onerror=_stop_if_denied)
+            with store_lock(folder):  # Whoever waits for it then finds nothing to copy.
+                for name in (LOG, NEW_LOG, COPY, NO_SUBFOLDERS, *faults.FILES):
+                    delete(folder / name)
+                readable.remove_all(folder)
+                for damaged in folder.glob(f"{DAMAGED}*"):
+                    shutil.rmtree(damaged, ignore_errors=True)
+                (folder / "lock").unlink()
+            if folder == views:
+                view_folder.give_up(folder)
+            else:
+                shutil.rmtree(folder)
 
     def close(self) -> None:
         if self._open:
@@ -244,7 +245,7 @@ class Store:
             self._open = self._shared = None
             self._should_fetch = self._online
             self.use(self._env)
-            projections.close()
+            projections.discard()
             log.close()
 
     def _sharing(self, local: SqliteLog) -> SharedLog | None:
@@ -263,37 +264,86 @@ class Store:
             shared.try_sync()
         self._should_fetch = False
 
+    def _make(self, with_subfolders: bool) -> None:
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        (self.project.views / view_folder.PURGED).unlink(missing_ok=True)
+        self._protect()
+        if not (with_subfolders or self.project.git_dir):
+            (self.folder / NO_SUBFOLDERS).touch()
+        with store_lock(self.folder, moving.MOVE_WAIT):
+            if not self.exists():
+                with new_log(self.folder) as draft, closing(SqliteLog(draft)) as log:
+                    if self.copy and not self.of_users:
+                        choices.hand_down(self.project, log)
+
+    def _claim_settings(self) -> None:
+        """Those that `lintai config` saved here before there was a store."""
+        with suppress(LintaiError, OSError):
+            if not self.of_users and settings.is_unclaimed(self.project.root):
+                from lintai import settings_writer
+
+                settings_writer.claim(self.project.root, self.node)
+
     def _parts(self) -> tuple[SqliteLog, Projections]:
         if self._open is None:
             if not self.exists():
-                never = f"{self.project.root} has no memory yet. Run `lintai install` there."
-                raise NoStore(self.loss() or never)
+                raise NoStore(f"{self.project.root} has no memory yet. Run `lintai install` there.")
             self.check_trust()
+            has_moved = self._move_in()
             with suppress(OSError):  # A read-only store can still be read.
                 self._protect()
-            copies = self.copies
+            has_copy = (self.folder / COPY).exists()
             # SQLite would take it for a new one. A log has its first page before it has a copy.
-            if copies and copies.all() and not self._log_path.stat().st_size:
-                raise LogDamaged(self._log_path, "it is empty", _RESTORE)
-            log = SqliteLog(self._log_path, remedy=_RESTORE if copies else SALVAGE)
-            if self._online:
-                log.after_write = lambda: self.back_up(wait=COPY_WAIT)
-            self._open = log, Projections(self.folder, log)
+            if has_copy and not (self._log_path.exists() and self._log_path.stat().st_size):
+                raise LogDamaged(self._log_path, "it is missing or empty", _RESTORE)
+            log = SqliteLog(self._log_path, remedy=_RESTORE if has_copy else SALVAGE)
+            is_read_only = self.is_read_only()
+            if not is_read_only:
+                copying = partial(self.back_up, wait=COPY_WAIT)
+                log.after_write = copying if self._online else self.note_choices
+            if is_read_only and self._online:
+                from lintai_projections.scratch import ScratchProjections
+
+                self._open = log, ScratchProjections(self.folder, log)
+            else:
+                self._open = log, Projections(self.folder, log, self._place)
+            if has_moved:
+                self.note_choices()
         return self._open
 
+    def _place(self) -> readable.Place:
+        is_usual = self.folder == self.project.store
+        return view_folder.place(self.project) if is_usual else readable.Place(self.folder)
+
+    def _move_in(self) -> bool:
+        old = self.project.views
+        if self.folder == old or self.is_read_only():
+            return False
+        has_log = holds_log(str(old)) and view_folder.is_trusted(self.project)
+        if is_due := has_log or bool(moving.old_copies(self.folder)):
+            moving.move_in(self.folder, old if has_log else None)
+        return is_due
+
     def _protect(self) -> None:
-        if self.folder.stat().st_mode & 0o077:
-            self.folder.chmod(0o700)
-        _ignore_all(self.folder / ".gitignore")
+        if self.folder != self.project.views:
+            view_folder.close_to_others(self.folder)
+            return
+        view_folder.protect(self.folder)
+        # The log itself lies in the working tree, and has no other place to wait in.
+        is_exposed = self.copy and not self.of_users and ignore_files.missing(self.project)
+        if is_exposed and self.folder == self.project.store:
+            from lintai.install import edits, ignore_lines
+
+            with suppress(LintaiError):
+                edits.apply(ignore_lines.plan(self.project).edits)
 
 
-def _is_a_strangers(store: Path, root: Path) -> bool:
-    """The project's owner is no stranger: a container often runs as another user than its files."""
-    try:
-        owner = store.lstat().st_uid
-    except OSError:
-        return False
-    return owner not in (0, root.stat().st_uid) and owner != os.getuid()
+def _usable_folder(project: Project) -> Path:
+    """A log that has yet to move is used where it is while the git directory is read-only."""
+    store, old = project.store, project.views
+    if store != old and holds_log(str(old)) and not holds_log(str(store)):
+        return store if os.access(store if store.exists() else store.parent, os.W_OK) else old
+    return store
 
 
 def _stop_if_denied(_call: object, path: str, raised: tuple[object, BaseException, object]) -> None:
@@ -302,9 +352,3 @@ def _stop_if_denied(_call: object, path: str, raised: tuple[object, BaseExceptio
         raise LintaiError(
             f"You may not delete {path}, so the memory stays. `lintai doctor` has the remedy."
         )
-
-
-def _ignore_all(path: Path) -> None:
-    present = path.read_bytes() if path.exists() else b""
-    if b"*" not in present.splitlines() and not path.is_symlink():
-        path.write_bytes(present + (b"\n" if present else b"") + _IGNORE_ALL)

@@ -5,12 +5,13 @@ Run it from an installed, byte-compiled copy on an otherwise idle Linux machine.
 
 import argparse
 import json
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from statistics import median
 
+from lintai.backup.copy import COPY
+from lintai.locate import LOG
 from metrics import filler
 from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, bench, print_table
 from metrics.speed import PAUSE_SECONDS, Row, timed
@@ -43,18 +44,18 @@ def measure(turns: int) -> Iterator[Row]:
     with ExitStack() as stack:
         kept, without = pair = [stack.enter_context(bench()) for _ in range(2)]
         for here in pair:
-            shutil.rmtree(folder := here.repo / ".git/lintai")
-            folder.touch()  # No copy can be made there.
+            (copy := here.store.folder / COPY).unlink()
+            copy.symlink_to("nowhere")  # No copy is made through a link.
             here.import_sessions("project", filler.sessions(turns))
             here.memory().settle(vectors=True)
-        (folder := kept.repo / ".git/lintai").unlink()
+        (copy := kept.store.folder / COPY).unlink()
         yield "The first copy", f"{timed(kept.store.back_up):.2f} s"
-        yield "Its size", f"{sum(path.stat().st_size for path in folder.iterdir()) / 1e6:.1f} MB"
+        yield "Its size", f"{copy.stat().st_size / 1e6:.1f} MB"
         yield from hooks(pair, "cold")
         with kept.server(), without.server():
             time.sleep(4)
             yield from hooks(pair, "warm")
-        kept.run("git", "clean", "-xdf")
+        (kept.store.folder / LOG).unlink()
         seconds = timed(lambda: kept.run(SCRIPTS / "lintai", "restore"))
         yield "`lintai restore`, with its indexing", f"{seconds:.1f} s"
 

@@ -55,7 +55,7 @@ class Log(Protocol):
     def merge(self, events: Iterable[Event], key: str = "") -> int:
         """Like `append`, for another log's events, which keep their time and node. Returns a count.
 
-        The other log's `key` is taken over if no event here has a subject yet.
+        The other log's `key` is taken over if this one has never held a memory.
         """
 
     def read(self, after: int = 0, limit: int = ..., types: Collection[str] = ()) -> list[Event]:

@@ -1,4 +1,9 @@
-"""The embedded log: one SQLite file."""
+"""The embedded log: one SQLite file.
+
+It uses a rollback journal. WAL mode needs memory that all processes share, which a network folder
+or one that is shared with a VM does not give. It also has a bug in SQLite 3.7.0 to 3.51.2 that can
+lose commits. Readers and a commit wait for each other, so no read keeps its cursor open.
+"""
 
 import os
 import sqlite3
@@ -19,6 +24,9 @@ from lintai_events.sqlite_writer import Writer, unpack
 DEFAULT_WAIT = 15.0
 SALVAGE = "Restore a backup of it, or try `sqlite3 log.db .recover`."
 VERIFIED_BATCH = 2000
+SCANNED_BATCH = 200
+# A transaction that outgrows this writes to the file early, and keeps readers out until its end.
+UNSPILLED_PAGES = 8192
 _NO_ACCESS = {
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -31,6 +39,11 @@ _SELECT = """
     SELECT position, lsn, id, type, version, time, node, scope, provider, session, subject, body"""
 _READ = f"""{_SELECT} FROM events LEFT JOIN bodies USING (position)
     WHERE position > ? {{}} ORDER BY position LIMIT ?"""
+# A new log may start with the tombstones and marks of the project's last one.
+_HAS_MEMORY = """SELECT 1 FROM events
+    WHERE subject != '' AND type NOT IN ('Forgotten', 'TurnSkipped') LIMIT 1"""
+_AT = f"""{_SELECT} FROM events JOIN bodies USING (position)
+    WHERE position IN (SELECT value FROM json_each(?))"""
 _IN_SCOPE = f"{_SELECT} FROM events JOIN bodies USING (position) WHERE scope = ?1 AND subject != ''"
 _ABOUT = f"""{_IN_SCOPE} AND subject = ?2 UNION ALL
     {_SELECT} FROM bodies CROSS JOIN events USING (position) WHERE copy_of = ?2 AND scope = ?1"""
@@ -57,7 +70,6 @@ class SqliteLog:
         self._remedy = remedy
         self._inode = _inode(path)
         self._clock = clock
-        self._wait = DEFAULT_WAIT
         with self._explained():
             self._db = sqlite3.connect(
                 path, timeout=DEFAULT_WAIT, isolation_level=None, check_same_thread=False
@@ -85,7 +97,7 @@ class SqliteLog:
 
     def merge(self, events: Iterable[Event], key: str = "") -> int:
         with self.writing(DEFAULT_WAIT) as writer:
-            if key and not self._db.execute("SELECT 1 FROM events WHERE subject != ''").fetchone():
+            if key and not self._db.execute(_HAS_MEMORY).fetchone():
                 self._db.execute("UPDATE meta SET value = ? WHERE key = 'key'", (key,))
             return sum(bool(writer.restore(event)) for event in events)
 
@@ -100,7 +112,11 @@ class SqliteLog:
     def about(self, scope: str, subjects: Collection[str] | None = None) -> Iterator[Event]:
         with self._explained():
             if subjects is None:
-                yield from map(self._event, self._db.execute(_IN_SCOPE, (scope,)))
+                found = "SELECT position FROM events WHERE scope = ? AND subject != ''"
+                positions = [row[0] for row in self._db.execute(found, (scope,)).fetchall()]
+                for start in range(0, len(positions), SCANNED_BATCH):
+                    batch = msgspec.json.encode(positions[start : start + SCANNED_BATCH]).decode()
+                    yield from map(self._event, self._db.execute(_AT, (batch,)).fetchall())
             for subject in subjects or ():
                 yield from map(self._event, self._db.execute(_ABOUT, (scope, subject)).fetchall())
 
@@ -116,9 +132,7 @@ class SqliteLog:
         return self.read(position - 1, 1)[0] if position else None
 
     def compact(self, wait: float = DEFAULT_WAIT) -> None:
-        with self._explained():
-            self._wait_at_most(wait)
-            self._empty_wal()  # A reader that is in the way shows before the costly part.
+        with self._explained(), self._waiting(wait):
             # `secure_delete` misses the copies that are left where a page was split or merged.
             self._db.execute("VACUUM")
             self._empty_wal()
@@ -154,8 +168,8 @@ class SqliteLog:
     def writing(self, wait: float) -> Iterator[Writer]:
         db = self._db
         with self._explained(), db:
-            self._wait_at_most(wait)
-            db.execute("BEGIN IMMEDIATE")
+            with self._waiting(wait):
+                db.execute("BEGIN IMMEDIATE")
             self._refuse_newer(stored_format(db))  # It may have been upgraded since we opened it.
             yield Writer(db, self.project, self.node, self._clock())
         self.after_write()
@@ -174,22 +188,17 @@ class SqliteLog:
             raise LogError(f"{self._path} is not a lintai log. Move it out of the way.")
         self._refuse_newer(found)
         db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA fullfsync = ON")  # Without it, macOS leaves the drive's cache as it is.
         db.execute("PRAGMA secure_delete = ON")
+        db.execute(f"PRAGMA cache_spill = {UNSPILLED_PAGES}")
+        try:
+            db.execute("PRAGMA journal_mode = TRUNCATE")
+        except sqlite3.OperationalError as error:
+            # A log of release 0.1.0 stays in WAL mode while another process has it open.
+            if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY):
+                raise
         if found < FORMAT:
-            self.use_wal()
             migrate(db)
-
-    def use_wal(self) -> None:
-        # This pragma does not wait for a process that is creating the same log.
-        give_up = time.monotonic() + DEFAULT_WAIT
-        while True:
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
-                    raise
-                time.sleep(0.01)
 
     def _refuse_newer(self, found: int) -> None:
         if found > FORMAT:
@@ -202,10 +211,13 @@ class SqliteLog:
         if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # It does not raise.
             raise LogBusy(f"{self._path} is being read by another process. Try again.")
 
-    def _wait_at_most(self, wait: float) -> None:
-        if wait != self._wait:
-            self._db.execute(f"PRAGMA busy_timeout = {max(int(wait * 1000), 0)}")
-            self._wait = wait
+    @contextmanager
+    def _waiting(self, wait: float) -> Iterator[None]:
+        self._db.execute(f"PRAGMA busy_timeout = {max(int(wait * 1000), 0)}")
+        try:
+            yield
+        finally:
+            self._db.execute(f"PRAGMA busy_timeout = {int(DEFAULT_WAIT * 1000)}")
 
     def _event(self, row: tuple[Any, ...]) -> Event:
         position, lsn, id, kind, version, when, node, scope, provider, session, subject, text = row

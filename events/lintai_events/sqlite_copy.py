@@ -41,13 +41,6 @@ def extend(copy: SqliteLog, log: SqliteLog, limit: int) -> bool:
     return len(events) < limit
 
 
-def take_identity(log: SqliteLog, other: SqliteLog) -> None:
-    """For a file that nobody else knows yet. It counts from when that is next opened."""
-    with log.writing(0) as writer:
-        values = (("node", other.node), ("key", other.key))
-        writer.db.executemany("REPLACE INTO meta VALUES (?, ?)", values)
-
-
 def take_unsent(log: SqliteLog, other: SqliteLog, wait: float) -> None:
     """What the other owed to a shared log, this one owes, if it has those events."""
     owed = other.ask("SELECT name, id FROM shared JOIN events USING (position) WHERE log = ''")

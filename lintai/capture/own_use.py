@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lintai.capture.entries import ToolCall
-from lintai.locate import STORE
+from lintai.locate import IN_GIT, STORE
 
 # A request says early what it wants.
 REQUEST_CHARS = 2000
@@ -18,7 +18,8 @@ _RUNS_US = r"""(?x) \s*+
     lint-?ai (?:-memory)? (?:\.exe)? ["']? \s++"""
 _FORGETTING_COMMAND = r"forget\b(?!.* (?:--help|-h)\b)"
 _FORGETTING_TOOL = r"memory[._]forget\Z"
-_STORE_FILE = rf"{re.escape(STORE)}[/\\]\w"
+_STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
+_STORE_FILE = rf"(?:{_STORE})[/\\]\w"
 _ASKS_TO_FORGET = r"""(?ix)
     (?<!n't[ ]) (?<!n’t[ ]) (?<!dont[ ]) (?<!not[ ]) (?<!never[ ]) (?<!\bI[ ]) \b forget \b
   | \b (?: erase|wipe|purge|scrub|delete|remove|drop ) \b [^\n]{0,200}?
@@ -28,9 +29,9 @@ _ASKS_TO_FORGET = r"""(?ix)
 
 def quotes_memory(call: ToolCall, output: str = "") -> bool:
     """A search of the whole checkout names the store only in its output."""
-    if call.own or (call.kind != "delegate" and STORE in call.target):
+    if call.own or (call.kind != "delegate" and re.search(_STORE, call.target)):
         return True
-    return any(_arguments(call)) or (STORE in output and bool(re.search(_STORE_FILE, output)))
+    return any(_arguments(call)) or ("lint" in output and bool(re.search(_STORE_FILE, output)))
 
 
 def forgets(call: ToolCall) -> bool:

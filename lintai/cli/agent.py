@@ -61,9 +61,7 @@ def statusline(project: OptionalProject = None, provider: Provider = DEFAULT_PRO
         memory = open_memory(provider, project or Path(folder if os.path.isdir(folder) else "."))
         line = status_line(memory.switches())
         recent = faults.recent(memory.store.folder)
-        if memory.store.lost_copies():
-            line += " | memory is gone: see `lintai status`"
-        elif recent and recent[-1]["time"] > time.time() - FAULT_SECONDS:
+        if recent and recent[-1]["time"] > time.time() - FAULT_SECONDS:
             line += " | fault: see `lintai status`"
     except (*USER_ERRORS, OSError):
         line = "Lint-AI:ERROR | see `lintai status`"

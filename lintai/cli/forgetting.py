@@ -122,6 +122,7 @@ def forget(
 
 def finish_pending(memory: MemoryService, force: bool = False) -> None:
     """Applies the age limits, and finishes a purge that was cut short."""
+    memory.store.follow_views()
     if not memory.store.exists() or not (is_pending(memory.store) or is_due(memory, force)):
         return
     try:

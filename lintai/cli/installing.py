@@ -20,11 +20,12 @@ from lintai.cli.common import (
 )
 from lintai.cli.output import say, warn
 from lintai.errors import LintaiError
-from lintai.install import edits, environment, guards, hooks_off
+from lintai.install import edits, environment, guards, hooks_off, ignore_lines
 from lintai.install.edits import Edit
 from lintai.install.wiring import Options, Plan
 from lintai.project import Project
 from lintai.wording import counted
+from lintai_events.log import LogError
 
 ProjectOnly = Annotated[bool, typer.Option("--project", help="Only the project's own files.")]
 
@@ -67,11 +68,14 @@ def install(
     plan = wiring.install(memory.project, options)
     if everywhere:
         plan.edits.append(settings_writer.plan("everywhere", True))
+    if is_project:
+        _extend(plan, ignore_lines.plan(memory.project))
     changes = _checked_changes(plan, memory.project)
     is_new = is_project and not store.exists()
-    if is_new and not dry_run:
-        store.create()
     report = _carry_out(changes, plan, dry_run)
+    if is_project and not dry_run:
+        store.create(with_subfolders=True)
+        store.follow_views()
     if is_new:
         report.insert(0, f"{'Would create' if dry_run else 'Created'} {store.folder}")
     if not changes and not is_new:
@@ -80,8 +84,6 @@ def install(
         report.append(
             f"New {memory.adapter.title} conversations will use it; `lintai doctor` checks."
         )
-    if loss := store.loss():
-        report.append(loss)
     if store.exists() and not memory.switches().memory:
         report.append(f"Memory is switched off here. `{_command('enable', provider)}` turns it on.")
     if is_project:
@@ -126,6 +128,8 @@ def uninstall(
     others = [] if project_only else list(_other_clients(memory.project, provider))
     if not project_only and not others:
         plan.edits.append(settings_writer.plan("everywhere", None))
+    if purge or not others:
+        _extend(plan, ignore_lines.plan_removal(memory.project, store.exists() and not purge))
     changes = _checked_changes(plan, memory.project)
     if purge and store.places():
         store.check_trust()
@@ -139,6 +143,9 @@ def uninstall(
     for other in others:
         title, command = adapter_for(other).title, f"lintai uninstall --provider {other}"
         report.append(f"{title} still has lintai's hooks; `{command}` takes them out.")
+    if not (purge or dry_run):
+        with suppress(LintaiError, LogError):  # A store that cannot be opened stops no uninstall.
+            store.follow_views()
     places = " and ".join(map(str, store.places()))
     try:
         if purge and places:
@@ -149,6 +156,11 @@ def uninstall(
             report.append(f"The memory in {places} stays; --purge deletes it.")
     finally:
         say("\n".join(report))
+
+
+def _extend(plan: Plan, more: Plan) -> None:
+    plan.edits[:0] = more.edits
+    plan.notes.extend(more.notes)
 
 
 def _other_clients(project: Project, provider: str) -> Iterator[str]:

@@ -78,7 +78,7 @@ def list_(
         print_json({"memories": previews})
     elif not found:
         how = "`lintai import` reads past conversations; `lintai remember` adds one."
-        say(memory.store.loss() or f"No memories yet. {how}")
+        say(f"No memories yet. {how}")
     else:
         length = SHORT_ID if is_terminal() else None
         rows = [

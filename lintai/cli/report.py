@@ -63,7 +63,7 @@ def _folders(names: list[str], provider: str | None) -> list[Path]:
             if not (folder := library.find(store, name, provider).manifest["folder"]):
                 raise LintaiError(
                     f"Other files are in the way of the recording {name!r}. "
-                    "Move them out of its folder in .lint-ai/."
+                    "Move them out of its folder."
                 )
             folders[name] = Path(folder)
     return [folders[name] for name in names]

@@ -102,10 +102,12 @@ def rebuild(
     memory = open_memory(DEFAULT_PROVIDER)
     finish_pending(memory)
     store = memory.store
+    if store.is_read_only():
+        raise LintaiError(f"{store.folder} cannot be written. Check its permissions.")
     projections, differences = store.projections, []
     with progress_bar("Folding") as advance:
         if check:
-            differences = compare(projections, store.folder, advance, memory.embedder)
+            differences = compare(projections, advance, memory.embedder)
         else:
             projections.rebuild(advance, memory.embedder)
     events = store.log.head()

@@ -28,11 +28,7 @@ def status(
         print_json(found)
         return
     say(found["status_line"])
-    if loss := memory.store.loss():
-        say(loss)
     if not found["store"]:
-        if loss:
-            return
         will_start = found["memory_enabled"]
         remedy = "The next conversation starts it." if will_start else "Run `lintai install` there."
         say(f"{found['root']} has no memory yet. {remedy}")

@@ -24,7 +24,7 @@ from lintai.wording import counted
 HINT_SECONDS = 2.0
 _WAITING = (
     "Waiting for an export on stdin. "
-    "To restore from the copy in the git directory, run `lintai restore </dev/null`."
+    "To restore from the log's copy, run `lintai restore </dev/null`."
 )
 
 
@@ -47,7 +47,7 @@ def export(
     log = memory.store.log
     memory.store.sync()
     finish_pending(memory)
-    if output and output.resolve().is_relative_to(memory.store.folder.resolve()):
+    if output and any(output.resolve().is_relative_to(f.resolve()) for f in memory.store.places()):
         raise LintaiError(f"{output} is inside the store. Write the export somewhere else.")
     with _replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         written = write(log, file, with_recordings, memory.scope if this_scope else "")
@@ -69,7 +69,7 @@ def restore(
 ) -> None:
     """Merge an export into this project's memory. Safe to repeat.
 
-    With no export, bring back a deleted or damaged store from its copy in the git directory.
+    With no export, bring back a damaged or deleted log from its copy.
     """
     from lintai.transfer.restore import restore as merge
 
@@ -120,11 +120,11 @@ def _recover(memory: MemoryService, dry_run: bool, as_json: bool) -> None:
             memory.store.projections.rebuild(advance, memory.embedder)
         finish_pending(memory, force=True)
     if as_json:
-        counts = {"events": report.events, "restored": report.restored, "erased": 0}
-        print_json(counts | {"skipped": report.events - report.restored, "dry_run": dry_run})
+        counts = {"events": report.events, "restored": report.events, "erased": 0}
+        print_json(counts | {"skipped": 0, "dry_run": dry_run})
     else:
         verb = "Would restore" if dry_run else "Restored"
-        say(f"{verb} {counted(report.restored, 'event')} from the copy in the git directory.")
+        say(f"{verb} {counted(report.events, 'event')} from the log's copy.")
     if report.damaged:
         warn(
             f"The damaged log is now in {report.damaged}, where `forget` does not reach. "

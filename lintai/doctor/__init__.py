@@ -17,6 +17,7 @@ CHECKS: list[Callable[[Exam], Iterable[Finding]]] = [
     store.settings,
     store.log,
     backup.backup,
+    store.shipping,
     postgres.storage,
     store.projections,
     store.faults,

@@ -1,34 +1,19 @@
-"""Checks of the log's copy under the git directory."""
+"""Checks of the log's copy."""
 
-import shlex
 from collections.abc import Iterator
 
-from lintai.backup.copies import open_copy
+from lintai.backup.copy import open_copy, store_lock
 from lintai.doctor.exam import Exam, Finding
 
 
 def backup(exam: Exam) -> Iterator[Finding]:
     store = exam.memory.store
-    if not (copies := store.copies):
-        if store.exists():
-            yield Finding("backup", "note", "The log has no copy, for want of a git directory.")
+    if not (store.exists() and (copy := store.copy)):
         return
-    if store.exists():
-        log = store.local_log
-        copies.follow(log)
-        with copies.lock():
-            if own := copies.own(log):
-                with open_copy(own) as copy:
-                    copy.verify()
-                yield Finding("backup", "ok", f"{own} is up to date with the log.")
-    if lost := store.lost_copies():
-        unwanted = f"rm {shlex.join(map(str, lost))}"
-        yield Finding(
-            "backup",
-            "problem",
-            "Memory is missing: the store was deleted or replaced, and its copy is still there.",
-            f"Run {exam.command('restore')} to bring it back, or `{unwanted}` to do without it.",
-        )
+    copy.follow(store.local_log)
+    with store_lock(store.folder), open_copy(copy.path) as saved:
+        saved.verify()
+    yield Finding("backup", "ok", f"{copy.path} is up to date with the log.")
     for folder in store.damaged_logs():
         message = f"{folder} holds a damaged log, which `forget` does not reach."
         yield Finding("backup", "note", f"{message} Delete it once nothing is missing.")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lintai import faults as fault_file
+from lintai import ignore_files
 from lintai.doctor.exam import Exam, Finding
 from lintai.forgetting import is_pending
 from lintai.locate import is_private, socket_path
@@ -29,6 +30,8 @@ FAULTS_IN_A_ROW = 3
 def permissions(exam: Exam) -> Iterator[Finding]:
     store = exam.memory.store
     if not store.folder.exists():
+        if store.exists():  # Its log has yet to move there.
+            store.check_trust()
         return
     if os.access(store.folder, os.X_OK):
         store.check_trust()
@@ -81,8 +84,6 @@ def settings(exam: Exam) -> Iterator[Finding]:
 def log(exam: Exam) -> Iterator[Finding]:
     memory, store = exam.memory, exam.memory.store
     if not store.exists():
-        if store.lost_copies():  # The next check says so.
-            return
         if memory.has_consent():
             yield Finding("log", "note", "There is none yet. The next conversation starts it.")
         else:
@@ -95,6 +96,17 @@ def log(exam: Exam) -> Iterator[Finding]:
     store.local_log.verify()
     store.log.append([], WRITE_SECONDS)
     yield Finding("log", "ok", f"{counted(events, 'event')}, all readable; it takes writes.")
+
+
+def shipping(exam: Exam) -> Iterator[Finding]:
+    store, install = exam.memory.store, exam.command("install", exam.usual_provider())
+    for path, folders in ignore_files.missing(store.project).items() if store.exists() else ():
+        if any(store.project.root / folder == store.folder for folder in folders):
+            message = f"{path} does not cover {store.folder}, so a build can ship your memory."
+            yield Finding("shipping", "problem", message, f"Run {install}.")
+        else:
+            message = f"{path} does not cover .lint-ai/, so the Markdown files and recordings are"
+            yield Finding("shipping", "note", f"{message} in {store.folder}. {install} adds it.")
 
 
 def projections(exam: Exam) -> Iterator[Finding]:

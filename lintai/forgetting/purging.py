@@ -1,4 +1,4 @@
-"""Leaving no trace of erased bodies in any file of the store, or of its copies."""
+"""Leaving no trace of erased bodies in any file of the store, or of its copy."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lintai import faults
-from lintai.backup.copies import FAILURES
+from lintai.backup.copy import FAILURES
 from lintai.errors import with_remedy
 from lintai.store import Store
 from lintai_events.erasure import ERASURE_TYPES
@@ -81,17 +81,17 @@ def _purge(
             store.log.compact(min(until - time.monotonic(), LOCK_WAIT))
         except LogBusy as error:
             raise Unavailable("another process is reading or writing the log.") from error
-        _erase_from_copies(store, min(until - time.monotonic(), LOCK_WAIT))
+        _erase_from_copy(store, min(until - time.monotonic(), LOCK_WAIT))
         marker.write_text(tombstone.id)
     return True
 
 
-def _erase_from_copies(store: Store, wait: float) -> None:
-    if copies := store.copies:
+def _erase_from_copy(store: Store, wait: float) -> None:
+    if copy := store.copy:
         try:
-            copies.erase(store.local_log, wait)
+            copy.erase(store.local_log, wait)
         except FAILURES as error:
-            raise Unavailable(f"the copy in {copies.folder} cannot be purged. {error}") from error
+            raise Unavailable(f"the copy in {copy.folder} cannot be purged. {error}") from error
 
 
 def _unpurged(store: Store) -> Event | None:

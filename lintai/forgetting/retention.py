@@ -100,7 +100,7 @@ def _erase_recordings(memory: MemoryService, before: int) -> None:
 
 
 def _limits(memory: MemoryService) -> tuple[int, int]:
-    if memory.store.folder == memory.project.root:  # An application's store is no project's.
+    if memory.store.of_users:  # An application's store is no project's.
         return 0, 0
     return age_limit(memory.settings.retention), age_limit(memory.settings.recording_retention)
 

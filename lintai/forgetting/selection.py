@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from lintai import times
-from lintai.backup.copies import open_copy
 from lintai.errors import LintaiError
 from lintai.forgetting.bodies import spellings
 from lintai.forgetting.finder import Filter, Finder, Item
 from lintai.forgetting.unread import capture_unread
-from lintai.store import Store
-from lintai_events.log import Log, LogUnwritable
+from lintai_events.log import LogUnwritable
 from lintai_projections.generation import Generation
 
 if TYPE_CHECKING:
@@ -57,8 +55,6 @@ def select(
     if matching and not spellings(matching):
         raise LintaiError("The text to match is blank. Give the words to forget.")
     if not memory.store.exists():
-        if loss := memory.store.loss():
-            raise LintaiError(f"{loss} Then forget again.")
         return Selection(not_found=tuple(ids))
     if with_unread and not memory.store.of_users:
         with suppress(LogUnwritable):  # A preview must work there, and an erasure says why not.
@@ -70,24 +66,22 @@ def select(
         items: dict[tuple[str, str], Item] = {}
         answers: list[Item] = []
         samples = [matching.strip()] if matching else []
-        missing = list(dict.fromkeys(ids))
-        # What is pinned in a lost copy is not known, so an age does not look there.
-        for log in _logs(memory.store, with_lost=not before):
-            for name in log.scopes() if all_scopes else [scope or memory.scope]:
-                finder = Finder(log, live, name)
-                named = {id: subject for id in ids if (subject := finder.resolve(id))}
-                found = finder.filtered(wanted) if everything or wanted != Filter() else {}
-                found = finder.items(named.values()) | found
-                for id in ids:
-                    if id not in named and (step := finder.step(id)):
-                        found, named[id] = found | step, id
-                samples += finder.samples(found)
-                if not before:  # An age is no reason to erase a later step.
-                    steps, repeating = finder.recorded_repeats(found)
-                    found, answers = steps | found, answers + repeating
-                for item in found.values():
-                    items.setdefault((name, item.id), item)
-                missing = [id for id in missing if id not in named]
+        log, missing = memory.store.log, list(dict.fromkeys(ids))
+        for name in log.scopes() if all_scopes else [scope or memory.scope]:
+            finder = Finder(log, live, name)
+            named = {id: subject for id in ids if (subject := finder.resolve(id))}
+            found = finder.filtered(wanted) if everything or wanted != Filter() else {}
+            found = finder.items(named.values()) | found
+            for id in ids:
+                if id not in named and (step := finder.step(id)):
+                    found, named[id] = found | step, id
+            samples += finder.samples(found)
+            if not before:  # An age is no reason to erase a later step.
+                steps, repeating = finder.recorded_repeats(found)
+                found, answers = steps | found, answers + repeating
+            for item in found.values():
+                items.setdefault((name, item.id), item)
+            missing = [id for id in missing if id not in named]
         in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
         return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
 
@@ -95,13 +89,3 @@ def select(
     if selection.not_found:
         memory.refuse_if_behind()
     return selection
-
-
-def _logs(store: Store, with_lost: bool) -> Iterator[Log]:
-    """The store's, then the copies of those that were deleted, which `restore` would bring back."""
-    yield store.log
-    if with_lost and store.copies and store.lost_copies():
-        with store.copies.lock():
-            for path in store.lost_copies():
-                with open_copy(path) as copy:
-                    yield copy

@@ -71,12 +71,12 @@ def _searched(text: str) -> bytes:
 
 
 def _own_logs(store: Store) -> set[Path]:
-    logs = [store.folder / LOG, *(store.copies.all() if store.copies else ())]
+    logs = [store.folder / LOG, *([store.copy.path] if store.copy else ())]
     return {Path(f"{log}{side}") for log in logs for side in ("", "-wal", "-shm", "-journal")}
 
 
 def _files(store: Store) -> Iterator[Path]:
-    for folder in (store.folder, *([store.copies.folder] if store.copies else ())):
+    for folder in store.places():
         yield from (path for path in folder.rglob("*") if path.is_file())
 
 

@@ -21,8 +21,6 @@ from lintai.errors import LintaiError, with_remedy
 from lintai.forgetting.upkeep import keep_up
 from lintai.hooks import notices
 from lintai.hooks.moments import HookRun
-from lintai.hooks.notices import Notice
-from lintai.locate import LOG
 from lintai.memory import MemoryService
 from lintai.project import Project, find_project
 from lintai.relay import FAULT, NOTHING, RESERVE_MS, Request, budget_ms
@@ -74,7 +72,7 @@ def handle(
         if not store.exists():
             if not named and not memory.has_consent():
                 answered = True
-                _answer(send, memory.adapter, hook, "", notices.of_loss(store, call))
+                send(NOTHING)
                 return ""
             store.create()
         if is_cold and store.storage and call.moment in _FETCHING and memory.switches().memory:
@@ -82,16 +80,16 @@ def handle(
             memory.until = time.monotonic() + (deadline - time.monotonic()) * WORK_SHARE
         started = min(deadline - (budget_ms(env) - RESERVE_MS) / 1000, time.monotonic())
         run = HookRun(memory, call, deadline, bool(replay), started)
-        text, notice = run.answer(), notices.of_loss(store, call)
+        text = run.answer()
         answered = True
         # If the relay has given up this raises, and nothing counts as shown.
-        _answer(send, memory.adapter, hook, text, notice)
+        _answer(send, memory.adapter, hook, text, None)
         run.record()
         if is_cold and (shared := store.shared) and shared.ledger.count_unsent():
             _exchange(store, deadline)
         memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)
-        copies = store.copies if call.moment in _COPYING else None
-        with copies.following(store.folder / LOG, COPY_SECONDS) if copies else nullcontext():
+        copy = store.copy if call.moment in _COPYING else None
+        with copy.following(COPY_SECONDS) if copy else nullcontext():
             is_settled = memory.settle()
         if is_settled:
             keep_up(memory)
@@ -115,12 +113,11 @@ def handle(
 
 
 def _answer(
-    send: Callable[[bytes], object], adapter: Adapter, hook: str, text: str, notice: Notice | None
+    send: Callable[[bytes], object], adapter: Adapter, hook: str, text: str, notice: str | None
 ) -> None:
     answer = dict(adapter.injecting(hook, text)) if text else {}
     if notice and adapter.notice_field:
-        send(json.dumps(answer | {adapter.notice_field: printable(notice.text)}).encode())
-        notice.mark_told()
+        send(json.dumps(answer | {adapter.notice_field: printable(notice)}).encode())
     else:
         send(json.dumps(answer).encode())
 

@@ -20,7 +20,7 @@ from lintai.forgetting.upkeep import catch_up
 from lintai.hooks.handler import NotOurs, handle, report_fault
 from lintai.locate import is_private, socket_path
 from lintai.memory import MemoryService
-from lintai.project import Project
+from lintai.project import Project, Tracker
 from lintai.relay import ANSWER, DECLINED, GREETING
 from lintai.storage import find_storage
 from lintai.store import Store
@@ -48,6 +48,7 @@ _WORTH_A_COPY = BODY_TYPES.keys() - {"HookRan", "TranscriptRead"}
 class Listener:
     def __init__(self, project: Project, provider: str, env: Mapping[str, str]) -> None:
         self._store = Store(project, env, online=False)
+        self._tracker = Tracker(project)
         self._follower: Follower | None = None
         self._has_warned = False
         self._copied: object = None
@@ -151,6 +152,9 @@ class Listener:
         self._follower.wake(env)
 
     def _own_store(self, project: Project) -> Store:
+        if (current := self._tracker.current()).store != self._store.folder:
+            self._store.close()
+            self._store = Store(current, self._env, online=False)
         if project.root != self._store.project.root:
             raise NotOurs
         self._store.project = project  # The hook may come from another worktree.

@@ -12,7 +12,7 @@ _LINK_MODE = "120000"
 
 
 def refuse_home(project: Project) -> None:
-    """A store there would take in every conversation below it that is in no repository."""
+    """Whoever installs there means the projects below it, which a store there does not serve."""
     if Path.home().resolve().is_relative_to(project.root) and not project.git_dir:
         raise LintaiError(
             f"{project.root} holds your whole home, not one project. Run this in a project's "

@@ -13,7 +13,7 @@ from lintai.mcp_server import tools
 from lintai.mcp_server.binding import DRIFT, Binding, BoundMemory
 from lintai.mcp_server.memory_tools import MEMORY_TOOLS
 from lintai.mcp_server.tool import FIELD_CHARS, explain, schema_of
-from lintai.project import Project
+from lintai.project import Project, Tracker
 from lintai.store import Store
 from lintai.views import Json
 
@@ -41,7 +41,7 @@ class Calls:
     """Each opens the store anew: they are rare, and one left open keeps the server from resting."""
 
     def __init__(self, project: Project, provider: str, env: Mapping[str, str]) -> None:
-        self._project = project
+        self._project = Tracker(project)
         self._binding = Binding(project)
         self._origin = provider, env
 
@@ -70,7 +70,7 @@ class Calls:
         return types.CallToolResult(content=[text], structured_content=result)
 
     def _store(self) -> Store:
-        return Store(self._project, self._origin[1])
+        return Store(self._project.current(), self._origin[1])
 
 
 def _error(message: str) -> types.CallToolResult:

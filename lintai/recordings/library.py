@@ -63,10 +63,12 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
 
     def query(live: Generation) -> list[Session]:
         known, path = _of(live, provider), Path(name).resolve()
+        folders = store.folder, store.project.views
         named = [
             recording
             for recording in known
-            if recording.session == name or archives.folder_of(store.folder, recording) == path
+            if recording.session == name
+            or any(archives.folder_of(folder, recording) == path for folder in folders)
         ]
         named = named or [r for r in known if name and r.session.startswith(name)]
         described = [(r, facts) for r in named if (facts := _described(store, live, r))]
@@ -101,10 +103,10 @@ def _of(live: Generation, provider: str | None) -> list[Recording]:
 def _described(store: Store, live: Generation, recording: Recording) -> Json | None:
     """Also brings back files that were deleted, since the caller is told where they are."""
     facts = manifest(live.db, store.log, recording)
-    folder = archives.folder_of(store.folder, recording)
+    folder = archives.folder_of(views := store.views, recording)
     if facts is None or archives.is_foreign(folder):
         return facts and facts | {"folder": None}
     if not all((folder / name).exists() for name in (archives.MANIFEST, archives.EVENTS)):
         with store.projections.lock_or_fail():
-            archives.write(live.db, store.log, store.folder, recording)
+            archives.write(live.db, store.log, views, recording)
     return facts | {"folder": str(folder)}

@@ -15,9 +15,9 @@ from lintai import times
 from lintai.agents.replayer import Stage
 from lintai.errors import LintaiError
 from lintai.install.verify import verify
-from lintai.locate import STORE
 from lintai.memory import MemoryService
 from lintai.processes import Stop, Stopped
+from lintai.project import find_project
 from lintai.recordings.library import Session
 from lintai.replay import past, staging
 from lintai.replay.journal import Journal
@@ -130,7 +130,9 @@ class Batch:
         env = staging.environment(memory, self._env, checkout)
         staging.check_out(memory.project, self.revision, script.branch, checkout, env, stop)
         if arm:
-            shutil.copytree(self._memory_then(workshop / "past", stop), checkout / STORE)
+            shutil.copytree(
+                self._memory_then(workshop / "past", stop), find_project(checkout).store
+            )
         return Stage(
             provider=memory.provider,
             origin=memory.project,

@@ -10,7 +10,6 @@ from msgspec import Struct
 from lintai.agents.adapter import Call, Moment
 from lintai.fence import injected_ids
 from lintai.hooks.moments import HookRun
-from lintai.locate import STORE
 from lintai.memory import MemoryService
 from lintai.processes import Stop
 from lintai.project import Project, find_project
@@ -44,7 +43,7 @@ def play(
             staging.check_out(memory.project, revision, script.branch, checkout, env, stop)
             project = find_project(checkout)
         checkout.mkdir(exist_ok=True)
-        shutil.move(past.build(memory, script.baseline, workshop / "past", stop), checkout / STORE)
+        shutil.move(past.build(memory, script.baseline, workshop / "past", stop), project.store)
         with closing(Store(project, env)) as store:
             told = []
             for call in _calls(script):

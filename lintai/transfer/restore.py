@@ -45,7 +45,7 @@ def restore(store: Store, file: BinaryIO, name: str, dry_run: bool = False) -> R
             has_users
             and log
             and log.key != reader.key
-            and log.last(BODY_TYPES.keys() - LOCAL_TYPES)
+            and log.last(BODY_TYPES.keys() - LOCAL_TYPES - {"Forgotten", "TurnSkipped"})
         ):
             raise LintaiError(
                 f"{name} holds users of the HTTP API, whom this store could neither find nor "

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from lintai.backup.copies import Copies, copies_of
+from lintai.backup.copy import COPY, Copy
 from lintai.errors import LintaiError, NoStore
-from lintai.locate import STORE
+from lintai.locate import IN_GIT, STORE, WORKTREES_IN_GIT
 from lintai.project import Project, find_project
 from lintai.store import Store
 
@@ -17,17 +17,18 @@ class _Folder(Project, frozen=True):
     def store(self) -> Path:
         return self.root
 
+    @property
+    def views(self) -> Path:
+        return self.root
+
 
 class _FolderStore(Store):
     of_users = True
 
     @property
-    def copies(self) -> Copies | None:
-        """It has some only if it is also a project's store, and erasure must then reach them."""
-        if self.folder.name != STORE:
-            return None
-        project = find_project(self.folder.parent)
-        return copies_of(project) if project.store == self.folder else None
+    def copy(self) -> Copy | None:
+        """It has one only if it is also a project's store, and erasure must then reach it."""
+        return Copy(self.folder) if (self.folder / COPY).exists() else None
 
     def _protect(self) -> None:
         """A folder that holds other files keeps its mode and its ignore rules."""
@@ -41,12 +42,21 @@ def default_index() -> Path:
 
 def open_store(path: str | os.PathLike[str], create: bool = True, online: bool = True) -> Store:
     folder = Path(path).expanduser().resolve()
-    store = _FolderStore(_Folder(folder, folder, None, None), online=online)
+    store = _FolderStore(_project_of(folder), online=online)
     if not create and not store.exists():
         raise NoStore(f"{folder} holds no store. Name the folder that `lintai http` was given.")
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise LintaiError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     store.create()
     return store
+
+
+def _project_of(folder: Path) -> Project:
+    """A project's store may be named too, by either of its folders."""
+    if folder.name in (STORE, IN_GIT, WORKTREES_IN_GIT) and folder.parent.is_dir():
+        project = find_project(folder.parent)
+        if folder in (project.store, project.views):
+            return project
+    return _Folder(folder, folder, None, None)

@@ -23,7 +23,7 @@ from lintai_projections.manifest import HEADER, Json, line, manifest
 from lintai_projections.recordings import Recording
 
 MANIFEST, EVENTS = "manifest.json", "events.jsonl"
-_CHECKPOINT = "recordings"
+CHECKPOINT = "recordings"
 _DRAFT = ".lintai-draft"
 _MARKERS = {
     MANIFEST: b'{\n  "format": "lintai-recording"',
@@ -44,17 +44,17 @@ def folder_of(store: Path, recording: Recording) -> Path:
 
 def is_due(live: Generation) -> bool:
     query = "SELECT 1 FROM recordings WHERE changed > ?"
-    return bool(live.db.execute(query, (live.checkpoint(_CHECKPOINT),)).fetchone())
+    return bool(live.db.execute(query, (live.checkpoint(CHECKPOINT),)).fetchone())
 
 
 def catch_up(live: Generation, log: Log, store: Path, until: float) -> bool:
     """Writes the recordings that have changed. Returns whether it got through."""
-    written = live.checkpoint(_CHECKPOINT)
+    written = live.checkpoint(CHECKPOINT)
     due = recordings.select(live.db, "changed > ?", written)
     for position, changed in groupby(due, lambda recording: recording.changed):
         for recording in changed:  # One tombstone can change several.
             write(live.db, log, store, recording, afresh=not written)  # A rebuild trusts no file.
-        live.set_checkpoint(_CHECKPOINT, position)
+        live.set_checkpoint(CHECKPOINT, position)
         if time.monotonic() > until:
             return not is_due(live)
     return True

@@ -18,7 +18,6 @@ _BOOKKEEPING = ("checkpoints", "vector_rows", "vector_files")
 
 def check(
     projections: Projections,
-    store: Path,
     progress: Progress | None = None,
     embedder: Embedder | None = None,
 ) -> list[str]:
@@ -31,10 +30,11 @@ def check(
             live = projections.finish_under_lock(embedder)
             projections.advance(fresh, stop=live.checkpoint())
             fresh.index_all(embedder)
+            views = projections.views().folder
             found = [
                 *differences(live, fresh, embedder),
-                *_markdown_differences(store, fresh),
-                *archives.differences(fresh.db, projections.log, store),
+                *_markdown_differences(views, fresh),
+                *archives.differences(fresh.db, projections.log, views),
             ]
         except Exception as error:
             if not is_damage(error):

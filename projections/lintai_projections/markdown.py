@@ -8,6 +8,7 @@ overwritten or deleted.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from sqlite3 import Connection
@@ -59,6 +60,14 @@ def sweep(db: Connection, store: Path) -> None:
         path.unlink()
 
 
+def remove_all(store: Path) -> None:
+    for path in list(ours(store)):
+        path.unlink(missing_ok=True)
+    for folder in store.glob("*-memory"):
+        with suppress(OSError):  # Other programs' files keep it.
+            folder.rmdir()
+
+
 def is_foreign(path: Path) -> bool:
     """A file that ends within our marker is ours: a crash can leave one, with nothing to lose."""
     if path.is_symlink() or path.is_dir():
@@ -72,7 +81,8 @@ def is_foreign(path: Path) -> bool:
 
 def ours(store: Path) -> Iterator[Path]:
     files = store.glob("*-memory/*.md")
-    return (path for path in files if not is_foreign(path) and path.stat().st_size)
+    unlinked = (path for path in files if not path.parent.is_symlink())
+    return (path for path in unlinked if not is_foreign(path) and path.stat().st_size)
 
 
 def _when(document: Document) -> str:

@@ -3,33 +3,56 @@
 import time
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from lintai_events.log import Log
 from lintai_projections import archives, markdown, segments
 from lintai_projections.generation import Generation
 
-_CHECKPOINT = "markdown"
+_CHECKPOINT, _PLACE = "markdown", "views"
 # Between two looks at the deadline.
 PAGES = 50
 
 
-def is_due(live: Generation) -> bool:
+class Place(NamedTuple):
+    folder: Path
+    unused: Path | None = None  # Where they may have been before, and must not stay.
+    state: str = ""  # When it changes, none of the files is trusted and all are written again.
+
+
+def is_due(live: Generation, place: Place) -> bool:
     changed = segments.changed_since(live.db, live.checkpoint(_CHECKPOINT), 1)
-    return bool(changed) or archives.is_due(live)
+    return bool(changed) or archives.is_due(live) or is_misplaced(live, place)
 
 
-def write(live: Generation, log: Log, store: Path, until: float = inf) -> bool:
+def is_misplaced(live: Generation, place: Place) -> bool:
+    return live.mark(_PLACE) != place.state
+
+
+def write(live: Generation, log: Log, place: Place, until: float = inf) -> bool:
     """Those that have changed. Returns whether it got through."""
+    if is_misplaced(live, place):
+        sweep(live, place)
+        live.set_checkpoint(_CHECKPOINT, 0)
+        live.set_checkpoint(archives.CHECKPOINT, 0)
+        live.set_checkpoint(_PLACE, 0, place.state)
     while due := segments.changed_since(live.db, live.checkpoint(_CHECKPOINT), PAGES):
         for _, page in due:
-            markdown.write(live.db, store, page)
+            markdown.write(live.db, place.folder, page)
         live.set_checkpoint(_CHECKPOINT, due[-1][0])
         if time.monotonic() > until:
             return False
-    return archives.catch_up(live, log, store, until)
+    return archives.catch_up(live, log, place.folder, until)
 
 
-def sweep(live: Generation, store: Path) -> None:
+def sweep(live: Generation, place: Place) -> None:
     """Deletes those of ours that the rows do not account for, and drafts that a kill left."""
-    markdown.sweep(live.db, store)
-    archives.sweep(live.db, store)
+    markdown.sweep(live.db, place.folder)
+    archives.sweep(live.db, place.folder)
+    if place.unused:
+        remove_all(place.unused)
+
+
+def remove_all(folder: Path) -> None:
+    markdown.remove_all(folder)
+    archives.remove_all(folder)

@@ -29,6 +29,7 @@ from lintai_projections.generation import (
     Generation,
 )
 from lintai_projections.lock import locked
+from lintai_projections.readable import Place
 
 if TYPE_CHECKING:
     from lintai_projections.embedder import Embedder
@@ -49,8 +50,9 @@ ATTEMPTS = 8
 class Projections:
     """`until` is always a deadline on `time.monotonic`."""
 
-    def __init__(self, store: Path, log: Log) -> None:
-        self._store = store
+    def __init__(self, store: Path, log: Log, views: Callable[[], Place] | None = None) -> None:
+        """`views` says where the files for people belong just now; by default, in the store."""
+        self.views = views or (lambda: Place(store))
         self.log = log
         self.folders = Folders(store / FOLDER)
         self._live: Generation | None = None
@@ -94,6 +96,12 @@ class Projections:
         except (Unavailable, OSError, sqlite3.Error) as error:
             if is_damage(error):
                 raise
+
+    def follow_views(self, until: float) -> None:
+        """Settles if the files for people belong elsewhere by now, or have been replaced."""
+        with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read sees to it.
+            if readable.is_misplaced(self._open(until), self.views()):
+                self.settle(until)
 
     def embed(self, live: Generation, embedder: Embedder | None, until: float) -> bool:
         """Makes the vectors that are missing. Returns whether it got through."""
@@ -162,8 +170,8 @@ class Projections:
         """Leaves just the files for people that the live rows give. The caller holds the lock."""
         live = self._open(inf, has_lock=True)
         self.advance(live)
-        readable.write(live, self.log, self._store)
-        readable.sweep(live, self._store)
+        readable.write(live, self.log, place := self.views())
+        readable.sweep(live, place)
 
     def advance(
         self,
@@ -191,7 +199,7 @@ class Projections:
         live = self._open(inf, has_lock=True)
         self.advance(live)
         live.index_all(embedder)
-        readable.write(live, self.log, self._store)
+        readable.write(live, self.log, self.views())
         return live
 
     @contextmanager
@@ -216,6 +224,10 @@ class Projections:
         if self._live:
             self._live.close()
             self._live = None
+
+    def discard(self) -> None:
+        """Closes them for good."""
+        self.close()
 
     def _healing(
         self, query: Callable[[Generation], T], until: float, progress: Progress | None
@@ -256,7 +268,7 @@ class Projections:
     def _settle(self, live: Generation, until: float) -> bool:
         if self.lag(live) >= TIMED_BATCH:
             return False
-        if live.unindexed() < INDEX_GROUP and not readable.is_due(live):
+        if live.unindexed() < INDEX_GROUP and not readable.is_due(live, self.views()):
             return True
         with self.lock(until) as held:
             if not held or self.folders.named() != live.folder:
@@ -265,7 +277,7 @@ class Projections:
                 live.index_text(INDEX_BATCH if until == inf else TIMED_INDEX_BATCH)
                 if time.monotonic() > until:
                     return False
-            return readable.write(live, self.log, self._store, until)
+            return readable.write(live, self.log, self.views(), until)
 
     def _open(self, until: float, has_lock: bool = False) -> Generation:
         folder = self.folders.named()

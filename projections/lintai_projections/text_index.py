@@ -18,7 +18,9 @@ from lintai_projections.heap import give_back_memory
 
 WRITER_BYTES = 32_000_000
 # tantivy raises ValueError for everything. These are about another process or the disk.
-_CIRCUMSTANCES = re.compile(r"LockBusy|No space left|File too large|quota exceeded|Read-only file")
+_CIRCUMSTANCES = re.compile(
+    r"LockBusy|No space left|File too large|quota exceeded|Read-only file|Permission ?[Dd]enied"
+)
 
 _SCHEMA = (
     SchemaBuilder()

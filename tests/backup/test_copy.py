@@ -1,22 +1,21 @@
-"""The copy under the git directory keeps up, forgets, and is nobody else's."""
+"""The log's copy keeps up, forgets, and is nobody else's."""
 
-import shutil
 import sys
 
 import pytest
 
-from lintai.backup import copies as module
+from lintai.backup import copy as module
 from lintai.forgetting import is_pending
 from lintai.project import find_project
 from lintai.store import Store
+from lintai_events.log import LogUnwritable
 from lintai_projections.lock import locked
-from tests.support.copies import clean, copies, folder_of, notice, rows
+from tests.support.copies import copy_of, rows
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import (
     DECISION,
     OBEYING_MODES,
     QUESTION,
-    files_in,
     fill,
     holders,
     opened,
@@ -38,8 +37,7 @@ main(["forget", "--matching", "zanzibar", "--yes"])
 
 
 def is_same(machine):
-    [copy] = copies(machine)
-    return rows(copy) == rows(machine.store / "log.db")
+    return rows(copy_of(machine)) == rows(machine.store / "log.db")
 
 
 def test_every_command_leaves_the_copy_equal_to_the_log(bare, cli):
@@ -52,10 +50,10 @@ def test_every_command_leaves_the_copy_equal_to_the_log(bare, cli):
 def test_a_cold_hook_copies_after_a_capture_and_leaves_it_alone_at_a_prompt(machine, talk):
     going = talk().turn(DECISION, "Understood.")
     assert is_same(machine)
-    before = files_in(folder_of(machine))
+    before = copy_of(machine).read_bytes()
     going.start()
     assert "integer cents" in talk().ask(QUESTION)
-    assert files_in(folder_of(machine)) == before
+    assert copy_of(machine).read_bytes() == before
 
 
 def test_a_server_copies_between_hooks_and_answers_while_the_copy_is_locked(machine, talk, serve):
@@ -63,26 +61,26 @@ def test_a_server_copies_between_hooks_and_answers_while_the_copy_is_locked(mach
     serve().listening()
     going = talk()
     going.write(SECRET, "Noted.")
-    with locked(folder_of(machine) / "lock", 10) as held:
+    with locked(machine.store / "lock", 10) as held:
         assert held
         ask_listener(going, "stop")
         assert "integer cents" in ask_listener(talk(), "user-prompt-submit", prompt=QUESTION)
-        assert not holders(folder_of(machine), "zanzibar")
+        assert "copy.db" not in holders(machine.store, "zanzibar")
     ask_listener(going, "session-end")
-    eventually(lambda: holders(folder_of(machine), "zanzibar"))
+    eventually(lambda: "copy.db" in holders(machine.store, "zanzibar"))
     assert recorded_faults(machine) == []
 
 
 def test_a_long_log_is_copied_in_slices_with_what_was_erased_between_them(bare, cli, monkeypatch):
     id = cli.json("remember", SECRET)["id"]
     fill(bare, 30)
-    shutil.rmtree(folder_of(bare))
+    copy_of(bare).unlink()
     monkeypatch.setattr(module, "BATCH", 7)
     with opened(bare) as store:
-        assert not store.copies.follow(store.local_log, until=0)
-    assert len(rows(copies(bare)[0])[1]) == 7 and holders(folder_of(bare), "zanzibar")
+        assert not store.copy.follow(store.local_log, until=0)
+    assert len(rows(copy_of(bare))[1]) == 7 and "copy.db" in holders(bare.store, "zanzibar")
     cli("forget", id, "--yes")
-    assert is_same(bare) and not holders(folder_of(bare), "zanzibar")
+    assert is_same(bare) and not holders(bare.store, "zanzibar")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +88,7 @@ def test_a_long_log_is_copied_in_slices_with_what_was_erased_between_them(bare, 
     [
         ("lintai_events.sqlite_copy.extend", 1),
         ("lintai_events.sqlite_erasure.erase", 2),
-        ("lintai.backup.copies.Copies.erase", 1),
+        ("lintai.backup.copy.Copy.erase", 1),
         ("lintai_events.sqlite.SqliteLog.compact", 2),
     ],
 )
@@ -102,38 +100,17 @@ def test_a_forget_that_is_killed_on_its_way_to_the_copy_is_finished(bare, cli, p
     assert not holders(bare.repo, "zanzibar") and is_same(bare)
 
 
-def test_a_forget_that_is_killed_before_a_clean_is_finished_by_the_restore(bare, cli):
+@pytest.mark.parametrize("name", [".lint-ai", ".git/lintai"])
+def test_a_purge_reaches_the_copy_of_a_store_that_is_named_as_an_index(bare, cli, name):
+    cli("install")
     cli("remember", SECRET)
-    fill(bare, 60)
-    point = "lintai.backup.copies.Copies.erase"
-    assert bare.run(sys.executable, "-c", KILLED, point, 1, check=False).returncode == 9
-    clean(bare)
-    cli("restore")
-    assert not holders(bare.repo, "zanzibar") and cli.found(QUESTION)
-
-
-def test_forget_reaches_the_copy_of_a_deleted_store(bare, cli):
-    cli("remember", SECRET)
-    cli("remember", DECISION)
-    clean(bare)
-    assert "`lintai restore`" in cli.refusal("forget", "--matching", "zanzibar", "--yes")
-    cli("remember", "Lanterns are polished on Fridays.")
-
-    assert cli.json("forget", "--matching", "zanzibar", "--yes")["removed"] == 1
-    assert not holders(bare.repo, "zanzibar")
-    cli("restore")
-    assert cli.found(QUESTION)[0] == DECISION and not holders(bare.repo, "zanzibar")
-
-
-def test_a_purge_reaches_the_copy_of_a_store_that_is_named_as_an_index(bare, cli):
-    cli("remember", SECRET)
-    cli("forget", "--index", bare.store, "--all-scopes", "--matching", "zanzibar", "--yes")
+    cli("forget", "--index", name, "--all-scopes", "--matching", "zanzibar", "--yes")
     assert not holders(bare.repo, "zanzibar")
 
 
 def test_a_copy_that_cannot_be_written_stops_no_write_but_keeps_a_purge_due(bare, cli):
     cli("remember", SECRET)
-    bare.run("chmod", "-R", "a-w", folder_of(bare))
+    bare.run("chmod", "-R", "a-w", copy_of(bare))
 
     def lintai(*arguments):
         return bare.run(*OBEYING_MODES, "lintai", *arguments, check=False)
@@ -144,7 +121,7 @@ def test_a_copy_that_cannot_be_written_stops_no_write_but_keeps_a_purge_due(bare
     assert refused.returncode == 1 and "the copy in" in refused.stderr
     with opened(bare) as store:
         assert is_pending(store)
-    bare.run("chmod", "-R", "u+w", folder_of(bare))
+    bare.run("chmod", "-R", "u+w", bare.store)
     cli("status")
     assert not holders(bare.repo, "zanzibar") and is_same(bare)
 
@@ -152,34 +129,31 @@ def test_a_copy_that_cannot_be_written_stops_no_write_but_keeps_a_purge_due(bare
 @pytest.mark.parametrize("content", [b"", b"junk" * 2000])
 def test_a_damaged_copy_is_made_again(bare, cli, content):
     cli("remember", SECRET)
-    copies(bare)[0].write_bytes(content)
+    copy_of(bare).write_bytes(content)
     cli("remember", DECISION)
     assert is_same(bare) and cli.json("status")["backup"]["lost"] == []
 
 
-@pytest.mark.parametrize("is_cleaned", [False, True])
-def test_a_purge_deletes_the_copies(bare, cli, talk, is_cleaned):
+def test_a_purge_deletes_the_copy(bare, cli):
     cli("remember", SECRET)
-    if is_cleaned:
-        clean(bare)
-    assert f"{folder_of(bare)} stays" in cli("uninstall")
+    assert f"{bare.store} stays" in cli("uninstall")
     cli("uninstall", "--purge")
-    assert not folder_of(bare).exists() and not holders(bare.repo, "zanzibar")
-    assert notice(talk()) == ""
+    assert not bare.store.exists() and not holders(bare.repo, "zanzibar")
 
 
-def test_a_process_that_outlives_a_purge_does_not_copy_the_log_again(bare, cli):
+def test_a_process_that_outlives_a_purge_is_refused_its_write(bare, cli):
     cli("remember", SECRET)
     with opened(bare) as store:
         log = store.log
         cli("uninstall", "--purge")
-        log.append([turn_draft(DECISION)])
-    assert not folder_of(bare).exists()
+        with pytest.raises(LogUnwritable):
+            log.append([turn_draft(DECISION)])
+    assert not bare.store.exists()
 
 
 def test_the_copy_is_private_whatever_the_umask(bare):
     bare.run("sh", "-c", "umask 0 && lintai remember Lanterns.")
-    assert [p.stat().st_mode & 0o777 for p in (folder_of(bare), *copies(bare))] == [0o700, 0o600]
+    assert [p.stat().st_mode & 0o777 for p in (bare.store, copy_of(bare))] == [0o700, 0o600]
 
 
 def test_worktrees_share_one_copy(bare, cli):
@@ -193,34 +167,15 @@ def test_a_replay_makes_no_copy(bare):
     store.create()
     store.log.append([turn_draft(DECISION)])
     store.close()
-    assert not folder_of(bare).exists()
+    assert not copy_of(bare).exists()
 
 
-def test_a_clone_brings_no_copy(bare, cli):
+def test_a_link_in_place_of_the_copy_is_not_written(bare, cli):
     cli("remember", SECRET)
-    shutil.copytree(folder_of(bare), bare.repo / "lintai")
-    bare.git("add", "lintai")
-    bare.git("commit", "-qm", "Plant")
-    bare.git("clone", "-q", bare.repo, clone := bare.home / "clone")
-    assert "no copy" in cli.refusal("restore", cwd=clone)
+    copy_of(bare).symlink_to(target := copy_of(bare).rename(bare.home / "elsewhere"))
+    before = target.read_bytes()
 
-
-def test_a_git_directory_that_a_commit_can_write_to_is_not_trusted(bare, cli):
-    cli("remember", SECRET)
-    clean(bare)
-    bare.git("init", "-q", "--separate-git-dir", bare.repo / "meta")
-    assert list(bare.repo.glob("meta/lintai/*.db"))
-    assert "no copy" in cli.refusal("restore")
-
-
-def test_a_link_in_place_of_the_folder_is_neither_read_nor_written(bare, cli):
-    cli("remember", SECRET)
-    clean(bare)
-    folder_of(bare).symlink_to(folder_of(bare).rename(bare.home / "elsewhere"))
-    before = files_in(bare.home / "elsewhere")
-
-    assert "no copy" in cli.refusal("restore")
     cli("remember", DECISION)
     assert "symbolic link" in cli.json("status")["backup"]["error"]
     cli("uninstall", "--purge")
-    assert files_in(bare.home / "elsewhere") == before
+    assert target.read_bytes() == before

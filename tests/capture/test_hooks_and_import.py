@@ -62,7 +62,7 @@ def test_no_secret_reaches_any_file_by_hook_import_note_or_fault(machine, talk):
         machine.run("lintai-hook", "claude", "stop", stdin=json.dumps({"cwd": text})[:-1])
         assert len(machine.search(commit)) == 3
         names = {path.name for path in machine.store.rglob("*")}
-        assert {"log.db-wal", "faults.jsonl", "claude-memory"} <= names
+        assert {"log.db", "faults.jsonl", "claude-memory"} <= names
         stored = machine.stored_bytes().decode("latin-1")
     assert commit in stored
     assert not [secret for secret in (*secrets, *rows) if leaks(secret, stored, 12)]

@@ -1,7 +1,5 @@
 """A file has one name in every checkout, and every checkout has the project's memory."""
 
-import shutil
-
 import pytest
 
 from lintai.project import find_project
@@ -114,8 +112,6 @@ def test_a_submodule_with_a_memory_of_its_own_keeps_it(bare, cli):
     cli("remember", DECISION, cwd=pay)
     cli("install")
     assert find_project(pay).root == pay
-    shutil.rmtree(pay / ".lint-ai")
-    cli("restore", cwd=pay)
     assert bare.search("integer cents", cwd=pay) and not bare.search("integer cents")
 
 

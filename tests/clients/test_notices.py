@@ -1,12 +1,12 @@
 """A message for the user costs the model none of its context, and does not reach it."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.clients import claude, codex, gemini
-from tests.support.copies import clean, folder_of
-from tests.support.stores import DECISION, QUESTION
+from tests.support.stores import QUESTION, sql
 
 pytestmark = pytest.mark.client
 CLIENTS = {
@@ -17,15 +17,13 @@ CLIENTS = {
 
 
 @pytest.mark.parametrize("provider", CLIENTS)
-def test_a_client_takes_the_notice_of_a_loss_beside_the_context(bare, provider):
+def test_the_notice_of_a_failure_does_not_reach_the_model(bare, provider):
     client, prepare = CLIENTS[provider]
     prepare(bare)
-    bare.lintai("remember", "Lanterns are polished on Fridays.")
-    clean(bare)
     bare.lintai("install", "--provider", provider)
-    bare.lintai("pin", bare.json("remember", DECISION)["id"])
+    sql(bare, "PRAGMA user_version = 99")
 
     sent = json.dumps(client.ask(bare, QUESTION).requests)
 
-    assert list(folder_of(bare).glob("*.told"))
-    assert DECISION in sent and "lintai restore" not in sent
+    assert list(Path(bare.env["TMPDIR"]).glob("lintai-*/*failed-*-2"))
+    assert QUESTION in sent and "Memory is not working" not in sent

@@ -1,6 +1,7 @@
 """What `doctor` finds in a project's store."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -53,7 +54,8 @@ def test_a_nearly_full_disk_is_a_problem(doctor, monkeypatch):
 
 
 def test_a_store_that_git_tracks_is_one_problem(bare, doctor):
-    bare.git("add", "-f", ".lint-ai/.gitignore")
+    bare.git("add", "-f", shutil.move(bare.store / "log.db", bare.views))
+    shutil.rmtree(bare.store)
     (problem,) = doctor()
     assert "tracked by git" in problem["message"] and "git rm" in problem["remedy"]
 

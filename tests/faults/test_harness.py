@@ -7,17 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.released import needs_release
 from tests.support.stores import needs_proc, sql
 from tools.harness.audit import audit
 from tools.harness.crowd import Crowd
-from tools.harness.scenarios import SCENARIOS, small_disk
+from tools.harness.scenarios import SCENARIOS
 from tools.harness.site import new_site
 
 pytestmark = needs_proc
-NAMES = [
-    pytest.param(name, marks=[pytest.mark.mounts] if scenario.setting is small_disk else [])
-    for name, scenario in SCENARIOS.items()
-]
+MARKS = {"full-disk": pytest.mark.mounts, "upgrades": needs_release}
+NAMES = [pytest.param(name, marks=MARKS.get(name, [])) for name in SCENARIOS]
 
 
 @pytest.mark.parametrize("name", NAMES)

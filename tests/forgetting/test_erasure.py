@@ -46,7 +46,7 @@ def test_a_hidden_turn_leaves_reads_at_once_and_all_files_with_the_purge(memory)
     assert purge(store)
     assert holders(store.folder, WORD) == [] and not is_pending(store)
     assert [fault["where"] for fault in faults.recent(store.folder)] == ["stop"]
-    assert check(store.projections, store.folder, embedder=memory.embedder) == []
+    assert check(store.projections, embedder=memory.embedder) == []
 
 
 def test_the_purge_takes_the_index_terms_and_the_vectors(bare, memory):

@@ -87,7 +87,7 @@ def test_reads_are_those_of_a_fold_that_never_saw_the_bodies(memory, seed):
     with store.projections.aside() as fresh:
         assert store.projections.read(as_reads_see) == as_reads_see(fresh)
     assert gone and purge(store)
-    assert check(store.projections, store.folder) == []
+    assert check(store.projections) == []
     assert [id for id in gone if holders(store.folder, f"mark{id}")] == []
 
 

@@ -72,7 +72,7 @@ def test_slices_of_a_purge_each_keep_their_work(filled):
         slices += 1
         assert slices < 100 and DECISION in filled.search(QUESTION, 1)[0].document.content
     assert slices > 2 and not holders(store.folder, WORD)
-    assert check(store.projections, store.folder, embedder=filled.embedder) == []
+    assert check(store.projections, embedder=filled.embedder) == []
 
 
 def test_a_damaged_half_built_generation_is_begun_again(filled):
@@ -116,7 +116,7 @@ def test_no_file_that_a_running_server_holds_open_keeps_the_text(bare, talk, fil
         with suppress(FileNotFoundError):
             held += (
                 [descriptor.read_bytes()]
-                if ".lint-ai" in os.readlink(descriptor) and descriptor.is_file()
+                if ".git/lintai" in os.readlink(descriptor) and descriptor.is_file()
                 else []
             )
     assert held and WORD.encode() not in b"".join(held) and not holders(bare.store, WORD)
@@ -153,12 +153,12 @@ def test_a_look_at_the_past_is_waited_for_and_what_a_killed_one_left_is_deleted(
 
 def test_a_check_takes_no_unpurged_deletion_for_a_difference(memory):
     note, store = memory.remember(f"Call it {WORD}."), memory.store
-    assert check(store.projections, store.folder) == []
+    assert check(store.projections) == []
     hide(memory, select(memory, ids=[note.id]))
     with pytest.raises(Unavailable, match="Try again"):
-        check(store.projections, store.folder)
+        check(store.projections)
     purge(store)
-    assert check(store.projections, store.folder) == []
+    assert check(store.projections) == []
 
 
 def test_a_read_outlasts_two_purges_that_shred_what_it_reads(bare, memory):

@@ -10,6 +10,7 @@ from lintai import SyncMemory
 from lintai.transfer import reader
 from lintai.transfer.lines import checksum
 from lintai_events.event import digest
+from tests.support.machine import store_of
 from tests.support.stores import holders
 
 WORD = "zanzibar"
@@ -90,7 +91,7 @@ def test_recordings_move_only_when_asked(machine, talk, cli, other, exported):
     conversation.stop("One file.")
     assert WORD not in exported().read_text()
     cli("restore", exported("--with-recordings"), cwd=other)
-    path = f".lint-ai/claude-sessions/{conversation.session}/events.jsonl"
+    path = f".git/lintai/claude-sessions/{conversation.session}/events.jsonl"
     assert (other / path).read_text() == (machine.repo / path).read_text()
 
 
@@ -117,7 +118,7 @@ def test_a_tombstone_wins_in_either_order(cli, other, exported, order):
     cli("forget", "--matching", WORD, "--yes")
     reports = [cli.json("restore", file, cwd=other) for file in [before, exported()][::order]]
     assert (reports[1]["erased"], reports[1]["restored"]) == ((1, 1) if order == 1 else (0, 0))
-    assert len(view(cli, cwd=other)) == 1 and not holders(other / ".lint-ai", WORD)
+    assert len(view(cli, cwd=other)) == 1 and not holders(other, WORD)
 
 
 def test_an_age_limit_does_not_erase_a_teammates_memory(machine, talk, cli, other, exported):
@@ -206,7 +207,7 @@ def test_a_bad_file_is_refused_with_its_line_and_changes_nothing(
     (file := other / "e.jsonl").write_bytes(b"".join(damage(rows)))
     refusal = cli.refusal("restore", file, cwd=other)
     assert f"line {line}:" in refusal and cause in refusal.partition("line")[2]
-    assert not (other / ".lint-ai").exists()
+    assert not store_of(other).exists()
 
 
 def test_a_file_cannot_set_a_switch(cli, other, rows):

@@ -9,14 +9,13 @@ import pytest
 
 from lintai import faults
 from lintai_events.migrations import FORMAT, MIGRATIONS, stored_format
-from tests.support.copies import copies, folder_of, notice, rows
+from tests.support.copies import copy_of, notice, rows
 from tests.support.stores import (
     DECISION,
     OBEYING_MODES,
     QUESTION,
     WITHOUT_SPACE,
     captured,
-    files_in,
     fill,
     sql,
 )
@@ -53,9 +52,8 @@ def format_of(path):
 @pytest.mark.parametrize("format", range(1, FORMAT))
 def test_each_earlier_format_reaches_this_one_although_a_migration_is_killed(machine, talk, format):
     fill(machine, 0)
-    log, [copy] = machine.store / "log.db", copies(machine)
+    log, copy = machine.store / "log.db", copy_of(machine)
     for path in (log, copy):
-        rows(path)  # Closing it folds its write-ahead file in.
         put_back(path, format)
         assert machine.run(sys.executable, "-c", KILLED, path, check=False).returncode == -9
         assert format_of(path) == format
@@ -81,7 +79,7 @@ def test_repeated_failures_show_in_the_status_and_once_in_each_conversation(mach
         machine.run("chmod", "-R", "u-w", machine.store)
     if state == "newer":
         sql(machine, f"PRAGMA user_version = {FORMAT + 1}")
-    before = files_in(folder_of(machine))
+    before = copy_of(machine).read_bytes()
     for going in (talk(), talk()):
         going.write(DECISION, "Understood.")
         first, second, third = (notice(going, "stop", prefix) for _ in range(3))
@@ -89,7 +87,7 @@ def test_repeated_failures_show_in_the_status_and_once_in_each_conversation(mach
         assert ("Upgrade lintai" if state == "newer" else "free space") in second
     machine.run("chmod", "-R", "u+w", machine.store)
 
-    assert files_in(folder_of(machine)) == before
+    assert copy_of(machine).read_bytes() == before
     status = machine.lintai("status", "--json", check=False)
     if state == "newer":
         assert status.returncode == 1 and "Upgrade lintai" in status.stderr
@@ -99,10 +97,10 @@ def test_repeated_failures_show_in_the_status_and_once_in_each_conversation(mach
 
 def test_a_copy_of_a_newer_release_is_left_untouched(machine):
     fill(machine, 0)
-    with closing(sqlite3.connect(copies(machine)[0])) as db:
+    with closing(sqlite3.connect(copy_of(machine))) as db:
         db.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    before = files_in(folder_of(machine))
-    machine.git("clean", "-xdf")
+    before = copy_of(machine).read_bytes()
+    (machine.store / "log.db").unlink()
 
     assert "Upgrade lintai" in machine.lintai("restore", check=False).stderr
-    assert files_in(folder_of(machine)) == before and not machine.store.exists()
+    assert copy_of(machine).read_bytes() == before

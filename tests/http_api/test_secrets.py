@@ -11,7 +11,6 @@ def test_keys_and_passwords_reach_no_file_and_a_commit_id_survives(server, user)
 
     [found] = server.search(user, commit)
     stored = stored_bytes(server.index).decode("latin-1")
-    assert list(server.index.rglob("log.db-wal"))
     assert commit in found["content"] and commit in stored
     assert [secret for secret in (key, password, *rows) if leaks(secret, stored, 12)] == []
 

@@ -11,7 +11,7 @@ import pytest
 from lintai.agents.claude import wiring
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
-from tests.support.machine import SCRIPTS
+from tests.support.machine import SCRIPTS, store_of
 
 REQUIRED = {
     "SessionStart",
@@ -242,7 +242,7 @@ def test_everywhere_captures_in_any_repository_until_uninstalled(cli, bare):
     cli("uninstall", cwd=plain)
     later = bare.new_repo("later")
     Conversation(bare, cwd=later).turn("Which queue do we use?", "Kafka, for its log.")
-    assert not (later / ".lint-ai").exists()
+    assert not store_of(later).exists()
 
 
 def test_a_moved_installation_is_renewed_in_place_with_the_users_additions(cli, settings, servers):

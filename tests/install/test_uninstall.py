@@ -80,7 +80,7 @@ def test_another_programs_server_of_our_name_gets_its_place_back(cli, servers):
 def test_memory_stays_unless_purged_and_other_programs_files_stay_even_then(cli, bare):
     cli("install")
     cli("remember", "Money is kept as integer cents.")
-    theirs = put(bare.store / "claude-memory/index.bin", "theirs")
+    theirs = put(bare.views / "claude-memory/index.bin", "theirs")
     assert "--purge" in cli("uninstall")
     assert "Would delete" in cli("uninstall", "--purge", "--dry-run")
     assert cli.found("cents")

@@ -84,7 +84,7 @@ def test_any_batches_give_what_one_fresh_fold_gives(store, tmp_path, seed):
         if chance.random() < 0.3:
             projections.settle(embedder=embedder)
     assert live.db.execute("SELECT count(*) FROM changes").fetchone()[0] > 0
-    assert check(projections, tmp_path, embedder=embedder) == []
+    assert check(projections, embedder=embedder) == []
 
 
 def test_the_comparison_notices_one_event_more(store):

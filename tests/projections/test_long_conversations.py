@@ -61,7 +61,7 @@ def test_a_rewind_reaches_the_files_of_all_that_it_abandons(files_after, project
     pin = Draft(Pinned(), event_id(), subject=digest("150"))
     files = files_after(pin, turn(1000, follows="after 199"))
     assert files["session-long.2.md"].count("abandoned by a rewind") == TWO_PAGES - 200
-    assert check(projections, tmp_path) == []
+    assert check(projections) == []
 
 
 def test_what_is_forgotten_leaves_its_file_at_once(files_after):

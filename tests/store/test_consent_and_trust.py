@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import stat
 
 import pytest
 
 from tests.support.conversation import Conversation
+from tests.support.machine import store_of
 from tests.support.server import ask_listener
 from tests.support.stores import DECISION, OBEYING_MODES, QUESTION, captured, files_in, fill
 
@@ -47,7 +49,7 @@ def test_naming_the_project_consents_and_overrides_the_payload(bare):
     bare.lintai("hook", "claude", "stop", bare.repo, cwd=other, stdin=json.dumps(talk.payload()))
 
     assert captured(bare) == [DECISION]
-    assert not (other / ".lint-ai").exists()
+    assert not store_of(other).exists()
 
 
 def test_the_store_is_private_to_its_owner(machine):
@@ -62,7 +64,7 @@ def _track(machine):
 def _give_away(machine):
     if os.getuid():
         pytest.skip("Only root can give a folder away.")
-    os.chown(machine.store, 54321, 54321)
+    os.chown(machine.views, 54321, 54321)
 
 
 def _link(name):
@@ -84,7 +86,8 @@ def _link(name):
     ],
 )
 def test_a_store_that_may_be_a_strangers_is_neither_read_nor_written(machine, talk, plant, message):
-    fill(machine, 0)
+    fill(machine, 60)
+    shutil.move(machine.store, machine.views)
     plant(machine)
     payload = json.dumps(talk().payload(prompt=QUESTION))
     before = files_in(machine.home)
@@ -98,6 +101,40 @@ def test_a_store_that_may_be_a_strangers_is_neither_read_nor_written(machine, ta
     assert files_in(machine.home) == before
 
 
+def test_a_guard_that_cannot_ask_git_refuses(machine, cli):
+    fill(machine, 0)
+    shutil.move(machine.store, machine.views)
+    if os.getuid():
+        pytest.skip("Only root can give a folder away.")
+    os.chown(machine.repo, 54321, 54321)  # git now refuses the repository.
+    assert "git could not say" in cli.refusal("search", "cents")
+
+    granted = {"COUNT": "1", "KEY_0": "safe.directory", "VALUE_0": "*"}
+    assert cli.found("cents", **{f"GIT_CONFIG_{name}": value for name, value in granted.items()})
+
+
+def test_a_committed_log_is_not_merged_into_a_store(machine, cli):
+    other = machine.new_repo("other")
+    cli("remember", DECISION, cwd=other)
+    shutil.move(store_of(other), machine.views)
+    machine.git("add", "--force", ".lint-ai/log.db")
+
+    assert cli.found("cents") == [] and machine.git("diff") == ""
+
+
+def test_a_committed_folder_that_looks_like_a_bare_repository_brings_no_memory(machine, cli):
+    machine.git("init", "-q", "--bare", inner := machine.home / "inner")
+    cli("remember", DECISION, cwd=inner)
+    assert cli.found("cents", cwd=inner)
+    assert cli.found("cents", cwd=shutil.move(inner, machine.repo)) == []
+
+
+def test_a_git_directory_that_a_commit_can_write_to_is_not_trusted(bare, cli):
+    cli("remember", DECISION)
+    bare.git("init", "-q", "--separate-git-dir", bare.repo / "meta")
+    assert (bare.repo / "meta/lintai/log.db").exists() and cli.found("cents") == []
+
+
 def test_the_markdown_view_is_not_written_through_a_link(machine, talk):
     (machine.store / "claude-memory").mkdir()
     (machine.store / "claude-memory/.lintai-draft.md").symlink_to(machine.repo / "README.md")
@@ -108,26 +145,27 @@ def test_the_markdown_view_is_not_written_through_a_link(machine, talk):
 
 
 def test_other_programs_files_survive_capture_rebuild_and_purge(bare):
+    bare.commit(".gitignore", ".lint-ai/\n")
     theirs = {
-        bare.store / "claude-memory/session-taken.md": b"# Written by Lint-AI\n",
-        bare.store / "claude-memory/empty.md": b"",
-        bare.store / "claude-memory/folder.md/meta.json": b"{}",
-        bare.store / "codex-sessions/1/events.jsonl": b"{}\n",
+        bare.views / "claude-memory/session-taken.md": b"# Written by Lint-AI\n",
+        bare.views / "claude-memory/empty.md": b"",
+        bare.views / "claude-memory/folder.md/meta.json": b"{}",
+        bare.views / "codex-sessions/1/events.jsonl": b"{}\n",
     }
     for path, content in theirs.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-    dangling = bare.store / "claude-memory/link.md"
+    dangling = bare.views / "claude-memory/link.md"
     dangling.symlink_to("gone")
     for session in ("taken", "free"):
         Conversation(bare, session=session).turn(DECISION, "Understood.")
-    assert (bare.store / "claude-memory/session-free.md").exists()
+    assert (bare.views / "claude-memory/session-free.md").exists()
 
     bare.lintai("rebuild")
     bare.lintai("uninstall", "--purge")
 
-    left = files_in(bare.store)
-    del left[bare.store / ".gitignore"], left[bare.store / "purged-by-lintai"]
+    left = files_in(bare.views)
+    del left[bare.views / ".gitignore"], left[bare.views / "purged-by-lintai"]
     assert left == theirs
     assert dangling.is_symlink()
 
@@ -154,7 +192,8 @@ def test_a_purge_that_may_not_delete_an_index_says_so_and_can_be_repeated(machin
 
 
 def test_a_purge_withdraws_consent_even_where_other_files_keep_the_folder(machine, talk):
-    (machine.store / "theirs.json").write_text("{}")
+    machine.views.mkdir()
+    (machine.views / "theirs.json").write_text("{}")
     machine.lintai("uninstall", "--purge")
     talk().turn(DECISION, "Understood.")
 

@@ -27,7 +27,7 @@ def projection_files(machine, pattern="*"):
 
 def differences(machine):
     with opened(machine) as store:
-        return check(store.projections, store.folder)
+        return check(store.projections)
 
 
 def is_found(machine, word):
@@ -70,7 +70,7 @@ def test_ruined_vectors_are_made_again(machine, ruin, pattern, comes_first):
         if comes_first == "write":
             store.log.append([turn_draft("Polish the lantern.", "later")])
         assert memory.search("cents", 5)
-        assert check(store.projections, store.folder, embedder=memory.embedder) == []
+        assert check(store.projections, embedder=memory.embedder) == []
 
 
 @pytest.mark.parametrize("ruin", RUINS)
@@ -110,7 +110,7 @@ def test_a_running_server_answers_although_the_files_that_it_has_open_are_ruined
 
 def test_projections_of_another_log_are_not_used(machine, talk):
     fill(machine, TURNS)
-    for path in machine.store.glob("log.db*"):
+    for path in machine.store.glob("*.db*"):
         path.unlink()
     machine.lintai("remember", "Lanterns are polished on Fridays.")
 

@@ -51,6 +51,7 @@ def test_the_worktrees_of_a_bare_repository_share_a_store(bare):
 def test_outside_git_the_nearest_store_counts(bare):
     folder = bare.home / "notes"
     (folder / "deep").mkdir(parents=True)
+    bare.lintai("install", cwd=folder)
     bare.lintai("remember", DECISION, cwd=folder)
 
     assert "integer cents" in Conversation(bare, cwd=folder / "deep").start()
@@ -60,10 +61,13 @@ def test_a_conversation_leaves_no_trace_in_the_working_tree(bare):
     def status(*flags):
         return set(bare.git("status", "--porcelain", "--untracked-files=all", *flags).splitlines())
 
+    def git_files():
+        return {p for p in (bare.repo / ".git").rglob("*") if not p.is_relative_to(bare.store)}
+
     for number in range(20):
         (bare.repo / f"part{number}").mkdir()
     bare.lintai("install")
-    before, git_files = status(), set((bare.repo / ".git").rglob("*"))
+    before, files_before = status(), git_files()
     talk = Conversation(bare, cwd=bare.repo / "part0")
     talk.start()
     talk.user("Tidy every part.")
@@ -75,6 +79,5 @@ def test_a_conversation_leaves_no_trace_in_the_working_tree(bare):
 
     assert status() == before
     ignored = status("--ignored") - before
-    assert "!! .lint-ai/log.db" in ignored
-    assert all(row.startswith("!! .lint-ai/") for row in ignored)
-    assert set((bare.repo / ".git").rglob("*")) == git_files
+    assert ignored and all(row.startswith("!! .lint-ai/") for row in ignored)
+    assert git_files() == files_before

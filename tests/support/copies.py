@@ -1,21 +1,12 @@
-"""The copies of a machine's log, under its git directory."""
+"""The copy of a machine's log, and what hooks tell the user."""
 
 import json
 import sqlite3
 from contextlib import closing
 
 
-def folder_of(machine):
-    return machine.repo / ".git/lintai"
-
-
-def copies(machine):
-    return sorted(folder_of(machine).glob("*.db"))
-
-
-def clean(machine):
-    machine.git("clean", "-xdf")
-    assert not machine.store.exists()
+def copy_of(machine):
+    return machine.store / "copy.db"
 
 
 def rows(path):

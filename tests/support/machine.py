@@ -12,6 +12,10 @@ from tests.support.hooks import injected
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
+def store_of(repo):
+    return repo / ".git/lintai"
+
+
 class Machine:
     def __init__(self, root, tmp):
         self.home = root / "home"
@@ -26,7 +30,15 @@ class Machine:
         }
         (self.home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n")
         self.repo = self.new_repo("shop")
-        self.store = self.repo / ".lint-ai"
+
+    @property
+    def store(self):
+        return store_of(self.repo)
+
+    @property
+    def views(self):
+        """The Markdown files and recordings are here only once `.gitignore` covers it."""
+        return self.repo / ".lint-ai"
 
     def new_repo(self, name):
         repo = self.home / name
@@ -85,4 +97,5 @@ class Machine:
         return injected(json.loads(done.stdout))
 
     def stored_bytes(self):
-        return b"".join(path.read_bytes() for path in self.store.rglob("*") if path.is_file())
+        paths = (*self.store.rglob("*"), *self.views.rglob("*"))
+        return b"".join(path.read_bytes() for path in paths if path.is_file())

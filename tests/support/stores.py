@@ -44,7 +44,8 @@ def fill(machine, count, settle=True):
 def captured(machine):
     """The request of every captured revision of a turn, in order."""
     with opened(machine) as store:
-        return [event.body.request for event in store.log.read(types=["TurnCaptured"])]
+        turns = store.log.read(types=["TurnCaptured"])
+        return [event.body.request for event in turns if event.body]
 
 
 def recorded_faults(machine):

@@ -117,7 +117,7 @@ def test_the_live_state_equals_a_fresh_fold(memory, folder):
         memory.upsert(SourceDocument(doc_id="draft", content=content, expires_at_ms=1 << 45))
     memory.close()
     with closing(open_store(folder)) as store:
-        assert check(store.projections, folder) == []
+        assert check(store.projections) == []
 
 
 def test_a_folder_with_other_files_is_left_as_it_is(folder):

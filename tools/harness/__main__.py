@@ -35,7 +35,7 @@ def run(name: str, times: int, seed: int, grace: float) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/faults", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
-    parser.add_argument("--long", action="store_true", help="1,000 kills, and more of the rest")
+    parser.add_argument("--long", action="store_true", help="10,000 kills, and more of the rest")
     parser.add_argument("--times", type=int, metavar="N", help="how often to do each harm")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
     parser.add_argument("--has-own-mounts", action="store_true", help=argparse.SUPPRESS)

@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from lintai import faults
 from lintai_projections import documents
 from lintai_projections.documents import SUMMARY
-from tests.support.copies import copies, rows
+from tests.support.copies import copy_of, rows
 from tests.support.server import processes_of
 from tests.support.stores import opened
 from tools.harness.book import WORD
@@ -74,19 +74,19 @@ def _files(site: Site) -> Iterator[str]:
     if checked.returncode:
         yield f"`rebuild --check` failed: {checked.stdout}{checked.stderr}"
     status = json.loads(machine.lintai("status", "--json").stdout)
-    if status["purge_pending"] or status["backup"]["lost"]:
-        yield "a purge is still due, or a copy is lost"
-    for path in (*site.store.rglob("*"), *site.copies.glob("*")):
+    if status["purge_pending"]:
+        yield "a purge is still due"
+    for path in site.files():
         if path.is_file():
             held = site.book.forgotten.intersection(WORD.findall(path.read_text("latin-1")))
-            yield from _named(f"forgotten, but in {path.relative_to(machine.repo)}", held)
+            yield from _named(f"forgotten, but in {os.path.relpath(path, machine.repo)}", held)
     with closing(sqlite3.connect(site.log)) as db:
         if (verdict := db.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
             yield f"the log is damaged: {verdict}"
         steps = "SELECT position, lsn > lag(lsn, 1, 0) OVER (ORDER BY position) FROM events"
         if any(row != (number, 1) for number, row in enumerate(db.execute(steps), 1)):
             yield "the log has a gap, or an LSN that does not rise"
-    if [rows(copy) for copy in copies(machine)] != [rows(site.log)]:
+    if rows(copy_of(machine)) != rows(site.log):
         yield "the copy differs from the log"
 
 

@@ -13,14 +13,15 @@ from random import Random
 from typing import NamedTuple
 
 from tests.support.stores import OBEYING_MODES
+from tools.harness import routes
 from tools.harness.book import PASSING
 from tools.harness.crowd import Crowd
 from tools.harness.processes import is_stopped, locks_for_writing
 from tools.harness.site import Site
 
 DISK_BYTES = 64_000_000
-# What SQLite locks for a write transaction: in a log's shared memory, and in a plain file.
-WAL_WRITE_BYTE, RESERVED_BYTE = 120, 0x40000001
+# What SQLite locks for a write transaction.
+RESERVED_BYTE = 0x40000001
 CATCH_SECONDS = 120
 NO_ROOM = r"free space|No space|Free some space|and space|Check its owner"
 
@@ -37,8 +38,8 @@ def stops(crowd: Crowd, random: Random, count: int) -> None:
     site, (server, *_) = crowd.site, crowd.servers
     locks = [
         (site.store / "projections/lock", RESERVED_BYTE),
-        (site.store / "log.db-shm", WAL_WRITE_BYTE),
-        (site.copies / "lock", RESERVED_BYTE),
+        (site.log, RESERVED_BYTE),
+        (site.store / "lock", RESERVED_BYTE),
     ]
     for number in range(count):
         process = server.process
@@ -181,22 +182,6 @@ def damaged_log(crowd: Crowd, random: Random, count: int) -> None:
         crowd.work()
 
 
-def cleans(crowd: Crowd, _random: Random, count: int) -> None:
-    """`git clean -xdf` under the MCP servers. Every other time, work goes on in a new store."""
-    site = crowd.site
-    for number in range(count):
-        crowd.servers[-1].close()
-        site.machine.lintai("status")
-        site.machine.git("clean", "-xdf")
-        if number % 2:
-            site.machine.lintai("remember", "A new store.")
-            for server in crowd.servers:
-                server.own.clear()  # They could not find these to forget them.
-            crowd.work()
-        site.machine.lintai("restore")
-        crowd.work()
-
-
 @contextmanager
 def as_it_is(_site: Site) -> Iterator[None]:
     yield
@@ -210,12 +195,16 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    "kills": Scenario(kills, 15, 1000),
+    "kills": Scenario(kills, 15, 10_000),
     "stops": Scenario(stops, 2, 6),
     "full-disk": Scenario(full_disk, 1, 12, small_disk),
     "read-only": Scenario(read_only, 1, 4, obeying_modes),
     "clock": Scenario(clock, 1, 6, own_clock),
     "ruins": Scenario(ruins, 1, 16),
     "damaged-log": Scenario(damaged_log, 1, 3),
-    "cleans": Scenario(cleans, 1, 4),
+    "cleans": Scenario(routes.cleans, 1, 4),
+    "stashes": Scenario(routes.stashes, 1, 4),
+    "clones": Scenario(routes.clones, 1, 3),
+    "moves": Scenario(routes.moves, 1, 4),
+    "upgrades": Scenario(routes.upgrades, 2, 40),
 }

@@ -1,5 +1,6 @@
 """A throw-away project, and the state of the world that its processes run in."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,12 +32,24 @@ class Site:
         self.grace = grace
         self.book = Book()
         self.machine = Machine(folder, folder)
-        self.store = self.machine.store
-        self.log = self.store / "log.db"
-        self.copies = self.machine.repo / ".git/lintai"
+        self.machine.commit(".gitignore", ".lint-ai/\n")
         self.prefix: tuple[str, ...] = ()  # Of every worker's command.
         self.kills = False
         self._behind = 0
+
+    @property
+    def store(self) -> Path:
+        return self.machine.store
+
+    @property
+    def log(self) -> Path:
+        return self.store / "log.db"
+
+    def files(self) -> list[Path]:
+        """All that lintai keeps: the store, the files for people, and the user's own folder."""
+        folders = self.store, self.machine.views, self.machine.home / ".local"
+        found = (Path(top, n) for each in folders for top, _, names in os.walk(each) for n in names)
+        return list(found)
 
     def start(self, *argv: str | Path, env: dict[str, str], **options: Any) -> Process:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -58,12 +71,12 @@ class Site:
         (folder / "next").replace(folder / "behind")
 
     def holders(self, word: str) -> list[str]:
-        """The files of the store and its copies that hold the word."""
+        """Those of its files that hold the word."""
         found = []
-        for path in (*self.store.rglob("*"), *self.copies.glob("*")):
+        for path in self.files():
             try:
                 if word.encode() in path.read_bytes():
-                    found.append(str(path.relative_to(self.machine.repo)))
+                    found.append(str(path.relative_to(self.machine.home)))
             except (FileNotFoundError, IsADirectoryError):
                 continue
         return found

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -32,6 +33,7 @@ class Worker(ABC):
         self.site, self.book, self.name = site, site.book, name
         self.random = Random(f"{site.seed} {name}")
         self.own: list[str] = []  # Acknowledged words that it may forget.
+        self.opens: Path | None = None  # Kills wait for this file to be opened, and not the log.
         self.took = 0.0  # The last command, less the time that it waited for a core.
         self._fuses: dict[str, Fuse] = defaultdict(lambda: Fuse(Random(self.random.random())))
 
@@ -57,7 +59,7 @@ class Worker(ABC):
     @contextmanager
     def at_risk(self, kind: str, process: subprocess.Popen[bytes], waits: bool) -> Iterator[Fuse]:
         fuse, chance = self._fuses[kind], self.chance if self.site.kills else 0
-        with fuse.burning(process, chance, self.site.log if waits else None):
+        with fuse.burning(process, chance, (self.opens or self.site.log) if waits else None):
             yield fuse
         if fuse.victim:
             self.book.count("kills")
@@ -104,6 +106,10 @@ class Hooks(Worker):
         self.book.said.add(word)
         if self.hook("stop", last_assistant_message="Noted."):
             self.wrote(word)
+
+    def end_conversation(self) -> None:
+        self.conversations[-1].hook("session-end")  # With time enough for all that is unread.
+        self._turns = 0
 
     def hook(self, event: str, **fields: str) -> bool:
         """Returns whether it ended with no complaint, which is all that a hook acknowledges."""

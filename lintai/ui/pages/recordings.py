@@ -65,7 +65,7 @@ def report(visit: Visit) -> HTMLResponse:
     """The page that `lintai report --html` writes, for a frame."""
     library.manifests(visit.site.store)  # Brings back the files of replays, if they were deleted.
     if not (folder := _session(visit).manifest["folder"]):
-        raise LintaiError("Other files are in this recording's folder in .lint-ai/. Move them out.")
+        raise LintaiError("Other files are in this recording's folder. Move them out.")
     html = report_page(build(Path(folder)))
     digests = (
         sha256(css.encode()).digest() for css in re.findall("(?s)<style>(.*?)</style>", html)
