@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from lintai.forgetting.scanning import scan
 from lintai.forgetting.selection import Selection, select
 from lintai.locate import LOG
 from lintai.store import Store
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 # Each costs a pass over the files.
 MAX_SAMPLES = 50
-BLOCK_BYTES = 4_000_000
 MAX_NAMED = 10
 NO_TRACE = "No trace of it is left in lintai's files."
 
@@ -49,16 +48,15 @@ def find_traces(memory: MemoryService, selection: Selection) -> Traces:
         return Traces()
     own = _own_logs(memory.store)
     samples = {_searched(sample) for sample in selection.samples[:MAX_SAMPLES] if sample}
+    paths = sorted(own | set(_files(memory.store)))
+    held = dict(zip(paths, scan([str(path) for path in paths], samples), strict=True))
     # Other memories hold these, and so do their files, with good reason.
-    remembered = {sample for path in own for sample in _held(path, samples)}
+    remembered = {sample for path in own for sample in held[path]}
     is_clean = not remembered and len(samples) == len(selection.samples) > 0
     if text := selection.matching:
         others = select(memory, matching=text, all_scopes=True).items
         is_clean = not others and _searched(text) not in remembered
-    files = []
-    for path in sorted(set(_files(memory.store)) - own):
-        if _is_a_log(path) or _held(path, samples - remembered):
-            files.append(path)
+    files = [p for p in paths if p not in own and (_is_a_log(p) or held[p] - remembered)]
     # Indexes are binary, and may hold a short text by chance.
     named = tuple(
         path for path in files if not path.is_relative_to(memory.store.folder / PROJECTIONS)
@@ -83,14 +81,3 @@ def _files(store: Store) -> Iterator[Path]:
 def _is_a_log(path: Path) -> bool:
     """It is named without a search, since a database may split a text between two pages."""
     return bool(re.fullmatch(r"(?:log|copy)\b.*\.db\b.*(?<!-shm)", path.name))
-
-
-def _held(path: Path, samples: set[bytes]) -> set[bytes]:
-    found: set[bytes] = set()
-    overlap = max(map(len, samples), default=0)
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        text = b""
-        while samples - found and (block := file.read(BLOCK_BYTES)):
-            text = text[-overlap:] + block.lower()
-            found |= {sample for sample in samples - found if sample in text}
-    return found

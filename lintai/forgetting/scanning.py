@@ -1,0 +1,37 @@
+"""Searches files for texts, in a process of its own.
+
+Closing a file releases all of a process's locks on it, also those that SQLite holds for another
+thread. A server that read its own log as a plain file could therefore damage it.
+"""
+
+import marshal
+import subprocess
+import sys
+from contextlib import suppress
+
+BLOCK_BYTES = 4_000_000
+
+
+def scan(paths: list[str], samples: set[bytes]) -> list[set[bytes]]:
+    """For each file, the samples that it holds. They are in lower case."""
+    command = [sys.executable, "-I", "-S", __file__]
+    done = subprocess.run(command, input=marshal.dumps((paths, samples)), capture_output=True)
+    if done.returncode:
+        raise OSError(f"The files could not be searched: {done.stderr.decode()[-200:].strip()}")
+    return list(marshal.loads(done.stdout))
+
+
+def _held(path: str, samples: set[bytes]) -> set[bytes]:
+    found: set[bytes] = set()
+    overlap = max(map(len, samples), default=0)
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        text = b""
+        while samples - found and (block := file.read(BLOCK_BYTES)):
+            text = text[-overlap:] + block.lower()
+            found |= {sample for sample in samples - found if sample in text}
+    return found
+
+
+if __name__ == "__main__":
+    given, wanted = marshal.load(sys.stdin.buffer)
+    marshal.dump([_held(each, wanted) for each in given], sys.stdout.buffer)
