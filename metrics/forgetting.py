@@ -41,7 +41,10 @@ def measure(turns: int) -> Iterator[Row]:
         yield "Disk, at first", disk(here)
         yield "Export", seconds(lambda: export(store.log, file))
         file.seek(0)
-        yield "Restore, before indexing", seconds(lambda: restore(there.store, file, "export"))
+        yield (
+            "Restore, before indexing",
+            seconds(lambda: restore(there.memory(), file, "export", False, print)),
+        )
         yield "Select by text", seconds(lambda: select(memory, matching="no such words"))
         ids = [document.id for document in memory.recent(turns)]
         single = [

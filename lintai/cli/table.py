@@ -133,7 +133,7 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         Entry("export", "transfer.export", "Write memory as JSON Lines", (
             "lintai export -o memory.jsonl",
         ), "export"),
-        Entry("restore", "transfer.restore", "Bring back a deleted store, or merge an export", (
+        Entry("restore", "transfer.restore", "Bring back a damaged log, or merge an export", (
             "lintai restore",
             "lintai restore memory.jsonl",
         ), "export"),

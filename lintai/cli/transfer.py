@@ -14,11 +14,13 @@ import msgspec
 import typer
 
 from lintai.cli.common import AsJson, DryRun
-from lintai.cli.forgetting import Index, finish_pending, open_index
-from lintai.cli.output import print_json, progress_bar, say, warn
+from lintai.cli.forgetting import MAX_LISTED, Index, finish_pending, open_index
+from lintai.cli.output import print_json, print_table, progress_bar, say, warn
 from lintai.errors import LintaiError
+from lintai.forgetting.bodies import opening
 from lintai.memory import MemoryService
 from lintai.wording import counted
+from lintai_events.event import Event
 
 # Some callers leave an empty pipe open, which only time could tell from a slow export.
 HINT_SECONDS = 2.0
@@ -65,6 +67,10 @@ def restore(
     ] = None,
     index: Index = None,
     dry_run: DryRun = False,
+    yes: Annotated[
+        bool,
+        typer.Option("--yes", "-y", help="Erase what the export says to forget, without asking."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Merge an export into this project's memory. Safe to repeat.
@@ -82,8 +88,18 @@ def restore(
     if path and (path.is_dir() or not path.exists()):
         raise LintaiError(f"{path} is not a file. Check the path.")
     memory = open_index(index, create=not dry_run)
+
+    def before_erasing(doomed: list[Event]) -> None:
+        if not (as_json or yes):
+            _preview(doomed)
+        if not (dry_run or yes or (path and not as_json and _confirms(len(doomed)))):
+            raise LintaiError(
+                f"Nothing was restored: the export says to forget {counted(len(doomed), 'item')} "
+                "that this store has. Add --yes to erase them too."
+            )
+
     with path.open("rb") if path else nullcontext(sys.stdin.buffer) as source:
-        report = merge(memory.store, source, str(path or "The input"), dry_run)
+        report = merge(memory, source, str(path or "The input"), dry_run, before_erasing)
     if not dry_run:
         finish_pending(memory, force=True)
         with progress_bar("Indexing") as advance:
@@ -97,6 +113,18 @@ def restore(
     if report.erased:
         verb = "Would erase" if dry_run else "Erased"
         say(f"{verb} {counted(report.erased, 'item')} that the export says to forget.")
+
+
+def _preview(doomed: list[Event]) -> None:
+    say("The export says to forget:")
+    print_table([(event.subject[:16], opening(event)) for event in doomed[:MAX_LISTED]], cut=True)
+    if len(doomed) > MAX_LISTED:
+        say(f"… and {len(doomed) - MAX_LISTED:,} more.")
+
+
+def _confirms(count: int) -> bool:
+    is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    return is_terminal and typer.confirm(f"Restore, and erase {counted(count, 'item')} for good?")
 
 
 def _is_piped_in() -> bool:

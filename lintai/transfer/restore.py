@@ -1,6 +1,6 @@
 """Merging an export into a store: all of it, or none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
@@ -9,8 +9,9 @@ from msgspec.structs import astuple
 
 from lintai.errors import LintaiError
 from lintai.forgetting.bodies import holds_text
-from lintai.store import Store
+from lintai.memory import MemoryService
 from lintai.transfer.lines import LOCAL_TYPES
+from lintai.transfer.own_rules import OwnRules
 from lintai.transfer.reader import Reader
 from lintai_events.bodies import BODY_TYPES
 from lintai_events.erasure import Forgotten
@@ -25,22 +26,32 @@ class Report(msgspec.Struct):
     erased: int = 0  # How much of what the store held the file's tombstones name.
 
 
-def restore(store: Store, file: BinaryIO, name: str, dry_run: bool = False) -> Report:
-    """The checked events wait in a nameless file, so the log is locked only for storing them."""
+def restore(
+    memory: MemoryService,
+    file: BinaryIO,
+    name: str,
+    dry_run: bool,
+    before_erasing: Callable[[list[Event]], object],
+) -> Report:
+    """The checked events wait in a nameless file, so the log is locked only for storing them.
+
+    `before_erasing` gets an event of each memory that the file's tombstones name, and may raise.
+    """
+    store, rules = memory.store, OwnRules(memory.settings)
     if store.storage and not dry_run:  # The key is checked against the shared log's.
         store.create()
     store.sync()
     reader, report = Reader(file, name), Report()
     log = store.log if store.exists() else None
-    has_users = False
+    has_users, doomed = False, []
     with TemporaryFile() as checked:
         for event in reader:
-            checked.write(msgspec.json.encode(astuple(event)) + b"\n")
+            checked.write(msgspec.json.encode(astuple(rules.apply(event))) + b"\n")
             has_users |= event.scope.startswith("user:")
             report.events += 1
             report.restored += dry_run and not (log and _would_skip(log, event))
             if log and isinstance(event.body, Forgotten):
-                report.erased += any(map(holds_text, log.about(event.scope, [event.subject])))
+                doomed += [*filter(holds_text, log.about(event.scope, [event.subject]))][:1]
         if (
             has_users
             and log
@@ -51,10 +62,13 @@ def restore(store: Store, file: BinaryIO, name: str, dry_run: bool = False) -> R
                 f"{name} holds users of the HTTP API, whom this store could neither find nor "
                 "delete, because it hashes their ids with another key. Restore it into a new store."
             )
+        if doomed:
+            before_erasing(doomed)
         if not dry_run:
             store.create()
             checked.seek(0)
             report.restored = store.log.merge(_read_back(checked), reader.key)
+    report.erased = len(doomed)
     report.skipped = report.events - report.restored
     return report
 

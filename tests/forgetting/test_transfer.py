@@ -116,9 +116,41 @@ def test_a_tombstone_wins_in_either_order(cli, other, exported, order):
     cli("remember", "Deploy on Fridays.")
     before = exported()
     cli("forget", "--matching", WORD, "--yes")
-    reports = [cli.json("restore", file, cwd=other) for file in [before, exported()][::order]]
+    reports = [cli.json("restore", file, "-y", cwd=other) for file in [before, exported()][::order]]
     assert (reports[1]["erased"], reports[1]["restored"]) == ((1, 1) if order == 1 else (0, 0))
     assert len(view(cli, cwd=other)) == 1 and not holders(other, WORD)
+
+
+def test_what_an_export_would_erase_is_shown_and_needs_a_yes(cli, other, exported):
+    cli("remember", SECRET)
+    cli("restore", exported(), cwd=other)
+    cli("forget", "--matching", WORD, "--yes")
+    cli("remember", "Deploy on Fridays.")
+
+    refused = cli.run("restore", exported(), cwd=other)
+    assert refused.status == 1 and WORD in refused.out and "--yes" in refused.err
+    assert WORD in cli("restore", exported(), "--dry-run", cwd=other)
+    assert [memory["content"] for memory in view(cli, cwd=other)] == [SECRET]
+
+
+def test_your_own_patterns_and_excluded_paths_apply_to_an_export(
+    machine, talk, cli, other, exported
+):
+    cli("record", "start")
+    chat = talk().turn("Is ACME-123456789012 paid? Say so.", "ACME-123456789012 is paid.")
+    chat.user("Tidy the wages.")
+    chat.tool("Edit", {"file_path": str(machine.repo / "payroll/wages.csv")})
+    chat.assistant("Okonkwo earns the most.")
+    chat.stop()
+    cli("remember", "Bill ACME-987654321098 monthly.")
+    cli("config", "redact-patterns", r"ACME-\d+", cwd=other)
+    cli("config", "exclude-paths", "payroll/", cwd=other)
+
+    cli("restore", exported("--with-recordings"), cwd=other)
+    assert not any(holders(other, text) for text in ("ACME-", "wages.csv"))
+    contents = "\n".join(memory["content"] for memory in view(cli, cwd=other))
+    assert "Request: Is [redacted] paid? Say so.\n" in contents and "Okonkwo" not in contents
+    assert "Bill [redacted] monthly." in contents
 
 
 def test_an_age_limit_does_not_erase_a_teammates_memory(machine, talk, cli, other, exported):
