@@ -168,7 +168,7 @@ def test_tools_are_paired_with_their_results_and_recorded(cli, talk, bare):
         [turn] = (event.body for event in store.log.read(types=["TurnCaptured"]))
     assert (turn.paths, turn.finished) == (("cart.py",), True)
     assert [(f.command, f.error) for f in turn.failures] == [("make test", "error: no ledger")]
-    rows = (bare.store / "agy-sessions" / chat.id / "events.jsonl").read_text().splitlines()
+    rows = (bare.views / "agy-sessions" / chat.id / "events.jsonl").read_text().splitlines()
     results = [row for row in map(json.loads, rows) if row.get("type") == "tool_result"]
     assert [result["state"] for result in results] == ["done", "failed"]
     assert "Antigravity" in cli.refusal("replay", chat.id, *AGY, "--memory", "on")

@@ -55,7 +55,7 @@ def converse(machine, *prompts):
 
 def archive(machine, session):
     found = Archive(machine, session)
-    found.folder = machine.store / "gemini-sessions" / session
+    found.folder = machine.views / "gemini-sessions" / session
     return found
 
 

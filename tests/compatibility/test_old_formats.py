@@ -27,7 +27,7 @@ def scratchpad(server):
 
 
 def test_a_store_opens_whole(bare, serve, fixture, stored):
-    shutil.copytree(fixture / "project", bare.store)
+    shutil.copytree(fixture / "project", bare.views)
     assert as_far_as(stored["events"], bare.view("events")) == stored["events"]
     assert bare.json("status")["recording"]
     assert not bare.json("status", "--provider", "codex")["memory_enabled"]
@@ -42,11 +42,10 @@ def test_an_export_restores_whole(bare, serve, fixture, stored):
     assert scratchpad(serve()) == "Round half up."
 
 
-def test_a_copy_under_the_git_directory_restores_whole(bare, fixture, stored):
+def test_a_copy_under_the_git_directory_comes_back_whole(bare, fixture, stored):
     copy = bare.repo / f".git/lintai/1-{stored['events'][0]['project']}.db"
     copy.parent.mkdir()
     shutil.copy(fixture / "project/log.db", copy)
-    bare.lintai("restore")
     assert_remembers(bare, stored)
 
 
@@ -58,7 +57,7 @@ def test_a_recording_is_read_whole_and_folded_again(bare, fixture):
     report = bare.json("report", fixture / "recording")
     assert report["recording"]["complete"] and report["recording"]["events"] == len(old)
     assert report["efficiency"]["failed_tool_calls"] == 1
-    shutil.copytree(fixture / "project", bare.store)
+    shutil.copytree(fixture / "project", bare.views)
     bare.lintai("rebuild")
     (folder,) = bare.store.glob("claude-sessions/*")
     assert as_far_as(old, steps(folder)) == old

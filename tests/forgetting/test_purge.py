@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from lintai.forgetting import forget, hide, is_pending, purge, select
+from lintai.forgetting import Selection, forget, hide, is_pending, purge, select
 from lintai.forgetting.upkeep import keep_up
 from lintai_projections.check import check
 from lintai_projections.errors import Unavailable
@@ -134,10 +134,11 @@ def test_a_process_whose_generation_was_shredded_goes_on(bare, filled):
 
 def test_a_reader_of_the_log_keeps_the_purge_due_and_is_named(filled, impatient):
     store = filled.store
+    assert hide(filled, select(filled, matching=WORD)) == 1
     with closing(sqlite3.connect(store.folder / "log.db", isolation_level=None)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM bodies")
-        outcome = forget(filled, select(filled, matching=WORD))
-        assert (outcome.removed, outcome.purged) == (1, False) and "log" in outcome.reason
+        outcome = forget(filled, Selection())
+        assert not outcome.purged and "log" in outcome.reason
     assert is_pending(store) and purge(store) and not holders(store.folder, WORD)
 
 

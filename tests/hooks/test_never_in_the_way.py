@@ -25,6 +25,7 @@ from tests.support.stores import (
 
 HOOK = ("lintai-hook", "claude")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+ASKS_GIT = {"LINT_AI_SCOPE": "branch"}
 BAD_INPUT = {
     "empty": lambda: b"",
     "binary": lambda: bytes(range(256)),
@@ -122,7 +123,7 @@ def test_a_handler_that_hangs_is_ended_with_all_that_it_started(machine, talk):
     stuck.write_text("#!/bin/sh\nexec sleep 600\n")
     stuck.chmod(0o755)
     env = {"PATH": f"{stuck.parent}:{machine.env['PATH']}", "LINT_AI_HOOK_TIMEOUT_MS": "1000"}
-    done = machine.run(*HOOK, "session-start", stdin=json.dumps(talk().payload()), **env)
+    done = machine.run(*HOOK, "session-start", stdin=json.dumps(talk().payload()), **env | ASKS_GIT)
 
     assert done.stdout == "{}\n"
     assert "no answer within 1000 ms" in done.stderr
@@ -135,7 +136,7 @@ def test_a_handler_that_is_killed_does_not_pass_for_one_that_had_nothing_to_say(
     killer.write_text("#!/bin/sh\nkill -9 $PPID\n")
     killer.chmod(0o755)
     path = f"{killer.parent}:{machine.env['PATH']}"
-    done = machine.run(*HOOK, "stop", stdin=json.dumps(talk().payload()), PATH=path)
+    done = machine.run(*HOOK, "stop", stdin=json.dumps(talk().payload()), PATH=path, **ASKS_GIT)
 
     assert (done.stdout, done.stderr) == ("{}\n", f"lintai: {relay.DIED}\n")
     assert recorded_faults(machine) == [relay.DIED]
@@ -207,7 +208,7 @@ def test_no_state_of_the_store_blocks_a_compaction_or_a_stop_or_loses_the_turn(
 def test_a_disk_that_fills_up_is_not_taken_for_damage(machine, talk):
     fill(machine, 60)
     folders = set(machine.store.glob("projections/*"))
-    # Room for the log's shared memory and one event, and not for a fold.
+    # Room for SQLite's shared memory and a journal, and not for a commit.
     nearly_full = ("sh", "-c", 'ulimit -f 64 && exec "$@"', "sh")
     busy = talk()
     busy.write("Polish the lantern.", "Polished.")
@@ -217,6 +218,7 @@ def test_a_disk_that_fills_up_is_not_taken_for_damage(machine, talk):
         assert "free space" in done.stderr
 
     assert set(machine.store.glob("projections/*")) == folders
+    busy.hook("session-end")
     assert "lantern" in talk().start()
 
 
