@@ -7,7 +7,7 @@ from math import inf
 
 from lintai.agents import DEFAULT_PROVIDER
 from lintai.memory import MemoryService
-from lintai.project import Project
+from lintai.project import Project, Tracker
 from lintai.store import Store
 from lintai.ui.catalog import Catalog
 from lintai.ui.guard import new_token
@@ -31,10 +31,14 @@ class Site:
         self.purger = Purger(self._opened_anew)
         self.notices: dict[str, str] = {}  # What a form did, by the page that is to say it.
         self._env = env
+        self._tracker = Tracker(project)
         self._fetched = -inf
         self._pasts: dict[int, Past] = {}
 
     def memory(self, provider: str = DEFAULT_PROVIDER, patient: bool = False) -> MemoryService:
+        if (project := self._tracker.current()).store != self.store.project.store:
+            self.store.close()
+            self.store = Store(project, self._env)
         return MemoryService(self.store, provider, self._env, inf if patient else PATIENCE_SECONDS)
 
     def prepare(self, progress: Progress) -> None:

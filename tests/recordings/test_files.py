@@ -61,9 +61,10 @@ def test_deleted_files_come_back_when_the_recording_is_asked_for(machine, cli):
 
 @pytest.mark.parametrize("linked", [False, True])
 def test_another_programs_files_are_never_touched(machine, cli, tmp_path, linked):
+    machine.commit(".gitignore", ".lint-ai/\n")
     talk = Talk(machine)
-    folder = Archive(machine, talk).folder
-    folder.parent.mkdir()
+    folder = machine.views / "claude-sessions" / talk.session
+    folder.parent.mkdir(parents=True)
     if linked:
         (tmp_path / "elsewhere").mkdir()
         folder.symlink_to(tmp_path / "elsewhere")
