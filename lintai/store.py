@@ -163,9 +163,9 @@ class Store:
     def follow_views(self) -> None:
         """Git may have brought old files back, or the ignore files may have changed."""
         if self.exists() and self.folder != self.project.views and not self.is_read_only():
-            place = self._place()
+            projections, place = self._parts()[1], self._place()
             if place.folder != self.folder:
-                self._parts()[1].follow_views(time.monotonic() + VIEWS_SECONDS)
+                projections.follow_views(time.monotonic() + VIEWS_SECONDS)
             elif place.unused:
                 with suppress(OSError):
                     readable.remove_all(place.unused)
@@ -223,7 +223,7 @@ class Store:
         self.close()
         views = self.project.views
         folders = dict.fromkeys((self.folder, views))
-        if views.is_symlink() or view_folder.is_a_strangers(views, self.project.root):
+        if views != self.folder and not view_folder.is_ours(self.project):
             del folders[views]
         for folder in filter(Path.is_dir, folders):
             shutil.rmtree(folder / runner.FOLDER, onerror=_stop_if_denied)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from lintai import git, ignore_files
@@ -22,7 +23,7 @@ def place(project: Project) -> Place:
     store, folder = project.store, project.views
     if store == folder:
         return Place(store)
-    if folder.is_symlink() or is_a_strangers(folder, project.root):
+    if not is_ours(project):
         return Place(store, state="refused")
     is_used = False
     with suppress(OSError):
@@ -34,6 +35,16 @@ def place(project: Project) -> Place:
     # Git writes this file anew when it brings the folder back, with whatever that held.
     state = f"{is_used} {git.signature(folder / '.gitignore')[2:]}"
     return Place(folder, store, state) if is_used else Place(store, folder, state)
+
+
+def is_ours(project: Project) -> bool:
+    """Whether our files in `.lint-ai/` may be changed. Those that git tracks may not."""
+    folder, shared = project.views, project.shared_git_dir
+    if folder.is_symlink() or is_a_strangers(folder, project.root):
+        return False
+    with suppress(LintaiError):
+        return not (shared and folder.exists() and _tracks(folder, git.signature(shared / "index")))
+    return False
 
 
 def check_trust(project: Project) -> None:
@@ -99,6 +110,11 @@ def give_up(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     elif not (folder / PURGED).is_symlink():
         (folder / PURGED).touch()
+
+
+@lru_cache(maxsize=16)
+def _tracks(folder: Path, _index: object) -> bool:
+    return git.tracks(folder)
 
 
 def _may_be_made(project: Project) -> bool:

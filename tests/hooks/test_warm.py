@@ -241,7 +241,7 @@ def test_the_server_follows_a_store_that_is_made_deleted_and_made_again(bare, se
     assert captured(bare) == [DECISION]
 
     bare.store.rename(bare.home / "deleted")  # At one stroke, since the server may be writing.
-    assert "`lintai restore`" in warm_answer(talk, "session-start")
+    assert warm_answer(talk, "session-start") == "{}\n"
     assert not bare.store.exists()
 
 

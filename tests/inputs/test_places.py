@@ -118,6 +118,6 @@ def test_a_revision_that_a_shallow_clone_lacks_is_unknown_and_not_diverged(bare,
 
 
 def test_scopes_by_branch_name_the_missing_program(bare, cli):
-    cli("remember", DECISION)
+    bare.lintai("remember", DECISION)
 
     assert "git" in cli.refusal("list", LINT_AI_SCOPE="branch", PATH=str(SCRIPTS))

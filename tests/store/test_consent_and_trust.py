@@ -117,7 +117,7 @@ def test_a_committed_log_is_not_merged_into_a_store(machine, cli):
     other = machine.new_repo("other")
     cli("remember", DECISION, cwd=other)
     shutil.move(store_of(other), machine.views)
-    machine.git("add", "--force", ".lint-ai/log.db")
+    machine.git("add", "--force", ".lint-ai")
 
     assert cli.found("cents") == [] and machine.git("diff") == ""
 
@@ -126,13 +126,13 @@ def test_a_committed_folder_that_looks_like_a_bare_repository_brings_no_memory(m
     machine.git("init", "-q", "--bare", inner := machine.home / "inner")
     cli("remember", DECISION, cwd=inner)
     assert cli.found("cents", cwd=inner)
-    assert cli.found("cents", cwd=shutil.move(inner, machine.repo)) == []
+    assert cli.json("list", cwd=shutil.move(inner, machine.repo))["memories"] == []
 
 
 def test_a_git_directory_that_a_commit_can_write_to_is_not_trusted(bare, cli):
     cli("remember", DECISION)
     bare.git("init", "-q", "--separate-git-dir", bare.repo / "meta")
-    assert (bare.repo / "meta/lintai/log.db").exists() and cli.found("cents") == []
+    assert (bare.repo / "meta/lintai/log.db").exists() and cli.json("list")["memories"] == []
 
 
 def test_the_markdown_view_is_not_written_through_a_link(machine, talk):
