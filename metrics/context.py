@@ -47,8 +47,13 @@ def store(memory: SyncMemory, user: str, case: Case, others: list[Said]) -> None
 
 
 def is_answered(case: Case, text: str) -> bool:
-    """The needed fact is there, and comes before any that it has overtaken."""
-    needed, outdated = text.find(case["needed"]), text.find(case.get("outdated", "\0"))
+    """The needed fact is there, and comes before any that it has overtaken.
+
+    Only quotes of the case's own messages count, since other messages may use the same words.
+    """
+    pieces = (p.strip() for row in text.splitlines() for p in row.partition("user: ")[2].split("…"))
+    quoted = "\n".join(p for p in pieces if p and any(p in said for said in case["said"]))
+    needed, outdated = quoted.find(case["needed"]), quoted.find(case.get("outdated", "\0"))
     return needed >= 0 and not 0 <= outdated < needed
 
 
