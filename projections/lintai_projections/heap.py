@@ -26,12 +26,14 @@ def give_back_memory() -> None:
 def map_large_blocks() -> None:
     """Has glibc give a large block back when it is freed, so that any thread can use the room.
 
-    By default it soon keeps blocks of up to 32 MB for the thread that freed them.
+    By default it soon keeps blocks of up to 32 MB for the thread that freed them, and each of
+    the text index's short-lived threads leaves a heap of its own behind.
     """
     import ctypes
 
-    trim_threshold, mmap_threshold = -1, -3
+    trim_threshold, mmap_threshold, arena_max = -1, -3, -8
     with suppress(AttributeError, OSError, TypeError):  # Another C library.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 512 << 10)
         mallopt(trim_threshold, 8 << 20)
+        mallopt(arena_max, 1)
