@@ -114,15 +114,15 @@ def _append(memory: MemoryService, body: DocumentAdded, dedupe_key: str) -> Rece
     return Receipt(appended[0].lsn)
 
 
-def _text(memory: MemoryService, field: str, text: str) -> str:
-    if not (kept := memory.redact(text).strip()):
+def _text(memory: MemoryService, field: str, text: str, by_look: bool = True) -> str:
+    if not (kept := memory.redact(text, by_look=by_look).strip()):
         raise LintaiError(f"{field} is empty. Give it some text.")
     return kept
 
 
 def _name(memory: MemoryService, field: str, name: str) -> str:
     check_size(field, name, MAX_NAME_BYTES)
-    if "\n" in (kept := _text(memory, field, name)):
+    if "\n" in (kept := _text(memory, field, name, by_look=False)):
         raise LintaiError(f"{field} has a line break. Give it on one line.")
     return kept
 

@@ -5,11 +5,14 @@ from base64 import b64encode
 
 import pytest
 
+from lintai.agent_memory.episodes import ingest
 from lintai.capture.redact import Redactor
+from lintai.forgetting import select
+from lintai.memory import MemoryService
 from lintai.scopes import resolve_scope
 from tests.capture.made_up import ALNUM, HEX, chars, leaks, token
 from tests.support.recordings import Talk
-from tests.support.stores import holders
+from tests.support.stores import holders, opened
 
 LOWER = string.ascii_lowercase + string.digits
 ALPHABETS = [ALNUM, LOWER, LOWER.upper(), HEX, ALNUM + "+/", ALNUM + "-_", ALNUM + "!@#$%^&*"]
@@ -70,6 +73,14 @@ def test_a_turn_keeps_its_random_path_but_no_random_text(machine, cli):
 
     assert not holders(machine.store, secret)
     assert holders(machine.store, path)
+
+
+def test_a_random_source_still_finds_its_memory(machine):
+    source = f"chat:{token()}"
+    with opened(machine) as store:
+        memory = MemoryService(store, "claude", {})
+        ingest(memory, source, "Deploys go out on Monday.")
+        assert select(memory, source_prefix=source).count == 1
 
 
 def test_a_scope_with_a_random_name_keeps_it():
