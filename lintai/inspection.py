@@ -7,12 +7,12 @@ from functools import reduce
 import msgspec
 
 from lintai import times, views
-from lintai.recall.currency import later_than
+from lintai.recall.superseding import successor
 from lintai.views import Json
 from lintai_events.event import Event, format_lsn
 from lintai_events.log import Log
 from lintai_events.migrations import FORMAT
-from lintai_projections import VERSION, claims, documents, records, segments, switches
+from lintai_projections import VERSION, documents, records, segments, switches
 from lintai_projections.documents import Document
 from lintai_projections.entities import entities
 from lintai_projections.generation import Generation
@@ -72,12 +72,10 @@ class Inspection:
     def records(self) -> Iterator[Json]:
         for document in self._documents():
             passages = records.passages(document)
-            found = claims.of_document(self._state.db, document.slot)
             yield views.source_document(document) | {
                 "terms": sorted(_terms(document)),
                 "entities": entities(document),
-                "changed_by": views.changed_by(later_than(self._state.db, self._number, document)),
-                "claims": [{"kind": c.kind, "voice": c.voice, "text": c.text} for c in found],
+                "changed_by": views.changed_by(successor(self._state.db, self._number, document)),
                 "passages": [{"voice": p.voice, "start": p.start, "end": p.end} for p in passages],
             }
 

@@ -18,10 +18,11 @@ from lintai.capture.drafts import Drafter
 from lintai.capture.past import Importer, ImportReport, Transcript
 from lintai.capture.redact import Redactor
 from lintai.capture.stamps import stamp_now
-from lintai.capture.text import byte_size, head_and_tail, printable
+from lintai.capture.text import as_query, byte_size
 from lintai.errors import LintaiError
-from lintai.recall.currency import Later, later_than
-from lintai.recall.files import named_paths
+from lintai.recall.filters import NO_FILTERS, Filters
+from lintai.recall.staleness import named_paths
+from lintai.recall.superseding import successor
 from lintai.scopes import resolve_scope
 from lintai.store import Store
 from lintai_events.bodies import (
@@ -54,8 +55,6 @@ T = TypeVar("T")
 
 MAX_NOTE_BYTES = 64_000
 MIN_ID_PREFIX = 4
-# A pasted log says no more about its subject than its two ends do.
-QUERY_BYTES = 4000
 
 
 class MemoryService:
@@ -210,8 +209,9 @@ class MemoryService:
 
     def warm_up(self) -> None:
         """In a process that will answer prompts, loads and looks up what they would wait for."""
-        if "lintai.recall.prompt" not in sys.modules:
+        if "lintai.recall.matches" not in sys.modules:
             import_module("lintai.recall.prompt")
+            import_module("lintai.recall.matches")
             self.search("warm up, as in May last week", 1)
         git.learn_history(self.project)
 
@@ -246,7 +246,13 @@ class MemoryService:
             with self.store.projections.aside(as_of) as past:
                 yield past
 
-    def ranker(self, live: Generation, now: float = inf, source_prefix: str = "") -> Ranker:
+    def ranker(
+        self,
+        live: Generation,
+        now: float = inf,
+        source_prefix: str = "",
+        filters: Filters = NO_FILTERS,
+    ) -> Ranker:
         """Also makes the vectors that it will need."""
         from lintai.recall.rank import Ranker
 
@@ -256,6 +262,7 @@ class MemoryService:
             times.now() if now == inf else int(now),
             self.settings.graph,
             source_prefix,
+            filters,
         )
 
     def search(
@@ -265,46 +272,49 @@ class MemoryService:
         as_of: float = inf,
         history: bool = False,
         source_prefix: str = "",
+        filters: Filters = NO_FILTERS,
+        budget: int | None = None,
     ) -> Sequence[Result]:
+        """With a `budget`, all results' excerpts share that many bytes."""
         from lintai.recall.search import search
 
-        text = printable(head_and_tail(query, QUERY_BYTES))
-        return self.read(
-            lambda live, scope: search(
-                live, scope, text, limit, self.ranker(live, as_of, source_prefix), history
-            ),
-            [],
-            as_of,
-        )
+        text = as_query(query)
 
-    def recent(self, limit: int) -> list[Document]:
-        where = f"scope = ? AND concept != '{SUMMARY}' ORDER BY at DESC, slot DESC LIMIT ?"
-        return self.read(
-            lambda live, scope: list(documents.select(live.db, where, scope.number, limit)), []
-        )
+        def found(live: Generation, scope: Scope) -> list[Result]:
+            ranker = self.ranker(live, as_of, source_prefix, filters)
+            return search(live, scope, text, limit, ranker, history, budget)
 
-    def changes_to(self, document: Document) -> list[Later]:
-        def since(live: Generation, scope: Scope) -> list[Later]:
-            # One that `add` has returned has no slot yet.
-            own = document if document.slot else documents.find(live.db, scope.number, document.id)
-            return later_than(live.db, scope.number, own) if own else []
+        return self.read(found, [], as_of)
 
-        return self.read(since, [])
+    def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
+        def found(live: Generation, scope: Scope) -> list[Document]:
+            where, values = filters.where(scope.number)
+            where += " ORDER BY at DESC, slot DESC LIMIT ?"
+            return list(documents.select(live.db, where, *values, limit))
+
+        return self.read(found, [])
+
+    def successor(self, document: Document) -> Document | None:
+        return self.read(lambda live, scope: successor(live.db, scope.number, document), None)
 
     def refuse_if_behind(self) -> None:
         """After a read that found nothing, which says little if it had to make do."""
         if self.store.exists() and self.store.projections.made_do:
             raise Unavailable("That id is not among the memories indexed so far. Try again.")
 
-    def get(self, id: str) -> Document:
-        """By its id, or by a prefix of it that no other has."""
+    def starting_with(self, id: str) -> list[Document]:
+        """Up to two memories whose id starts so."""
         prefix = id.strip().lower()
         where = "id >= ?1 AND id < ?1 || 'g' AND +scope = ?2 LIMIT 2"
-        found: list[Document] = []
-        if len(prefix) >= MIN_ID_PREFIX and prefix.isascii() and prefix.isalnum():
-            found = self.read(
-                lambda live, scope: list(documents.select(live.db, where, prefix, scope.number)), []
-            )
+        if len(prefix) < MIN_ID_PREFIX or not (prefix.isascii() and prefix.isalnum()):
+            return []
+        return self.read(
+            lambda live, scope: list(documents.select(live.db, where, prefix, scope.number)), []
+        )
+
+    def get(self, id: str) -> Document:
+        """By its id, or by a prefix of it that no other has."""
+        found = self.starting_with(id)
         if len(found) > 1:
             raise LintaiError(
                 f"Several memories have an id that starts with {id!r}. Give more of it."

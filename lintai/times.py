@@ -54,12 +54,12 @@ def parse_age(text: str) -> int:
     raise LintaiError(f"{text[:40]!r} is not an age. Write it like 12h, 90d, 6w, 3mo or 1y.")
 
 
-def parse_time(text: str) -> int:
-    """A date alone means the end of that day, so that "as of today" includes today."""
+def parse_time(text: str, end_of_day: bool = True) -> int:
+    """By default a date alone means the end of that day, so that "as of today" includes today."""
     text = text.strip()
     try:
         moment = datetime.fromisoformat(text.upper())
-        is_date = len(text) <= len("2026-03-01")
+        is_date = end_of_day and len(text) <= len("2026-03-01")
         return to_ms(moment + timedelta(days=1)) - 1 if is_date else to_ms(moment)
     except (ValueError, OverflowError, OSError) as error:
         raise LintaiError(

@@ -23,7 +23,6 @@ class Outcome(NamedTuple):
     plain: list[str]
     searched: list[str]
     told: list[str]
-    marks: set[bool]  # For each mark on the old one, whether it is sure.
 
 
 def store(bench: Bench, scope: str, cases: list[Case]) -> None:
@@ -55,9 +54,7 @@ def outcomes(bench: Bench, scope: str, cases: list[Case]) -> Iterator[Outcome]:
             [result.document.id for result in results],
             re.findall(r"^\[(\w+)\]", bench.told(scope, case["query"]), re.MULTILINE),
         )
-        old = (result for result in results if sides.get(result.document.id) == "old")
-        marks = {later.sure for result in old for later in result.later}
-        yield Outcome(*([sides[id] for id in own if id in sides] for own in found), marks)
+        yield Outcome(*([sides[id] for id in own if id in sides] for own in found))
 
 
 def counted(found: list[Outcome], holds: Callable[[Outcome], object]) -> str:
@@ -85,8 +82,6 @@ def measure(bench: Bench, name: str) -> dict[str, str]:
             misses, lambda o: "old" not in o.searched
         ),
         "Near misses: the hook tells only the new": counted(misses, lambda o: o.told == ["new"]),
-        'Near misses: marked "changed"': counted(misses, lambda o: True in o.marks),
-        'Near misses: marked "may have been changed"': counted(misses, lambda o: False in o.marks),
     }
 
 

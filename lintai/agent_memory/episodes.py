@@ -58,8 +58,8 @@ def record_decision(
     labels = list(dict.fromkeys(_name(memory, "A tag", tag) for tag in tags))
     rows = [_text(memory, "decision", decision)]
     if why := memory.redact(rationale).strip():
-        rows.append(f"Why: {why}")  # A label that is a term would give all decisions one subject.
-    # Recall quotes single lines, and none of these may pass for what was chosen.
+        rows.append(f"Why: {why}")  # A label that is a term would match every decision.
+    # A passage may begin at any line, and none of these may pass for what was chosen.
     rejected = (line for text in alternatives for line in split_lines(memory.redact(text)))
     aside = [f"Rejected alternative: {line}" for line in rejected]
     aside += [f"Tags: {', '.join(labels)}"] if labels else []
@@ -150,6 +150,5 @@ def _excluded(field: str) -> LintaiError:
 
 
 def _fenced(text: str) -> str:
-    """What is in a fence is searched, but not read for claims."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -27,9 +27,5 @@ def recall(
             "score": round(max(result.score, 0) / scale, 4),
             "ingested_at": times.rfc3339(document.ingested),
         }
-        links = {
-            name: [later.document.id for later in result.later if later.sure == sure]
-            for name, sure in (("changed_by", True), ("maybe_changed_by", False))
-        }
-        hits.append(hit | {name: ids for name, ids in links.items() if ids})
+        hits.append(hit)
     return hits

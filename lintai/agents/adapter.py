@@ -66,5 +66,7 @@ class Adapter(Struct, frozen=True):
     replayer: Callable[[], Replayer] | None = None
     # The transcripts in a folder that is given to `import`.
     transcript_patterns: tuple[str, ...] = ("*.jsonl",)
+    # The command that resumes a conversation, given its id as one more argument.
+    resume: str = ""
     # The field of an answer that is shown to the user, and not to the model; empty if none is.
     notice_field: str = "systemMessage"

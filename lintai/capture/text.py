@@ -4,6 +4,9 @@ import re
 
 GAP = "\n[…]\n"
 
+# A pasted log says no more about its subject than its two ends do.
+QUERY_BYTES = 4000
+
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     r"(?:(?<=\x1b)\[[0-9;?]{0,32}[A-Za-z])?"  # The rest of an escape sequence.
@@ -49,6 +52,10 @@ def head_and_tail(text: str, limit: int) -> str:
             tail = tail[at + 1 :]
             break
     return head.rstrip() + GAP + tail.lstrip()
+
+
+def as_query(text: str) -> str:
+    return printable(head_and_tail(text, QUERY_BYTES))
 
 
 def one_row(text: str, limit: int) -> str:

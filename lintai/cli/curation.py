@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from lintai import views
 from lintai.agents import DEFAULT_PROVIDER
 from lintai.capture.text import printable
 from lintai.cli.common import AsJson, SharedProvider, open_memory
 from lintai.cli.memories import Id, long_enough
 from lintai.cli.output import paint, print_json, say
+from lintai.lookup import memory_view
 from lintai.memory import MemoryService
 from lintai.recall.why import explain
 from lintai.times import parse_time
@@ -88,6 +88,6 @@ def _describe(verdict: str, item: Json) -> None:
 
 def _report(memory: MemoryService, document: Document, message: str, as_json: bool) -> None:
     if as_json:
-        print_json(views.memory(document, memory.project, memory.changes_to(document)))
+        print_json(memory_view(memory, document))
     else:
         say(message)

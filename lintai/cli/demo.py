@@ -1,4 +1,4 @@
-"""`lintai demo`: two conversations through the real hook path, in a temporary project."""
+"""`lintai demo`: a few conversations through the real hooks, in a temporary project."""
 
 import json
 import os
@@ -15,22 +15,30 @@ from lintai.project import find_project
 from lintai.storage import ONLY_EMBEDDED
 from lintai.store import Store
 
-FIRST = (
+# Each is a branch, a prompt, the commands that the agent ran with their output, and its answer.
+EARLIER = (
     (
-        "The cart total is one cent short when a discount is applied. Fix it.",
-        "Fixed total_cents in shop/cart.py: int() truncated a float, so it now rounds half up.",
+        "main",
+        "Why do we keep money as integer cents?",
+        (),
+        "Floats broke the invoices last spring: 0.1 + 0.2 was billed as 0.30000000000000004.",
     ),
     (
-        "We decided to keep all money as integer cents, because floats broke invoices.",
-        "Understood. Amounts stay in integer cents everywhere.",
+        "fix/totals",
+        "The cart total is one cent short when a discount is applied. Fix it and open a PR.",
+        (
+            ("make test", "42 passed"),
+            ("git commit -am 'Round totals half up'", "[fix/totals 3f2a9c1] Round totals half up"),
+            ("gh pr create --title 'Round cart totals'", "https://example.com/o/shop/pull/186"),
+        ),
+        "total_cents truncated a float, so it now rounds half up. Refunds still need the same fix.",
     ),
-    ("Thanks. Please tidy up the README next.", "Rewrote the install section of README.md."),
 )
-LATER_PROMPTS = ("Why does total_cents round half up?", "How do I exit vim?")
+LATER_PROMPTS = ("Didn't we have trouble with floats in invoices?", "How do I exit vim?")
 
 
 def demo() -> None:
-    """Play two conversations in a temporary project, and show what the second is told."""
+    """Play a few conversations in a temporary project, and show what the last is told."""
     with tempfile.TemporaryDirectory(prefix="lintai-demo-") as temporary:
         shop = Path(temporary, "shop")
         shop.mkdir()
@@ -42,26 +50,27 @@ def demo() -> None:
         store.create()
         store.close()
 
-        say("Conversation 1")
-        first = _conversation(shop)
-        _hook(shop, *first.start())
-        for prompt, answer in FIRST:
-            say(f"  you:    {prompt}\n  agent:  {answer}")
-            _hook(shop, *first.ask(prompt, times.now()))
-            _hook(shop, *first.answer(answer, times.now()))
+        for number, (branch, prompt, commands, answer) in enumerate(EARLIER, 1):
+            say(f"Conversation {number}, on {branch}\n  you:    {prompt}\n  agent:  {answer}\n")
+            earlier = _conversation(shop, branch)
+            _hook(shop, *earlier.ask(prompt, times.now()))
+            for command, output in commands:
+                earlier.run(command, output, times.now())
+            _hook(shop, *earlier.answer(answer, times.now()))
 
-        say("\nConversation 2")
-        second = _conversation(shop)
-        _show("at the start", _hook(shop, *second.start()))
+        say(f"Conversation {len(EARLIER) + 1}, on {branch}")
+        last = _conversation(shop, branch)
+        _show("at the start", _hook(shop, *last.start()))
         for prompt in LATER_PROMPTS:
             say(f"\n  you:    {prompt}")
-            _show("with this prompt", _hook(shop, *second.ask(prompt, times.now())))
+            _show("with this prompt", _hook(shop, *last.ask(prompt, times.now())))
     say("\nTo use it in your own project, run `lintai install` there.")
 
 
-def _conversation(shop: Path) -> Playback:
+def _conversation(shop: Path, branch: str) -> Playback:
+    git.run(shop, "checkout", "--quiet", "-B", branch)
     session = str(uuid.uuid4())
-    return Playback(session, shop, shop.parent / f"{session}.jsonl")
+    return Playback(session, shop, shop.parent / f"{session}.jsonl", branch)
 
 
 def _hook(shop: Path, hook: str, payload: dict[str, str]) -> str:

@@ -11,9 +11,11 @@ from lintai.agents import DEFAULT_PROVIDER
 from lintai.cli.common import AsJson, AsOf, SharedProvider, moment, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import is_terminal, print_json, print_table, progress_bar, say, warn
-from lintai.cli.results import SHORT_ID, marks, print_results
+from lintai.cli.results import SHORT_ID, marks, print_conversation, print_memory, print_results
 from lintai.errors import LintaiError
+from lintai.lookup import look_up
 from lintai.memory import MAX_NOTE_BYTES, MIN_ID_PREFIX, MemoryService
+from lintai.recall.filters import NO_FILTERS, parse_filters
 from lintai.storage import unsent_notice
 from lintai.wording import local_time
 from lintai.workspace import answers
@@ -35,6 +37,18 @@ Id = Annotated[
         callback=long_enough, help="A memory's id, or its first four or more characters."
     ),
 ]
+Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Only from this git branch.")]
+File = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Only what touched this file or folder.")
+]
+Session = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="Only from this conversation: its id, or its start."),
+]
+Since = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Only from then on, such as 2026-03-01 or 7d.")
+]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only up to then.")]
 
 
 def search(
@@ -43,6 +57,11 @@ def search(
         int, typer.Option(min=1, max=MAX_TOP_K, metavar="N", help=f"How many, up to {MAX_TOP_K}.")
     ] = 10,
     corpus: Annotated[answers.Corpus, typer.Option(help="Where to look.")] = "all",
+    branch: Branch = None,
+    file: File = None,
+    session: Session = None,
+    since: Since = None,
+    until: Until = None,
     as_of: AsOf = None,
     history: Annotated[bool, typer.Option("--history", help="Also what was superseded.")] = False,
     provider: SharedProvider = DEFAULT_PROVIDER,
@@ -52,30 +71,39 @@ def search(
 
     A terminal gets a list to read, best first. A pipe or a file gets JSON.
     """
+    filters = parse_filters(branch, file, session, since, until)
     memory, text = _opened(provider), " ".join(query)
     with ExitStack() as shown:
         # Most searches index nothing, and show no bar.
         bar = cache(lambda: shown.enter_context(progress_bar("Indexing the workspace")))
         answer = answers.search(
-            memory, text, top_k, corpus, moment(as_of), history, lambda *done: bar()(*done)
+            memory, text, top_k, corpus, moment(as_of), history, lambda *done: bar()(*done), filters
         )
     (print_results if is_terminal() and not as_json else print_json)(answer)
 
 
 def list_(
     limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many.")] = 20,
+    branch: Branch = None,
+    file: File = None,
+    session: Session = None,
+    since: Since = None,
+    until: Until = None,
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
     """List the latest memories, newest first."""
+    filters = parse_filters(branch, file, session, since, until)
     memory = _opened(provider)
-    found = memory.recent(limit)
+    found = memory.recent(limit, filters)
     previews: list[views.Json] = [
         views.preview(each) | {"pinned": each.pinned, "superseded_by": each.superseded_by or None}
         for each in found
     ]
     if as_json:
         print_json({"memories": previews})
+    elif not found and filters != NO_FILTERS:
+        say("No memory passes these filters.")
     elif not found:
         how = "`lintai import` reads past conversations; `lintai remember` adds one."
         say(f"No memories yet. {how}")
@@ -88,32 +116,25 @@ def list_(
         print_table(rows, ("ID", "WHEN", "KIND", "TEXT"), cut=True)
 
 
-def show(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = False) -> None:
-    """Print one whole memory, with where it comes from and whether it still holds."""
-    memory = _opened(provider)
-    document = memory.get(id)
-    view = views.memory(document, memory.project, memory.changes_to(document))
+def show(
+    id: Annotated[
+        str,
+        typer.Argument(
+            help="A memory's or a conversation's id, or its first four or more characters.",
+        ),
+    ],
+    page: Annotated[
+        int, typer.Option(min=1, max=10**9, metavar="N", help="Which page of an outline.")
+    ] = 1,
+    provider: SharedProvider = DEFAULT_PROVIDER,
+    as_json: AsJson = False,
+) -> None:
+    """Print one whole memory, or the outline of a conversation and the command that resumes it."""
+    view = look_up(_opened(provider), long_enough(id), page)
     if as_json:
         print_json(view)
-        return
-    facts = {
-        "id": document.id,
-        "kind": f"{document.provider} {document.concept}{', rewound' if document.rewound else ''}",
-        "date": local_time(document.at),
-        "session": document.session,
-        "branch": document.stamp.branch,
-    }
-    if revision := document.stamp.revision:
-        facts["revision"] = f"{revision[:12]} ({view['revision_status']})"
-    rows = [row for row in facts.items() if row[1]]
-    rows += [("pinned", "yes")] if document.pinned else []
-    rows += [("file", f"{path} ({state})") for path, state in view["files"].items()]
-    for change in view["changed_by"]:
-        relation = "changed by" if change["sure"] else "maybe changed by"
-        relation = "superseded by" if document.superseded_by else relation
-        rows.append((relation, " ".join([change["id"], *change["says"]])))
-    print_table(rows)
-    say(f"\n{document.content}")
+    else:
+        (print_conversation if "outline" in view else print_memory)(view)
 
 
 def remember(

@@ -52,15 +52,23 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         Entry("search", "memories.search", "Search memory, documents and code", (
             "lintai search why integer cents",
             "lintai search --corpus memory --as-of 2026-03-01 timeout",
+            "lintai search --branch fix/refunds --since 2w rounding",
+            "lintai search '#186'  # the conversations behind a PR, ticket or commit",
             "lintai search refunds | jq -r '.results[].id'",
         ), "recall"),
         Entry("list", "memories.list_", "List the latest memories", (
             "lintai list",
-            "lintai list --limit 100 --json",
+            "lintai list --file shop/cart.py --limit 100 --json",
         )),
-        Entry("show", "memories.show", "Print one whole memory", (
+        Entry("show", "memories.show", "Print a memory, or a conversation's outline", (
             "lintai show 96da",
+            "lintai show 5b1c07e2 --page 2",
         )),
+        Entry("handoff", "handoff.handoff", "Print where the work stands, to pass it on", (
+            "lintai handoff",
+            "lintai handoff fix/refunds > HANDOFF.md",
+            "lintai handoff '#186'",
+        ), "recall"),
         Entry("remember", "memories.remember", "Add a note", (
             "lintai remember 'Money is kept as integer cents.'",
             "lintai remember - < notes.md",

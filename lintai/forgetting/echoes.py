@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from lintai.forgetting.bodies import PREVIEW_CHARS
 from lintai.forgetting.finder import Item
 from lintai.forgetting.selection import Selection
-from lintai.recall.everyday import specificity
-from lintai.recall.excerpt import lines_of
+from lintai.recall.lines import lines_of
+from lintai.recall.term_weights import specificity
 from lintai.scopes import can_be_set
 from lintai_projections import documents, records
 from lintai_projections.documents import SUMMARY, Document

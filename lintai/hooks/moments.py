@@ -7,17 +7,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lintai import git
 from lintai.agents.adapter import Call
 from lintai.capture.drafts import Drafter
 from lintai.capture.failures import error_line
 from lintai.capture.live import Capture, Ending, cursor_draft, open_turn
-from lintai.capture.text import head_and_tail, printable
+from lintai.capture.stamps import branch_name
 from lintai.fence import without_blocks
 from lintai.hooks.steps import hook_steps
-from lintai.memory import QUERY_BYTES, MemoryService
-from lintai.recall import briefing, need
-from lintai.recall.block import BRIEFING_BYTES, NEED_BYTES, PROMPT_BYTES, Block
-from lintai.recall.teller import Teller
+from lintai.memory import MemoryService
+from lintai.recall import actions, briefing
+from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block
+from lintai.recall.injector import Injector
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.log import LogBusy
@@ -87,7 +88,7 @@ class HookRun:
                 self._catch_up(sweep=call.opens)
                 self._recall(PROMPT_BYTES, call.text)
             case "file-read" | "command-failed":
-                self._recall(NEED_BYTES, call.text)
+                self._recall(ACTION_BYTES, call.text)
             case "subagent-start":
                 task = call.text or self._subagent_task()
                 self._recall(PROMPT_BYTES, task or None)
@@ -140,30 +141,30 @@ class HookRun:
             self._is_reset, context = True, Context()  # Nothing of the old context is left.
         briefs = query is None or self._is_reset or (call.opens and not context.last_hook)
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
-        teller = Teller(live.db, scope.number, context, block)
+        branch = branch_name(git.head(memory.project).branch, memory.redact)
+        injector = Injector(live.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG:
             return block
         has_history = call.moment == "resume" or UNREAD_HISTORY in context.items
         if has_history and not os.path.isfile(call.transcript):
             return block
         if self._is_reset:
-            briefing.brief_after_compaction(teller, memory.provider, call.session)
+            briefing.brief_after_compaction(injector, call.session)
         elif briefs:
-            briefing.brief(teller)
+            briefing.brief(injector)
         if query is None:
             return block
         if briefs:  # The prompt is then told what it would be by a hook of its own.
-            block.room, context = budget, replace(context, items=frozenset(teller.known))
-            teller = Teller(live.db, scope.number, context, block)
+            block.room, context = budget, replace(context, items=frozenset(injector.known))
+            injector = Injector(live.db, scope.number, context, block, branch)
         if call.moment == "file-read":
-            need.about_file(live, teller, os.path.relpath(query, memory.project.checkout))
+            actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
         elif call.moment == "command-failed":
-            need.about_error(live, teller, memory.redact(error_line(query)))
+            actions.about_error(live, injector, memory.redact(error_line(query)))
         elif not self._is_second_hook(context):
-            from lintai.recall.prompt import recall  # Brings numpy, which other hooks do without.
+            from lintai.recall.prompt import recall  # Other hooks need not wait for its imports.
 
-            query = printable(head_and_tail(without_blocks(query), QUERY_BYTES))
-            recall(live, scope, teller, query, memory.ranker(live))
+            recall(live, scope, injector, without_blocks(query), lambda: memory.ranker(live))
         return block
 
     def _has_missed_compaction(self, context: Context) -> bool:
@@ -239,7 +240,7 @@ class HookRun:
             turn=self._turn,
             agent=call.agent,
             reset=self._is_reset,
-            shown=tuple(block.shown) if block else (),
+            shown=tuple(item for item, _ in block.shown) if block else (),
             held=tuple(block.held) if block else (),
         )
         drafts = [Draft(ran, event_id(), self._memory.scope, self._memory.provider, call.session)]

@@ -8,12 +8,10 @@ from lintai.capture.drafts import Drafter
 from lintai.capture.recorder import Recorder
 from lintai.capture.stamps import branch_name
 from lintai.capture.text import byte_size
-from lintai.recall.block import Block, Item
-from lintai.recall.excerpt import lines_of, rows
+from lintai.recall.block import Block
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, event_id
 from lintai_events.recorded import CheckoutStep, HookStep, InjectionStep
-from lintai_projections.documents import SUMMARY
 
 
 def hook_steps(drafter: Drafter, call: Call, ran: HookRan, block: Block | None) -> list[Draft]:
@@ -30,7 +28,7 @@ def hook_steps(drafter: Drafter, call: Call, ran: HookRan, block: Block | None) 
         held=len(ran.held),
     )
     drafts = [checkout_step(recorder, call.folder, now), recorder.draft(hook)]
-    for shown, item in zip(ran.shown, block.items if block else (), strict=True):
+    for shown, text in block.shown if block else ():
         step = InjectionStep(
             at=now,
             agent=agent,
@@ -38,7 +36,7 @@ def hook_steps(drafter: Drafter, call: Call, ran: HookRan, block: Block | None) 
             memory=shown.id,
             reason=shown.reason,
             score=shown.score,
-            text=drafter.redact(_own_text(item)) or None,
+            text=drafter.redact(text) or None,
         )
         drafts.append(recorder.draft(step, shown.id))
     return drafts
@@ -60,13 +58,3 @@ def checkout_step(recorder: Recorder, folder: str, now: int) -> Draft:
     )
     id = event_id("checkout", recorder.drafter.provider, recorder.session, branch, revision)
     return recorder.draft(step, id=id)
-
-
-def _own_text(item: Item) -> str:
-    """A step goes when its memory is forgotten, so what it quoted of others would outlive them."""
-    document = item.document
-    if document.concept == SUMMARY:
-        return ""
-    own = {line.checksum for line in lines_of(document)}
-    lines = [line for line in item.lines if line.checksum in own or line.text in document.content]
-    return "\n".join(rows(lines))

@@ -66,7 +66,8 @@ class Calls:
             except Exception as error:
                 return _error(f"lintai failed: {report_fault(store, name, error)}")
         # Some clients show the model only the text, and others only the structure.
-        text = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
+        compact = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+        text = types.TextContent(type="text", text=compact)
         return types.CallToolResult(content=[text], structured_content=result)
 
     def _store(self) -> Store:

@@ -5,8 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from lintai import status, views
+from lintai.lookup import look_up
 from lintai.mcp_server.tool import Input, Tool
 from lintai.memory import MemoryService
+from lintai.recall.filters import Filters, parse_filters
 from lintai.views import Json
 from lintai.workspace import answers
 
@@ -16,25 +18,42 @@ INSTRUCTIONS = (
     "two, and check the code before relying on one."
 )
 MAX_QUERY_CHARS = 10_000
-# Longer memories are given as an excerpt, since the caller pays for each token.
+MAX_FILTER_CHARS = 1000
+# The caller pays for each token, so the results' passages share this much for each result.
+BYTES_A_RESULT = 760
+# A longer block of the workspace is given as an excerpt.
 WHOLE_CHARS = 1000
 BOTH_STARTED = (
     "Memory is on, and so is recording, which keeps every step of each conversation. Tell the "
     "user. If they want only memory, call record_session with the action stop."
 )
+_MEMORY_FIELDS = ("id", "corpus", "session_id", "created_at", "score")
+_FIELDS_IF_SET = ("work", "author", "pinned", "rewound")
 
 
-class Search(Input):
+class Narrowed(Input):
+    branch: str | None = Field(None, max_length=MAX_FILTER_CHARS)
+    file: str | None = Field(None, max_length=MAX_FILTER_CHARS)
+    session_id: str | None = Field(None, max_length=MAX_FILTER_CHARS)
+    since: str | None = Field(None, description="2026-03-01, or an age: 7d")
+    until: str | None = None
+
+    def filters(self) -> Filters:
+        return parse_filters(self.branch, self.file, self.session_id, self.since, self.until)
+
+
+class Search(Narrowed):
     query: str = Field(max_length=MAX_QUERY_CHARS)
-    top_k: int = Field(5, ge=1, le=20)
+    top_k: int = Field(6, ge=1, le=20)
     corpus: answers.Corpus = "all"
 
 
 class GetMemory(Input):
     id: str
+    page: int = Field(1, ge=1)
 
 
-class ListMemories(Input):
+class ListMemories(Narrowed):
     limit: int = Field(20, ge=1, le=100)
 
 
@@ -43,22 +62,33 @@ class RecordSession(Input):
 
 
 def _search(memory: MemoryService, given: Search) -> Json:
-    answer = answers.search(memory, given.query, given.top_k, given.corpus)
-    for result in answer["results"]:
-        excerpt = result.pop("excerpt")
-        result["is_excerpt"] = len(result["content"]) > WHOLE_CHARS
-        if result["is_excerpt"]:
-            result["content"] = excerpt
-    return answer
+    budget = BYTES_A_RESULT * given.top_k
+    answer = answers.search(
+        memory, given.query, given.top_k, given.corpus, filters=given.filters(), budget=budget
+    )
+    return answer | {"results": [_brief(result) for result in answer["results"]]}
+
+
+def _brief(result: Json) -> Json:
+    """`get_memory` gives the fields of a memory that are left out here."""
+    content, excerpt = result["content"], result.pop("excerpt")
+    if result["corpus"] == "workspace":
+        is_excerpt = len(content) > WHOLE_CHARS
+    else:
+        is_excerpt = excerpt.split() != content.split()
+        result = {name: result[name] for name in _MEMORY_FIELDS} | {
+            name: result[name] for name in _FIELDS_IF_SET if result[name]
+        }
+    return result | {"content": excerpt if is_excerpt else content, "is_excerpt": is_excerpt}
 
 
 def _get_memory(memory: MemoryService, given: GetMemory) -> Json:
-    document = memory.get(given.id)
-    return views.memory(document, memory.project, memory.changes_to(document))
+    return look_up(memory, given.id, given.page)
 
 
 def _list_memories(memory: MemoryService, given: ListMemories) -> Json:
-    return {"memories": [views.preview(document) for document in memory.recent(given.limit)]}
+    found = memory.recent(given.limit, given.filters())
+    return {"memories": [views.preview(document) for document in found]}
 
 
 def _record_session(memory: MemoryService, given: RecordSession) -> Json:
@@ -80,11 +110,15 @@ def _disable(memory: MemoryService, _given: Input) -> Json:
 TOOLS = {
     "search": Tool(
         "Search earlier conversations and notes of this project (memory), and its docs and code "
-        "(workspace). Use specific words: files, symbols, error text.",
+        "(workspace). Use specific words: files, symbols, error text, a PR, ticket or commit.",
         Search,
         _search,
     ),
-    "get_memory": Tool("One whole memory, by its id.", GetMemory, _get_memory),
+    "get_memory": Tool(
+        "A whole memory by its id, or a conversation's outline by its session_id.",
+        GetMemory,
+        _get_memory,
+    ),
     "list_memories": Tool("Previews of the latest memories.", ListMemories, _list_memories),
     "info": Tool(
         "Facts on the workspace and its memory store.",

@@ -1,120 +1,118 @@
-"""What a conversation is told at its start: pins, rules, recent work, and what is unfinished."""
+"""What a conversation is told at its start, and again after a compaction."""
 
 from itertools import islice
-from sqlite3 import Connection
 
-from lintai.capture.text import byte_size
+from lintai.recall import commands, progress, work
 from lintai.recall.block import Item
-from lintai.recall.dates import Span
-from lintai.recall.excerpt import Line, excerpt, lines_of
-from lintai.recall.reactions import last_correction
+from lintai.recall.injector import Injector
+from lintai.recall.lines import checksums
+from lintai.recall.quotes import answer_passages, fitting, quoted, with_request
 from lintai.recall.rules import standing_rules
-from lintai.recall.teller import Teller
-from lintai_events.event import digest
-from lintai_projections import claims, documents
-from lintai_projections.documents import SUMMARY, Document
-from lintai_projections.segments import segment_of
-from lintai_projections.statements.kinds import DECISION
-from lintai_projections.summaries import QUOTED
+from lintai.recall.work import Conversation
+from lintai_projections import documents, segments
+from lintai_projections.documents import Document
 
-SESSIONS = 5
 NOTES = 5
 RULES = 6
 PINS = 40  # More than fit.
-NOTE_BYTES = 400
-SUMMARY_BYTES = 900
-LOOK_BACK_BYTES = 400
-OWN_SUMMARY_BYTES = 2600
-# Which lines of a summary stay when not all fit.
-_PRIORITY = ("Unfinished", "Decided", "Dead end", "Last outcome", "Got as far as", "Asked", "Files")
+NOTE_BYTES = 950  # One passage of any size.
+# For the latest conversations on this branch. A new branch gets the project's latest one.
+STATE_BYTES = (1150, 750)
+OTHER_PIECES = 3
+CONVERSATIONS_LOOKED_AT = 12
+# Work is recent if it was done within this time of the store's latest.
+RECENT_MS = 14 * 86_400_000
+WORDS_BYTES = 1200
+COMMANDS = 4
 
 
-def brief(teller: Teller) -> None:
-    summaries = _latest(teller, (SUMMARY,), SESSIONS)
-    _offer_pins(teller)
-    for document in (*summaries[:1], *_notes(teller)):
-        _offer(teller, document, "recent", SUMMARY_BYTES)
-    _offer_rules(teller, but_in={summary.session for summary in summaries})
-    for summary in summaries[1:]:
-        _offer(teller, summary, "recent", SUMMARY_BYTES)
+def brief(injector: Injector) -> None:
+    _inject_pins(injector)
+    _inject_notes(injector)
+    for rule in islice(standing_rules(injector.db, injector.scope), RULES):
+        if not (injector.context.holds(rule.document) or injector.knows(rule.quotes[0].text)):
+            injector.block.add(rule)
+            injector.known.update(checksums(rule.quotes[0].text))
+    injector.block.new_section()
+    own, others = recent_work(injector)
+    for conversation, room in zip(own, STATE_BYTES, strict=False):
+        inject_state(injector, conversation, room, "branch")
+    injector.block.new_section()
+    for conversation in others[:OTHER_PIECES]:
+        inject_state(injector, conversation, 0, "recent")
 
 
-def brief_after_compaction(teller: Teller, provider: str, session: str) -> None:
-    """The conversation's own course, and the pins and notes that went with its first briefing."""
-    if own := documents.find(teller.db, teller.scope, digest("summary", provider, session)):
-        _offer(teller, own, "compacted", OWN_SUMMARY_BYTES)
-    _offer_pins(teller)
-    for note in _notes(teller):
-        _offer(teller, note, "recent")
+def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversation]]:
+    """This branch's latest conversations, however old, and one of each other recent piece."""
+    db, scope = injector.db, injector.scope
+
+    def is_new(conversation: Conversation) -> bool:
+        return not injector.context.holds(conversation.last)
+
+    own = list(islice(filter(is_new, work.latest(db, scope, injector.branch)), len(STATE_BYTES)))
+    recent = list(islice(filter(is_new, work.latest(db, scope)), CONVERSATIONS_LOOKED_AT))
+    recent = [c for c in recent if c.last.at >= recent[0].last.at - RECENT_MS]
+    own = own or recent[:1]
+    shown = {conversation.last.id for conversation in own}
+    pieces = (p for p in work.pieces(recent) if p[0].last.id not in shown)
+    return own, [piece[0] for piece in pieces]
 
 
-def look_back(teller: Teller, spans: list[Span]) -> None:
-    """What was done in the times that a prompt names."""
-    where = "scope = ? AND concept = ? AND at >= ? AND at < ? ORDER BY at DESC LIMIT ?"
-    for span in spans:
-        for summary in list(
-            documents.select(teller.db, where, teller.scope, SUMMARY, *span, SESSIONS)
-        ):
-            _offer(teller, summary, "recent", LOOK_BACK_BYTES)
+def inject_state(injector: Injector, conversation: Conversation, room: int, reason: str) -> None:
+    """A conversation that was given before is left out, and so is a second part of one."""
+    if injector.refusal(conversation.last):
+        return
+    heading = injector.block.size(progress.state(conversation, 0, reason, injector.knows))
+    room = min(room, injector.block.room - 2 * heading)
+    item = progress.state(conversation, room, reason, injector.knows)
+    if item.quotes or conversation.last.id not in injector.known:
+        injector.inject(item)
 
 
-def _offer_pins(teller: Teller) -> None:
+def brief_after_compaction(injector: Injector, session: str) -> None:
+    """What the user settled in this conversation and which commands worked, then pins and notes."""
+    segment = segments.of_session(injector.db, injector.scope, session)
+    turns = work.last_turns(injector.db, segment) if segment else []
+    if turns and (
+        quotes := [
+            *progress.users_words(turns, WORDS_BYTES),
+            *commands.that_worked(turns, COMMANDS),
+        ]
+    ):
+        conversation = work.conversation_of(injector.db, turns[-1])
+        about = ("this conversation", *work.describe(turns[-1], conversation, whole=True))
+        injector.inject(Item(turns[-1], quotes, "compacted", about))
+    injector.block.new_section()
+    _inject_pins(injector)
+    _inject_notes(injector)
+
+
+def _inject_pins(injector: Injector) -> None:
     where = "scope = ? AND pinned ORDER BY at DESC LIMIT ?"
-    for document in list(documents.select(teller.db, where, teller.scope, PINS)):
-        _offer(teller, document, "pinned")
+    for document in list(documents.select(injector.db, where, injector.scope, PINS)):
+        _inject_opening(injector, document, "pinned")
 
 
-def _offer_rules(teller: Teller, but_in: set[str]) -> None:
-    """Those of the sessions `but_in` come with their summaries."""
-    rules = (
-        rule
-        for rule in standing_rules(teller.db, teller.scope)
-        if rule.document.session not in but_in
-        and not teller.refusal(rule.document)
-        and teller.known.isdisjoint(line.checksum for line in rule.lines)
-    )
-    for rule in islice(rules, RULES):
-        teller.tell(rule)
-
-
-def _notes(teller: Teller) -> list[Document]:
-    return [n for n in _latest(teller, ("note", "decision"), NOTES) if not n.superseded_by]
-
-
-def _latest(teller: Teller, concepts: tuple[str, ...], limit: int) -> list[Document]:
+def _inject_notes(injector: Injector) -> None:
     where = "scope = ? AND concept = ? ORDER BY at DESC, slot DESC LIMIT ?"
-    found = (documents.select(teller.db, where, teller.scope, c, limit) for c in concepts)
-    return sorted((d for own in found for d in own), key=lambda d: -d.at)[:limit]
+    notes = [
+        note
+        for concept in ("note", "decision")
+        for note in documents.select(injector.db, where, injector.scope, concept, NOTES)
+    ]
+    # They leave room for the state of the work.
+    spare = injector.block.room - STATE_BYTES[0]
+    for note in sorted(notes, key=lambda note: -note.at)[:NOTES]:
+        if injector.block.room > min(spare, STATE_BYTES[0] + NOTE_BYTES) and not note.pinned:
+            _inject_opening(injector, note, "recent")
 
 
-def _offer(teller: Teller, document: Document, reason: str, room: int = NOTE_BYTES) -> None:
-    if document.concept == SUMMARY:
-        unwanted = teller.known | _corrected_decisions(teller.db, document)
-        lines = _most_useful([n for n in lines_of(document) if n.checksum not in unwanted], room)
-    else:
-        claimed = {claim.line for claim in claims.of_document(teller.db, document.slot)}
-        lines = excerpt(document, {}, NOTE_BYTES, teller.known, favoured=claimed)
-    if lines and not teller.refusal(document):
-        teller.tell(Item(document, lines, reason))
-
-
-def _corrected_decisions(db: Connection, summary: Document) -> set[int]:
-    """The agent's decisions to which the user then objected."""
-    decisions = claims.latest(db, segment_of(summary.slot), DECISION, QUOTED[DECISION][1])
-    return {
-        claim.line
-        for claim in decisions
-        if claim.voice == "assistant"
-        and (turn := documents.at_slot(db, claim.slot))
-        and last_correction(db, turn)
-    }
-
-
-def _most_useful(lines: list[Line], room: int) -> list[Line]:
-    kept = set()
-    # Later decisions go before earlier ones, which they may have changed.
-    for line in sorted(lines, key=lambda line: (_PRIORITY.index(line.label), -line.part)):
-        if (size := byte_size(line.label + line.text)) <= room:
-            kept.add(line)
-            room -= size
-    return [line for line in lines if line in kept]
+def _inject_opening(injector: Injector, document: Document, reason: str) -> None:
+    every = answer_passages(document)
+    passages = list(fitting(every, NOTE_BYTES)) or every[:1]
+    quotes = with_request(document, passages) if document.is_turn else quoted(document, passages)
+    is_news = not all(injector.knows(quote.text) for quote in quotes)
+    if is_news and injector.refusal(document) in ("", "same-session"):
+        item = Item(document, quotes, reason, injector.about(document))
+        # Every pin is given, also two of one conversation.
+        injector.block.add(item) if injector.refusal(document) else injector.inject(item)

@@ -24,8 +24,8 @@ BY_DATE = 30
 # The neighbours of this many of the best matches are candidates too: the answer often follows.
 WITH_NEIGHBOURS = 10
 NEIGHBOURS = (1, 2, -1)
-# Up to this many documents of a wanted source are all candidates. With more, the indexes are asked
-# for as many more as other sources will take away.
+# If up to this many documents pass a filter, they are all candidates. With more, the indexes are
+# asked for as many more as the filter will take away.
 ALL_OF_A_SOURCE = 2000
 MAX_KIN_COUNTED = 3
 
@@ -57,11 +57,15 @@ def gather(
     source_prefix: str,
     also: Iterable[int] = (),
 ) -> Candidates | None:
-    allowed = _of_source(live, scope, source_prefix) if source_prefix else None
+    allowed = query.allowed
+    if source_prefix:
+        of_source = _of_source(live, scope, source_prefix)
+        allowed = of_source if allowed is None else allowed & of_source
     if allowed is not None and len(allowed) > ALL_OF_A_SOURCE:
         depth = max(depth, BY_WORDS) * scope.documents // len(allowed)
     proposed, waiting = live.candidates(scope.number, query.ids, max(BY_WORDS, depth))
-    slots = {*proposed, *waiting, *also}
+    slots = {*proposed, *waiting, *also, *query.named}
+    slots.update(query.recency.latest_slots if query.recency else ())
     slots.update(slot + step for slot in proposed[:WITH_NEIGHBOURS] for step in NEIGHBOURS)
     if vectors:
         slots.update(vectors[0].nearest(vectors[1], max(BY_MEANING, depth // 2)))
@@ -71,7 +75,7 @@ def gather(
             s for (s,) in live.db.execute(f"{dated} LIMIT {BY_DATE}", (scope.number, *span))
         )
     if allowed is not None:
-        slots = allowed if len(allowed) <= ALL_OF_A_SOURCE else slots & allowed
+        slots = set(allowed) if len(allowed) <= ALL_OF_A_SOURCE else slots & allowed
     rows = live.db.execute(
         f"""SELECT value, at, traits, segments.terms, coalesce(first, 0), coalesce(count, 0),
                    length(passages) / {ID_BYTES}, speaker, passages, records.terms
@@ -120,10 +124,10 @@ def from_columns(
     )
 
 
-def _of_source(live: Generation, scope: Scope, prefix: str) -> set[int]:
+def _of_source(live: Generation, scope: Scope, prefix: str) -> frozenset[int]:
     query = "SELECT slot FROM documents WHERE scope = ? AND source >= ? AND source < ?"
     rows = live.db.execute(query, (scope.number, prefix, prefix + chr(0x10FFFF)))
-    return {slot for (slot,) in rows}
+    return frozenset(slot for (slot,) in rows)
 
 
 def _count(held: NDArray[np.uint32], lengths: Ints, query: Query) -> tuple[Floats, Floats]:

@@ -10,11 +10,14 @@ from sqlite3 import Connection
 from msgspec import Struct
 
 from lintai.recall.dates import Span, named_spans
-from lintai.recall.everyday import specificity
-from lintai.recall.thesaurus import kin
+from lintai.recall.named import named_memories
+from lintai.recall.recency import Recency
+from lintai.recall.synonyms import kin
+from lintai.recall.term_weights import specificity
 from lintai_projections.records import term_key
 from lintai_projections.segments import Scope
-from lintai_projections.text.terms import is_unspaced, spaced, term_id, word_terms
+from lintai_projections.text import languages
+from lintai_projections.text.terms import is_unspaced, language_of, spaced, term_id, word_terms
 
 # Of a pasted log, the rarest terms that the store knows say enough.
 MAX_TERMS = 32
@@ -25,10 +28,13 @@ PART_SHARING = 0.25
 UNSPACED_SHARE = 0.4
 # What a word that any prompt may hold still counts.
 EVERYDAY_SHARE = 0.6
-# What a word from the thesaurus counts for the one that was asked, and how many such words a term
+# What a synonym counts for the one that was asked, and how many such words a term
 # has at most: the commonest in the scope, since each costs time.
 KIN_SHARE = 0.55
 MAX_KIN = 4
+FEW_WORDS = 4
+# Japanese writes its particles and endings in hiragana, and Chinese has a few such characters.
+_GRAMMAR = re.compile("[\u3041-\u309f的了吗呢吧是在和我你他她它们这那]+")
 
 
 class Term(Struct, frozen=True):
@@ -48,6 +54,9 @@ class Query(Struct, frozen=True):
     shares: dict[str, float]
     spans: list[Span]
     speakers: frozenset[str]
+    named: dict[int, float] = {}  # The slots behind the commits, PRs and tickets that it names.
+    allowed: frozenset[int] | None = None  # The slots that pass the caller's filters.
+    recency: Recency | None = None
 
     @property
     def ids(self) -> list[int]:
@@ -69,29 +78,24 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
     spans, undated = named_spans(original, now)
     text = undated if any(map(str.isalnum, undated)) else original  # "March" alone is a word too.
     speakers, text = _named_speakers(db, scope, text)
-    shares = term_shares(text)
+    shares, stems = term_shares(text), _other_stems(text)
     others = _kin(shares)
-    counts = _counts(db, scope, {*shares, *(term for own in others.values() for term in own)})
+    tables = (*others.values(), *stems.values())
+    counts = _counts(db, scope, {*shares, *(term for own in tables for term in own)})
     weights, known = {}, []
     for term, share in shares.items():
         # In a small store even the commonest words are rare.
         telling = share * (EVERYDAY_SHARE if term in specificity() else 1)
-        kin = sorted(others.get(term, set()) & counts.keys(), key=lambda t: (-counts[t], t))[
-            :MAX_KIN
-        ]
-        holding = counts.get(term, 0) + KIN_SHARE * sum(counts[other] for other in kin)
+        kin = sorted(others.get(term, set()) & counts.keys(), key=lambda t: (-counts[t], t))
+        del kin[MAX_KIN:]
+        # Another language's stem is used if it finds more memories than the English one.
+        indexed = max([term, *stems.get(term, ())], key=lambda own: counts.get(own, 0))
+        holding = counts.get(indexed, 0) + KIN_SHARE * sum(counts[other] for other in kin)
+        kin += [term] if indexed != term and term in counts else []
         weights[term] = telling * rarity(min(holding, scope.documents), scope.documents)
         if holding:
-            known.append(
-                Term(
-                    term,
-                    term_id(term),
-                    holding,
-                    telling,
-                    weights[term],
-                    {t: term_id(t) for t in kin},
-                )
-            )
+            kin_ids = {other: term_id(other) for other in kin}
+            known.append(Term(term, term_id(indexed), holding, telling, weights[term], kin_ids))
     strongest = sorted(known, key=lambda term: -term.weight)[:MAX_TERMS]
     return Query(
         original,
@@ -101,18 +105,45 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
         shares,
         spans,
         speakers,
+        named_memories(db, scope.number, original),
     )
+
+
+def _subject_words(text: str) -> list[str]:
+    """Without the function words of the text's language. English ones never give a term."""
+    words = spaced(text).split()
+    if not (language := language_of(words)):
+        return words
+    plain = ((word, languages.plain_word(word)) for word in words)
+    return [word for word, own in plain if not (own and languages.is_function_word(own, language))]
 
 
 def term_shares(text: str) -> dict[str, float]:
     """The text's terms, each with its share of one word's weight."""
     shares: dict[str, float] = {}
-    for word in spaced(text).split():
+    for word in _subject_words(text):
         own = word_terms[word]
         if own and len(shares) < MAX_ANALYSED_TERMS:
             share = UNSPACED_SHARE if is_unspaced(own[0]) else len(own) ** (PART_SHARING - 1)
-            shares |= {term: max(shares.get(term, 0), share) for term in own[:MAX_ANALYSED_TERMS]}
+            for term in own[:MAX_ANALYSED_TERMS]:
+                if not _GRAMMAR.fullmatch(term):
+                    shares[term] = max(shares.get(term, 0), share)
     return shares
+
+
+def _other_stems(text: str) -> dict[str, list[str]]:
+    """For a plain word's term, its stems in the languages that the text may be in.
+
+    A few words, such as one noun, may be in any language.
+    """
+    words = text.split()
+    language = language_of(words)
+    possible = [language] if language else languages.LANGUAGES if len(words) <= FEW_WORDS else []
+    return {
+        own[-1]: [stem for each in possible if (stem := languages.stem(word, each))]
+        for word in words[:MAX_ANALYSED_TERMS]
+        if possible and (own := word_terms[word])
+    }
 
 
 def _kin(asked: Collection[str]) -> dict[str, set[str]]:

@@ -1,17 +1,24 @@
 """An explicit search: ranked like a hook's recall, and never gated."""
 
-from sqlite3 import Connection
+from itertools import islice
+from math import exp
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from lintai.recall.currency import Later
-from lintai.recall.excerpt import rows
-from lintai.recall.order import SPARE_HITS, Placed, in_order, shown_lines
-from lintai.recall.rank import Ranker, Ranking, rank
-from lintai.recall.teller import dead_ends
+from lintai.capture.text import byte_size
+from lintai.recall import excerpts, work
+from lintai.recall.order import SPARE_HITS, Placed, newest_statement_first, standing
+from lintai.recall.quotes import as_text, request_of, with_request
+from lintai.recall.rank import Ranker, rank
+from lintai.recall.superseding import successor
 from lintai_projections.documents import Document
 from lintai_projections.generation import Generation
 from lintai_projections.segments import Scope
+
+# The passages of so many memories compete for the results' places.
+CONSIDERED = 20
+EXCERPT_BYTES = 950  # One passage of any size.
 
 
 class Result(Struct, frozen=True):
@@ -19,31 +26,64 @@ class Result(Struct, frozen=True):
     score: float
     parts: dict[str, float]
     excerpt: str
-    later: list[Later]
-    dead_ends: list[str]
+    work: str  # Which work it is from: a title, the branch and the PRs.
+    successor: Document | None  # What the user has put in its place.
 
 
 def search(
-    live: Generation, scope: Scope, query: str, limit: int, ranker: Ranker, history: bool
+    live: Generation,
+    scope: Scope,
+    query: str,
+    limit: int,
+    ranker: Ranker,
+    history: bool,
+    budget: int | None = None,
 ) -> list[Result]:
-    def is_wanted(document: Document) -> bool:
-        return document.source.startswith(ranker.source_prefix)
-
-    ranking = rank(live, scope, query, limit + SPARE_HITS, ranker)
-    found = in_order(live.db, scope.number, ranking, limit, is_wanted, history)
-    return [_result(live.db, ranking, placed) for placed in found]
-
-
-def _result(db: Connection, ranking: Ranking, placed: Placed) -> Result:
-    document, hit, score = placed.document, placed.hit, placed.score
-    lines = shown_lines(ranking, document, hit)
-    shown = {line.checksum for line in lines}
-    lifted = {"newer": round(score - hit.score, 3)} if score != hit.score else {}
-    return Result(
-        document,
-        score,
-        hit.parts | lifted,
-        "\n".join(rows(lines)),
-        placed.later,
-        [text for line, text in dead_ends(db, document).items() if line in shown],
+    """With a `budget`, the results' texts share so many bytes, and the best get the most."""
+    db = live.db
+    ranking = rank(live, scope, query, max(limit, CONSIDERED) + SPARE_HITS, ranker)
+    allowed = ranking.query.allowed
+    wanted = (
+        placed
+        for placed in standing(db, scope.number, ranking, history)
+        if placed.document.source.startswith(ranker.source_prefix)
+        and (allowed is None or placed.document.slot in allowed)
     )
+    scored = excerpts.best_first(ranking, list(islice(wanted, max(limit, CONSIDERED))))
+    found = newest_statement_first(_by_best_passage(scored))[:limit]
+    abouts = [work.describe(p.document, work.conversation_of(db, p.document)) for p in found]
+    slots = [placed.document.slot for placed in found]
+    scored = [each for each in scored if each.placed.document.slot in slots]
+    if budget is None:
+        shown = {s: excerpts.share(_of(s, scored), EXCERPT_BYTES)[s] for s in slots}
+    else:
+        headings = (" | ".join(about) for about in abouts)
+        requests = (quote.text for p in found for quote in request_of(p.document))
+        shown = excerpts.share(scored, budget - sum(map(byte_size, (*headings, *requests))))
+    return [
+        Result(
+            placed.document,
+            round(placed.score, 4),
+            placed.hit.parts | {"passage": round(placed.score - placed.hit.score, 3)},
+            as_text(with_request(placed.document, shown[placed.document.slot])),
+            " | ".join(about) if placed.document.session else "",
+            successor(db, scope.number, placed.document),
+        )
+        for placed, about in zip(found, abouts, strict=True)
+    ]
+
+
+def _by_best_passage(scored: list[excerpts.Scored]) -> list[Placed]:
+    """A memory's score falls as its best passage falls behind the best of all."""
+    top = max((each.placed.score for each in scored), default=0)
+    successors = {s.placed.replaces.slot: [s.placed] for s in scored if s.placed.replaces}
+    found: dict[int, Placed] = {}
+    for worth, placed, _ in scored:
+        score = top * exp((worth - scored[0].worth) / excerpts.WEIGHTS["memory"])
+        for own in (*successors.get(placed.hit.slot, ()), placed):
+            found.setdefault(own.document.slot, replace(own, score=score))
+    return list(found.values())
+
+
+def _of(slot: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:
+    return [each for each in scored if each.placed.document.slot == slot]

@@ -4,6 +4,7 @@ import numpy as np
 
 from lintai.recall.candidates import Candidates, Ints
 from lintai.recall.query import Query, rarity
+from lintai.recall.recency import Recency
 from lintai_projections import records
 from lintai_projections.embedder import Floats
 from lintai_projections.segments import FIRST_PLACE, PLACE_BITS, Scope
@@ -20,6 +21,9 @@ WEIGHTS = {
     "speaker": 0.30,
     "role": -0.25,
     "opening": 0.14,
+    "named": 0.40,
+    "recent": 0.70,
+    "branch": 0.30,
     "graph": 0.08,
     "standing": 0.15,
 }
@@ -34,19 +38,18 @@ DAY = 86_400_000
 # What happened on a day is often told in the days after it.
 TOLD_WITHIN = 7 * DAY
 MIN_TOP_COSINE = 0.1
+# A memory this many conversations back is not recent at all.
+LONG_AGO = 60
 
 
-def signals(found: Candidates, query: Query, scope: Scope) -> dict[str, Floats]:
+def signals(found: Candidates, query: Query, scope: Scope, passages: Floats) -> dict[str, Floats]:
+    """`passages` are the scores from `passage_words`."""
     weights = np.array([term.weight for term in query.terms], np.float32)
     counts = found.counts
     lengths = np.add.reduceat(found.passage_lengths, found.first_passage)
     relative = lengths * (scope.documents / max(scope.terms, 1))
-    in_passages = _saturated(
-        found.passage_counts, found.passage_lengths * (scope.passages / max(scope.terms, 1))
-    )
     words = _scaled(
-        np.maximum.reduceat(in_passages @ weights, found.first_passage)
-        + _saturated(counts, relative) @ weights
+        np.maximum.reduceat(passages, found.first_passage) + _saturated(counts, relative) @ weights
     )
     meaning = np.maximum(found.cosines, 0) / max(found.cosines.max(), MIN_TOP_COSINE)
     traits = found.traits
@@ -62,14 +65,26 @@ def signals(found: Candidates, query: Query, scope: Scope) -> dict[str, Floats]:
         "reply": _shifted(found.slots, answered, 1),
         "role": traits & records.BY_ASSISTANT > 0,
         "opening": (found.slots & (1 << PLACE_BITS) - 1 == FIRST_PLACE) & is_message,
-        "standing": 1.0 * (traits & records.IS_PINNED > 0)
-        - (traits & (records.IS_REWOUND | records.IS_SUMMARY) > 0),
+        "standing": 1.0 * (traits & records.IS_PINNED > 0) - (traits & records.IS_REWOUND > 0),
     }
     if query.spans:
         found_signals["date"] = _date(found.at, query)
+    if query.named:
+        found_signals["named"] = np.array([query.named.get(s, 0) for s in found.slots.tolist()])
+    if query.recency:
+        found_signals["recent"] = _recent(found, query.recency)
+        found_signals["branch"] = np.isin(found.slots, list(query.recency.on_branch))
     if query.speakers:
         found_signals["speaker"] = np.array([name in query.speakers for name in found.speakers])
     return {name: values.astype(np.float32) for name, values in found_signals.items()}
+
+
+def passage_words(found: Candidates, query: Query, scope: Scope) -> Floats:
+    """BM25 of each passage."""
+    relative = found.passage_lengths * (scope.passages / max(scope.terms, 1))
+    weights = np.array([term.weight for term in query.terms], np.float32)
+    scores: Floats = _saturated(found.passage_counts, relative) @ weights
+    return scores
 
 
 def _saturated(
@@ -107,7 +122,6 @@ def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> F
     sessions = found.slots >> PLACE_BITS
     is_first = np.concatenate([[True], sessions[1:] != sessions[:-1]])
     (starts,) = is_first.nonzero()
-    counts = counts * (found.traits & records.IS_SUMMARY == 0)[:, None]
     summed = np.add.reduceat(counts, starts)
     sessions_per_document = (summed > 0).sum(0) / np.maximum((counts > 0).sum(0), 1)
     weights = [
@@ -118,6 +132,14 @@ def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> F
     scores = _saturated(summed, relative) @ np.array(weights, np.float32)
     of_documents: Floats = _scaled(scores)[is_first.cumsum() - 1]
     return of_documents
+
+
+def _recent(found: Candidates, recency: Recency) -> Floats:
+    """A note or a pin was meant to last, so it is never old."""
+    since = (np.array(recency.ends[:LONG_AGO], np.int64) > found.at[:, None]).sum(1)
+    is_lasting = found.traits & (records.IS_NOTE | records.IS_PINNED) > 0
+    recent: Floats = 1 - np.log1p(since * ~is_lasting) / np.log1p(LONG_AGO)
+    return recent
 
 
 def _date(at: Ints, query: Query) -> Floats:

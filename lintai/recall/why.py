@@ -4,7 +4,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from lintai import times
-from lintai.recall.excerpt import lines_of, rows
+from lintai.recall.lines import lines_of, rows
 from lintai_events.bodies import Considered, HookRan
 from lintai_events.log import Log
 from lintai_projections import contexts, documents
@@ -14,19 +14,19 @@ from lintai_projections.text.lines import shorten
 PREVIEW_CHARS = 200
 REASONS = {
     "match": "it matches the prompt",
-    "recent": "it is recent work",
+    "asked": "the prompt asks where this work stands",
+    "commands": "the prompt asks how to build, test or lint",
+    "branch": "it is the latest work on this branch, or else in this project",
+    "recent": "it is recent",
     "pinned": "it is pinned",
     "rule": "it is a standing rule of yours",
-    "compacted": "it is this conversation's own course, after a compaction",
-    "newer": "it changes or supersedes a memory that matched",
-    "later": "it was said later, on the subject of a memory that matched",
+    "compacted": "it is from this conversation, before a compaction",
     "same-error": "the same error was met there",
-    "same-file": "it records a decision or dead end about the file",
-    "unsure": "it is not clearly about the prompt",
+    "same-file": "it is a note or a pin that names the file",
+    "unsure": "the prompt does not clearly need it",
     "weaker": "other memories match better",
     "in-context": "the conversation already holds it",
     "same-session": "another memory of its conversation was chosen",
-    "outdated": "a later memory changes it",
     "superseded": "it was superseded",
     "no-room": "it did not fit",
 }

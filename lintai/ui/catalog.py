@@ -4,17 +4,15 @@ It lives in this process and follows the segments that change, so no hook pays f
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai_projections import documents, segments
+from lintai_projections import documents
 from lintai_projections.documents import Document
 from lintai_projections.generation import Generation
 from lintai_projections.segments import Scope
-from lintai_projections.statements.kinds import DEAD_END, DECISION
 
 PINNED = "pinned"
 
@@ -100,20 +98,14 @@ class Catalog:
                     counts[value] += sign * len(slots)
 
 
-def kinds_of(document: Document, claimed: Iterable[str]) -> tuple[str, ...]:
-    """Its concept, and what more it is: a turn that states a decision is one too."""
-    stated = sorted({DECISION, DEAD_END}.intersection(claimed))
-    return tuple(dict.fromkeys([document.concept, *stated, *[PINNED] * document.pinned]))
+def kinds_of(document: Document) -> tuple[str, ...]:
+    return (document.concept, *[PINNED] * document.pinned)
 
 
 def _entry(db: Connection, segment: int) -> Entry | None:
-    claimed: dict[int, list[str]] = {}
-    query = "SELECT slot, kind FROM claims WHERE slot BETWEEN ? AND ? AND kind IN (?, ?)"
-    for slot, kind in db.execute(query, (*segments.slots(segment), DECISION, DEAD_END)):
-        claimed.setdefault(slot, []).append(kind)
     at, slots = 0, dict[Facets, list[int]]()
     for document in documents.of_segment(db, segment):
-        kinds = kinds_of(document, claimed.get(document.slot, ()))
+        kinds = kinds_of(document)
         facets = Facets(document.provider, document.stamp.branch, kinds, document.paths)
         slots.setdefault(facets, []).append(document.slot)
         at = max(at, document.at)

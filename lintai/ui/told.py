@@ -5,8 +5,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai.recall.currency import later_than
-from lintai.recall.excerpt import Line, lines_of
+from lintai.recall.lines import Line, lines_of
 from lintai.recall.why import REASONS
 from lintai.ui.cards import title
 from lintai_events.bodies import Considered, HookRan
@@ -22,7 +21,11 @@ OCCASIONS = {
     "compacted": "After a compaction",
     "same-error": "After a failed command",
     "same-file": "On reading a file",
+    "asked": "",
+    "commands": "",
+    "branch": "At the start of a conversation",
     "recent": "At the start of a conversation",
+    "rule": "At the start of a conversation",
     "pinned": "At the start of a conversation",
 }
 
@@ -91,9 +94,6 @@ def _item(db: Connection, scope: int, considered: Considered) -> Item:
     if (document := documents.find(db, scope, considered.id)) is None:
         return Item(considered, explanation, None)
     known = {line.checksum: line for line in lines_of(document)} if considered.lines else {}
-    if not known.keys() >= set(considered.lines):  # What its own session said later goes inside.
-        later = (line for change in later_than(db, scope, document) for line in change.lines())
-        known = {line.checksum: line for line in later} | known
     lines = [known[checksum] for checksum in considered.lines if checksum in known]
     missing = len(considered.lines) - len(lines)
     return Item(considered, explanation, document, title(document), lines, missing)

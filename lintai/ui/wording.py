@@ -15,7 +15,6 @@ KINDS = {
     "outcome": "Turn",
     "checkpoint": "Unfinished",
     "session-summary": "Summary",
-    "dead-end": "Dead end",
 }
 # The parts of a score.
 PARTS = {
@@ -28,9 +27,12 @@ PARTS = {
     "role": "An assistant's message counts less",
     "reply": "It follows a matching question",
     "opening": "It opens its conversation",
-    "standing": "Up for a pin; down for a summary or an abandoned turn",
+    "standing": "Up for a pin; down for an abandoned turn",
     "graph": "It shares a rare name with a top result",
-    "newer": "It changes a memory that matched",
+    "named": "It has a commit, PR, ticket or branch that is named",
+    "recent": "It is from the latest conversations",
+    "branch": "It is from this branch",
+    "passage": "What its best passage gained or lost against the others",
 }
 # How a memory's revision stands to the checkout, and the tone to say it in.
 REVISIONS = {

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from functools import partial
 
 from lintai import times
-from lintai.capture.text import head_and_tail, printable
-from lintai.memory import QUERY_BYTES
-from lintai.recall.order import SPARE_HITS, Placed, in_order, shown_lines
+from lintai.capture.text import as_query
+from lintai.recall.excerpts import best_first, share
+from lintai.recall.order import SPARE_HITS, Placed, in_order
 from lintai.recall.rank import Ranker, Ranking, rank
+from lintai.recall.snippet import snippet
 from lintai.users.context import ContextWriter
 from lintai.users.field_index import Mask, documents_at
 from lintai.users.names import UNNAMED, User, public_id, public_id_of, visible
@@ -102,7 +103,7 @@ class Reader:
 
         limit, text = (
             min(request.top_k, MAX_TOP_K),
-            printable(head_and_tail(request.query, QUERY_BYTES)),
+            as_query(request.query),
         )
         ranker, gather = Ranker(self._embedder, times.now()), partial(resident.gather, shown)
         depth = limit + SPARE_HITS
@@ -173,7 +174,9 @@ def _cut(label: str, ranking: Ranking, placed: Placed, chars: int) -> str:
 
 def _matching_text(ranking: Ranking, placed: Placed, chars: int) -> str:
     """The parts of a document that match the query best, in about `chars` characters."""
-    return "\n".join(line.text for line in shown_lines(ranking, placed.document, placed.hit, chars))
+    passages = share(best_first(ranking, [placed]), chars)[placed.document.slot]
+    passages.sort(key=lambda passage: passage.start)
+    return snippet("\n".join(passage.text for passage in passages), ranking.query.text, chars)
 
 
 def _replacement_id(live: Generation, user: User, document: Document) -> str | None:

@@ -8,9 +8,10 @@ from math import inf
 from typing import TYPE_CHECKING, Literal
 
 from lintai import git, status, times, views
-from lintai.capture.text import head_and_tail, printable
+from lintai.capture.text import as_query
 from lintai.errors import LintaiError
-from lintai.memory import QUERY_BYTES, MemoryService
+from lintai.memory import MemoryService
+from lintai.recall.filters import NO_FILTERS, Filters
 from lintai.views import Json
 from lintai.workspace import kinds
 from lintai_projections.runner import Progress
@@ -35,20 +36,26 @@ def search(
     as_of: float = inf,
     history: bool = False,
     progress: Progress | None = None,
+    filters: Filters = NO_FILTERS,
+    budget: int | None = None,
 ) -> Json:
-    """A caller without a deadline waits for the whole index."""
+    """A caller without a deadline waits for the whole index. Filters leave out the workspace."""
     from lintai.workspace.merge import merge
     from lintai.workspace.ranking import Passage
     from lintai.workspace.service import Workspace
 
     if as_of != inf and corpus == "workspace":
         raise LintaiError("The workspace has no past to search. Leave out --as-of.")
-    memories = memory.search(query, limit, as_of, history) if corpus != "workspace" else []
+    if filters != NO_FILTERS and corpus == "workspace":
+        raise LintaiError("Only memory can be filtered. Leave out the filters or the corpus.")
+    memories: Sequence[Result] = []
+    if corpus != "workspace":
+        memories = memory.search(query, limit, as_of, history, filters=filters, budget=budget)
     found: Sequence[Result | Passage] = memories
     diagnostics = status.search_diagnostics(memory)
     weights: Mapping[str, float] = {}
-    if corpus != "memory" and as_of == inf:
-        text = printable(head_and_tail(query, QUERY_BYTES))
+    if corpus != "memory" and as_of == inf and filters == NO_FILTERS:
+        text = as_query(query)
         workspace = Workspace(memory, _patience(memory, SEARCH_SECONDS), progress)
         found, weights = ranking = workspace.search(text, limit)
         diagnostics["workspace"] = workspace.state

@@ -1,20 +1,20 @@
 """One list from two rankings whose scores mean different things.
 
-Each keeps its own order, so a newer memory stays before the one that it changes. What comes next
-is decided by a measure that both share: how much of the query a result covers.
+Each keeps its own order, so a newer memory stays before an older one that matches alike. What
+comes next is decided by a measure that both share: how much of the query a result covers.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from msgspec.structs import replace
 
 from lintai.recall.query import KIN_SHARE
 from lintai.recall.search import Result
-from lintai.recall.thesaurus import kin
+from lintai.recall.synonyms import kin
 from lintai.workspace.ranking import Passage, Ranking
 from lintai_projections.embedder import Embedder
-from lintai_projections.text.lines import passage_ends
+from lintai_projections.text.passages import split
 from lintai_projections.text.terms import terms
 
 # At equal coverage memory comes first: an agent has other ways to find code.
@@ -64,8 +64,7 @@ def _after(before: Result | Passage, own: Result | Passage) -> Result | Passage:
 
 def _coverage(text: str, weights: Mapping[str, float]) -> float:
     """Of the best two passages in a row, since a long text holds many words by chance."""
-    edges = [0, *passage_ends(text, 0, len(text))]
-    passages = [set(terms(text[start:end])) for start, end in pairwise(edges)]
+    passages = [set(terms(span.text(text))) for span in split(text, 0, len(text))]
     return max(
         sum(weight * _share(term, held) for term, weight in weights.items())
         for held in map(set.union, [set[str](), *passages], passages)

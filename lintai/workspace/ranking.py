@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lintai.recall.everyday import specificity
 from lintai.recall.query import EVERYDAY_SHARE, MAX_TERMS, rarity, term_shares
+from lintai.recall.term_weights import specificity
 from lintai.workspace.blocks import Block, split
 from lintai.workspace.index import Index
 from lintai.workspace.postings import FULL_STRENGTH, block_numbers

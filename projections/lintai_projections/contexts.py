@@ -5,8 +5,7 @@ from sqlite3 import Connection
 from msgspec import Struct
 
 from lintai_events.bodies import HookRan, TranscriptRead
-from lintai_events.event import Event, digest
-from lintai_projections import documents
+from lintai_events.event import Event
 from lintai_projections.documents import Document
 
 SCHEMA = """
@@ -23,13 +22,17 @@ CREATE INDEX recalls_by_session ON recalls (session);
 
 class Context(Struct, frozen=True):
     session: str = ""  # Empty in a subagent, which has not seen its parent's turns.
-    items: frozenset[str | int] = frozenset()  # Document ids, and checksums of lines.
+    items: frozenset[str | int] = frozenset()  # Ids and lines' checksums of what was injected.
     reset: int = 0  # Position of the last compaction.
     last_hook: str = ""  # The hook that last injected, and for which turn.
     last_turn: str = ""
 
     def holds(self, document: Document) -> bool:
-        return document.id in self.items or self.has_lived(document)
+        """Whether the conversation has all of it, as its own turn or one that it forked from."""
+        return self.has_inherited(document.id) or self.has_lived(document)
+
+    def has_inherited(self, id: str) -> bool:
+        return _inherited(id) in self.items
 
     def has_lived(self, document: Document) -> bool:
         """Whether it is one of this conversation's own turns, since the last compaction."""
@@ -61,10 +64,7 @@ def fold(db: Connection, event: Event) -> None:
             for memory in shown:
                 _add(db, event.session, agent, (memory.id, *memory.lines))
         case TranscriptRead(present=present):
-            # A fork that holds a conversation's turns has no use for their summary.
-            inherited = (d for id in present for d in documents.select(db, "id = ?", id))
-            summaries = sorted({digest("summary", d.provider, d.session) for d in inherited})
-            _add(db, event.session, "", (*present, *summaries))
+            _add(db, event.session, "", tuple(map(_inherited, present)))
 
 
 def find(db: Connection, session: str, agent: str = "") -> Context:
@@ -87,6 +87,10 @@ def last_recall(db: Connection, scope: str, session: str) -> tuple[int, int]:
         (scope, session),
     ).fetchone()
     return weighed or 0, injected or 0
+
+
+def _inherited(id: str) -> str:
+    return f"inherited {id}"
 
 
 def _add(db: Connection, session: str, agent: str, items: tuple[str | int, ...]) -> None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lintai_events.bodies import Superseded
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
-from lintai_projections import changes, claims, documents, segments
+from lintai_projections import documents, segments
 from lintai_projections.documents import SUMMARY, Document
 from lintai_projections.records import RecordWriter
 
@@ -20,26 +20,13 @@ from lintai_projections.records import RecordWriter
 class Writer(RecordWriter):
     """Also takes documents out."""
 
-    def __init__(self, db: Connection) -> None:
-        super().__init__(db)
-        self._unlinked: dict[int, int] = {}  # Slots that a removed one had changed, and scopes.
-
     def remove(self, scope: int, document: Document) -> None:
         db, slot = self._db, document.slot
         record = db.execute("SELECT passages, terms FROM records WHERE slot = ?", (slot,))
         for shape, ids in record.fetchall():
             self._count(scope, document, shape, ids, -1)
-        changed = db.execute("SELECT old_slot FROM changes WHERE new_slot = ?", (slot,))
-        self._unlinked.update((old, scope) for (old,) in changed)
-        changes.fold(db, scope, document, [])
-        for table in ("documents", "records", "claims", "vector_rows"):
+        for table in ("documents", "records", "activity", "mentions", "vector_rows"):
             db.execute(f"DELETE FROM {table} WHERE slot = ?", (slot,))
-
-    def relink(self) -> None:
-        """A claim that was changed only by way of a removed one is compared with those after."""
-        for slot, scope in sorted(self._unlinked.items()):
-            if document := documents.at_slot(self._db, slot):
-                changes.fold(self._db, scope, document, claims.of_document(self._db, slot))
 
 
 def fold(

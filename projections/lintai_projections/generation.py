@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 
 from lintai_events.event import Event
 from lintai_projections import (
-    changes,
-    claims,
     contexts,
     curation,
     cursors,
     documents,
     erasure,
+    mentions,
     recordings,
     records,
     scratchpad,
@@ -33,7 +32,7 @@ if TYPE_CHECKING:  # These bring numpy, which most hooks do without.
     from lintai_projections.embedder import Embedder
     from lintai_projections.vectors import Vectors
 
-_FOLDS = cursors, contexts, segments, documents, records, claims, changes, scratchpad, recordings
+_FOLDS = cursors, contexts, segments, documents, records, mentions, scratchpad, recordings
 _SCHEMA = """
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, position INTEGER, mark TEXT) WITHOUT ROWID;
 CREATE TABLE vector_rows (slot INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
@@ -103,13 +102,11 @@ class Generation:
                 changed = documents.fold(db, event) or curation.fold(db, event)
                 for scope, document in changed or erasure.fold(db, event, writer, sessions):
                     writer.put(scope, document)
-                    changes.fold(db, scope, document, claims.fold(db, document))
+                    mentions.fold(db, scope, document)
                     if summaries.is_affected(db, document):
                         sessions[segments.segment_of(document.slot)] = scope
-            writer.relink()
             for segment, scope in sessions.items():
-                if summary := summaries.fold(db, scope, segment):
-                    writer.put(scope, summary)
+                summaries.fold(db, scope, segment)
             writer.finish()
             self.set_checkpoint("rows", events[-1].position, events[-1].id)
 

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from lintai_projections import segments
-from lintai_projections.documents import SUMMARY, Document, Part
-from lintai_projections.text.lines import passage_ends
+from lintai_projections.documents import Document, Voice
+from lintai_projections.text.passages import split
 from lintai_projections.text.terms import packed_terms
 
 # `passages` holds the number of terms in each, and `terms` their ids, as 32-bit numbers.
@@ -25,7 +26,7 @@ CREATE TABLE term_counts (key INTEGER PRIMARY KEY, documents INTEGER);
 """
 ID_BYTES = 4
 # What ranking needs to know of a document without reading it.
-IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_SUMMARY, IS_REWOUND = 1, 2, 4, 8, 16, 32
+IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_REWOUND, IS_NOTE = 1, 2, 4, 8, 16, 32
 # A question this near the end of a message is what the next one answers.
 QUESTION_CHARS = 200
 # Each takes about 200 bytes until it is written, and a large batch can hold millions.
@@ -42,16 +43,32 @@ class Tally(Struct):
     removed: Counter[int] = field(default_factory=Counter)
 
 
-def passages(document: Document) -> list[Part]:
-    if document.concept == SUMMARY:  # It stands for terms that meet only in the whole session.
-        return [Part("facts", 0, len(document.content))]
-    found = []
-    for part in document.parts:
-        start = part.start
-        for end in passage_ends(document.content, start, part.end):
-            found.append(Part(part.voice, start, end))
-            start = end
-    return found
+class Passage(Struct, frozen=True):
+    """What is indexed, ranked and shown: a piece of a document that can be read by itself."""
+
+    part: int  # Which of the document's parts it is from.
+    voice: Voice
+    start: int
+    end: int
+    text: str
+
+
+def passages(document: Document) -> list[Passage]:
+    content = document.content
+    return [
+        Passage(number, part.voice, span.start, span.end, span.text(content))
+        for number, part in enumerate(document.parts)
+        for start, end in _stretches(document, number)
+        for span in split(content, start, end)
+    ]
+
+
+def _stretches(document: Document, number: int) -> list[tuple[int, int]]:
+    """A turn's final answer begins a passage, apart from what was said on the way to it."""
+    _, start, end = astuple(document.parts[number])
+    answer = start + document.answer_at
+    is_divided = number == len(document.origins) and start < answer < end
+    return [(start, answer), (answer, end)] if is_divided else [(start, end)]
 
 
 class RecordWriter:
@@ -68,7 +85,7 @@ class RecordWriter:
         ).fetchone()
         if old:
             self._count(scope, document, old[0], old[1], -1)
-        chunks = [packed_terms(searchable(document, passage)) for passage in passages(document)]
+        chunks = [packed_terms(passage.text) for passage in passages(document)]
         packed = array("I", [len(ids) // ID_BYTES for ids in chunks]).tobytes(), b"".join(chunks)
         facts = (document.changed, document.at, _traits(document), document.speaker)
         self._db.execute(
@@ -107,8 +124,6 @@ class RecordWriter:
         )
 
     def _count(self, scope: int, document: Document, shape: bytes, ids: bytes, sign: int) -> None:
-        if document.concept == SUMMARY:  # It repeats its turns, and would count them twice.
-            return
         tally = self._tallies[scope]
         length = len(ids) // ID_BYTES
         tally.documents += sign
@@ -133,15 +148,10 @@ def _traits(document: Document) -> int:
         # Two named people are peers, whichever of them was given the assistant's role.
         traits |= BY_ASSISTANT * (document.parts[0].voice == "assistant" and not document.speaker)
         traits |= ASKS * ("?" in document.content[-QUESTION_CHARS:])
+    traits |= IS_NOTE * (document.concept in ("note", "decision"))
     traits |= IS_REWOUND * document.rewound
-    return traits | IS_PINNED * document.pinned | IS_SUMMARY * (document.concept == SUMMARY)
+    return traits | IS_PINNED * document.pinned
 
 
 def term_key(scope: int, term: int) -> int:
     return scope << 32 | term
-
-
-def searchable(document: Document, passage: Part) -> str:
-    if document.concept == SUMMARY:
-        return "\n".join(document.content[part.start : part.end] for part in document.parts)
-    return document.content[passage.start : passage.end]

@@ -77,6 +77,12 @@ def find_scope(db: Connection, name: str) -> Scope | None:
     return Scope(*row) if row else None
 
 
+def of_session(db: Connection, scope: int, session: str) -> int | None:
+    query = "SELECT number FROM segments WHERE scope = ? AND id = ? AND session != ''"
+    found = db.execute(query, (scope, session)).fetchone()
+    return int(found[0]) if found else None
+
+
 def scope_number(db: Connection, name: str, time: int) -> int:
     """Makes the scope if it is new."""
     found = db.execute("SELECT number FROM scopes WHERE name = ?", (name,)).fetchone()

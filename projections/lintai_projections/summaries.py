@@ -1,6 +1,7 @@
-"""A session's summary: what was asked, decided and given up, how it ended, what is unfinished.
+"""A session's summary: what was asked, how it ended, what is unfinished.
 
-It quotes lines of the session's turns, and is made from a bounded number of them.
+It quotes lines of the session's turns, and is made from a bounded number of them. It is shown to
+people, and is not searched: it would only repeat its turns.
 """
 
 from itertools import islice
@@ -10,15 +11,12 @@ from msgspec.structs import replace
 
 from lintai_events.bodies import Stamp
 from lintai_events.event import digest
-from lintai_projections import claims, documents, segments
+from lintai_projections import documents, segments
 from lintai_projections.documents import SUMMARY, Document, Voice
-from lintai_projections.statements.kinds import DEAD_END, DECISION
 from lintai_projections.text.lines import shorten, split_lines
 
 RECENT_TURNS = 6
 LATER_REQUESTS = 3
-# The kinds of claim that it quotes: their label, and how many.
-QUOTED = {DECISION: ("Decided", 6), DEAD_END: ("Dead end", 3)}
 FILES = 10
 LINE_CHARS = 300
 # Shorter lines are acknowledgements and headings, such as "Done!" or "## Summary".
@@ -33,29 +31,19 @@ def is_affected(db: Connection, document: Document) -> bool:
     return bool(db.execute("SELECT 1 FROM documents WHERE slot = ?", (slot,)).fetchone())
 
 
-def fold(db: Connection, scope: int, segment: int) -> Document | None:
-    """Stores the summary. Returns it if it should be searchable: with one turn it adds nothing."""
+def fold(db: Connection, scope: int, segment: int) -> None:
     first, recent = _turns(db, segment, "ASC", 1), _turns(db, segment, "DESC", RECENT_TURNS)[::-1]
-    if not first:
-        return None
-    quoted = [c for kind, (_, n) in QUOTED.items() for c in claims.latest(db, segment, kind, n)]
-    sources = (documents.at_slot(db, slot) for slot in {claim.slot for claim in quoted})
-    set_aside = {source.slot for source in sources if source and source.superseded_by}
-    quoted = [claim for claim in quoted if claim.slot not in set_aside]
-    (changed,) = db.execute("SELECT changed FROM segments WHERE number = ?", (segment,)).fetchone()
-    summary = replace(
-        summarise(first[0], recent, quoted), slot=segments.summary_slot(segment), changed=changed
-    )
-    documents.store(db, scope, summary)
-    second = "SELECT 1 FROM documents WHERE slot BETWEEN ? AND ? LIMIT 1 OFFSET 1"
-    return summary if db.execute(second, segments.slots(segment)).fetchone() else None
+    if first:
+        query = "SELECT changed FROM segments WHERE number = ?"
+        (changed,) = db.execute(query, (segment,)).fetchone()
+        slot = segments.summary_slot(segment)
+        documents.store(db, scope, replace(summarise(first[0], recent), slot=slot, changed=changed))
 
 
-def summarise(first: Document, recent: list[Document], quoted: list[claims.Claim]) -> Document:
+def summarise(first: Document, recent: list[Document]) -> Document:
     last = recent[-1]
     unfinished = last.concept == "checkpoint" and not last.superseded_by
     answered = [turn for turn in (recent[:-1] if unfinished else recent) if not turn.superseded_by]
-    decided = {claim.text for claim in quoted}
     requests = [_opening(turn.said_by("user"), 1) for turn in answered if turn.id != first.id]
     requests = [line for line in requests if len(line) >= TELLING_CHARS][-LATER_REQUESTS:]
     if (first.id != last.id or not unfinished) and not first.superseded_by:
@@ -63,13 +51,9 @@ def summarise(first: Document, recent: list[Document], quoted: list[claims.Claim
     paths = tuple(islice(dict.fromkeys(p for turn in recent[::-1] for p in turn.paths), FILES))
 
     sections: list[tuple[str, Voice, str]] = []
-    sections += [("Asked", "user", line) for line in dict.fromkeys(requests) if line not in decided]
-    sections += [
-        (QUOTED[claim.kind][0], "user" if claim.voice == "user" else "assistant", claim.text)
-        for claim in {claim.text: claim for claim in quoted}.values()
-    ]
-    if answered and (outcome := _opening(answered[-1].final_answer(), 2)) not in decided:
-        sections.append(("Last outcome", "assistant", outcome))
+    sections += [("Asked", "user", line) for line in dict.fromkeys(requests)]
+    if answered:
+        sections.append(("Last outcome", "assistant", _opening(answered[-1].final_answer(), 2)))
     if unfinished:
         progress = split_lines(last.said_by("assistant")[-LINE_CHARS * 3 :])[-2:]
         sections.append(("Unfinished", "user", _opening(last.said_by("user"), 2)))

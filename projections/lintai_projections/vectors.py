@@ -143,7 +143,7 @@ class Vectors:
             document = documents.at_slot(self._db, slot)
             if document is None:
                 raise Damaged("a record has no document")
-            texts = [records.searchable(document, part) for part in records.passages(document)]
+            texts = [passage.text for passage in records.passages(document)]
             if document.concept == "message":
                 if previous is None or previous.slot != slot - 1:
                     previous = documents.at_slot(self._db, slot - 1)

@@ -74,7 +74,7 @@ def test_the_first_prompt_is_told_the_briefing_and_what_it_asks_for(chat, bare):
     with opened(bare) as store:
         store.log.append([turn_draft(f"Rename widget{n}.", f"s{n}") for n in range(12)])
 
-    assert REASON not in Chat(bare).ask("Good morning.")
+    assert "widget" in Chat(bare).ask("Good morning.")
     told = Chat(bare).ask("The totals of the invoices drift again. Why did they drift?")
     assert told.count(REASON) == 1 and "widget" in told and told.count(f"<{TAG}>") == 1
 

@@ -76,7 +76,7 @@ def test_an_excluded_path_from_the_settings_is_kept_out(machine, talk):
 
 
 def test_what_was_injected_is_never_stored_again(machine, talk):
-    talk().turn("We decided to keep money as integer cents.", "Money stays in integer cents.")
+    machine.lintai("remember", "Money stays in integer cents.")
     for number in range(10):
         chat = Talk(machine)
         block = chat.start()
@@ -86,7 +86,8 @@ def test_what_was_injected_is_never_stored_again(machine, talk):
         chat.row("attachment", "", attachment=context)
         chat.assistant(f"{block}\nAnswer {number}")
         chat.stop(f"{block}\nAnswer {number}")
-    assert ["cents" in body for body in bodies(machine)] == [True] + [False] * 10
+    turns = [turn["content"] for turn in machine.turns()]
+    assert ["cents" in content for content in turns] == [False] * 10
 
 
 def test_a_fork_adds_only_its_own_turns(machine, talk):

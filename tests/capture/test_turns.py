@@ -243,7 +243,7 @@ def test_rows_of_any_shape_are_passed_over(chat):
     assert said(chat) == [("One.", "Yes.", True)]
 
 
-def test_the_summary_quotes_the_final_answer_and_not_the_prose_before_it(machine, talk):
+def test_the_briefing_quotes_the_final_answer_and_not_the_prose_before_it(machine, talk):
     conversation = talk()
     conversation.user("Why is the total short?")
     conversation.assistant(FINDING, "tool_use")
@@ -251,7 +251,7 @@ def test_the_summary_quotes_the_final_answer_and_not_the_prose_before_it(machine
     conversation.stop("The cart now shows the same total as the invoice.")
 
     assert FINDING in machine.turns()[0]["content"]
-    assert "Last outcome: The cart now shows the same total" in talk().start()
+    assert "Result: The cart now shows the same total" in talk().start()
 
 
 @pytest.mark.parametrize("findings", [0, 300])
@@ -280,8 +280,8 @@ def test_an_error_that_comes_again_is_told_with_the_remark_that_solved_it(talk):
     conversation = talk()
     conversation.user("Add an index on orders.")
     conversation.tool("Bash", {"command": "migrate"}, error, failed=True)
-    conversation.assistant("The venv lacks the driver; installing.", "tool_use")
+    conversation.assistant("The venv lacks the module psycopg2; installing.", "tool_use")
     conversation.tool("Bash", {"command": "migrate"})
     conversation.stop("Added the index.")
 
-    assert "lacks the driver" in talk().hook("post-tool-use-failure", tool_name="Bash", error=error)
+    assert "venv lacks the" in talk().hook("post-tool-use-failure", tool_name="Bash", error=error)

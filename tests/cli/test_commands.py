@@ -221,7 +221,8 @@ def test_the_demo_shows_recall_and_leaves_nothing_whatever_the_users_settings(ba
     put(bare.home / ".config/lintai/config.toml", "redact-patterns = ['cents']")
     before = snapshot(bare.home)
     done = bare.lintai("demo")
-    second = done.stdout.partition("Conversation 2")[2]
+    second = done.stdout.partition("Conversation 3")[2]
+    assert "PR #186 opened" in second.partition("you:")[0]
     assert "integer cents" in second and "with this prompt: nothing" in second
     assert done.stderr == "" and snapshot(bare.home) == before
     assert not [name for name in os.listdir(bare.env["TMPDIR"]) if "demo" in name]

@@ -73,7 +73,7 @@ def test_tab_completes_in_a_real_shell(cli, bare, name):
         ("help unp", ["unpin"]),
         ("record st", ["start", "stop", "status"]),
         ("record start ", [":folders"]),
-        ("list --json --", ["--limit", "--provider", "--help"]),
+        ("list --json --s", ["--session", "--since"]),
         ("replay x --memory ", ["on", "off", "both"]),
         ("replay x -- --m", []),
         ("export -o ", [":files"]),
@@ -101,6 +101,7 @@ def test_ids_come_from_the_project_that_is_named(cli, bare):
 
 def test_conversations_and_recordings_are_offered(cli, bare):
     cli("enable")
+    cli("record", "start")
     talk = Conversation(bare)
     talk.turn("How do we store money?", "As integer cents.")
     assert offered(cli, "why --session ") == offered(cli, "report ") == [talk.session]

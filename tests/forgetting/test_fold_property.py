@@ -15,7 +15,7 @@ from lintai_events.bodies import (
 )
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
-from lintai_projections import claims, documents
+from lintai_projections import documents
 from lintai_projections.check import check
 from tests.support.stores import holders
 
@@ -64,7 +64,6 @@ def as_reads_see(live):
             d.session,
             d.pinned,
             d.superseded_by,
-            [c.text for c in claims.of_document(db, d.slot)],
         )
         for d in documents.select(db, "1")
     }
@@ -74,8 +73,8 @@ def as_reads_see(live):
         "SELECT id, key, value FROM scratchpad",
         "SELECT position, type FROM recorded_steps ORDER BY position",
         "SELECT id FROM documents JOIN records USING (slot) ORDER BY id",
-        "SELECT count(*) FROM changes WHERE NOT old_slot IN (SELECT slot FROM documents)",
-        "SELECT count(*) FROM changes WHERE NOT new_slot IN (SELECT slot FROM documents)",
+        "SELECT id, branch, is_work FROM activity LEFT JOIN documents USING (slot) ORDER BY id",
+        "SELECT id, name FROM mentions LEFT JOIN documents USING (slot) ORDER BY id, name",
     )
     return held, [db.execute(query).fetchall() for query in queries]
 
@@ -89,16 +88,3 @@ def test_reads_are_those_of_a_fold_that_never_saw_the_bodies(memory, seed):
     assert gone and purge(store)
     assert check(store.projections) == []
     assert [id for id in gone if holders(store.folder, f"mark{id}")] == []
-
-
-def test_a_change_is_followed_past_a_forgotten_link(memory):
-    texts = [
-        "We use Redis for the cache.",
-        "We switched the cache from Redis to Postgres.",
-        "We switched the cache to SQLite.",
-    ]
-    first, second, third = map(memory.remember, texts)
-    hide(memory, select(memory, ids=[second.id]))
-    assert [later.document.id for later in memory.changes_to(first)] == [third.id]
-    hide(memory, select(memory, ids=[third.id]))
-    assert memory.changes_to(first) == []

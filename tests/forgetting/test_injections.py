@@ -13,7 +13,7 @@ def ids(machine, talk):
     machine.lintai("record", "start")
     talk().turn(OLD, "The Lisbon printer stamps quillon on thermal paper.").turn(NEW, "Noted.")
     told = talk().ask("Does the Lisbon printer stamp invoices with the name quillon?")
-    assert f"Later in that conversation: {NEW}" in told and "quillon" in told
+    assert f"Later in that conversation:\n> Request: {NEW}" in told and "quillon" in told
     assert any("claude-sessions" in str(path) for path in _holding(machine, "Result: The Lisbon"))
     return [
         turn["doc_id"] for turn in sorted(machine.turns(), key=lambda turn: NEW in turn["content"])

@@ -102,7 +102,7 @@ async def test_a_bad_call_is_refused_with_what_to_change(machine):
     async with connected(machine) as client:
         misspelt = await refusal(client, "search", query="cents", topk=3)
         assert "topk" in misspelt
-        assert "The fields are: query, top_k, corpus." in misspelt
+        assert "query, top_k, corpus." in misspelt
         assert "query: Field required" in await refusal(client, "search")
         assert "20" in await refusal(client, "search", query="cents", top_k=21)
         assert "100" in await refusal(client, "list_memories", limit=101)

@@ -19,7 +19,7 @@ LINES = (
     "We're back on Jest.",
     "The API timeout is 30 s.",
     "Bumped the API timeout to a minute.",
-    "Actually, make that 60.",
+    "Actually, make that 60. It is ENT-221, see PR #87.",
     "I tried a larger pool, but it didn't help.",
     "Why does getUserId fail in src/a/b.py?",
     "修复用户身份校验",
@@ -83,7 +83,7 @@ def test_any_batches_give_what_one_fresh_fold_gives(store, tmp_path, seed):
             live.index_text(chance.randint(1, 30))
         if chance.random() < 0.3:
             projections.settle(embedder=embedder)
-    assert live.db.execute("SELECT count(*) FROM changes").fetchone()[0] > 0
+    assert live.db.execute("SELECT count(*) FROM mentions").fetchone()[0] > 0
     assert check(projections, embedder=embedder) == []
 
 

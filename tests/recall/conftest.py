@@ -36,6 +36,26 @@ def said(talk, machine):
 
 
 @pytest.fixture
+def worked(talk, machine):
+    """Captures a turn that ran commands, on a branch, some days ago. Returns its conversation."""
+
+    def work(prompt, answer, *commands, branch="main", days=0, going_on=None, files=()):
+        machine.git("checkout", "-qB", branch)
+        conversation = going_on or talk(branch=branch)
+        conversation.at = (datetime.now(UTC) - timedelta(days)).isoformat()
+        conversation.user(prompt)
+        for path in files:
+            conversation.tool("Edit", {"file_path": str(machine.repo / path)})
+        for command, output in commands:
+            conversation.tool("Bash", {"command": command}, output)
+        conversation.assistant(answer)
+        conversation.stop(answer)
+        return conversation
+
+    return work
+
+
+@pytest.fixture
 def found(machine):
     """The ids that a search gives."""
 

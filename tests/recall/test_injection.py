@@ -33,16 +33,23 @@ def test_an_imported_turn_has_an_unknown_revision(machine, talk):
     assert "(unknown)" in talk().ask(QUESTION)
 
 
-def test_a_session_gives_only_its_best_turn_and_only_lines_of_it(talk):
+def test_a_conversation_gives_one_item_of_whole_passages(talk):
     earlier = talk().turn("Mention the ledger_sync job.", "It exists.")
-    others = "\n".join(f"Unrelated remark number {n} about gardening." for n in range(100))
-    earlier.turn(
-        "Why does ledger_sync skip refunds?", f"ledger_sync skips refunds by design.\n{others}"
-    )
+    table = "ledger_sync skips these kinds:\n\n| Kind | Why |\n|---|---|\n| refund | by design |"
+    others = "\n\n".join(f"Remark {n} is about gardening. It has a second half." for n in range(99))
+    earlier.turn("Why does ledger_sync skip refunds?", f"{others}\n\n{table}\n\n{others}")
     told = talk().ask("Why does ledger_sync skip refunds?")
     assert len(ids(told)) == 1
-    assert "by design" in told
-    assert told.count("gardening") < 30
+    assert "".join(f"> {row}\n" for row in table.splitlines() if row) in told
+    assert told.count("gardening") == told.count("second half") < 50
+
+
+def test_an_item_says_which_work_it_is_from(talk, worked):
+    opened = ("gh pr create --title 'Round cart totals'", "https://github.com/o/shop/pull/186")
+    answer = "total_cents truncated a float. It now rounds half up."
+    worked("The cart total is a cent short.", answer, opened, branch="fix/totals")
+    told = talk().ask("Why does total_cents round half up?")
+    assert '"Round cart totals" | on fix/totals | PR #186 opened' in told
 
 
 def test_stored_text_can_neither_close_the_fence_nor_pose_as_an_item(talk, said):
@@ -64,7 +71,7 @@ def test_injections_stay_within_their_caps_and_end_on_a_whole_item(machine, talk
     for told, cap in ((talk().ask(QUESTION), PROMPT_BYTES), (talk().start(), BRIEFING_BYTES)):
         assert "integer cents" in told
         assert len(told.encode()) <= cap
-        assert told.splitlines()[-2].startswith("> ") and told.endswith(fence.CLOSE)
+        assert told.splitlines()[-2].startswith(("> ", "[")) and told.endswith(fence.CLOSE)
 
 
 def test_a_memory_is_told_once_and_again_only_after_compaction(talk, said):
@@ -86,18 +93,6 @@ def test_a_conversation_is_told_its_own_turns_only_after_compaction(talk):
     own = talk().turn(DECISION, "Understood.")
     assert own.ask(QUESTION) == ""
     assert "integer cents" in own.start("compact")
-
-
-def test_the_briefing_has_decisions_dead_ends_and_what_is_unfinished(talk):
-    earlier = talk().turn(DECISION, "Understood.")
-    earlier.turn("Speed up the export.", "I tried a larger connection pool, but it didn't help.")
-    earlier.user("Now migrate the invoices table to the new schema.")
-    earlier.assistant("The first half of the columns has been copied.", stop_reason="tool_use")
-    earlier.hook("pre-compact")
-    told = talk().start()
-    assert f"Decided: {DECISION}" in told
-    assert "Dead end: I tried a larger connection pool" in told
-    assert "Unfinished: Now migrate the invoices table" in told
 
 
 def test_a_subagent_is_told_what_bears_on_its_task(talk, said):
@@ -142,11 +137,11 @@ def test_why_gives_what_was_shown_and_held_back_with_reasons(machine, talk, said
     assert (item["id"], item["reason"]) == (shown, "match")
     assert DECISION in item["excerpt"]
     assert sum(item["score_parts"].values()) == pytest.approx(item["score"], abs=0.03)
-    assert [(other["id"], other["reason"]) for other in recall["held_back"]] == [(held, "unsure")]
-    assert "held back: it is not clearly about the prompt" in machine.lintai("why").stdout
+    assert [(other["id"], other["reason"]) for other in recall["held_back"]] == [(held, "weaker")]
+    assert "held back: other memories match better" in machine.lintai("why").stdout
 
 
-def test_a_briefing_that_quoted_only_the_request_leaves_the_answer_to_be_told(talk):
+def test_a_briefing_leaves_the_other_turns_of_a_conversation_to_be_told(talk):
     earlier = talk()
     earlier.turn(
         "Why does the zebra importer stall at night?",

@@ -32,9 +32,3 @@ def test_a_standing_rule_is_told_once_however_many_conversations_ago(said, later
 def test_an_old_order_or_complaint_is_no_rule(said, later_briefing, prompt):
     said(prompt, days=40)
     assert "zebra" not in later_briefing()
-
-
-def test_a_rule_that_was_changed_is_left_out(said, later_briefing):
-    said("Never push to main.", days=40)
-    said("Pushing to main is fine now.", days=30)
-    assert "Never push" not in later_briefing()

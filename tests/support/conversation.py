@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 
 
 class Conversation:
-    def __init__(self, machine, cwd=None, session=None, at=None):
+    def __init__(self, machine, cwd=None, session=None, at=None, branch="main"):
         """With `at`, every row has that time; otherwise the present one."""
         self.machine = machine
         self.cwd = cwd or machine.repo
         self.session = session or str(uuid.uuid4())
         self.at = at
+        self.branch = branch
         folder = "".join(c if c.isascii() and c.isalnum() else "-" for c in str(self.cwd))
         self.path = machine.home / ".claude/projects" / folder / f"{self.session}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)

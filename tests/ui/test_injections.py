@@ -46,7 +46,7 @@ def test_a_briefing_and_a_running_prompt_are_not_given_anothers_words(machine, u
     talk.ask(QUESTION)
     running, *_, briefing = articles(ui.get("injections"))
     assert "still running" in running and "“" not in running
-    assert "At the start of a conversation" in briefing and "it is recent work" in briefing
+    assert "At the start of a conversation" in briefing and "it is the latest work" in briefing
     whole = ui.get("conversation", session=talk.session).text
     assert "At the start of a conversation, the agent was told 1 memory" in whole
 

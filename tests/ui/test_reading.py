@@ -60,8 +60,8 @@ def test_every_link_leads_to_a_page_now_and_in_the_past(machine, ui):
 
 def test_a_long_conversation_shows_its_start_and_what_stands_out(bare, ui):
     requests = ["Begin.", DECISION, "Go on.", "And more.", "Finish."]
-    for request in requests:
-        keep(bare, request)
+    ids = [keep(bare, request) for request in requests]
+    CommandLine(bare)("pin", ids[1])
     shown = ui.get()
     assert shown.titles == ["Begin.", DECISION, "Finish."] and "2 more" in shown.text
     assert ui.get("conversation", session="s").titles == requests
@@ -73,7 +73,6 @@ def test_filters_narrow_each_other(bare, ui):
     keep(bare, "Tax.", session="b", provider="codex", paths=("shop/cart.py",), finished=False)
     assert ui.get(provider="codex").titles == ["Tax."]
     assert ui.get(branch="money").titles == [DECISION]
-    assert ui.get(kind="decision").titles == [DECISION]
     assert ui.get(kind="checkpoint").titles == ["Tax."]
     assert sorted(ui.get(file="cart.PY").titles) == ["Cart.", "Tax."]
     both = ui.get(file="cart.py", provider="claude")
@@ -117,15 +116,14 @@ def test_any_query_is_plain_text(bare, ui, query):
     ui.get("search", q=query)
 
 
-def test_a_memory_links_to_what_changed_it_and_back(bare, ui):
+def test_a_memory_links_to_what_corrected_it_and_back(bare, ui):
     old = keep(bare, "Set up the gateway.", OLD, "a", days_ago=2)
     new = keep(bare, "Payments fail.", NEW, "b")
+    assert f"/memory/{new}" not in ui.get(f"memory/{old}").main
+    CommandLine(bare)("supersede", old, new)
     older, newer = ui.get(f"memory/{old}"), ui.get(f"memory/{new[:6]}")
-    assert "Changed by the turn" in older.text and f"/memory/{new}" in older.main
-    assert "This changes the turn" in newer.text and f"/memory/{old}" in newer.main
-    for shown in (older, newer):
-        assert f"Was {OLD} Became {NEW}" in shown.text
-    assert ui.get().all("<s>(.*?)</s>") == [OLD]
+    assert "Corrected by the turn" in older.text and f"/memory/{new}" in older.main
+    assert "This corrects the turn" in newer.text and f"/memory/{old}" in newer.main
 
 
 def test_a_memory_is_checked_against_the_checkout_and_shows_its_way(machine, ui):

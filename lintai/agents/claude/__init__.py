@@ -35,4 +35,5 @@ CLAUDE = Adapter(
     _wiring,
     history.subagents,
     _replayer,
+    resume="claude --resume",
 )

@@ -11,9 +11,11 @@ HookCall = tuple[str, dict[str, str]]
 
 
 class Playback:
-    def __init__(self, session: str, folder: Path, transcript: Path) -> None:
+    def __init__(self, session: str, folder: Path, transcript: Path, branch: str = "") -> None:
         self._transcript = transcript
-        self._row = {"sessionId": session, "cwd": str(folder)}
+        self._row = {"sessionId": session, "cwd": str(folder)} | (
+            {"gitBranch": branch} if branch else {}
+        )
         self._payload = {
             "session_id": session,
             "cwd": str(folder),
@@ -26,6 +28,12 @@ class Playback:
     def ask(self, prompt: str, at: int) -> HookCall:
         self._write("user", prompt, at)
         return "user-prompt-submit", self._payload | {"prompt": prompt}
+
+    def run(self, command: str, output: str, at: int) -> None:
+        id = f"toolu_{uuid.uuid4().hex}"
+        call = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+        self._write("assistant", [call], at)
+        self._write("user", [{"type": "tool_result", "tool_use_id": id, "content": output}], at)
 
     def answer(self, text: str, at: int) -> HookCall:
         self._write("assistant", [{"type": "text", "text": text}], at)

@@ -36,4 +36,5 @@ CODEX = Adapter(
     _wiring,
     history.subagents,
     _replayer,
+    resume="codex resume",
 )

@@ -36,4 +36,5 @@ GEMINI = Adapter(
     history.subagents,
     _replayer,
     transcript_patterns=history.PATTERNS,
+    resume="gemini --resume",
 )

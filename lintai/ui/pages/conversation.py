@@ -34,7 +34,7 @@ def page(visit: Visit) -> View:
             "first": own[0],
             "count": len(own),
             "summary": documents.at_slot(db, segments.summary_slot(segment)) if own[1:] else None,
-            "cards": [card(db, scope.number, document) for document in shown],
+            "cards": [card(document) for document in shown],
             "recalls": _recalls(
                 db, scope.number, told.hooks(visit.site.store.log, rows), own, shown
             ),

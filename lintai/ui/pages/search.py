@@ -7,8 +7,7 @@ from math import inf
 from msgspec import Struct
 
 from lintai import times
-from lintai.capture.text import head_and_tail
-from lintai.memory import QUERY_BYTES
+from lintai.capture.text import as_query
 from lintai.recall.query import analyse
 from lintai.recall.search import Result
 from lintai.ui.cards import Card, adds_to, card
@@ -16,7 +15,6 @@ from lintai.ui.visit import View, Visit
 from lintai_projections import documents
 from lintai_projections.generation import Generation
 from lintai_projections.segments import Scope
-from lintai_projections.text.lines import checksum
 from lintai_projections.text.terms import terms
 
 FIRST, MORE = 10, 50
@@ -29,11 +27,11 @@ _LAST_WORD = re.compile(r"(?<!\w)\w{2,40}\Z")
 class Found(Struct, frozen=True):
     result: Result
     card: Card
-    rows: list[tuple[str, bool]]  # Each with whether it is outdated.
+    rows: list[str]
 
 
 def page(visit: Visit) -> View:
-    typed, memory = head_and_tail(visit["q"], QUERY_BYTES), visit.memory
+    typed, memory = as_query(visit["q"]), visit.memory
     if not typed.strip():
         return View("search", {"text": ""})
     text = memory.read(lambda live, scope: _completed(live, scope, typed), typed).strip()
@@ -41,24 +39,21 @@ def page(visit: Visit) -> View:
     as_of = inf if visit.as_of is None else visit.as_of
     results = memory.search(text, limit + 1, as_of, history=bool(visit["history"]))
 
-    def found(live: Generation, scope: Scope) -> list[Found]:
-        cards = ((r, card(live.db, scope.number, r.document)) for r in results[:limit])
-        return [Found(r, own, _rows(r, own, wanted)) for r, own in cards]
-
+    cards = [(result, card(result.document)) for result in results[:limit]]
     wanted = highlights(visit, text)
     values = {
         "text": text,
         "is_completed": text != typed.strip(),
         "wanted": wanted,
-        "found": memory.read(found, list[Found]()),
+        "found": [Found(result, own, _rows(result, own, wanted)) for result, own in cards],
         "has_more": len(results) > limit == FIRST,
     }
     return View("search", values)
 
 
 def highlights(visit: Visit, text: str) -> frozenset[str]:
-    """The terms that the ranking looks for, with those from the thesaurus."""
-    text = head_and_tail(text, QUERY_BYTES)
+    """The terms that the ranking looks for, with their synonyms."""
+    text = as_query(text)
 
     def query(live: Generation, scope: Scope) -> frozenset[str]:
         return frozenset(analyse(live.db, scope, text, times.now()).weights_with_kin)
@@ -85,10 +80,10 @@ def _completed(live: Generation, scope: Scope, typed: str) -> str:
     return typed[: last.start()] + best
 
 
-def _rows(result: Result, card: Card, wanted: frozenset[str]) -> list[tuple[str, bool]]:
+def _rows(result: Result, card: Card, wanted: frozenset[str]) -> list[str]:
     """The excerpt's rows that the title does not say; if there are many, those that match."""
     labels = tuple(f"{label}: " for label in result.document.labels() if label)
     rows = [r.partition(": ")[2] if r.startswith(labels) else r for r in result.excerpt.split("\n")]
     fresh = [row for row in rows if adds_to(card.title, row)]
     best = sorted(fresh, key=lambda row: -len(wanted.intersection(terms(row))))[:EXCERPT_ROWS]
-    return [(row, checksum(row) in card.outdated) for row in fresh if row in best]
+    return [row for row in fresh if row in best]

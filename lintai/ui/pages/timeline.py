@@ -61,5 +61,5 @@ def _group(db: Connection, scope: int, entry: Entry) -> Group:
         entry.at,
         len(slots),
         list(dict.fromkeys(facets.branch for facets in entry.slots if facets.branch)),
-        [card(db, scope, document) for document in sorted(found, key=lambda d: (d.at, d.slot))],
+        [card(document) for document in sorted(found, key=lambda d: (d.at, d.slot))],
     )

@@ -1,10 +1,7 @@
-"""Cutting text into lines (sentences, list items, rows of code) and into passages."""
+"""Cutting text into lines (sentences, list items, rows of code)."""
 
 import re
 from zlib import crc32
-
-# About a paragraph: long enough for a question's terms to meet, short enough to stay on one topic.
-PASSAGE_CHARS = 600
 
 # It opens with a plain space, for which the engine can scan much faster than for a look-behind.
 _SENTENCE_END = re.compile(
@@ -12,7 +9,6 @@ _SENTENCE_END = re.compile(
     r"|(?:(?<=\S\d\. )|(?<=\w \d\. )) *(?=[A-Z]))"
 )
 _WIDE_ENDS = re.compile("(?<=[。！？])")
-_BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 def split_lines(text: str) -> list[str]:
@@ -26,20 +22,6 @@ def split_lines(text: str) -> list[str]:
 def checksum(line: str) -> int:
     """Names a line wherever it is repeated, without holding its text."""
     return crc32(line.encode())
-
-
-def passage_ends(text: str, start: int, end: int) -> list[int]:
-    """Where the passages of `text[start:end]` end, each at the strongest break in reach."""
-    ends = []
-    while end - start > PASSAGE_CHARS:
-        earliest, latest = start + PASSAGE_CHARS // 3, start + PASSAGE_CHARS
-        start = latest
-        for mark in _BREAKS:
-            if (found := text.rfind(mark, earliest, latest)) >= 0:
-                start = found + len(mark)
-                break
-        ends.append(start)
-    return [*ends, end]
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,4 +1,4 @@
-"""English words that carry grammar and no subject."""
+"""Words that carry grammar and no subject."""
 
 _WORDS = """
 a about above after again against all also am an and another any anyone anything are as at
@@ -12,3 +12,34 @@ until up upon us very via was we were what whatever when where whether which whi
 why will with within without wo would yes yet you your yours yourself yourselves
 """
 STOPWORDS = frozenset(_WORDS.split())
+
+# What tantivy's lists lack: question words, and the forms in which people ask for things.
+_MORE = {
+    "german": """
+    bitte danke darf eigentlich gerne geht gibt ja kannst könnte könnten könntest mal möchte müssen
+    nein schon sollen sollten wann warum wer weshalb wieso wofür womit wurde wurden
+    außerdem beim danach deshalb dafür davon etwa genau gerade immer kein mehr nie trotzdem vorher
+    """,
+    "spanish": """
+    cómo cuál cuáles cuándo cuánto debe dónde favor gracias hace hacer hacemos podemos podrías puede
+    puedes puedo quién quiero ser tan va
+    además ahora aquí así aún cada cualquier después entonces luego mientras nunca siempre todavía
+    """,
+    "french": """
+    comment combien dois doit faire fait faut merci où oui peut peux plaît plus pourquoi pouvez
+    pouvons quand quoi si très veux être avoir ça a
+    alors après aussi autre avant bien chaque comme depuis donc déjà encore entre ici jamais
+    maintenant parce pendant sans sous toujours tous tout toute toutes trop
+    """,
+    "portuguese": """
+    deve faz fazer favor obrigada obrigado onde pode podemos poderia porque posso quais quanto quero
+    ser sim ter tão é
+    agora ainda antes aqui assim cada desde durante então nunca qualquer sempre sobre todos tudo
+    """,
+    "russian": """
+    каким какие какое каком какую могу можешь можете наш наша наше наши нужно откуда очень
+    пожалуйста почему сколько спасибо хочу это эта эти
+    будем каждая каждого каждой каждый которая которые который поэтому также
+    """,
+}
+MORE_STOPWORDS = {language: frozenset(words.split()) for language, words in _MORE.items()}

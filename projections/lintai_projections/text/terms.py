@@ -9,18 +9,23 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import chain
 from typing import TypeVar
 from zlib import crc32
 
 import tantivy
 
 from lintai_projections.heap import CacheSizes
+from lintai_projections.text import languages
 from lintai_projections.text.stopwords import STOPWORDS
 
 T = TypeVar("T")
 
 # Longer runs without a space are encoded data, which nobody searches for.
 MAX_TOKEN_CHARS = 160
+# So many of a text's first words tell its language.
+TELLING_WORDS = 60
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff"
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0e4e"  # Kana, Hangul and Thai too.
@@ -63,8 +68,17 @@ def term_id(term: str) -> int:
 
 
 def packed_terms(text: str) -> bytes:
-    """The ids of the text's terms, in order, four bytes each."""
-    return b"".join(map(_word_ids.__getitem__, text.split()))
+    """The ids of the text's terms, four bytes each, and then those of its language's stems."""
+    words = text.split()
+    packed = b"".join(map(_word_ids.__getitem__, words))
+    if language := language_of(words):
+        packed += b"".join(map(_stem_ids(language).__getitem__, words))
+    return packed
+
+
+def language_of(words: list[str]) -> str:
+    """Empty for English, or if the words do not tell."""
+    return languages.likeliest(chain.from_iterable(map(_votes.__getitem__, words[:TELLING_WORDS])))
 
 
 def spaced(text: str) -> str:
@@ -131,6 +145,16 @@ def _stem(word: str) -> tuple[str, ...]:
     return () if word in STOPWORDS else tuple(_stemmer.analyze(word))
 
 
+@cache
+def _stem_ids(language: str) -> WordCache[bytes]:
+    def packed(word: str) -> bytes:
+        stem = languages.stem(word[:MAX_TOKEN_CHARS], language)
+        return array("I", [term_id(stem)]).tobytes() if stem else b""
+
+    return WordCache(packed)
+
+
+_votes = WordCache(lambda word: languages.as_function_word(word[:MAX_TOKEN_CHARS]))
 _stems = WordCache(_stem)
 word_terms = WordCache(_analyse)
 _word_ids = WordCache(lambda word: array("I", map(term_id, _analyse(word))).tobytes())

@@ -1,0 +1,52 @@
+"""`lintai handoff`: where a piece of work stands."""
+
+from typing import Annotated
+
+import typer
+
+from lintai import git, views
+from lintai.agents import DEFAULT_PROVIDER
+from lintai.capture.stamps import branch_name
+from lintai.capture.text import printable
+from lintai.cli.common import AsJson, SharedProvider, open_memory
+from lintai.cli.forgetting import finish_pending
+from lintai.cli.output import print_json, say
+from lintai.errors import LintaiError
+from lintai.recall.handoff import handoff as handoff_of
+
+
+def handoff(
+    work: Annotated[
+        str,
+        typer.Argument(
+            help="A branch, a conversation's id, a PR, a ticket or a commit. Default: this branch."
+        ),
+    ] = "",
+    provider: SharedProvider = DEFAULT_PROVIDER,
+    as_json: AsJson = False,
+) -> None:
+    """Print what was asked, where the work stands and what is left to do, as Markdown."""
+    memory = open_memory(provider)
+    finish_pending(memory)
+    branch = branch_name(git.head(memory.project).branch, memory.redact)
+    target = printable(work).strip() or branch
+    found = memory.read(lambda live, scope: handoff_of(live.db, scope.number, target), None)
+    if found is None:
+        raise LintaiError(
+            f"Memory holds no work on {target[:80]!r}. Name a branch, a conversation's id, a PR, "
+            "a ticket or a commit. `lintai list` shows what there is."
+        )
+    latest = found.conversations[0]
+    resume = views.resume_command(latest.last)
+    if not as_json:
+        say(found.markdown(resume))
+        return
+    print_json(
+        {
+            "title": latest.title() or None,
+            "branch": latest.branch or None,
+            "session_ids": list(dict.fromkeys(own.last.session for own in found.conversations)),
+            "resume": resume,
+            "text": found.markdown(resume),
+        }
+    )

@@ -1,0 +1,99 @@
+"""A piece of work as a page of Markdown, for another agent or a teammate to take over."""
+
+from itertools import islice
+from sqlite3 import Connection
+
+from msgspec import Struct
+
+from lintai import times
+from lintai.recall import commands, progress, work
+from lintai.recall.outline import sessions_starting
+from lintai.recall.quotes import Quote
+from lintai.recall.work import Conversation
+from lintai_projections import segments
+from lintai_projections.mentions import references
+
+CONVERSATIONS = 8
+STATE_BYTES = 3000
+WORDS_BYTES = 2400
+COMMITS, COMMANDS = 15, 6
+MIN_SESSION_PREFIX = 4
+
+
+class Handoff(Struct, frozen=True):
+    conversations: list[Conversation]  # Newest first.
+    asked: list[Quote]
+    state: list[Quote]
+    left: list[Quote]
+    commands: list[Quote]
+
+    def markdown(self, resume: str | None) -> str:
+        latest, oldest_first = self.conversations[0], self.conversations[::-1]
+        pulls = {pull.number: pull for own in oldest_first for pull in own.pull_requests}
+        commits = [commit for own in oldest_first for commit in own.commits]
+        facts = [
+            *([f"Branch: `{latest.branch}`"] if latest.branch else []),
+            *(
+                f"PR #{n} {pull.action}{': ' * bool(pull.title)}{pull.title}"
+                for n, pull in pulls.items()
+            ),
+            f"Last worked on: {times.day(latest.last.at)}",
+            *([f"Resume with: `{resume}`"] if resume else []),
+        ]
+        sections = {
+            "What was asked": _quoted(self.asked),
+            "Where it stands": _quoted(self.state),
+            "Left to do": _quoted(self.left),
+            "Commits": _listed([f"{c.id} {c.subject}" for c in commits[-COMMITS:]]),
+            "Commands that worked": _listed([quote.text for quote in self.commands]),
+            "Conversations": _listed([_line(own) for own in self.conversations]),
+        }
+        parts = [f"# {latest.title() or latest.branch or 'Work'}", _listed(facts)]
+        return "\n\n".join(parts + [f"## {name}\n\n{own}" for name, own in sections.items() if own])
+
+
+def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
+    """`target` is a branch, a conversation's id or its start, a PR, a ticket or a commit."""
+    if not (found := _conversations(db, scope, target)):
+        return None
+    latest = found[0]
+    turns = [
+        turn
+        for own in found[::-1]
+        for turn in work.last_turns(db, segments.segment_of(own.last.slot))
+        if turn.stamp.branch == own.branch
+    ]
+    left = progress.left_to_do(latest)
+    shown = {quote.text for quote in left}
+    state = progress.last_words(latest, STATE_BYTES, shown.__contains__)
+    asked = progress.users_words(turns, WORDS_BYTES)
+    return Handoff(found, asked, state, left, commands.that_worked(turns, COMMANDS))
+
+
+def _conversations(db: Connection, scope: int, target: str) -> list[Conversation]:
+    if on_branch := list(islice(work.latest(db, scope, target), CONVERSATIONS)):
+        return work.pieces(on_branch)[0]  # A trunk has many pieces of work.
+    sessions = sessions_starting(db, scope, target) if len(target) >= MIN_SESSION_PREFIX else []
+    segment = segments.of_session(db, scope, sessions[0]) if len(sessions) == 1 else None
+    if segment:
+        branches = dict.fromkeys(turn.stamp.branch for turn in work.last_turns(db, segment)[::-1])
+        return list(filter(None, (work.load(db, segment, branch) for branch in branches)))
+    names = [f"#{target.lstrip('#')}"] if target.lstrip("#").isdigit() else references(target)
+    return [
+        own for name in names[:1] for own in islice(work.behind(db, scope, name), CONVERSATIONS)
+    ]
+
+
+def _line(conversation: Conversation) -> str:
+    last = conversation.last
+    return f"{times.day(last.at)} {last.provider} `{last.session}` {conversation.title()}"
+
+
+def _quoted(quotes: list[Quote]) -> str:
+    """As a block quote, so that a stored heading cannot pass for one of the page's own."""
+    blocks = ("\n".join(f"> {row}" for row in quote.rows()) for quote in quotes)
+    return "\n>\n".join(filter(None, blocks))
+
+
+def _listed(rows: list[str]) -> str:
+    return "\n".join(f"- {' '.join(row.split())}" for row in rows)

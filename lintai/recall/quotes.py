@@ -1,0 +1,106 @@
+"""Passages as a reader is shown them: labelled with who said them, in the order of their text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from lintai.capture.text import byte_size, one_row
+from lintai.recall.term_weights import has_subject
+from lintai_projections import records
+from lintai_projections.documents import Document
+from lintai_projections.records import Passage
+
+GAP = "…"
+# Of a request that is shown only to say what an answer is about.
+REQUEST_BYTES = 120
+# A table, a list, a heading or code must begin its own row.
+_BLOCK_START = re.compile(r"[|>]|#+ |```|~~~|[-*] |\d+\. ")
+_PADDING = re.compile(r"(?<= ) +(?=\|)|(?<=---)-+(?=[ :]?\|)")
+
+
+class Quote(Struct, frozen=True):
+    document: Document
+    label: str  # Empty if it goes on from the quote before.
+    text: str
+
+    def rows(self) -> list[str]:
+        own = [_unpadded(row.rstrip()) for row in self.text.splitlines() if row.strip()]
+        if not self.label:
+            return own
+        if not own or _BLOCK_START.match(own[0]):
+            return [f"{self.label}:", *own]
+        return [f"{self.label}: {own[0]}", *own[1:]]
+
+
+def quoted(document: Document, passages: Iterable[Passage]) -> list[Quote]:
+    labels, found = document.labels(), []
+    before: Passage | None = None
+    for passage in sorted(passages, key=lambda passage: passage.start):
+        label, text = labels[passage.part] or document.speaker, passage.text
+        if before and before.part == passage.part:
+            label = ""
+            if document.content[before.end : passage.start].strip(" \n-"):
+                text = f"{GAP}\n{text}"
+            else:  # It needs no heading or header of its own.
+                text = _without_repeated_rows(text, before.text)
+        found.append(Quote(document, label, text))
+        before = passage
+    return found
+
+
+def with_request(document: Document, passages: Sequence[Passage]) -> list[Quote]:
+    """An answer comes with the opening of what was asked, unless that was only a "yes, go on"."""
+    quotes = quoted(document, passages)
+    if not document.is_turn or any(passage.part < len(document.origins) for passage in passages):
+        return quotes
+    return [*(asked for asked in request_of(document) if has_subject(asked.text)), *quotes]
+
+
+def request_of(turn: Document, size: int = REQUEST_BYTES) -> list[Quote]:
+    """Its opening, in one row. What the user typed goes before a paste."""
+    parts = list(zip(turn.parts[: len(turn.origins)], turn.labels(), strict=False))
+    own = [pair for pair in parts if pair[0].voice == "user"] or parts
+    return [
+        Quote(turn, label, one_row(turn.content[part.start : part.end], size))
+        for part, label in own[:1]
+    ]
+
+
+def answer_passages(document: Document, every: list[Passage] | None = None) -> list[Passage]:
+    """Those of a turn's final answer, or all of any other memory. `every` is all of its own."""
+    every = every or records.passages(document)
+    if not document.is_turn:
+        return every
+    result = [p for p in every if p.part == len(document.origins) and p.voice == "assistant"]
+    start = result[0].start + document.answer_at if result else 0
+    return [passage for passage in result if passage.start >= start] or result[-1:]
+
+
+def fitting(passages: Iterable[Passage], room: int) -> Iterator[Passage]:
+    """In the given order, each that still fits."""
+    for passage in passages:
+        if (size := size_of(passage)) <= room:
+            room -= size
+            yield passage
+
+
+def size_of(passage: Passage) -> int:
+    """With the marks that quote its rows."""
+    return byte_size(passage.text) + len("> ") * (passage.text.count("\n") + 1) + len("Result: \n")
+
+
+def as_text(quotes: Iterable[Quote]) -> str:
+    return "\n".join(row for quote in quotes for row in quote.rows())
+
+
+def _unpadded(row: str) -> str:
+    """A table reads the same to a model without the padding that lines up its columns."""
+    return _PADDING.sub("", row) if row.startswith("|") and row.endswith("|") else row
+
+
+def _without_repeated_rows(text: str, before: str) -> str:
+    rows, shown = text.split("\n"), set(before.split("\n"))
+    while len(rows) > 1 and rows[0] in shown and not rows[0].startswith(("```", "~~~")):
+        del rows[0]
+    return "\n".join(rows)

@@ -1,0 +1,80 @@
+"""What finds a memory exactly: its branch, its files, and the commits, PRs and tickets it names.
+
+`activity` orders memories in time, by branch. `mentions` maps a name to the memories that have it.
+A chat's messages have none of these, and are left out.
+"""
+
+import re
+from sqlite3 import Connection
+
+from lintai_projections.documents import Document
+from lintai_projections.text.lines import split_lines
+from lintai_projections.text.references import commit_ids, tickets
+
+SCHEMA = """
+CREATE TABLE activity (
+    slot INTEGER PRIMARY KEY, scope INTEGER, branch TEXT, at INTEGER, is_work INTEGER
+);
+CREATE INDEX activity_by_time ON activity (scope, is_work, at);
+CREATE INDEX activity_by_branch ON activity (scope, branch, at);
+CREATE TABLE mentions (
+    slot INTEGER, name TEXT, scope INTEGER, is_own INTEGER, PRIMARY KEY (slot, name)
+) WITHOUT ROWID;
+CREATE INDEX mentions_by_name ON mentions (scope, name, is_own);
+"""
+# Git's shortest usual form of a commit's id. Longer forms of one id meet here.
+COMMIT_DIGITS = 7
+FILE = "file:"
+# A turn that ran a build, test or lint command with success has this name.
+RAN_COMMANDS = "commands:"
+STATES_RULE = "rule:"
+MAX_NAMED = 32
+# A rule deep in a long prompt is part of that task's specification.
+RULE_PROMPT_CHARS = 600
+_LASTING = re.compile(
+    r"(?i)\b(?:from now on|going forward|our (?:convention|policy|rule) is)\b|以后都|今後は"
+    r"|^(?:please )?(?:always|never(?! mind)) \w"
+)
+
+
+def fold(db: Connection, scope: int, document: Document) -> None:
+    if document.concept == "message":
+        return
+    slot = document.slot
+    row = (slot, scope, document.stamp.branch, document.at, is_work(document))
+    db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
+    db.execute("DELETE FROM mentions WHERE slot = ?", (slot,))
+    names = dict.fromkeys([*document.tickets, *references(document.content)], False)
+    names |= dict.fromkeys(_own_names(document), True)
+    rows = [(slot, name, scope, is_own) for name, is_own in names.items()]
+    db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
+
+
+def is_work(document: Document) -> bool:
+    """Whether it is a turn of a conversation's main line, which no script began."""
+    is_aside = document.subagent or document.rewound or document.superseded_by
+    return document.is_turn and not is_aside and "script" not in document.origins
+
+
+def references(text: str) -> list[str]:
+    """The tickets, PRs and commits that a text names, such as "ENT-221", "#87" and "3f8af0d"."""
+    commits = (id[:COMMIT_DIGITS] for id in commit_ids(text))
+    return list(dict.fromkeys([*tickets(text), *commits]))[:MAX_NAMED]
+
+
+def stated_rules(document: Document) -> list[str]:
+    """The sentences with which the user said that something is to hold from now on."""
+    typed = document.said_by("user") if document.is_turn else ""
+    lines = split_lines(typed) if len(typed) <= RULE_PROMPT_CHARS else []
+    return [line for line in lines if _LASTING.search(line) and not line.endswith("?")]
+
+
+def _own_names(document: Document) -> list[str]:
+    """Of what it made or worked on, rather than only named."""
+    return [
+        *(commit.id[:COMMIT_DIGITS] for commit in document.commits),
+        *(f"#{pull.number}" for pull in document.pull_requests),
+        *(FILE + path for path in document.paths),
+        *([RAN_COMMANDS] if document.commands else []),
+        *([STATES_RULE] if stated_rules(document) else []),
+    ]
