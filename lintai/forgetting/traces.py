@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from lintai.forgetting.scanning import scan
 from lintai.forgetting.selection import Selection, select
-from lintai.locate import LOG
+from lintai.locate import LOG, holds_log
 from lintai.store import Store
 from lintai_projections.runner import FOLDER as PROJECTIONS
 
@@ -70,6 +70,8 @@ def _searched(text: str) -> bytes:
 
 def _own_logs(store: Store) -> set[Path]:
     logs = [store.folder / LOG, *([store.copy.path] if store.copy else ())]
+    if not holds_log(str(store.project.views)):  # The empty one that a move has left.
+        logs.append(store.project.views / LOG)
     return {Path(f"{log}{side}") for log in logs for side in ("", "-wal", "-shm", "-journal")}
 
 

@@ -73,6 +73,7 @@ def test_it_moves_row_for_row_and_install_brings_its_files_back(old, cli):
     cli("install")
     assert {"events.jsonl"} < set(holders(old.views, "integer cents"))
     assert cli.json("rebuild", "--check")["differences"] == []
+    assert cli.json("forget", "--matching", "lanterns", "--yes")["left_in_files"] == []
 
 
 def test_a_hook_moves_it_and_answers(old):

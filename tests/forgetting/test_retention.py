@@ -14,7 +14,6 @@ from lintai_events.bodies import DocumentAdded, HookRan, Pinned, ScratchpadWritt
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
 from lintai_events.sqlite import SqliteLog
-from tests.support.copies import copy_of
 from tests.support.stores import holders, sql, write_lock
 
 DAY = 24 * 3600 * 1000
@@ -121,7 +120,7 @@ def test_huge_prompts_are_capped_and_pruning_shrinks_the_store(machine, talk, cl
     conversation.path.unlink()
     assert sql(machine, "SELECT max(length(body)) FROM bodies")[0][0] <= WORK_BYTES
     before = cli.json("status")
-    assert before["disk_bytes"] - copy_of(machine).stat().st_size < 10_000_000
+    assert before["disk_bytes"] < 200 * len(page) / 10
     cli("config", "retention", "90d")
     after = cli.json("status")
     assert after["memories"] == after["sessions"] == 0
