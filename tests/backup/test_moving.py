@@ -157,3 +157,8 @@ def test_it_is_read_in_place_while_the_git_directory_is_read_only(old):
 def test_a_purge_deletes_a_store_that_has_not_moved_yet(old, cli):
     cli("uninstall", "--purge")
     assert not old.store.exists() and not old.views.exists()
+
+
+def test_what_a_move_leaves_behind_is_not_taken_for_a_stray_copy(old, cli):
+    answer = cli.json("forget", "--matching", "Lanterns", "--yes")
+    assert (answer["removed"], answer["left_in_files"]) == (1, [])
