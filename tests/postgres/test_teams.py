@@ -49,7 +49,7 @@ def test_switches_recordings_and_prompts_stay_on_their_machine(cluster, database
     talk = Conversation(ada)
     talk.ask("Where is the lighthouse?")
     talk.user(DECISION)
-    talk.tool("Bash", {"command": "cat notes"}, "the albatross has landed")
+    talk.tool("Bash", {"command": "cat albatross.txt"}, "It has landed.")
     talk.assistant("Understood.")
     talk.stop("Understood.")
     ada.lintai("disable")
