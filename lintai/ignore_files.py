@@ -61,11 +61,13 @@ def missing(project: Project, builds_images: bool = False) -> dict[Path, list[st
 
 def covers(content: bytes, folder: str) -> bool:
     names, is_covered = {folder, folder.partition("/")[0]}, False
-    for line in content.decode("utf-8-sig", errors="replace").split("\n"):
+    # Not every tool skips a byte order mark, so a line that starts with one does not count.
+    for line in content.decode(errors="replace").split("\n"):
         line = line.rstrip("\r ")
         if line.lstrip().startswith("!"):
             last = line.lstrip(" !").rstrip("/").rpartition("/")[2]
             is_covered &= not any(fnmatchcase(name, last) for name in _OUR_NAMES)
-        elif re.sub(r"^(?:\*\*)?/|/\*{0,2}$", "", line) in names:
-            is_covered = True
+        elif "[" not in (pattern := re.sub(r"^(?:\*\*)?/|/$|(?<=\w)/\*{1,2}$", "", line)):
+            depth = pattern.count("/")
+            is_covered |= any(n.count("/") == depth and fnmatchcase(n, pattern) for n in names)
     return is_covered

@@ -103,7 +103,7 @@ def rebuild(
     finish_pending(memory)
     store = memory.store
     if store.is_read_only():
-        raise LintaiError(f"{store.folder} cannot be written. Check its permissions.")
+        raise LintaiError(f"{store.folder} cannot be written. Check its owner and permissions.")
     projections, differences = store.projections, []
     with progress_bar("Folding") as advance:
         if check:

@@ -91,7 +91,7 @@ def test_doctor_finds_an_image_that_would_get_the_log(bare, cli):
     cli("remember", DECISION)
     put(bare.repo / "compose.yaml", "")
     assert "can ship your memory" in cli.run("doctor", "--json").out
-    put(bare.repo / ".dockerignore", ".git\n")
+    put(bare.repo / ".dockerignore", ".git*\n")
     assert "can ship your memory" not in cli.run("doctor", "--json").out
 
 
@@ -113,6 +113,10 @@ def test_outside_git_the_lines_are_added_once_something_can_be_built(bare, cli):
         ("!*.md\n.lint-ai/", True),
         (".lint-ai/\n!**/*.json", False),
         (".lint-ai/\n!.lint-ai/claude-memory/", False),
+        ("*\n!src/", True),
+        (".*", True),
+        ("*\n!*/", False),
+        ("\ufeff.lint-ai/", False),
         ("# .lint-ai/", False),
         (" .lint-ai/", False),
         ("docs/.lint-ai/", False),
