@@ -20,7 +20,7 @@ from metrics.recall_cases import Case
 
 # The share that may pass, of the prompts that need nothing and reach the gate: among opening
 # prompts, and among later ones.
-NOISE = {"opens": 0.4, "later": 0.04}
+NOISE = {"opens": 0.48, "later": 0.04}
 # What each kind of case counts. A prompt that the labeller was unsure of counts as a weak need.
 COUNTS = {"need": 2, "question": 0.5, "unsure": 0.15, "none": 1}
 COUNTS |= {"answerable": 0.15, "unrelated": 0.15}
@@ -87,7 +87,7 @@ def left_out(cases: Sequence[Case], plays: Plays, names: Sequence[str]) -> Itera
 
 
 def passes(model: Evidence, case: Case, vectors: bool = True) -> bool:
-    return _sum(model, _evidence(case, vectors)) > 0
+    return gate.log_odds(model, _evidence(case, vectors)) >= 0
 
 
 def _evidence(case: Case, vectors: bool) -> Evidence:

@@ -26,7 +26,7 @@ NOTES_LOOKED_AT = 300
 SAME_ERROR = 0.8
 # An error needs so many terms of its own, and a passage so many of them to be about it.
 MIN_ERROR_TERMS = 2
-ABOUT_THE_ERROR = 0.4
+ABOUT_THE_ERROR = 0.6
 
 # What differs between two runs of one fault: folders, positions, addresses, times, durations.
 _INCIDENTAL = re.compile(

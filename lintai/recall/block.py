@@ -13,7 +13,7 @@ from lintai.recall.staleness import file_states
 from lintai_events.bodies import Considered
 from lintai_projections.documents import Document
 
-PROMPT_BYTES = 4000
+PROMPT_BYTES = 3800
 BRIEFING_BYTES = 4000
 ACTION_BYTES = 1500  # After a tool call.
 MAX_HELD = 4
@@ -108,8 +108,9 @@ class Block:
             *(self._staleness(document) if item.quotes else []),
         ]
         heading = " ".join(" | ".join(facts).split())
+        quotes = (q for q in item.quotes if q.label != "Plan" or f'"{q.text}"' not in item.about)
         # Every stored row is quoted, so none can pass for a heading of ours.
-        quoted = "".join(f"> {row}\n" for quote in item.quotes for row in quote.rows())
+        quoted = "".join(f"> {row}\n" for quote in quotes for row in quote.rows())
         return fence.defuse(printable(f"{heading}\n{quoted}"))
 
     def _staleness(self, document: Document) -> Iterator[str]:

@@ -15,14 +15,14 @@ from lintai_projections import records
 from lintai_projections.records import Passage
 
 WEIGHTS = {
-    "memory": 4.2,  # Its memory's score.
-    "words": 2.1,  # Its own BM25, where the best passage has 1.
-    "covered": 1.7,  # The share of the query's weight that it holds.
+    "memory": 4.43,  # Its memory's score.
+    "words": 2.13,  # Its own BM25, where the best passage has 1.
+    "covered": 1.63,  # The share of the query's weight that it holds.
     "size": 0.55,
-    "final": 0.75,  # It is part of a turn's final answer, or of a note.
-    "opens": 2.05,  # It opens that, which is where an agent gives its result.
-    "answers": 0.8,  # For the final answer, how well the turn's request matches.
-    "commits": 1.05,  # Its turn made a commit or opened a PR.
+    "final": 0.72,  # It is part of a turn's final answer, or of a note.
+    "opens": 2.15,  # It opens that, which is where an agent gives its result.
+    "answers": 0.86,  # For the final answer, how well the turn's request matches.
+    "commits": 1.11,  # Its turn made a commit or opened a PR.
 }
 # What showing one more passage costs, beside its own bytes.
 OVERHEAD_BYTES = 100

@@ -27,40 +27,40 @@ Evidence = dict[str, float]
 THRESHOLD = 0.5
 # Cosines of another embedder are on another scale, so it is judged as if there were none.
 WITH_STATIC_VECTORS: Evidence = {
-    "opens": -0.74,
-    "later": -1.57,
-    "past": 0.83,
-    "still": 0.71,
-    "is_question": 0.88,
-    "in_general": -0.66,
-    "order": -0.93,
-    "definite": 0.55,
-    "new_names": 1.63,
-    "cosine": 2.34,
-    "new_here": 2.34,
-    "known": 1.36,
+    "opens": -0.48,
+    "later": -1.65,
+    "past": 0.81,
+    "still": 0.7,
+    "is_question": 0.87,
+    "in_general": -0.65,
+    "order": -0.95,
+    "definite": 0.57,
+    "new_names": 1.61,
+    "cosine": 2.33,
+    "new_here": 2.4,
+    "known": 1.38,
     "length": -1.11,
-    "together": 0.77,
-    "behind_own": -0.78,
+    "together": 0.75,
+    "behind_own": -0.73,
     "long_ago": -0.36,
-    "other_identifier": -0.74,
+    "other_identifier": -0.75,
 }
 WITHOUT_VECTORS: Evidence = {
-    "opens": -0.14,
-    "later": -1.2,
+    "opens": 0.07,
+    "later": -1.22,
     "past": 0.75,
-    "still": 0.84,
-    "is_question": 0.99,
+    "still": 0.81,
+    "is_question": 0.93,
     "in_general": -0.69,
-    "order": -1.05,
-    "definite": 0.38,
-    "new_names": 1.64,
-    "new_here": 2.5,
-    "known": 1.8,
-    "length": -1.2,
-    "together": 0.96,
-    "behind_own": -0.83,
-    "long_ago": -0.37,
+    "order": -1.08,
+    "definite": 0.41,
+    "new_names": 1.66,
+    "new_here": 2.51,
+    "known": 1.83,
+    "length": -1.18,
+    "together": 0.94,
+    "behind_own": -0.87,
+    "long_ago": -0.4,
     "other_identifier": -0.56,
 }
 
@@ -69,8 +69,6 @@ WORDINGS = ("past", "still", "in_general", "order", "definite")
 PRIOR_DOCUMENTS = 20
 # A subject that fills the whole store is still the prompt's subject.
 LEAST_RARITY = 0.3
-# Chance likenesses grow with the store, which was fitted up to this size.
-FITTED_DOCUMENTS = 2000
 # An identifier that so few memories hold points at them.
 RARE = 3
 # In a memory of fewer terms than this, each match counts for more.
@@ -85,7 +83,13 @@ def confidence(found: Evidence, embedder: Embedder | None) -> float:
     """From 0 to 1."""
     is_static = embedder is not None and embedder.name == StaticEmbedder.name
     model = WITH_STATIC_VECTORS if is_static else WITHOUT_VECTORS
-    return 1 / (1 + exp(-sum(weight * found[name] for name, weight in model.items())))
+    return 1 / (1 + exp(-log_odds(model, found)))
+
+
+def log_odds(model: Evidence, found: Evidence) -> float:
+    """An opening prompt that shares a rare identifier with its best match always passes."""
+    total = sum(weight * found[name] for name, weight in model.items())
+    return max(total, 0) if found["opens"] and found["rare_identifier"] else total
 
 
 def evidence(
@@ -124,7 +128,6 @@ def evidence(
         # How much better one of this conversation's own turns matches.
         "behind_own": max(next(own_scores, 0) - best.score, 0),
         "long_ago": 0 if situation.is_question else log1p(since),
-        "store": log1p(min(scope.documents, FITTED_DOCUMENTS)),
         "rare_identifier": any(
             t.documents <= RARE for t in query.terms if t.text in identifiers & shared
         ),

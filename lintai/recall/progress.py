@@ -7,6 +7,7 @@ from lintai.capture.text import byte_size, one_row
 from lintai.recall import work
 from lintai.recall.block import Item
 from lintai.recall.quotes import Quote, answer_passages, fitting, quoted, request_of, size_of
+from lintai.recall.term_weights import has_subject
 from lintai.recall.work import Conversation
 from lintai_projections.documents import Document
 from lintai_projections.records import Passage
@@ -41,7 +42,7 @@ def last_words(conversation: Conversation, room: int, knows: Callable[[str], boo
     """Its last answers, each with what was asked."""
     quotes: list[Quote] = []
     for turn in _telling_turns(conversation):
-        asked = request_of(turn)
+        asked = [quote for quote in request_of(turn) if has_subject(quote.text)]
         room_for_answer = room - sum(byte_size(quote.text) for quote in asked)
         fresh = [passage for passage in _by_worth(turn) if not knows(passage.text)]
         # Its later passages say little without the one that opens it.

@@ -31,6 +31,7 @@ TURNS_OF_A_CONTEXT = 60
 # A sentence makes a good title if it names about two things, unlike "How about this logic".
 TITLE_WEIGHT = 2.0
 _TICKET_IN_BRANCH = re.compile(r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)")
+_BARE_COMMAND = re.compile(r"/[\w:-]+")
 # Markup, and the polite opening of a request.
 _FILLER = re.compile(
     r"(?i)^(?:[#>*\s-]|(?:ok|okay|so|hi|hey|please|(?:can|could) (?:you|we)|let['’]?s)[ ,])+|\*\*"
@@ -100,8 +101,10 @@ def describe(
 
 
 def is_instruction(typed: str) -> bool:
-    """Whether it is more than a question or a "yes, go on"."""
-    return subject_weight(typed) >= 1 and typed[-1] not in "?？"
+    """Whether it is more than a question, a bare slash command or a "yes, go on"."""
+    return (
+        not _BARE_COMMAND.fullmatch(typed) and subject_weight(typed) >= 1 and typed[-1] not in "?？"
+    )
 
 
 def last_turns(db: Connection, segment: int) -> list[Document]:
