@@ -24,7 +24,8 @@ MAX_FILE_ITEMS = 2
 NOTES_LOOKED_AT = 300
 # The share of an error's terms that an earlier one must have, and the other way round.
 SAME_ERROR = 0.8
-# An error needs so many terms of its own, and a passage so many of them to be about it.
+# An error needs so many terms of its own, and a passage this share of them, or all that the
+# error quotes, to be about it.
 MIN_ERROR_TERMS = 2
 ABOUT_THE_ERROR = 0.6
 
@@ -102,7 +103,12 @@ def _fix(document: Document, wanted: set[str], named: set[str]) -> list[Quote]:
     )
     if failure is None:
         return []
-    answers = [p for p in prose if p.voice == "assistant" and shares[p] >= ABOUT_THE_ERROR]
+    answers = [
+        p
+        for p in prose
+        if p.voice == "assistant"
+        and (shares[p] >= ABOUT_THE_ERROR or (named and named <= _signature(p.text)))
+    ]
     explained = list(fitting(sorted(answers, key=lambda p: -shares[p])[:1], PASSAGES_BYTES))
     if not (explained or failure.passed_as):  # That it passed later does not say how.
         return []

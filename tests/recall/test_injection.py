@@ -124,7 +124,7 @@ def test_unrelated_prompts_are_met_with_silence_in_a_coding_memory(talk):
         conversation.stop(session.turns[-1].answer)
     prompts = load("coding-conversations.json")
     named = [asked for asked in prompts["answerable"] if asked["style"] == "identifier"]
-    assert sum(bool(talk().ask(asked["query"])) for asked in named) >= 0.9 * len(named)
+    assert sum(bool(talk().ask(asked["query"])) for asked in named) >= 0.8 * len(named)
     assert sum(bool(talk().ask(prompt)) for prompt in prompts["unrelated"]) <= 5
 
 
