@@ -157,13 +157,26 @@ class MemoryService:
         return list(filter(None, map(documents.from_event, self.store.log.append(drafts))))
 
     def pin(self, id: str, pinned: bool = True) -> Document:
-        return self._curate(self._curatable(id), Pinned() if pinned else Unpinned())
+        """Pinning what a note has corrected withdraws that correction."""
+        document = self._curatable(id)
+        note = self.successor(document) if pinned else None
+        withdrawn = [(note.id, Superseded(by=document.id))] if note and not note.session else []
+        return self._curate(document, Pinned() if pinned else Unpinned(), withdrawn)
 
     def supersede(self, old_id: str, new_id: str) -> Document:
+        """A pin moves to the new one."""
         old, new = self._curatable(old_id), self._curatable(new_id)
         if old.id == new.id:
             raise LintaiError("A memory cannot supersede itself. Name the old one, then the new.")
-        return self._curate(old, Superseded(by=new.id))
+        return self._curate(old, Superseded(by=new.id), [(new.id, Pinned())] * old.pinned)
+
+    def pins_notice(self) -> str:
+        """Empty unless the pins have outgrown the briefing."""
+        from lintai.recall.pins import overflow_notice
+
+        return self.read(
+            lambda live, scope: overflow_notice(live.db, scope.number, self.project), ""
+        )
 
     def _curatable(self, id: str) -> Document:
         document = self.get(id)
@@ -173,8 +186,15 @@ class MemoryService:
             )
         return document
 
-    def _curate(self, document: Document, body: Pinned | Unpinned | Superseded) -> Document:
-        self.store.log.append([Draft(body, event_id(), self.scope, self.provider, "", document.id)])
+    def _curate(
+        self,
+        document: Document,
+        body: Pinned | Unpinned | Superseded,
+        others: Sequence[tuple[str, Body]],
+    ) -> Document:
+        """`others` are events on other memories, for the same append."""
+        origin, events = (self.scope, self.provider, ""), [(document.id, body), *others]
+        self.store.log.append([Draft(own, event_id(), *origin, id) for id, own in events])
         self.follow_write()
         return curation.applied(document, body)
 

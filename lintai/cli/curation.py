@@ -8,7 +8,7 @@ from lintai.agents import DEFAULT_PROVIDER
 from lintai.capture.text import printable
 from lintai.cli.common import AsJson, SharedProvider, open_memory
 from lintai.cli.memories import Id, long_enough
-from lintai.cli.output import paint, print_json, say
+from lintai.cli.output import paint, print_json, say, warn
 from lintai.lookup import memory_view
 from lintai.memory import MemoryService
 from lintai.recall.why import explain
@@ -23,6 +23,8 @@ def pin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = F
     memory = open_memory(provider)
     document = memory.pin(id)
     _report(memory, document, f"Pinned {document.id}.", as_json)
+    if notice := memory.pins_notice():
+        warn(notice)
 
 
 def unpin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = False) -> None:

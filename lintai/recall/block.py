@@ -82,6 +82,11 @@ class Block:
         self.shown += item.considered()
         return True
 
+    def remark(self, text: str) -> None:
+        """A line of lintai's own, at the end of this section."""
+        self._sections[-1].append((0, f"[{text}]\n"))
+        self.room -= byte_size(f"[{text}]\n")
+
     def new_section(self) -> None:
         """Within a section the items stand newest first."""
         self._sections.append([])

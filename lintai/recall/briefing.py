@@ -2,20 +2,15 @@
 
 from itertools import islice
 
-from lintai.recall import commands, progress, work
+from lintai.recall import commands, pins, progress, work
 from lintai.recall.block import Item
 from lintai.recall.injector import Injector
 from lintai.recall.lines import checksums
-from lintai.recall.quotes import answer_passages, fitting, quoted, with_request
 from lintai.recall.rules import standing_rules
 from lintai.recall.work import Conversation
-from lintai_projections import documents, segments
-from lintai_projections.documents import Document
+from lintai_projections import segments
 
-NOTES = 5
 RULES = 6
-PINS = 40  # More than fit.
-NOTE_BYTES = 950  # One passage of any size.
 # For the latest conversations on this branch. A new branch gets the project's latest one.
 STATE_BYTES = (1150, 750)
 OTHER_PIECES = 3
@@ -27,8 +22,8 @@ COMMANDS = 4
 
 
 def brief(injector: Injector) -> None:
-    _inject_pins(injector)
-    _inject_notes(injector)
+    pins.inject_pins(injector)
+    pins.inject_notes(injector, kept_room=STATE_BYTES[0])
     for rule in islice(standing_rules(injector.db, injector.scope), RULES):
         if not (injector.context.holds(rule.document) or injector.knows(rule.quotes[0].text)):
             injector.block.add(rule)
@@ -83,36 +78,5 @@ def brief_after_compaction(injector: Injector, session: str) -> None:
         about = ("this conversation", *work.describe(turns[-1], conversation, whole=True))
         injector.inject(Item(turns[-1], quotes, "compacted", about))
     injector.block.new_section()
-    _inject_pins(injector)
-    _inject_notes(injector)
-
-
-def _inject_pins(injector: Injector) -> None:
-    where = "scope = ? AND pinned ORDER BY at DESC LIMIT ?"
-    for document in list(documents.select(injector.db, where, injector.scope, PINS)):
-        _inject_opening(injector, document, "pinned")
-
-
-def _inject_notes(injector: Injector) -> None:
-    where = "scope = ? AND concept = ? ORDER BY at DESC, slot DESC LIMIT ?"
-    notes = [
-        note
-        for concept in ("note", "decision")
-        for note in documents.select(injector.db, where, injector.scope, concept, NOTES)
-    ]
-    # They leave room for the state of the work.
-    spare = injector.block.room - STATE_BYTES[0]
-    for note in sorted(notes, key=lambda note: -note.at)[:NOTES]:
-        if injector.block.room > min(spare, STATE_BYTES[0] + NOTE_BYTES) and not note.pinned:
-            _inject_opening(injector, note, "recent")
-
-
-def _inject_opening(injector: Injector, document: Document, reason: str) -> None:
-    every = answer_passages(document)
-    passages = list(fitting(every, NOTE_BYTES)) or every[:1]
-    quotes = with_request(document, passages) if document.is_turn else quoted(document, passages)
-    is_news = not all(injector.knows(quote.text) for quote in quotes)
-    if is_news and injector.refusal(document) in ("", "same-session"):
-        item = Item(document, quotes, reason, injector.about(document))
-        # Every pin is given, also two of one conversation.
-        injector.block.add(item) if injector.refusal(document) else injector.inject(item)
+    pins.inject_pins(injector)
+    pins.inject_notes(injector, kept_room=0)

@@ -9,8 +9,10 @@ from lintai_projections.documents import SUMMARY, Document
 
 
 def pin(visit: Visit) -> str:
-    document = visit.site.memory(patient=True).pin(visit.document().id, bool(visit["on"]))
-    notice = "Pinned. It holds, and is in every briefing." if document.pinned else "Unpinned."
+    memory = visit.site.memory(patient=True)
+    document = memory.pin(visit.document().id, bool(visit["on"]))
+    outcome = memory.pins_notice() or "It holds, and is in every briefing."
+    notice = f"Pinned. {outcome}" if document.pinned else "Unpinned."
     return _on_to(visit, document, notice)
 
 
