@@ -282,7 +282,7 @@ class MemoryService:
             times.now() if now == inf else int(now),
             self.settings.graph,
             source_prefix,
-            filters,
+            filters.within(self.project.checkout),
         )
 
     def search(
@@ -308,7 +308,7 @@ class MemoryService:
 
     def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
         def found(live: Generation, scope: Scope) -> list[Document]:
-            where, values = filters.where(scope.number)
+            where, values = filters.within(self.project.checkout).where(scope.number)
             where += " ORDER BY at DESC, slot DESC LIMIT ?"
             return list(documents.select(live.db, where, *values, limit))
 

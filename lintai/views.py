@@ -138,6 +138,7 @@ def _in_outline(document: Document) -> Json:
         "commits": [commit.id for commit in document.commits],
         "pull_requests": [pull.number for pull in document.pull_requests],
         "rewound": document.rewound,
+        "superseded_by": document.superseded_by,
     }
     return {name: value for name, value in fields.items() if value}
 

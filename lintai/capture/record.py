@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lintai.capture.disclosure import without_repeats
 from lintai.capture.exclusions import Exclusions
-from lintai.capture.facts import FACTS_BYTES, Facts
+from lintai.capture.facts import Facts
 from lintai.capture.fitting import fitted, stored_size
 from lintai.capture.narration import SUBSTANTIAL_CHARS
 from lintai.capture.paths import Paths
@@ -26,10 +26,6 @@ RESULT_BYTES = 16_000
 PATHS_BYTES = 1600
 MAX_PATHS = 32
 SUBAGENT_BYTES = 100
-# The field names and numbers, the branch, the revision and the kind of subagent.
-FRAME_BYTES = 1000
-# The whole stored body but for its request. The stamp repeats each path, with a hash.
-WORK_BYTES = RESULT_BYTES + FACTS_BYTES + 2 * PATHS_BYTES + 16 * MAX_PATHS + FRAME_BYTES
 WITHHELD = "[withheld: the turn touched an excluded path]"
 
 # Claude Code writes a plan to a file of its own, which is no part of the project.

@@ -31,10 +31,12 @@ def handoff(
     branch = branch_name(git.head(memory.project).branch, memory.redact)
     target = printable(work).strip() or branch
     found = memory.read(lambda live, scope: handoff_of(live.db, scope.number, target), None)
+    if found is None and not target:
+        raise LintaiError("Memory holds no conversation yet. `lintai import` reads past ones.")
     if found is None:
         raise LintaiError(
-            f"Memory holds no work on {target[:80]!r}. Name a branch, a conversation's id, a PR, "
-            "a ticket or a commit. `lintai list` shows what there is."
+            f"Memory holds no work on {target[:80]!r}. Name a branch, a conversation's whole id, "
+            "a PR, a ticket or a commit. `lintai list` shows what there is."
         )
     latest = found.conversations[0]
     resume = views.resume_command(latest.last)
@@ -43,7 +45,7 @@ def handoff(
         return
     print_json(
         {
-            "title": latest.title() or None,
+            "title": found.title() or None,
             "branch": latest.branch or None,
             "session_ids": list(dict.fromkeys(own.last.session for own in found.conversations)),
             "resume": resume,

@@ -66,6 +66,7 @@ def print_conversation(view: Json) -> None:
             *each.get("commits", ()),
             *(f"PR #{number}" for number in each.get("pull_requests", ())),
             *(["rewound"] if "rewound" in each else []),
+            *(["superseded"] if "superseded_by" in each else []),
         ]
         print(f"\n{paint(each['id'][:SHORT_ID], 'cyan')}  {paint('  '.join(facts), 'dim')}")
         for text in filter(None, (each.get("request"), each.get("text"))):

@@ -49,8 +49,9 @@ def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversati
     recent = [c for c in recent if c.last.at >= recent[0].last.at - RECENT_MS]
     own = own or recent[:1]
     shown = {conversation.last.id for conversation in own}
-    pieces = (p for p in work.pieces(recent) if p[0].last.id not in shown)
-    return own, [piece[0] for piece in pieces]
+    pieces = (piece for piece in work.pieces(recent) if piece[0].last.id not in shown)
+    first = [work.joined(work.pieces(own)[0])] if own else []
+    return [*first, *own[1:]], [work.joined(piece) for piece in pieces]
 
 
 def inject_state(injector: Injector, conversation: Conversation, room: int, reason: str) -> None:

@@ -13,7 +13,7 @@ from lintai_projections.mentions import RAN_COMMANDS
 TURNS_LOOKED_AT = 60
 # Words that tell what a command does, whether they stand in it or in a question about it.
 _KINDS = {
-    "test": r"test|spec\b|jest|mocha|phpunit|\btox\b|e2e",
+    "test": r"(?<!la)test|spec\b|jest|mocha|phpunit|\btox\b|e2e",
     "lint": r"lint|ruff check|flake8|clippy|\bvet\b|rubocop|biome|staticcheck|shellcheck",
     "format": r"fmt|format|prettier|\bblack\b",
     "types": r"type.?check|mypy|pyright|\btsc\b",

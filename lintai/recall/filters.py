@@ -1,8 +1,11 @@
 """Narrowing a search or a list to a branch, a file, a conversation or a time."""
 
+from pathlib import Path
 from sqlite3 import Connection
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lintai import times
 from lintai.capture.text import printable
@@ -20,6 +23,12 @@ class Filters(Struct, frozen=True, kw_only=True):
     session: str = ""  # A conversation's id, or the start of it.
     since: int | None = None
     until: int | None = None
+
+    def within(self, checkout: Path) -> Self:
+        """With an absolute path of a file made relative, as memories have them."""
+        file = Path(self.file)
+        is_inside = file.is_absolute() and (real := file.resolve()).is_relative_to(checkout)
+        return replace(self, file=real.relative_to(checkout).as_posix()) if is_inside else self
 
     def where(self, scope: int) -> tuple[str, list[object]]:
         """A condition on the `documents` table, and its values."""

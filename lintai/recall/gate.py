@@ -64,7 +64,8 @@ WITHOUT_VECTORS: Evidence = {
     "other_identifier": -0.56,
 }
 
-WORDINGS = ("past", "still", "in_general", "order", "definite")
+# The wordings that count as evidence. situation.py has an example of each.
+WEIGHED_WORDINGS = ("past", "still", "in_general", "order", "definite")
 # Rarity in a store of a few documents says little, so it is reckoned as if there were more.
 PRIOR_DOCUMENTS = 20
 # A subject that fills the whole store is still the prompt's subject.
@@ -115,7 +116,7 @@ def evidence(
     each = {
         "opens": situation.opens,
         "later": not situation.opens,
-        **{name: name in situation.wording for name in WORDINGS},
+        **{name: name in situation.wording for name in WEIGHED_WORDINGS},
         "is_question": situation.is_question,
         "new_names": situation.has_new_names,
         "cosine": found.cosines[row],

@@ -8,7 +8,7 @@ from msgspec import Struct
 from lintai import times
 from lintai.recall import commands, progress, work
 from lintai.recall.outline import sessions_starting
-from lintai.recall.quotes import Quote
+from lintai.recall.quotes import Quote, as_text
 from lintai.recall.work import Conversation
 from lintai_projections import segments
 from lintai_projections.mentions import references
@@ -26,6 +26,9 @@ class Handoff(Struct, frozen=True):
     state: list[Quote]
     left: list[Quote]
     commands: list[Quote]
+
+    def title(self) -> str:
+        return work.joined(self.conversations).title()
 
     def markdown(self, resume: str | None) -> str:
         latest, oldest_first = self.conversations[0], self.conversations[::-1]
@@ -48,12 +51,15 @@ class Handoff(Struct, frozen=True):
             "Commands that worked": _listed([quote.text for quote in self.commands]),
             "Conversations": _listed([_line(own) for own in self.conversations]),
         }
-        parts = [f"# {latest.title() or latest.branch or 'Work'}", _listed(facts)]
+        parts = [f"# {self.title() or latest.branch or 'Work'}", _listed(facts)]
         return "\n\n".join(parts + [f"## {name}\n\n{own}" for name, own in sections.items() if own])
 
 
 def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
-    """`target` is a branch, a conversation's id or its start, a PR, a ticket or a commit."""
+    """`target` is a branch, a conversation's id or its start, a PR, a ticket or a commit.
+
+    Without one, it is the latest work.
+    """
     if not (found := _conversations(db, scope, target)):
         return None
     latest = found[0]
@@ -61,24 +67,29 @@ def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
         turn
         for own in found[::-1]
         for turn in work.last_turns(db, segments.segment_of(own.last.slot))
-        if turn.stamp.branch == own.branch
+        if turn.stamp.branch in (own.branch, *work.TRUNKS) and turn.at <= own.last.at
     ]
     left = progress.left_to_do(latest)
-    shown = {quote.text for quote in left}
-    state = progress.last_words(latest, STATE_BYTES, shown.__contains__)
+    state = progress.last_words(latest, STATE_BYTES, lambda _: False)
+    # A short answer may say both where the work stands and what is left.
+    state = [quote for quote in state if quote.label or quote.text not in as_text(left)]
     asked = progress.users_words(turns, WORDS_BYTES)
     return Handoff(found, asked, state, left, commands.that_worked(turns, COMMANDS))
 
 
 def _conversations(db: Connection, scope: int, target: str) -> list[Conversation]:
-    if on_branch := list(islice(work.latest(db, scope, target), CONVERSATIONS)):
+    if on_branch := list(islice(work.latest(db, scope, target or None), CONVERSATIONS)):
         return work.pieces(on_branch)[0]  # A trunk has many pieces of work.
     sessions = sessions_starting(db, scope, target) if len(target) >= MIN_SESSION_PREFIX else []
     segment = segments.of_session(db, scope, sessions[0]) if len(sessions) == 1 else None
     if segment:
         branches = dict.fromkeys(turn.stamp.branch for turn in work.last_turns(db, segment)[::-1])
         return list(filter(None, (work.load(db, segment, branch) for branch in branches)))
-    names = [f"#{target.lstrip('#')}"] if target.lstrip("#").isdigit() else references(target)
+    names = (
+        [f"#{target.lstrip('#')}"]
+        if target.lstrip("#").isdigit()
+        else references(f"{target} {target.upper()}")
+    )
     return [
         own for name in names[:1] for own in islice(work.behind(db, scope, name), CONVERSATIONS)
     ]

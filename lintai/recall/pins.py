@@ -5,8 +5,9 @@ from sqlite3 import Connection
 from lintai.project import Project
 from lintai.recall.block import BRIEFING_BYTES, Block, Item
 from lintai.recall.injector import Injector
-from lintai.recall.quotes import answer_passages, size_of, with_request
-from lintai_projections import documents
+from lintai.recall.lines import checksums
+from lintai.recall.quotes import quoted, size_of
+from lintai_projections import documents, records
 from lintai_projections.contexts import Context
 from lintai_projections.documents import Document
 from lintai_projections.records import Passage
@@ -66,20 +67,22 @@ def overflow_notice(db: Connection, scope: int, project: Project) -> str:
 
 def _item(injector: Injector, document: Document, room: int, reason: str) -> Item | None:
     """None if the agent has it already, or if it is superseded."""
-    every = answer_passages(document)
+    every = [passage for passage in records.passages(document) if passage.voice != "facts"]
     passages: list[Passage] = []
     for passage in every:
         if passages and sum(map(size_of, (*passages, passage))) > room:
             break
         passages.append(passage)
-    quotes = with_request(document, passages)
-    is_known = all(injector.knows(quote.text) for quote in quotes)
-    if is_known or injector.refusal(document) not in ("", "same-session"):
+    quotes = quoted(document, passages)
+    is_known = injector.known.issuperset(n for quote in quotes for n in checksums(quote.text))
+    if is_known or injector.context.holds(document) or document.superseded_by:
         return None
     about = injector.about(document) if document.session else ()
     return Item(document, quotes, reason, (*about, *[CUT] * (passages != every)))
 
 
 def _add(injector: Injector, item: Item) -> bool:
-    """Two pins of one conversation are both given."""
-    return injector.block.add(item) if injector.refusal(item.document) else injector.inject(item)
+    """A pin does not use up its conversation's one item."""
+    if is_added := injector.block.add(item):
+        injector.known.update(line for quote in item.quotes for line in checksums(quote.text))
+    return is_added

@@ -7,7 +7,7 @@ from lintai.capture.text import byte_size, one_row
 from lintai.recall import work
 from lintai.recall.block import Item
 from lintai.recall.quotes import Quote, answer_passages, fitting, quoted, request_of, size_of
-from lintai.recall.term_weights import has_subject
+from lintai.recall.term_weights import has_subject, subject_weight
 from lintai.recall.work import Conversation
 from lintai_projections.documents import Document
 from lintai_projections.records import Passage
@@ -19,13 +19,18 @@ WORDS_BYTES = 240  # Of one instruction or answer of the user's.
 SUBSTANTIAL_BYTES = 300
 # How many turns back the last substantial answer may be.
 TURNS_BACK = 6
+# An answer that names fewer things than this has not changed what is left to do.
+TELLING_WEIGHT = 2.0
 # A heading, or a sentence, with which an answer says what has not been done.
 _LEFT_TO_DO = re.compile(
-    r"(?im)^[#*\s>-]{0,8}(?:next(?: steps?| up)?|remaining\b[\w ]{0,20}|still (?:open|to do)"
-    r"|to-?dos?|follow-ups?|open (?:questions|items|issues)|what(?:'s| is) (?:left|next)|left to do"
-    r"|known (?:issues|limitations)|nächste schritte|próximos pas+os|prochaines étapes)[*\s]{0,4}"
-    r"(?::|$)|\bnot yet (?:been )?\w+ed\b|\bstill needs?\b|\bremains? to be\b|\bleft to do\b"
-    r"|次のステップ|残りの|残課題|未対応|下一步|следующие шаги"
+    r"""(?imx) ^[#*\s>-]{0,8} (?: next\ steps?
+        | remaining(?:\ (?:work|tasks|items|issues|steps))?
+        | still\ (?:open|to\ do) | to-?dos? | follow-ups? | open\ (?:questions|items|issues)
+        | what(?:'s|\ is)\ (?:left|next) | left\ to\ do | known\ (?:issues|limitations)
+        | nächste\ schritte | próximos\ pas+os | prochaines\ étapes | следующие\ шаги
+        | 次のステップ | 残課題 | 下一步 ) [*\s]{0,4} (?: [:：](?![*\s]{0,4}(?:none|nothing|0)\b) | $ )
+      | \bnot\ yet\ (?:been\ )?(?:implemented|started|fixed|tested|addressed)\b
+      | \bstill\ needs?\ (?:an?|the\ same|to\ be)\b"""
 )
 
 
@@ -56,13 +61,13 @@ def last_words(conversation: Conversation, room: int, knows: Callable[[str], boo
 
 
 def left_to_do(conversation: Conversation) -> list[Quote]:
-    """What its last answers say has not been done, or the request that it broke off in."""
-    last = conversation.last
-    quotes = request_of(last) if last.concept == "checkpoint" else []
-    for turn in _telling_turns(conversation):
-        if found := [p for p in answer_passages(turn) if _LEFT_TO_DO.search(p.text)]:
-            return [*quoted(turn, found[-2:]), *quotes]
-    return quotes
+    """What its last answer says has not been done. A mere "Pushed." does not count as the last."""
+    for turn in conversation.turns[::-1][:TURNS_BACK]:
+        if turn.paths or subject_weight(turn.final_answer()) >= TELLING_WEIGHT:
+            return quoted(
+                turn, [p for p in answer_passages(turn) if _LEFT_TO_DO.search(p.text)][-2:]
+            )
+    return []
 
 
 def users_words(turns: list[Document], room: int) -> list[Quote]:

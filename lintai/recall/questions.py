@@ -26,7 +26,9 @@ PIECES, PIECE_BYTES = 5, 450
 COMMANDS = 4
 
 _LEFT_OFF = re.compile(
-    r"""(?x) \b (?: (?:leave|left)\ (?:it\ |things\ )?off | where\ (?:were\ we|was\ i)
+    r"""(?x) \b (?:
+        where\ (?:(?:did|had|have)\ )?(?:we|i|you)\ (?:leave|left)\ (?:it\ |things\ )?off
+      | where\ (?:were\ we|was\ i)
       | where\ (?:are\ we|do\ (?:we|things)\ stand) (?=\W*$|\ (?:now|at)\W*$) | catch\ me\ up
       | what\ (?:was\ i|were\ (?:we|you))\ (?:working\ on|doing) (?=\W*$|\ (?:last|before|here))
       | wo\ waren\ wir | wo\ (?:haben|sind)\ wir\ (?:aufgehört|stehen)
@@ -104,7 +106,8 @@ def _work_of_named_time(injector: Injector, typed: str, now: int) -> list[Conver
     found: Iterator[Conversation] = (
         each for span in spans for each in work.between(injector.db, injector.scope, *span)
     )
-    return [piece[0] for piece in work.pieces(islice(found, briefing.CONVERSATIONS_LOOKED_AT))]
+    pieces = work.pieces(islice(found, briefing.CONVERSATIONS_LOOKED_AT))
+    return [work.joined(piece) for piece in pieces]
 
 
 def _inject_states(injector: Injector, found: list[Conversation], rooms: Iterable[int]) -> None:

@@ -46,8 +46,10 @@ _WORDINGS = {
         | what\ (?:is|are|does|causes)(?!\ (?:the|our|my)\b)
         | what(?:['’]s|\ is)\ the\ (?:best|difference)
         | (?:write|create|implement|generate|build|draw|show\ me)\ an? )\b""",
+    # "Add a test", "Please rename it."
     "order": r"""^\W*(?:(?:can\ you|can\ we|let['’]?s|please)\s+)?
         (?:add|create|make|remove|rename|replace|write|implement|run|use|commit|push|apply)\b""",
+    # "The importer" and "our CI" are things that the reader is expected to know.
     "definite": r"\b(?:the|that|those|our|we)\b",
 }
 _LOOKING_BACK = ("past", "back", "still", "asks", "question_mark")

@@ -8,15 +8,18 @@ opened. Everything here is read from a bounded number of turns, however long a c
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from math import inf
 from sqlite3 import Connection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lintai.capture.text import one_row
 from lintai.recall.term_weights import has_subject, subject_weight
 from lintai_events.bodies import Commit, Origin, PullRequest
 from lintai_projections import documents, segments
 from lintai_projections.documents import Document
+from lintai_projections.mentions import branch_tickets
 from lintai_projections.text.lines import split_lines
 from lintai_projections.text.references import tickets
 
@@ -30,7 +33,6 @@ PULLS_NAMED = 2
 TURNS_OF_A_CONTEXT = 60
 # A sentence makes a good title if it names about two things, unlike "How about this logic".
 TITLE_WEIGHT = 2.0
-_TICKET_IN_BRANCH = re.compile(r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 # Markup, and the polite opening of a request.
 _FILLER = re.compile(
@@ -43,6 +45,7 @@ class Conversation(Struct, frozen=True):
 
     branch: str
     turns: list[Document]  # In order of time. Of a long conversation, only some.
+    earlier: list[Document] = []  # Turns of the earlier conversations of its piece of work.
 
     @property
     def last(self) -> Document:
@@ -55,7 +58,7 @@ class Conversation(Struct, frozen=True):
     @property
     def pull_requests(self) -> list[PullRequest]:
         """Each with the last that was done to it."""
-        every = (pull for turn in self.turns for pull in turn.pull_requests)
+        every = (pull for turn in (*self.earlier, *self.turns) for pull in turn.pull_requests)
         return list({pull.number: pull for pull in every}.values())
 
     @property
@@ -65,8 +68,9 @@ class Conversation(Struct, frozen=True):
 
     def title(self, since: int = 0) -> str:
         """From the first PR, plan or commit that it made after `since`, else from how it began."""
-        later = [turn for turn in self.turns if turn.at >= since]
-        asked = [line for turn in self.turns[:FIRST_TURNS] for line in _lines(turn, "typed")]
+        turns = [*self.earlier, *self.turns]
+        later = [turn for turn in turns if turn.at >= since]
+        asked = [line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed")]
         names = [
             *(p.title for turn in later for p in turn.pull_requests if p.action == "opened"),
             *(line for turn in later for line in _lines(turn, "plan")),
@@ -119,8 +123,9 @@ def conversation_of(db: Connection, document: Document) -> Conversation | None:
     return load(db, segment, document.stamp.branch) if document.session else None
 
 
-def load(db: Connection, segment: int, branch: str) -> Conversation | None:
-    own = "FROM activity NOT INDEXED WHERE slot BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work"
+def load(db: Connection, segment: int, branch: str, before: float = inf) -> Conversation | None:
+    own = """FROM activity NOT INDEXED WHERE slot BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work
+             AND at < ?4"""
     with_facts = """SELECT slot FROM mentions WHERE slot BETWEEN ?1 AND ?2 AND is_own
                      AND instr(name, ':') = 0"""
     where = f"""slot IN (
@@ -129,7 +134,7 @@ def load(db: Connection, segment: int, branch: str) -> Conversation | None:
         SELECT * FROM (SELECT slot {own} AND slot IN ({with_facts})
                        ORDER BY at DESC LIMIT {TURNS_WITH_FACTS})
     ) ORDER BY at, slot"""
-    turns = list(documents.select(db, where, *segments.slots(segment), branch))
+    turns = list(documents.select(db, where, *segments.slots(segment), branch, before))
     return Conversation(branch, turns) if turns else None
 
 
@@ -146,7 +151,7 @@ def latest(db: Connection, scope: int, branch: str | None = None) -> Iterator[Co
 def between(db: Connection, scope: int, start: int, end: int) -> Iterator[Conversation]:
     query = """SELECT slot, branch FROM activity WHERE scope = ? AND is_work = 1
                AND at >= ? AND at < ? ORDER BY at DESC LIMIT ?"""
-    return _loaded(db, db.execute(query, (scope, start, end, RECENT_TURNS)).fetchall())
+    return _loaded(db, db.execute(query, (scope, start, end, RECENT_TURNS)).fetchall(), end)
 
 
 def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
@@ -181,12 +186,16 @@ def pieces(conversations: Iterable[Conversation]) -> list[list[Conversation]]:
     return [sorted(group, key=lambda c: -c.last.at) for _, group in groups]
 
 
+def joined(piece: list[Conversation]) -> Conversation:
+    """A piece's latest conversation, with the title and the PRs of the whole piece."""
+    return replace(piece[0], earlier=[turn for own in piece[:0:-1] for turn in own.turns])
+
+
 def keys(conversation: Conversation) -> set[str]:
     """What it has in common with the other conversations of its piece of work."""
     branch, turns = conversation.branch, conversation.turns
     opened = [p.number for turn in turns for p in turn.pull_requests if p.action == "opened"]
-    named = [found.upper() for found in _TICKET_IN_BRANCH.findall(branch)]
-    named += tickets(turns[0].said_by("user"))[:1]
+    named = [*branch_tickets(branch), *tickets(turns[0].said_by("user"))]
     # On a trunk, one conversation may open many PRs that have nothing to do with each other.
     own = {f"#{number}" for number in (opened[-1:] if branch in TRUNKS else opened)}
     return {f"branch:{name}" for name in _feature(conversation)} | own | set(named[:1])
@@ -200,9 +209,23 @@ def _feature(conversation: Conversation) -> list[str]:
     return [] if conversation.branch in TRUNKS else [conversation.branch]
 
 
-def _loaded(db: Connection, rows: list[tuple[int, str]]) -> Iterator[Conversation]:
-    places = dict.fromkeys((segments.segment_of(slot), branch) for slot, branch in rows)
-    found = (load(db, segment, branch) for segment, branch in places)
+def _loaded(
+    db: Connection, rows: list[tuple[int, str]], before: float = inf
+) -> Iterator[Conversation]:
+    """Work that began on a trunk and moved to a branch stands where it ended."""
+    query = """SELECT branch FROM activity NOT INDEXED WHERE slot BETWEEN ? AND ? AND is_work
+               AND at < ? ORDER BY slot DESC LIMIT 1"""
+
+    def places() -> Iterator[tuple[int, str]]:
+        seen = set()
+        for segment, branch in dict.fromkeys((segments.segment_of(s), b) for s, b in rows):
+            if branch in TRUNKS:
+                (branch,) = db.execute(query, (*segments.slots(segment), before)).fetchone()
+            if (segment, branch) not in seen:
+                seen.add((segment, branch))
+                yield segment, branch
+
+    found = (load(db, segment, branch, before) for segment, branch in places())
     return (conversation for conversation in found if conversation and conversation.is_a_persons)
 
 

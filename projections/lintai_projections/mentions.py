@@ -29,6 +29,7 @@ FILE = "file:"
 RAN_COMMANDS = "commands:"
 STATES_RULE = "rule:"
 MAX_NAMED = 32
+_TICKET_IN_BRANCH = r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)"
 # A rule deep in a long prompt is part of that task's specification.
 RULE_PROMPT_CHARS = 600
 _LASTING = re.compile(
@@ -44,7 +45,8 @@ def fold(db: Connection, scope: int, document: Document) -> None:
     row = (slot, scope, document.stamp.branch, document.at, is_work(document))
     db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
     db.execute("DELETE FROM mentions WHERE slot = ?", (slot,))
-    names = dict.fromkeys([*document.tickets, *references(document.content)], False)
+    named = [*branch_tickets(document.stamp.branch), *document.tickets]
+    names = dict.fromkeys([*named, *references(document.content)], False)
     names |= dict.fromkeys(_own_names(document), True)
     rows = [(slot, name, scope, is_own) for name, is_own in names.items()]
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
@@ -54,6 +56,11 @@ def is_work(document: Document) -> bool:
     """Whether it is a turn of a conversation's main line, which no script began."""
     is_aside = document.subagent or document.rewound or document.superseded_by
     return document.is_turn and not is_aside and "script" not in document.origins
+
+
+def branch_tickets(branch: str) -> list[str]:
+    """Such as "ENT-221" of `alex/ent-221-totals`."""
+    return [found.upper() for found in re.findall(_TICKET_IN_BRANCH, branch)]
 
 
 def references(text: str) -> list[str]:

@@ -111,3 +111,13 @@ def test_a_conversations_id_gives_its_outline_in_pages(cli, tools, talk):
     for before, id, after in zip(ids, ids[1:-1], ids[2:], strict=False):
         memory = tools("get_memory", id=id)
         assert (memory["previous_id"], memory["next_id"]) == (before, after)
+
+
+def test_a_file_may_be_named_by_its_absolute_path(machine, tools, three):
+    assert animals(tools("list_memories", file=str(machine.repo / "x/a.py"))) == {"otter"}
+
+
+def test_an_outline_marks_what_was_superseded(machine, cli, three):
+    newt, _, otter = machine.memory().recent(3)
+    cli("supersede", otter.id, newt.id)
+    assert "superseded" in cli("show", three["otter"].session)

@@ -39,3 +39,19 @@ def test_a_pin_follows_a_correction_and_comes_back_when_that_is_withdrawn(machin
     cli("pin", old)
     assert fence.injected_ids(talk().start()) == [old]
     assert cli.found("office opens") == ["The office opens at eight."]
+
+
+def test_two_pins_that_differ_in_one_sentence_are_both_given(machine, cli, talk):
+    for place in ("Staging is in Dublin.", "Production is in Ohio."):
+        pinned(machine, cli, f"Deploy with make release. Ask Dana first. {place}")
+    told = talk().start()
+    assert "Dublin" in told and "Ohio" in told
+
+
+def test_a_pinned_turn_is_whole_and_leaves_its_conversation_in_the_briefing(machine, cli, talk):
+    rule = "Invoices must be numbered without gaps."
+    own = talk().turn("Here is some background on the shop. " * 5 + rule, "Understood.")
+    cli("pin", machine.memory().recent(1)[0].id)
+    own.turn("Add the numbering.", "Invoices now take their number from a sequence.")
+    told = talk().start()
+    assert rule in told and "from a sequence" in told

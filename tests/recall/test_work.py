@@ -125,3 +125,51 @@ def test_a_handoff_is_of_this_branch_or_of_a_conversation(cli, history):
     assert "Upgraded the driver." in cli("handoff")
     assert cli.json("handoff", first.session[:8])["session_ids"] == [first.session]
     assert "no work on 'nowhere'" in cli.refusal("handoff", "nowhere")
+
+
+def test_work_that_moved_from_main_to_a_branch_stands_where_it_ended(machine, cli, talk, worked):
+    own = worked("Round the cart totals.", "They round half up. Shall I commit?", days=2)
+    own.branch = "fix/totals"
+    worked("Yes.", "Opened the PR.", COMMIT, OPENED, branch="fix/totals", days=1, going_on=own)
+    machine.git("checkout", "-q", "main")
+    for text in (talk().start(), talk().ask("Where did we leave off?"), cli("handoff")):
+        assert "PR #186 opened" in text and "Shall I commit?" not in text
+    assert "Round the cart totals." in cli("handoff")
+
+
+@pytest.mark.parametrize(
+    "last", ["Backfilled all invoices of March.", "The ledger is fine. Remaining: nothing."]
+)
+def test_what_was_done_since_is_not_left_to_do(cli, worked, last):
+    own = worked("Round totals.", f"{STATE}\n\n{LEFT}", days=2)
+    worked("Go on.", last, going_on=own)
+    assert last in cli("handoff") and "Left to do" not in cli("handoff")
+
+
+def test_a_piece_of_work_has_the_title_and_pr_of_all_its_conversations(machine, cli, talk, worked):
+    worked("Round totals.", STATE, OPENED, branch="alex/ent-221-totals", days=3)
+    worked("Rename the helper variable in cart.", "Renamed.", branch="alex/ent-221-totals", days=2)
+    worked("Upgrade the Postgres driver.", "Upgraded.")
+    assert '"Round cart totals" | on alex/ent-221-totals | PR #186 opened' in talk().start()
+    assert cli.json("handoff", "ent-221")["title"] == "Round cart totals"
+    assert "Renamed." in talk().ask("Where are we with ENT-221?")
+
+
+def test_a_question_about_a_time_gets_the_state_of_that_time(talk, worked):
+    own = worked("Translate the checkout page.", "It is in Welsh now.", days=1)
+    worked("Translate the checkout emails.", "They are in Irish now.", going_on=own)
+    told = talk().ask("What did we do yesterday?")
+    assert "Welsh" in told and "Irish" not in told
+
+
+@pytest.mark.parametrize("prompt", ["No, leave it off for now.", "What's the latest command?"])
+def test_what_only_sounds_like_a_question_about_the_state_gets_nothing(worked, history, prompt):
+    assert worked("Add a dark theme.", "Added. Turn it on by default?").ask(prompt) == ""
+
+
+def test_without_a_branch_a_handoff_is_of_the_latest_work(machine, cli, worked):
+    machine.git("checkout", "-q", "--detach")
+    assert "no conversation yet" in cli.refusal("handoff")
+    worked("Upgrade the Postgres driver.", "Upgraded the driver.")
+    machine.git("checkout", "-q", "--detach")
+    assert "Upgraded the driver." in cli("handoff")
