@@ -4,13 +4,16 @@ import re
 
 TAG = "lint-ai-memory"
 OPEN, CLOSE = f"<{TAG}>", f"</{TAG}>"
+# Rules are instructions, and so stand apart from the recalled data.
+RULES_TAG = "lint-ai-rules"
+_TAGS = f"(?:{TAG}|{RULES_TAG})"
 
-_LOOKS_LIKE_TAG = re.compile(rf"(?:<|&lt;|＜)(?=[\s/]{{0,20}}{TAG})", re.IGNORECASE)
+_LOOKS_LIKE_TAG = re.compile(rf"(?:<|&lt;|＜)(?=[\s/]{{0,20}}{_TAGS})", re.IGNORECASE)
 # Some clients escape the brackets.
-_OPENING = re.compile(rf"((?:<|&lt;){TAG}(?:>|&gt;))")
-_CLOSING = re.compile(rf"(?:<|&lt;)/{TAG}(?:>|&gt;)")
+_OPENING = re.compile(rf"((?:<|&lt;){_TAGS}(?:>|&gt;))")
+_CLOSING = re.compile(rf"(?:<|&lt;)/{_TAGS}(?:>|&gt;)")
 # A block that was cut short ends with its last quoted row.
-_ROWS = re.compile(r"\r?\n(?:[ \t]*+(?:Recalled |\[|>|&gt;)[^\n]*+\n?)++")
+_ROWS = re.compile(r"\r?\n(?:[ \t]*+(?:Recalled |Standing rules |\[|>|&gt;)[^\n]*+\n?)++")
 _ITEM_ID = re.compile(r"^\[([0-9a-f]{16})\]", re.MULTILINE)
 
 
@@ -20,7 +23,7 @@ def defuse(text: str) -> str:
 
 
 def without_blocks(text: str) -> str:
-    if TAG not in text:
+    if TAG not in text and RULES_TAG not in text:
         return text
     head, *rest = _OPENING.split(text)
     kept = [head]

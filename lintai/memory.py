@@ -173,9 +173,12 @@ class MemoryService:
     def pins_notice(self) -> str:
         """Empty unless the pins have outgrown the briefing."""
         from lintai.recall.pins import overflow_notice
+        from lintai.rules import briefing, rulebook
 
+        rules = briefing.compose(rulebook.in_force(self), self.project, self.adapter.instructions)
+        taken = rules.bytes_from_recall
         return self.read(
-            lambda live, scope: overflow_notice(live.db, scope.number, self.project), ""
+            lambda live, scope: overflow_notice(live.db, scope.number, self.project, taken), ""
         )
 
     def _curatable(self, id: str) -> Document:

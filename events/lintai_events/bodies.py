@@ -19,6 +19,8 @@ Origin = Literal[
     "scheduled",
     "script",
 ]
+# The user ran a command, typed an unmistakable rule, or was rightly quoted by the agent.
+Acceptance = Literal["command", "typed", "quote"]
 
 
 class Stamp(Value, frozen=True, kw_only=True):
@@ -156,6 +158,27 @@ class Superseded(Value, frozen=True, kw_only=True):
     by: str
 
 
+class RuleStated(Value, frozen=True, kw_only=True):
+    """A standing instruction. The subject is its id. It has no effect until it is accepted."""
+
+    at: int
+    text: str
+    quote: str = ""  # The words that it rests on, if it is worded differently.
+    copy_of: str = ""  # The turn that it comes from, and is erased with.
+    author: str = ""  # In a shared log, whose rule it is.
+
+
+class RuleAccepted(Value, frozen=True, kw_only=True):
+    """The subject holds on this node. No export or shared log carries this event."""
+
+    by: Acceptance
+    text_digest: str  # So that no other log can put another text in the rule's place.
+
+
+class RuleRemoved(Value, frozen=True):
+    """The subject, a rule or a suggestion, is not wanted."""
+
+
 class TurnSkipped(Value, frozen=True):
     """The subject was made while memory was off, and may never be captured."""
 
@@ -189,6 +212,7 @@ class HookRan(Value, frozen=True, kw_only=True):
     reset: bool = False  # The conversation's context was emptied just before.
     shown: tuple[Considered, ...] = ()
     held: tuple[Considered, ...] = ()
+    rules: tuple[str, ...] = ()  # The ids of those that it injected.
 
 
 class MemoryEnabled(Value, frozen=True, kw_only=True):
@@ -211,6 +235,9 @@ Body = (
     | Pinned
     | Unpinned
     | Superseded
+    | RuleStated
+    | RuleAccepted
+    | RuleRemoved
     | TurnSkipped
     | TranscriptRead
     | HookRan

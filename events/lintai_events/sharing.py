@@ -5,6 +5,8 @@ from lintai_events.bodies import (
     DocumentAdded,
     Pinned,
     RequestAccepted,
+    RuleRemoved,
+    RuleStated,
     Superseded,
     TurnCaptured,
     Unpinned,
@@ -13,10 +15,10 @@ from lintai_events.erasure import Forgotten
 
 # The later of two wins, so all nodes must meet them in the database's order.
 Curation = Pinned | Unpinned | Superseded
-Authored = TurnCaptured | DocumentAdded
+Authored = TurnCaptured | DocumentAdded | RuleStated
 
 
 def is_shared(body: Body | None) -> bool:
     if isinstance(body, Forgotten):
         return not body.by_age  # One node's age limit is not the team's.
-    return isinstance(body, Authored | Curation | RequestAccepted)
+    return isinstance(body, Authored | Curation | RequestAccepted | RuleRemoved)

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from lintai_events.bodies import DocumentAdded, TurnCaptured
+from lintai_events.bodies import DocumentAdded, RuleStated, TurnCaptured
 from lintai_events.erasure import SPARED_TYPES, Forgotten, RecordingsErased
 from lintai_events.event import Event
 from lintai_events.recorded import RECORDED_TYPES
@@ -38,9 +38,11 @@ def is_barred(db: Connection, event: Event, is_restored: bool) -> bool:
     elif is_recorded or isinstance(event.body, TurnCaptured):
         # Its transcript may be read again on another branch, and so into another scope.
         return bool(event.subject and db.execute(_TOMBSTONES, (event.subject,)).fetchone())
-    elif isinstance(plan := event.body, DocumentAdded) and plan.concept == "plan":
+    elif isinstance(copy := event.body, RuleStated) or (
+        isinstance(copy, DocumentAdded) and copy.concept == "plan"
+    ):
         return any(
-            db.execute(_TOMBSTONES, (id,)).fetchone() for id in (event.subject, plan.copy_of)
+            db.execute(_TOMBSTONES, (id,)).fetchone() for id in (event.subject, copy.copy_of)
         )
     return is_forgotten(db, event.scope, event.subject)
 

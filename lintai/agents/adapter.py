@@ -68,5 +68,7 @@ class Adapter(Struct, frozen=True):
     transcript_patterns: tuple[str, ...] = ("*.jsonl",)
     # The command that resumes a conversation, given its id as one more argument.
     resume: str = ""
+    # The project's instructions file. Of several, the client reads the first that exists.
+    instructions: tuple[str, ...] = ()
     # The field of an answer that is shown to the user, and not to the model; empty if none is.
     notice_field: str = "systemMessage"

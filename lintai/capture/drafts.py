@@ -16,6 +16,7 @@ from lintai.capture.request import plans_of
 from lintai.capture.stamps import stamp_now
 from lintai.capture.turns import Turn
 from lintai.project import Project
+from lintai.rules.drafts import typed_rules
 from lintai.scopes import BRANCH, kind_of
 from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, Stamp, TurnCaptured, TurnSkipped
 from lintai_events.erasure import Forgotten
@@ -84,7 +85,7 @@ class Drafter(Struct, frozen=True):
         revision = (str(record.extent), str(record.finished), str(CAPTURE_VERSION))
         key = event_id("turn", home, id, *revision)
         draft = Draft(record, key, self.scope, self.provider, session, id)
-        return [draft, *self._plans(turn, record, draft, home)]
+        return [draft, *self._plans(turn, record, draft, home), *typed_rules(record, draft)]
 
     def _plans(self, turn: Turn, record: TurnCaptured, of: Draft, home: str) -> Iterator[Draft]:
         """A plan's event id comes from its text, so it belongs to the first turn that has it."""

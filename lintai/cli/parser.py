@@ -11,7 +11,7 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from lintai import __version__
 from lintai.cli import help_pages
-from lintai.cli.table import ENTRIES, MEANT, words_after
+from lintai.cli.table import DEFAULT_COMMANDS, ENTRIES, MEANT, words_after
 from lintai.errors import LintaiError
 
 HELP_FLAGS = ["-h", "--help"]
@@ -34,6 +34,12 @@ class Group(TyperGroup):
         if cmd_name not in words_after(self.path):
             return None
         return load(f"{self.path} {cmd_name}".lstrip())
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lacks_command = not args or (args[0].startswith("-") and args[0] not in HELP_FLAGS)
+        if lacks_command and self.path in DEFAULT_COMMANDS:
+            args = [DEFAULT_COMMANDS[self.path], *args]
+        return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         known = words_after(self.path)

@@ -88,6 +88,29 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai forget --older-than 6mo --yes",
         ), "forgetting"),
     ),
+    "Rules": (
+        Entry("rules list", "rules.list_", "List the rules that every conversation is told", (
+            "lintai rules",
+            "lintai rules --json",
+        ), "rules"),
+        Entry("rules add", "rules.add", "Add a rule, for this project or for all of yours", (
+            "lintai rules add 'Open pull requests as drafts.'",
+            "lintai rules add --user 'Answer in British English.'",
+        ), "rules"),
+        Entry("rules suggest", "rules.suggest", "Find rules in what you have said", (
+            "lintai rules suggest",
+        ), "rules"),
+        Entry("rules accept", "rules.accept", "Make a rule of a suggestion", (
+            "lintai rules accept 96da",
+        ), "rules"),
+        Entry("rules remove", "rules.remove", "Remove a rule, or dismiss a suggestion", (
+            "lintai rules remove 96da",
+        ), "rules"),
+        Entry("rules write", "rules.write", "Keep the rules in CLAUDE.md or AGENTS.md", (
+            "lintai rules write",
+            "lintai rules write AGENTS.md --yes",
+        ), "rules"),
+    ),
     "Check": (
         Entry("status", "switches.status", "Show the switches, the store and recent faults", (
             "lintai status",
@@ -172,6 +195,8 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
 }
 # fmt: on
 ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}
+# What a group does when no command follows it.
+DEFAULT_COMMANDS = {"rules": "list"}
 # What other tools call it.
 MEANT = {
     "add": "remember",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from lintai.capture.spelling import comparable, rendered
-from lintai_events.bodies import DocumentAdded, ScratchpadWritten, Stamp, TurnCaptured
+from lintai_events.bodies import DocumentAdded, RuleStated, ScratchpadWritten, Stamp, TurnCaptured
 from lintai_events.event import Event
 from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
 
@@ -15,6 +15,7 @@ from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, Promp
 KINDS = {
     "TurnCaptured": "turn",
     "DocumentAdded": "note",
+    "RuleStated": "rule",
     "ScratchpadWritten": "scratchpad",
     **dict.fromkeys(RECORDED_TYPES, "recording"),
 }
@@ -67,6 +68,8 @@ def statements(event: Event) -> list[str]:
             return [request, result]
         case DocumentAdded(content=text) | StepRecorded(step=PromptStep(text=text)):
             return [text]
+        case RuleStated(text=text, quote=quote):
+            return [text, quote]
         case StepRecorded(step=AnswerStep(text=str(answer))):
             return [answer]
         case ScratchpadWritten(value=value):

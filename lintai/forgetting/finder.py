@@ -15,7 +15,7 @@ from lintai_events.bodies import DocumentAdded, ScratchpadWritten, TurnCaptured
 from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, InjectionStep, StepRecorded
-from lintai_projections import documents, scratchpad, segments
+from lintai_projections import documents, rules, scratchpad, segments
 from lintai_projections.documents import SUMMARY, Document
 from lintai_projections.generation import Generation
 
@@ -64,6 +64,7 @@ class Finder:
         found = segments.find_scope(live.db, scope)
         self._number = found.number if found else -1
         self._first_session = cache(self._find_first_session)
+        self._rules = cache(lambda: rules.read(log, scope).rules)
 
     def resolve(self, given: str) -> str:
         """The subject that an id stands for; empty if there is none."""
@@ -140,9 +141,10 @@ class Finder:
         return [sample_of(said) for said in texts.values() if said]
 
     def is_kept(self, subject: str) -> bool:
-        """Whether forgetting it would take a pinned memory."""
-        family = map(self._document, {event.subject for event in self._family([subject])})
-        return any(document and document.pinned for document in family)
+        """Whether forgetting it would take a pinned memory, or a rule that holds."""
+        family = {event.subject for event in self._family([subject])}
+        is_pinned = any(document and document.pinned for document in map(self._document, family))
+        return is_pinned or any(rule.holds and rule.id in family for rule in self._rules())
 
     def _recorded(self) -> Iterator[Event]:
         return (e for e in self._log.about(self._scope) if isinstance(e.body, StepRecorded))

@@ -81,9 +81,10 @@ def handle(
         started = min(deadline - (budget_ms(env) - RESERVE_MS) / 1000, time.monotonic())
         run = HookRun(memory, call, deadline, bool(replay), started)
         text = run.answer()
+        notice = None if replay else notices.of_rules(memory, call, run.rules)
         answered = True
         # If the relay has given up this raises, and nothing counts as shown.
-        _answer(send, memory.adapter, hook, text, None)
+        _answer(send, memory.adapter, hook, text, notice)
         run.record()
         if is_cold and (shared := store.shared) and shared.ledger.count_unsent():
             _exchange(store, deadline)

@@ -19,6 +19,8 @@ from lintai.memory import MemoryService
 from lintai.recall import actions, briefing
 from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block
 from lintai.recall.injector import Injector
+from lintai.rules import briefing as rules_briefing
+from lintai.rules import rulebook, upgrade
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.log import LogBusy
@@ -39,6 +41,7 @@ WAIT_SHARE = 0.25
 TASK_SECONDS, TASK_POLL_SECONDS = 0.3, 0.02
 # Stands in a fork's context for what it inherited, until its transcript is written and tells.
 UNREAD_HISTORY = "unread"
+_BRIEFED = ("start", "resume", "compacted", "subagent-start")
 
 
 class HookRun:
@@ -59,6 +62,7 @@ class HookRun:
         self._drafter = memory.drafter()
         self._turn = digest(call.turn_id, size=4) if call.turn_id else ""
         self._block: Block | None = None
+        self.rules = rules_briefing.RulesBlock()
         self._is_reset = call.moment == "compacted"
         self._recorded = False
         self._waiting: list[Draft] = []
@@ -92,12 +96,16 @@ class HookRun:
             case "subagent-start":
                 task = call.text or self._subagent_task()
                 self._recall(PROMPT_BYTES, task or None)
-        return self._block.text() if self._block else ""
+        return self._text()
 
     def record(self) -> None:
         """Appends the hook's own event, unless that went with its capture."""
         if not self._recorded:
             self._append([*self._waiting, *self._own_events()])
+
+    def _text(self) -> str:
+        recalled = self._block.text() if self._block else ""
+        return "\n".join(filter(None, (self.rules.text, recalled)))
 
     def _capture(self, ending: Ending) -> None:
         cursor = self._cursor() or self._new_cursor()
@@ -129,10 +137,30 @@ class HookRun:
 
     def _recall(self, budget: int, query: str | None = None) -> None:
         """Without a query, a briefing."""
-        if self._drafter.switches.memory and query != "":
+        if not self._drafter.switches.memory:
+            return
+        if self._call.moment in _BRIEFED or self._call.opens or self._call.compacted_at:
+            self._brief_rules()
+        if query != "":
             self._block = self._memory.read(
                 lambda live, scope: self._compose(live, scope, budget, query), None
             )
+
+    def _brief_rules(self) -> None:
+        call, memory = self._call, self._memory
+        if not self._in_replay:
+            upgrade.adopt_old_rules(memory)
+        if not (rules := rulebook.in_force(memory)):
+            return
+        if call.opens or call.moment not in ("start", "compacted"):
+            context = memory.store.projections.read(
+                lambda live: contexts.find(live.db, call.session, call.agent), memory.until
+            )
+            self._is_reset = self._has_missed_compaction(context)
+            if not self._is_reset:
+                is_due = call.moment in _BRIEFED or call.opens
+                rules = [rule for rule in rules if is_due and rule.id not in context.items]
+        self.rules = rules_briefing.compose(rules, memory.project, memory.adapter.instructions)
 
     def _compose(self, live: Generation, scope: Scope, budget: int, query: str | None) -> Block:
         call, memory = self._call, self._memory
@@ -141,6 +169,7 @@ class HookRun:
             self._is_reset, context = True, Context()  # Nothing of the old context is left.
         briefs = query is None or self._is_reset or (call.opens and not context.last_hook)
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
+        block.room -= self.rules.bytes_from_recall
         branch = branch_name(git.head(memory.project).branch, memory.redact)
         injector = Injector(live.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG:
@@ -242,10 +271,11 @@ class HookRun:
             reset=self._is_reset,
             shown=tuple(item for item, _ in block.shown) if block else (),
             held=tuple(block.held) if block else (),
+            rules=self.rules.ids,
         )
         drafts = [Draft(ran, event_id(), self._memory.scope, self._memory.provider, call.session)]
         if self._drafter.switches.recording and call.session:
-            drafts += hook_steps(self._drafter, call, ran, block)
+            drafts += hook_steps(self._drafter, call, ran, block, self._text())
         return drafts
 
     def _append(self, drafts: list[Draft]) -> None:

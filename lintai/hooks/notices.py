@@ -6,6 +6,9 @@ from pathlib import Path
 
 from lintai import faults
 from lintai.agents.adapter import Call
+from lintai.memory import MemoryService
+from lintai.rules import announcing
+from lintai.rules.briefing import RulesBlock
 from lintai.store import Store
 from lintai_events.event import digest
 
@@ -27,6 +30,13 @@ def of_failure(store: Store, call: Call, fault: str) -> str | None:
                 _remove_old(name.parent)
                 return f"lintai: Memory is not working. {fault}" if count == 2 else None
     return None
+
+
+def of_rules(memory: MemoryService, call: Call, injected: RulesBlock) -> str | None:
+    if call.moment not in _HEARD or not memory.adapter.notice_field:
+        return None
+    notice = " ".join(filter(None, (announcing.new_rules(memory), injected.warning)))
+    return f"lintai: {notice}" if notice else None
 
 
 def _remove_old(folder: Path) -> None:

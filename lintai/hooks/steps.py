@@ -14,7 +14,9 @@ from lintai_events.event import Draft, event_id
 from lintai_events.recorded import CheckoutStep, HookStep, InjectionStep
 
 
-def hook_steps(drafter: Drafter, call: Call, ran: HookRan, block: Block | None) -> list[Draft]:
+def hook_steps(
+    drafter: Drafter, call: Call, ran: HookRan, block: Block | None, text: str
+) -> list[Draft]:
     recorder = Recorder(drafter, call.session)
     now, agent = times.now(), call.agent or None
     hook = HookStep(
@@ -23,7 +25,7 @@ def hook_steps(drafter: Drafter, call: Call, ran: HookRan, block: Block | None) 
         hook=call.hook,
         moment="start" if call.opens else call.moment,
         ms=ran.ms,
-        context_bytes=byte_size(block.text()) if block else 0,
+        context_bytes=byte_size(text),
         injected=len(ran.shown),
         held=len(ran.held),
     )

@@ -12,12 +12,13 @@ from lintai.hooks.handler import USER_ERRORS, report_fault
 from lintai.mcp_server import tools
 from lintai.mcp_server.binding import DRIFT, Binding, BoundMemory
 from lintai.mcp_server.memory_tools import MEMORY_TOOLS
+from lintai.mcp_server.remember_tool import REMEMBER
 from lintai.mcp_server.tool import FIELD_CHARS, explain, schema_of
 from lintai.project import Project, Tracker
 from lintai.store import Store
 from lintai.views import Json
 
-TOOLS = tools.TOOLS | MEMORY_TOOLS
+TOOLS = tools.TOOLS | {"remember": REMEMBER} | MEMORY_TOOLS
 
 
 def described() -> list[types.Tool]:

@@ -5,12 +5,9 @@ from itertools import islice
 from lintai.recall import commands, pins, progress, work
 from lintai.recall.block import Item
 from lintai.recall.injector import Injector
-from lintai.recall.lines import checksums
-from lintai.recall.rules import standing_rules
 from lintai.recall.work import Conversation
 from lintai_projections import segments
 
-RULES = 6
 # For the latest conversations on this branch. A new branch gets the project's latest one.
 STATE_BYTES = (1150, 750)
 OTHER_PIECES = 3
@@ -24,10 +21,6 @@ COMMANDS = 4
 def brief(injector: Injector) -> None:
     pins.inject_pins(injector)
     pins.inject_notes(injector, kept_room=STATE_BYTES[0])
-    for rule in islice(standing_rules(injector.db, injector.scope), RULES):
-        if not (injector.context.holds(rule.document) or injector.knows(rule.quotes[0].text)):
-            injector.block.add(rule)
-            injector.known.update(checksums(rule.quotes[0].text))
     injector.block.new_section()
     own, others = recent_work(injector)
     for conversation, room in zip(own, STATE_BYTES, strict=False):

@@ -53,14 +53,15 @@ def inject_notes(injector: Injector, kept_room: int) -> None:
             _add(injector, item)
 
 
-def overflow_notice(db: Connection, scope: int, project: Project) -> str:
+def overflow_notice(db: Connection, scope: int, project: Project, rules_bytes: int) -> str:
     """For the user, if a briefing cannot hold every pin whole."""
-    injector = Injector(db, scope, Context(), Block(project, BRIEFING_BYTES), "")
+    room = BRIEFING_BYTES - rules_bytes
+    injector = Injector(db, scope, Context(), Block(project, room), "")
     cut, left_out = inject_pins(injector)
     if not (cut or left_out):
         return ""
     return (
-        f"A briefing holds {BRIEFING_BYTES:,} bytes, and {PIN_BYTES:,} of one pin. Of your pins, "
+        f"A briefing holds {room:,} bytes, and {PIN_BYTES:,} of one pin. Of your pins, "
         f"it cuts {cut} short and leaves out {left_out}. Shorten or unpin some."
     )
 

@@ -28,7 +28,8 @@ _LEFT_TO_DO = re.compile(
         | still\ (?:open|to\ do) | to-?dos? | follow-ups? | open\ (?:questions|items|issues)
         | what(?:'s|\ is)\ (?:left|next) | left\ to\ do | known\ (?:issues|limitations)
         | nächste\ schritte | próximos\ pas+os | prochaines\ étapes | следующие\ шаги
-        | 次のステップ | 残課題 | 下一步 ) [*\s]{0,4} (?: [:：](?![*\s]{0,4}(?:none|nothing|0)\b) | $ )
+        | 次のステップ | 残課題 | 下一步 )
+        [*\s]{0,4} (?: [:：](?![*\s]{0,4}(?:none|nothing|0)\b) | $ )
       | \bnot\ yet\ (?:been\ )?(?:implemented|started|fixed|tested|addressed)\b
       | \bstill\ needs?\ (?:an?|the\ same|to\ be)\b"""
 )

@@ -19,6 +19,7 @@ LOCAL_TYPES = frozenset(
         "MemoryDisabled",
         "RecordingSet",
         "RecordingsErased",
+        "RuleAccepted",
     )
 )
 # The years 1 and 9999, less a day for time zones: a date outside them could not be shown.

@@ -22,6 +22,7 @@ from lintai_events.recorded import STEP_TEXTS
 _TEXTS = frozenset(
     (
         *("request", "result", "content", "title", "source", "speaker", "author", "headings"),
+        *("text", "quote"),
         *("paths", "passed_as", "subject", "tickets", "commands", "namespace", "key", *STEP_TEXTS),
     )
 )

@@ -13,7 +13,7 @@ from lintai_events.event import Event, digest
 from lintai_projections import documents, records
 
 # Several times what capture keeps of a turn, and of a recorded step.
-MAX_BODY_BYTES = {"turn": 64_000, "recording": 1_000_000}
+MAX_BODY_BYTES = {"turn": 64_000, "rule": 16_000, "recording": 1_000_000}
 MAX_NESTING = 100
 _TIMES = ("at", "expires")
 _FREE_FORM = ("metadata", "value")

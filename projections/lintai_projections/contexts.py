@@ -63,6 +63,7 @@ def fold(db: Connection, event: Event) -> None:
                 )
             for memory in shown:
                 _add(db, event.session, agent, (memory.id, *memory.lines))
+            _add(db, event.session, agent, event.body.rules)
         case TranscriptRead(present=present):
             _add(db, event.session, "", tuple(map(_inherited, present)))
 

@@ -8,7 +8,6 @@ import re
 from sqlite3 import Connection
 
 from lintai_projections.documents import Document
-from lintai_projections.text.lines import split_lines
 from lintai_projections.text.references import commit_ids, tickets
 
 SCHEMA = """
@@ -27,15 +26,8 @@ COMMIT_DIGITS = 7
 FILE = "file:"
 # A turn that ran a build, test or lint command with success has this name.
 RAN_COMMANDS = "commands:"
-STATES_RULE = "rule:"
 MAX_NAMED = 32
 _TICKET_IN_BRANCH = r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)"
-# A rule deep in a long prompt is part of that task's specification.
-RULE_PROMPT_CHARS = 600
-_LASTING = re.compile(
-    r"(?i)\b(?:from now on|going forward|our (?:convention|policy|rule) is)\b|以后都|今後は"
-    r"|^(?:please )?(?:always|never(?! mind)) \w"
-)
 
 
 def fold(db: Connection, scope: int, document: Document) -> None:
@@ -69,13 +61,6 @@ def references(text: str) -> list[str]:
     return list(dict.fromkeys([*tickets(text), *commits]))[:MAX_NAMED]
 
 
-def stated_rules(document: Document) -> list[str]:
-    """The sentences with which the user said that something is to hold from now on."""
-    typed = document.said_by("user") if document.is_turn else ""
-    lines = split_lines(typed) if len(typed) <= RULE_PROMPT_CHARS else []
-    return [line for line in lines if _LASTING.search(line) and not line.endswith("?")]
-
-
 def _own_names(document: Document) -> list[str]:
     """Of what it made or worked on, rather than only named."""
     return [
@@ -83,5 +68,4 @@ def _own_names(document: Document) -> list[str]:
         *(f"#{pull.number}" for pull in document.pull_requests),
         *(FILE + path for path in document.paths),
         *([RAN_COMMANDS] if document.commands else []),
-        *([STATES_RULE] if stated_rules(document) else []),
     ]

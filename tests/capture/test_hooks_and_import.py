@@ -7,7 +7,6 @@ from contextlib import closing
 
 import pytest
 
-from lintai.capture.record import WORK_BYTES
 from lintai.hooks import handler
 from lintai.transfer.soundness import MAX_BODY_BYTES
 from tests.capture.made_up import HEX, chars, key_rows, leaks, pem, token
@@ -117,7 +116,7 @@ def test_a_record_is_bounded_and_keeps_head_and_conclusion(machine, talk, filler
         chat.tool("Bash", {"command": f"{number}{row}"}, f"error: {row}", failed=True)
     chat.stop(f"Heading {long} conclusion")
     (body,), (turn,) = bodies(machine), machine.turns()
-    limit = WORK_BYTES + len(json.dumps(json.loads(body)["request"], ensure_ascii=False).encode())
+    limit = 33_000 + len(json.dumps(json.loads(body)["request"], ensure_ascii=False).encode())
     assert max(len(body.encode()), len(turn["content"].encode())) <= limit < MAX_BODY_BYTES["turn"]
     for word in ("Opening", "question", "Heading", "conclusion", "error:", ".py"):
         assert word in turn["content"]

@@ -7,7 +7,6 @@ import uuid
 import pytest
 
 from lintai import times
-from lintai.capture.record import WORK_BYTES
 from lintai.forgetting.upkeep import keep_up
 from lintai.settings import Settings
 from lintai_events.bodies import DocumentAdded, HookRan, Pinned, ScratchpadWritten, TurnCaptured
@@ -118,7 +117,7 @@ def test_huge_prompts_are_capped_and_pruning_shrinks_the_store(machine, talk, cl
         conversation.write(f"{number} {page[number * 20 :]}", "Read it.")
     assert len(page) > 1_000_000 and cli.json("import")["imported"] == 200
     conversation.path.unlink()
-    assert sql(machine, "SELECT max(length(body)) FROM bodies")[0][0] <= WORK_BYTES
+    assert sql(machine, "SELECT max(length(body)) FROM bodies")[0][0] <= 20_000
     before = cli.json("status")
     assert before["disk_bytes"] < 200 * len(page) / 10
     cli("config", "retention", "90d")

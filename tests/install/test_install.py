@@ -133,11 +133,11 @@ def test_a_project_install_hides_no_status_line(cli, bare, where):
 
 def test_an_older_skill_of_ours_is_upgraded(cli, skill, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr(wiring, "SKILL", "An older text.\n")
+        older.setitem(wiring.SKILLS, "lint-ai-memory", "An older text.\n")
         cli("install")
     skill.write_bytes(skill.read_bytes().replace(b"\n", b"\r\n"))
     cli("install")
-    assert skill.read_text().startswith(wiring.SKILL)
+    assert skill.read_text().startswith(wiring.SKILLS["lint-ai-memory"])
 
 
 @pytest.mark.parametrize("line_end", [b"\r\n", b"  \n", b"\n\n"])

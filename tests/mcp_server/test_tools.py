@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 
 READERS = {"search", "get_memory", "list_memories", "info", "lint_ai_status"}
 READERS |= {"memory.recall", "memory.list_scopes", "memory.status", "memory.scratchpad_grep"}
-WRITERS = {"record_session", "enable_lint_ai", "disable_lint_ai"}
+WRITERS = {"remember", "record_session", "enable_lint_ai", "disable_lint_ai"}
 WRITERS |= {"memory.ingest", "memory.forget", "memory.record_decision", "memory.record_edit"}
 WRITERS |= {f"memory.scratchpad_{verb}" for verb in ("write", "read", "consolidate")}
 

@@ -43,6 +43,21 @@ def test_clones_share_memory_by_their_remote_and_other_repositories_do_not(clone
     assert bob.json("rebuild", "--check")["differences"] == []
 
 
+def test_a_teammates_rule_waits_and_is_forgotten_with_its_turn(clone):
+    ada, bob = clone("Ada"), clone("Bob")
+    rule = "From now on, sign every commit."
+    Conversation(ada).turn(rule, "I will.")
+
+    assert "<lint-ai-rules>" not in Conversation(bob).start()
+    (waiting,) = bob.json("rules", "suggest")
+    assert (waiting["text"], waiting["waiting"]) == (rule, True)
+    bob.lintai("rules", "accept", waiting["id"])
+    assert f"> {rule}\n</lint-ai-rules>" in Conversation(bob).start()
+    (own,) = ada.json("rules")
+    ada.lintai("forget", own["source"], "--yes")
+    assert bob.json("rules") == ada.json("rules") == []
+
+
 def test_switches_recordings_and_prompts_stay_on_their_machine(cluster, database, clone):
     ada, bob = clone("Ada"), clone("Bob")
     ada.lintai("record", "start")

@@ -318,6 +318,16 @@ def test_prompts_that_differ_from_what_was_typed_are_named_beforehand(machine, c
     assert all(words in warned for words in ("redacted", "without the middle", "Left out: 1"))
 
 
+def test_a_replay_is_told_the_rules_that_held_then(machine, cli):
+    id = cli.json("rules", "add", "Use pnpm.")["id"]
+    session = baseline(machine, "Paint the lanterns blue.")
+    cli("rules", "remove", id)
+    cli("rules", "add", "Use yarn.")
+
+    told = cli.json("replay", session, "--offline")[0]["context"]
+    assert "Use pnpm." in told and "yarn" not in told
+
+
 def test_offline_shows_what_each_prompt_would_be_told_and_changes_nothing(machine, cli):
     id = cli.json("remember", DECISION)["id"]
     for number in range(12):  # So many that a briefing has no room for the decision.

@@ -36,4 +36,5 @@ CLAUDE = Adapter(
     history.subagents,
     _replayer,
     resume="claude --resume",
+    instructions=("CLAUDE.md",),
 )

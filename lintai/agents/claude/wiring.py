@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 from lintai import git
 from lintai.agents.claude import history
 from lintai.agents.claude.hooks import MATCHERS, MOMENTS
-from lintai.agents.claude.skill import SKILL
+from lintai.agents.claude.skill import SKILLS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, server_entries
@@ -18,15 +18,17 @@ from lintai.install.owned_file import plan_owned, plan_removal
 from lintai.install.wiring import Obstacle, Options, Plan, Wired
 from lintai.project import Project
 
-SKILL_PATH = Path("skills/lint-ai-memory/SKILL.md")
 SHARED_SETTINGS = ".claude/settings.json"
 LOCAL_SETTINGS = ".claude/settings.local.json"
 
 
 class ClaudeWiring:
     def install(self, project: Project, options: Options) -> Plan:
-        skills = guidance.to_write(project, options, *_skills(project))
-        edits = [plan_owned(path, SKILL, options.force_skill) for path in skills]
+        edits = [
+            plan_owned(path, text, options.force_skill)
+            for name, text in SKILLS.items()
+            for path in guidance.to_write(project, options, *_skill_files(project, name))
+        ]
         servers, settings = _files(project, options)
         notes = [
             *_add_server(servers, options),
@@ -47,8 +49,11 @@ class ClaudeWiring:
                 settings.removal(settings.without(_remove_from_settings)),
             ]
         own = project.checkout / ".claude"
-        skills = guidance.to_clear(options, *_skills(project))
-        removals = [plan_removal(path) for path in skills]
+        removals = [
+            plan_removal(path)
+            for name in SKILLS
+            for path in guidance.to_clear(options, *_skill_files(project, name))
+        ]
         kept = [edit.path for edit in removals if edit.after is not None]
         emptied = [folder for edit in removals if edit.changes for folder in edit.path.parents[:2]]
         notes = [f"Kept {path}, which you have changed." for path in kept]
@@ -96,8 +101,9 @@ def _files(project: Project, options: Options) -> tuple[JsonFile, JsonFile]:
     )
 
 
-def _skills(project: Project) -> tuple[Path, Path]:
-    return project.checkout / ".claude" / SKILL_PATH, home() / SKILL_PATH
+def _skill_files(project: Project, name: str) -> tuple[Path, Path]:
+    path = Path("skills", name, "SKILL.md")
+    return project.checkout / ".claude" / path, home() / path
 
 
 def _add_server(file: JsonFile, options: Options) -> Iterator[str]:

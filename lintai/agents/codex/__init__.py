@@ -37,4 +37,5 @@ CODEX = Adapter(
     history.subagents,
     _replayer,
     resume="codex resume",
+    instructions=("AGENTS.override.md", "AGENTS.md"),
 )

@@ -37,4 +37,5 @@ GEMINI = Adapter(
     _replayer,
     transcript_patterns=history.PATTERNS,
     resume="gemini --resume",
+    instructions=("GEMINI.md",),
 )

@@ -1,0 +1,227 @@
+"""Listing, adding and removing rules, and finding them in what the user has said."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lintai import times
+from lintai.agents import DEFAULT_PROVIDER
+from lintai.cli.common import AsJson, open_memory
+from lintai.cli.output import is_terminal, paint, print_json, say, warn, wrapped
+from lintai.errors import LintaiError
+from lintai.install import edits
+from lintai.memory import MIN_ID_PREFIX, MemoryService
+from lintai.rules import briefing, rulebook, suggestions, upgrade, writing
+from lintai.rules.announcing import SHORT_ID
+from lintai.rules.instructions import FILES
+from lintai.rules.suggestions import Suggestion
+from lintai.views import Json
+from lintai.wording import counted
+from lintai_projections.rules import Rule
+
+# The clients set these in the shell that they give their model.
+AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
+RuleId = Annotated[str, typer.Argument(metavar="RULE", help="Its id, or the start of that.")]
+Personal = Annotated[bool, typer.Option("--user", help="For you, in all of your projects.")]
+_CHOICES = "[a]ccept, accept as [p]ersonal, [r]eword, [d]ismiss, [s]kip or [q]uit"
+
+
+def list_(as_json: AsJson = False) -> None:
+    """List the rules that hold here: your personal ones, and the project's."""
+    memory = _open()
+    rules = rulebook.in_force(memory)
+    if as_json:
+        print_json([_view(rule) for rule in rules])
+        return
+    for rule in rules:
+        mark = " (personal)" if rule.is_personal else ""
+        print(paint(rule.id[:SHORT_ID], "cyan"), paint(f" {rule.text}{mark}", ""))
+    if not rules:
+        say("There are no rules yet. `lintai rules suggest` looks for some in what you have said.")
+    if waiting := suggestions.waiting(memory):
+        say(f"Waiting for you in `lintai rules suggest`: {counted(len(waiting), 'rule')}.")
+    _warn_of_size(memory)
+
+
+def add(
+    text: Annotated[str, typer.Argument(help="What is to hold, in a sentence or two.")],
+    user: Personal = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a rule, which every later conversation is told. If an agent runs this, the rule waits
+    until you accept it."""
+    memory = _open()
+    if user:
+        _refuse_agents()
+    rule = rulebook.add(memory, text, None if _is_agent() else "command", is_personal=user)
+    _report(memory, rule, as_json)
+
+
+def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
+    """Make a rule of a suggestion, or of a rule that waits for you."""
+    _refuse_agents()
+    memory = _open()
+    found = _find(memory, id)
+    if isinstance(found, Suggestion):
+        found = suggestions.accept(memory, found, is_personal=user)
+    _report(memory, found, as_json)
+
+
+def remove(id: RuleId) -> None:
+    """Remove a rule, or dismiss a suggestion for good."""
+    memory = _open()
+    found = _find(memory, id)
+    if isinstance(found, Rule):
+        rulebook.remove(memory, found)
+        say(f"Removed the rule: {found.text}")
+    else:
+        suggestions.dismiss(memory, found)
+        say(f"Dismissed: {found.text}")
+
+
+def suggest(as_json: AsJson = False) -> None:
+    """List what you have said that may be a rule, best first. In a terminal, you accept, reword or
+    dismiss each."""
+    memory = _open()
+    found = suggestions.suggest(memory)
+    if as_json:
+        fields = ("id", "text", "conversations")
+        print_json(
+            [{f: getattr(s, f) for f in fields} | {"waiting": bool(s.origin)} for s in found]
+        )
+    elif not found:
+        say("There is nothing to suggest.")
+    elif _can_ask() and not _is_agent():
+        _review(memory, found)
+    else:
+        say("These may be rules. Use `lintai rules accept ID` or `lintai rules remove ID`.")
+        for suggestion in found:
+            say(suggestion.row())
+
+
+def write(
+    file: Annotated[
+        Path | None, typer.Argument(help="Default: the project's CLAUDE.md, or else AGENTS.md.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Write without asking.")] = False,
+) -> None:
+    """Keep the project's rules in a marked block of an instructions file, for your team to review
+    and commit. Shows the change first, and asks in a terminal. Personal rules are left out."""
+    memory = _open()
+    usual = [memory.project.checkout / name for name in FILES]
+    path = file or next(filter(Path.exists, usual), memory.project.checkout / "AGENTS.md")
+    if not (file or path.resolve().is_relative_to(memory.project.checkout)):
+        raise LintaiError(f"{path} is a link out of the project. Name the file to write.")
+    edit = writing.plan(path.absolute(), rulebook.of_project(memory).rules)
+    if not edit.changes:
+        say(f"{path} needs no change.")
+        return
+    say(edit.diff())
+    if yes or not _can_ask() or typer.confirm("Write this?"):
+        edits.apply([edit])
+        say(f"Wrote {path}. Review it, and commit it.")
+
+
+def _review(memory: MemoryService, found: list[Suggestion]) -> None:
+    for number, suggestion in enumerate(found, 1):
+        print(paint(f"\n{number} of {len(found)}  {suggestion.remark()}".rstrip(), "dim"))
+        print(wrapped(suggestion.text, 2))
+        try:
+            while (answer := _decide(memory, suggestion)) is None:
+                continue
+        except typer.Abort:  # Its usual message would say that nothing was changed.
+            break
+        if answer == "q":
+            break
+    _warn_of_size(memory)
+
+
+def _decide(memory: MemoryService, suggestion: Suggestion) -> str | None:
+    """Returns the user's answer, or None if they must be asked again."""
+    answer: str = typer.prompt(_CHOICES, default="s").strip().lower()[:1]
+    if answer in ("a", "p", "r"):
+        text = typer.prompt("The rule") if answer == "r" else ""
+        try:
+            say(_outcome(suggestions.accept(memory, suggestion, text, answer == "p")))
+        except LintaiError as error:
+            warn(str(error))
+            return None
+    elif answer == "d":
+        suggestions.dismiss(memory, suggestion)
+    elif answer not in ("s", "q"):
+        return None
+    return answer
+
+
+def _open() -> MemoryService:
+    memory = open_memory(DEFAULT_PROVIDER)
+    if shared := memory.store.shared:
+        shared.try_sync()
+    upgrade.adopt_old_rules(memory)
+    return memory
+
+
+def _find(memory: MemoryService, id: str) -> Rule | Suggestion:
+    start = id.strip().lower()
+    if len(start) < MIN_ID_PREFIX:
+        raise LintaiError(f"Give at least {MIN_ID_PREFIX} characters of the rule's id.")
+    found: list[Rule | Suggestion] = [
+        rule for rule in rulebook.in_force(memory) if rule.id.startswith(start)
+    ]
+    found = found or [each for each in suggestions.every(memory) if each.id.startswith(start)]
+    if len(found) > 1:
+        raise LintaiError(f"Several rules have an id that starts with {start!r}. Give more of it.")
+    if not found:
+        raise LintaiError(f"Rule {id[:40]!r} was not found. See `lintai rules`.")
+    return found[0]
+
+
+def _report(memory: MemoryService, rule: Rule, as_json: bool) -> None:
+    if as_json:
+        print_json(_view(rule))
+    else:
+        say(_outcome(rule))
+    _warn_of_size(memory)
+
+
+def _outcome(rule: Rule) -> str:
+    id = rule.id[:SHORT_ID]
+    if rule.holds:
+        return (
+            f"Rule {id} holds in {'all of your projects' if rule.is_personal else 'this project'}."
+        )
+    return f"The rule waits until the user runs `lintai rules accept {id}` in their own terminal."
+
+
+def _view(rule: Rule) -> Json:
+    return {
+        "id": rule.id,
+        "text": rule.text,
+        "scope": "user" if rule.is_personal else "project",
+        "source": rule.turn or "command",
+        "quote": rule.quote or None,
+        "accepted_by": rule.accepted_by,
+        "created_at": times.rfc3339(rule.at),
+    }
+
+
+def _warn_of_size(memory: MemoryService) -> None:
+    rules = rulebook.in_force(memory)
+    if warning := briefing.compose(rules, memory.project, FILES).warning:
+        warn(warning)
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and is_terminal()
+
+
+def _is_agent() -> bool:
+    return any(map(os.environ.get, AGENT_VARIABLES))
+
+
+def _refuse_agents() -> None:
+    if _is_agent():
+        raise LintaiError("Only the user can do this, in their own terminal. This is an agent's.")

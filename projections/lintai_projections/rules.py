@@ -1,0 +1,80 @@
+"""The rules of one scope. So few events touch them that they are folded straight from the log.
+They are therefore whole even while the other projections lag, and a personal log needs no other."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai_events.bodies import Acceptance, RuleAccepted, RuleRemoved, RuleStated
+from lintai_events.event import Event, digest
+from lintai_events.log import Log
+
+EVENT_TYPES = tuple(body.__name__ for body in (RuleStated, RuleAccepted, RuleRemoved))
+_WORD = re.compile(r"\w+[+#]*")
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    text: str
+    at: int
+    quote: str = ""
+    turn: str = ""
+    author: str = ""
+    stated_on: str = ""  # The node that stated it, and the one that accepted it.
+    accepted_on: str = ""
+    accepted_by: Acceptance | None = None
+    accepted_position: int = 0
+    is_removed: bool = False
+    is_personal: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.accepted_by is not None and not self.is_removed
+
+    @property
+    def waits(self) -> bool:
+        return self.accepted_by is None and not self.is_removed
+
+
+class Rules(Struct, frozen=True):
+    rules: list[Rule]  # In the order in which they were stated, whether they hold or not.
+    dismissed: set[str]  # The ids of suggestions.
+
+
+def wording(text: str) -> str:
+    """Two texts with the same wording differ only in case, spacing and punctuation."""
+    return " ".join(_WORD.findall(text.casefold()))
+
+
+def read(log: Log, scope: str) -> Rules:
+    return fold((event for event in log.read(types=EVENT_TYPES) if event.scope == scope), log.node)
+
+
+def fold(events: Iterable[Event], node: str) -> Rules:
+    """As `node` sees them. Another node can withdraw only its own rule, and only while it waits."""
+    rules: dict[str, Rule] = {}
+    dismissed: set[str] = set()
+    removed_at: dict[str, int] = {}
+    for event in events:
+        id, rule = event.subject, rules.get(event.subject)
+        match event.body:
+            case RuleStated(at=at, text=text, quote=quote, copy_of=turn, author=author) if not rule:
+                rules[id] = Rule(id, text, at, quote, turn, author, event.node)
+            case RuleAccepted(by=by, text_digest=given) if rule and given == digest(rule.text):
+                # An import may find older statements of a rule that the user has removed since.
+                is_outdated = by == "typed" and rule.at < removed_at.get(wording(rule.text), 0)
+                rules[id] = replace(
+                    rule,
+                    accepted_on=event.node,
+                    accepted_by=by,
+                    accepted_position=event.position,
+                    is_removed=is_outdated,
+                )
+            case RuleRemoved() if rule and event.node in (node, rule.accepted_on or rule.stated_on):
+                rules[id] = replace(rule, is_removed=True)
+                removed_at[wording(rule.text)] = event.time
+            case RuleRemoved() if not rule:
+                dismissed.add(id)
+    return Rules(list(rules.values()), dismissed)
