@@ -23,7 +23,7 @@ DISK_BYTES = 64_000_000
 # What SQLite locks for a write transaction.
 RESERVED_BYTE = 0x40000001
 CATCH_SECONDS = 120
-NO_ROOM = r"free space|No space|Free some space|and space|Check its owner"
+NO_ROOM = r"free space|No space|Free some space|and space|Check its owner|Permission ?[Dd]enied"
 
 
 def kills(crowd: Crowd, _random: Random, count: int) -> None:
