@@ -14,7 +14,8 @@ from metrics.datasets import Corpus, Message
 from metrics.plain_bm25 import PlainBm25
 
 DEPTH = 50  # Results that are looked through for five different sessions.
-LEFT_OUT = [signal for signal in WEIGHTS if signal not in ("graph", "standing")]
+_NOT_IN_CHATS = ("graph", "standing", "named", "recent", "branch")
+LEFT_OUT = [signal for signal in WEIGHTS if signal not in _NOT_IN_CHATS]
 Found = list[tuple[str, str]]  # Message and session, best first.
 Search = Callable[[Corpus, str], Found]
 

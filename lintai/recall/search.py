@@ -74,15 +74,19 @@ def search(
 
 
 def _by_best_passage(scored: list[excerpts.Scored]) -> list[Placed]:
-    """A memory's score falls as its best passage falls behind the best of all."""
+    """A memory's score falls as its best passage falls behind the best of all.
+
+    The passages' weights are for a coding agent's turns, so a chat's message keeps its score.
+    """
     top = max((each.placed.score for each in scored), default=0)
     successors = {s.placed.replaces.slot: [s.placed] for s in scored if s.placed.replaces}
     found: dict[int, Placed] = {}
     for worth, placed, _ in scored:
         score = top * exp((worth - scored[0].worth) / excerpts.WEIGHTS["memory"])
+        score = placed.score if placed.document.concept == "message" else score
         for own in (*successors.get(placed.hit.slot, ()), placed):
             found.setdefault(own.document.slot, replace(own, score=score))
-    return list(found.values())
+    return sorted(found.values(), key=lambda placed: -placed.score)
 
 
 def _of(slot: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:

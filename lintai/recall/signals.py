@@ -9,8 +9,8 @@ from lintai_projections import records
 from lintai_projections.embedder import Floats
 from lintai_projections.segments import FIRST_PLACE, PLACE_BITS, Scope
 
-# Fitted on the development parts of the benchmarks in docs/benchmarks.md, where each is also
-# measured by leaving it out. The first four sum to 1.
+# Fitted on the benchmarks in docs/benchmarks.md: "recent" and "branch" on the real histories, and
+# most others on the chats. The first four sum to 1.
 WEIGHTS = {
     "words": 0.24,
     "neighbours": 0.18,
