@@ -20,7 +20,7 @@ INSTRUCTIONS = (
 MAX_QUERY_CHARS = 10_000
 MAX_FILTER_CHARS = 1000
 # The caller pays for each token, so the results' passages share this much for each result.
-BYTES_A_RESULT = 760
+BYTES_A_RESULT = 800
 # A longer block of the workspace is given as an excerpt.
 WHOLE_CHARS = 1000
 BOTH_STARTED = (

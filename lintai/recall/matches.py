@@ -42,6 +42,8 @@ def weigh(
     preferred = None if situation.is_question else recent
     ranking = rank(live, scope, situation.query, HITS, replace(ranker, recency=preferred))
     found = standing(live.db, scope.number, ranking)
+    if preferred and preferred.ends:  # A task goes on from people's work, if there is any.
+        found = (placed for placed in found if "script" not in placed.document.origins)
     matches = list(islice((p for p in found if not injector.context.holds(p.document)), CONSIDERED))
     if not matches:
         return Weighed(ranking, [], {}, 0.0)

@@ -28,6 +28,7 @@ TRUNKS = frozenset({"", "HEAD", "main", "master", "trunk", "develop", "dev"})
 FIRST_TURNS, LAST_TURNS, TURNS_WITH_FACTS = 3, 8, 12
 # How many of the latest turns are looked through for conversations.
 RECENT_TURNS = 600
+TURNS_AHEAD = 3
 TITLE_BYTES = 80
 PULLS_NAMED = 2
 TURNS_OF_A_CONTEXT = 60
@@ -66,16 +67,26 @@ class Conversation(Struct, frozen=True):
         """False for a conversation that only agents and schedules spoke in."""
         return any({"typed", "pasted", "plan"}.intersection(turn.origins) for turn in self.turns)
 
-    def title(self, since: int = 0) -> str:
-        """From the first PR, plan or commit that it made after `since`, else from how it began."""
-        turns = [*self.earlier, *self.turns]
-        later = [turn for turn in turns if turn.at >= since]
+    def turns_around(self, memory: Document | None) -> list[Document]:
+        """Those whose commits and plans say what the memory is about: its own and the next few."""
+        if memory is None:
+            return [*self.earlier, *self.turns]
+        return [turn for turn in self.turns if 0 <= turn.slot - memory.slot <= TURNS_AHEAD]
+
+    def title(self, memory: Document | None = None) -> str:
+        """From its first PR, plan or commit, else from how it began.
+
+        A long conversation does many things, so for one `memory` only those near it count.
+        """
+        turns, near = [*self.earlier, *self.turns], self.turns_around(memory)
+        with_pulls = near if self.branch in TRUNKS else turns
+        before = [turn for turn in turns if memory is None or turn.at <= memory.at]
         asked = [line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed")]
         names = [
-            *(p.title for turn in later for p in turn.pull_requests if p.action == "opened"),
-            *(line for turn in later for line in _lines(turn, "plan")),
-            *(commit.subject for turn in later for commit in turn.commits),
-            *(line for turn in self.turns[::-1] for line in _lines(turn, "plan")),
+            *(p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
+            *(line for turn in near for line in _lines(turn, "plan")),
+            *(commit.subject for turn in near for commit in turn.commits),
+            *(line for turn in before[::-1] for line in _lines(turn, "plan")),
             *(line for line in asked if subject_weight(line) >= TITLE_WEIGHT),
             *filter(has_subject, asked),
         ]
@@ -85,17 +96,13 @@ class Conversation(Struct, frozen=True):
 def describe(
     document: Document, conversation: Conversation | None, whole: bool = False
 ) -> tuple[str, ...]:
-    """Which work a memory is from: a title, the branch and the PRs.
-
-    Unless it stands for the `whole` conversation, what was done before it does not count.
-    """
-    since = 0 if whole else document.at
-    title = document.title or (conversation.title(since) if conversation else "")
+    """Which work a memory is from, or the `whole` conversation: a title, the branch and the PRs."""
+    memory = None if whole else document
+    title = document.title or (conversation.title(memory) if conversation else "")
     pulls = conversation.pull_requests[-PULLS_NAMED:] if conversation else []
-    if conversation and not whole and conversation.branch in TRUNKS:
-        pulls = [p for turn in conversation.turns if turn.at >= since for p in turn.pull_requests][
-            :1
-        ]
+    if conversation and memory and conversation.branch in TRUNKS:
+        near = conversation.turns_around(memory)
+        pulls = [pull for turn in near for pull in turn.pull_requests][:1]
     branch = document.stamp.branch
     return (
         *([f'"{one_row(title, TITLE_BYTES)}"'] if title else []),

@@ -158,3 +158,13 @@ def test_a_briefing_that_quoted_the_answer_leaves_nothing_of_that_turn(talk):
     later = talk()
     assert "30 seconds" in later.start()
     assert later.ask("What is the zebra timeout?") == ""
+
+
+def test_a_commit_made_much_later_does_not_give_a_turn_its_title(talk, worked):
+    own = worked("Why does the zebra importer stall?", "A backup job holds the zebra table's lock.")
+    for wall in range(4):
+        worked(f"Paint wall {wall}.", "Painted.", going_on=own)
+    commit = ("git commit -am 'Bump the version'", "[main 3f2a9c1] Bump the version")
+    worked("Release it.", "Released.", commit, going_on=own)
+    told = talk().ask("Why does the zebra importer stall?")
+    assert '| "Why does the zebra importer stall?" |' in told
