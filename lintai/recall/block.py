@@ -106,16 +106,15 @@ class Block:
         kind = "subagent" if document.subagent else _KINDS.get(document.concept, document.concept)
         facts = [
             f"[{document.id}] {times.day(document.at)} {document.provider} {kind}".rstrip(),
-            *item.about,
+            *(fact for fact in item.about if not _is_quoted_title(fact, item)),
             *([f"by {one_row(document.author, NAME_BYTES)}"] if document.author else []),
             *(["abandoned by a rewind"] if document.rewound else []),
             *(["pinned"] if document.pinned else []),
             *(self._staleness(document) if item.quotes else []),
         ]
         heading = " ".join(" | ".join(facts).split())
-        quotes = (q for q in item.quotes if q.label != "Plan" or f'"{q.text}"' not in item.about)
         # Every stored row is quoted, so none can pass for a heading of ours.
-        quoted = "".join(f"> {row}\n" for quote in quotes for row in quote.rows())
+        quoted = "".join(f"> {row}\n" for quote in item.quotes for row in quote.rows())
         return fence.defuse(printable(f"{heading}\n{quoted}"))
 
     def _staleness(self, document: Document) -> Iterator[str]:
@@ -128,3 +127,9 @@ class Block:
             if paths := [path for path in states if states[path] == state]:
                 more = f" and {len(paths) - FILES_NAMED} more" if len(paths) > FILES_NAMED else ""
                 yield f"{state} since: {', '.join(paths[:FILES_NAMED])}{more}"
+
+
+def _is_quoted_title(fact: str, item: Item) -> bool:
+    """A title that was taken from the request need not stand above that request."""
+    title = fact.strip('"').rstrip("…")
+    return fact.startswith('"') and any(title in quote.text for quote in item.quotes[:1])

@@ -5,7 +5,6 @@ well the best memory matches. `metrics/fit_recall.py` fits the coefficients on r
 histories and on invented small stores, and sets the two biases by the noise that they allow.
 """
 
-import re
 from math import exp, log1p
 from sqlite3 import Connection
 
@@ -20,7 +19,6 @@ from lintai.recall.term_weights import specificity
 from lintai_projections import records, segments
 from lintai_projections.embedder import Embedder, Floats, StaticEmbedder
 from lintai_projections.segments import PLACE_BITS, Scope
-from lintai_projections.text.terms import spaced, word_terms
 
 Evidence = dict[str, float]
 
@@ -70,14 +68,10 @@ WEIGHED_WORDINGS = ("past", "still", "in_general", "order", "definite")
 PRIOR_DOCUMENTS = 20
 # A subject that fills the whole store is still the prompt's subject.
 LEAST_RARITY = 0.3
-# An identifier that so few memories hold points at them.
-RARE = 3
 # In a memory of fewer terms than this, each match counts for more.
 SHORT_TERMS = 54
 # Of a conversation's own turns, the latest so many count as what it has had.
 OWN_TURNS = 60
-
-_IDENTIFIER = re.compile(r"[a-z][A-Z]|\w[_/.:]+\w|[A-Za-z]\d|--\w|`|[A-Z]{5}")
 
 
 def confidence(found: Evidence, embedder: Embedder | None) -> float:
@@ -109,7 +103,6 @@ def evidence(
     own = slice(first[row], first[row + 1] if row + 1 < len(first) else None)
     in_passage = found.passage_exact_counts[own] > 0
     held = np.minimum(found.counts[row], 1) * weights
-    identifiers = _identifiers(query)
     shared = {query.terms[column].text for column in np.flatnonzero(in_passage.any(0))}
     own_scores = (hit.score for hit in ranking.hits if hit.slot >> PLACE_BITS == situation.segment)
     since = sum(end > best.document.at for end in recent.ends)
@@ -129,10 +122,8 @@ def evidence(
         # How much better one of this conversation's own turns matches.
         "behind_own": max(next(own_scores, 0) - best.score, 0),
         "long_ago": 0 if situation.is_question else log1p(since),
-        "rare_identifier": any(
-            t.documents <= RARE for t in query.terms if t.text in identifiers & shared
-        ),
-        "other_identifier": not identifiers <= shared,
+        "rare_identifier": in_passage[:, query.rare_identifiers].any(),
+        "other_identifier": not query.identifiers <= shared,
     }
     return {name: float(value) for name, value in each.items()}
 
@@ -155,9 +146,3 @@ def _had(db: Connection, query: Query, segment: int | None) -> np.ndarray:
     holders = records.holders(db, [slot for (slot,) in rows], {term.id for term in query.terms})
     held = {id for _, ids in holders for id in ids}
     return np.array([term.id in held for term in query.terms], bool)
-
-
-def _identifiers(query: Query) -> set[str]:
-    """Of each, its longest term, which is the whole of it."""
-    words = (word for word in spaced(query.text).split() if _IDENTIFIER.search(word))
-    return {max(word_terms[w], key=len) for w in words if word_terms[w]} - specificity().keys()

@@ -33,6 +33,9 @@ EVERYDAY_SHARE = 0.6
 KIN_SHARE = 0.55
 MAX_KIN = 4
 FEW_WORDS = 4
+# An identifier that so few memories hold points at them.
+RARE = 3
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|\w[_/.:]+\w|[A-Za-z]\d|--\w|`|[A-Z]{5}")
 # Japanese writes its particles and endings in hiragana, and Chinese has a few such characters.
 _GRAMMAR = re.compile("[\u3041-\u309f的了吗呢吧是在和我你他她它们这那]+")
 
@@ -67,6 +70,20 @@ class Query(Struct, frozen=True):
     def weights_with_kin(self) -> dict[str, float]:
         kin = {other: KIN_SHARE * term.weight for term in self.terms[::-1] for other in term.kin}
         return kin | self.weights
+
+    @property
+    def identifiers(self) -> set[str]:
+        """Of each, its longest term, which is the whole of it."""
+        words = (word for word in spaced(self.text).split() if _IDENTIFIER.search(word))
+        return {max(word_terms[w], key=len) for w in words if word_terms[w]} - specificity().keys()
+
+    @property
+    def rare_identifiers(self) -> list[int]:
+        """Their places among the terms."""
+        own = self.identifiers
+        return [
+            n for n, term in enumerate(self.terms) if term.text in own and term.documents <= RARE
+        ]
 
     def word_weight(self, word: str) -> float:
         """For the query's vector."""

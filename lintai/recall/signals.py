@@ -72,7 +72,7 @@ def signals(found: Candidates, query: Query, scope: Scope, passages: Floats) -> 
     if query.named:
         found_signals["named"] = np.array([query.named.get(s, 0) for s in found.slots.tolist()])
     if query.recency:
-        found_signals["recent"] = _recent(found, query.recency)
+        found_signals["recent"] = _recent(found, query, query.recency)
         found_signals["branch"] = np.isin(found.slots, list(query.recency.on_branch))
     if query.speakers:
         found_signals["speaker"] = np.array([name in query.speakers for name in found.speakers])
@@ -134,10 +134,11 @@ def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> F
     return of_documents
 
 
-def _recent(found: Candidates, recency: Recency) -> Floats:
-    """A note or a pin was meant to last, so it is never old."""
+def _recent(found: Candidates, query: Query, recency: Recency) -> Floats:
+    """A note or a pin is never old. Nor is a memory with a rare identifier that the query has."""
     since = (np.array(recency.ends[:LONG_AGO], np.int64) > found.at[:, None]).sum(1)
     is_lasting = found.traits & (records.IS_NOTE | records.IS_PINNED) > 0
+    is_lasting |= (found.counts[:, query.rare_identifiers] >= 1).any(1)
     recent: Floats = 1 - np.log1p(since * ~is_lasting) / np.log1p(LONG_AGO)
     return recent
 

@@ -167,4 +167,4 @@ def test_a_commit_made_much_later_does_not_give_a_turn_its_title(talk, worked):
     commit = ("git commit -am 'Bump the version'", "[main 3f2a9c1] Bump the version")
     worked("Release it.", "Released.", commit, going_on=own)
     told = talk().ask("Why does the zebra importer stall?")
-    assert '| "Why does the zebra importer stall?" |' in told
+    assert "A backup job" in told and "Bump the version" not in told
