@@ -174,7 +174,7 @@ class HookRun:
         injector = Injector(live.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG:
             return block
-        has_history = call.moment == "resume" or UNREAD_HISTORY in context.items
+        has_history = call.moment == "resume" or context.has_inherited(UNREAD_HISTORY)
         if has_history and not os.path.isfile(call.transcript):
             return block
         if self._is_reset:

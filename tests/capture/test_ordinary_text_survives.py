@@ -221,7 +221,13 @@ def test_code_and_prose_survive(text):
     assert Redactor()(text) == text
 
 
-@pytest.mark.parametrize(("kind", "place"), list(itertools.product(IDS, AROUND_IDS)))
+# In an address, a string like an integrity hash is more likely a key.
+PLACED = [
+    (k, p) for k, p in itertools.product(IDS, AROUND_IDS) if k != "integrity" or "/§" not in p
+]
+
+
+@pytest.mark.parametrize(("kind", "place"), PLACED)
 def test_ids_and_hashes_survive(kind, place):
     text = place.replace("§", IDS[kind])
     assert Redactor()(text) == text

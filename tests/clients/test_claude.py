@@ -7,6 +7,7 @@ import uuid
 import pytest
 
 from lintai.fence import CLOSE, OPEN, TAG
+from lintai_events.bodies import Stamp
 from tests.clients import claude
 from tests.support.server import eventually, processes_of, runtime_files
 from tests.support.stores import captured, opened, recorded_faults, turn_draft
@@ -47,8 +48,11 @@ def injecting_hooks(machine):
 
 def bury(machine):
     """Adds so many later conversations that a briefing has no room for those before."""
+    later = [
+        turn_draft(f"Rename widget{n}.", f"s{n}", stamp=Stamp(branch="main")) for n in range(12)
+    ]
     with opened(machine) as store:
-        store.log.append([turn_draft(f"Rename widget{n}.", f"s{n}") for n in range(12)])
+        store.log.append(later)
 
 
 def test_a_decision_is_told_to_the_next_conversation_by_its_briefing(machine):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from lintai.fence import CLOSE, OPEN, TAG
+from lintai_events.bodies import Stamp
 from tests.clients import claude, codex, isolated
 from tests.support.command_line import put, snapshot
 from tests.support.server import eventually, processes_of
@@ -29,7 +30,7 @@ SCRIPT = {
         run(f"echo '{ERROR}'; python3 rates.py"),
         {"tool": "apply_patch", "input": PATCH},
         run(f"echo '{ERROR}'; python3 rates.py"),
-        {"text": "The module was missing. We decided to keep rates.py free of imports."},
+        {"text": "The import of tariff_table from rates could not work: its name was missing."},
     ],
     "Try it.": [run(f"echo '{ERROR}'; false"), {"text": "It fails."}],
     "Read it.": [run("sed -n 1,20p rates.py"), {"text": "It is short."}],
@@ -64,8 +65,11 @@ def told(request):
 
 def bury(machine):
     """Adds so many later conversations that a briefing has no room for those before."""
+    later = [
+        turn_draft(f"Rename widget{n}.", f"s{n}", stamp=Stamp(branch="main")) for n in range(12)
+    ]
     with opened(machine) as store:
-        store.log.append([turn_draft(f"Rename widget{n}.", f"s{n}") for n in range(12)])
+        store.log.append(later)
 
 
 def test_a_decision_is_captured_once_and_told_to_the_next_conversation(machine):
@@ -111,11 +115,14 @@ def test_untrusted_hooks_do_not_run(machine):
 def test_a_failed_command_and_a_read_file_bring_back_their_history(machine):
     codex.ask(machine, "Mend the rates.", script=SCRIPT)
     assert machine.turns()[0]["links"] == ["rates.py"]
+    machine.lintai("remember", "Keep rates.py free of imports.")
+    for number in range(5):  # A briefing has the latest five notes.
+        machine.lintai("remember", f"Lantern {number} is polished on Fridays.")
     bury(machine)
-    for prompt in ("Try it.", "Read it."):
+    for prompt, wanted in (("Try it.", "name was missing"), ("Read it.", "free of imports")):
         before, after = codex.ask(machine, prompt, script=SCRIPT).requests
-        assert "free of imports" not in told(before)
-        assert "free of imports" in told(after)
+        assert wanted not in told(before)
+        assert wanted in told(after)
 
 
 def test_a_subagent_is_told_by_its_task_which_is_no_prompt_of_the_user(machine):

@@ -168,3 +168,9 @@ def test_a_commit_made_much_later_does_not_give_a_turn_its_title(talk, worked):
     worked("Release it.", "Released.", commit, going_on=own)
     told = talk().ask("Why does the zebra importer stall?")
     assert "A backup job" in told and "Bump the version" not in told
+
+
+def test_a_fork_is_told_nothing_until_its_transcript_shows_what_it_has(talk, said):
+    said(DECISION)
+    fork = talk()
+    assert fork.start("resume") == fork.ask(QUESTION) == ""

@@ -29,7 +29,9 @@ class Talk(Conversation):
 
 class Archive:
     def __init__(self, machine, session):
-        self.folder = machine.store / "claude-sessions" / getattr(session, "session", session)
+        # Once `install` has told git to ignore them, recordings are in the working tree.
+        root = machine.views if (machine.views / "claude-sessions").is_dir() else machine.store
+        self.folder = root / "claude-sessions" / getattr(session, "session", session)
 
     @property
     def manifest(self):

@@ -27,8 +27,8 @@ def opened(machine):
     return closing(Store(find_project(machine.repo)))
 
 
-def turn_draft(request, session="earlier"):
-    turn = TurnCaptured(at=int(time.time() * 1000), request=request, result="Done.")
+def turn_draft(request, session="earlier", **fields):
+    turn = TurnCaptured(at=int(time.time() * 1000), request=request, result="Done.", **fields)
     return Draft(turn, event_id(request), "project", "claude", session, digest(request))
 
 
