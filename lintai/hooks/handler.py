@@ -82,6 +82,10 @@ def handle(
         run = HookRun(memory, call, deadline, bool(replay), started)
         text = run.answer()
         notice = None if replay else notices.of_rules(memory, call, run.rules)
+        if call.moment == "end" and not is_cold:
+            # The client ends this server once it has the answer, and the views would stay behind.
+            memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)
+            memory.settle()
         answered = True
         # If the relay has given up this raises, and nothing counts as shown.
         _answer(send, memory.adapter, hook, text, notice)

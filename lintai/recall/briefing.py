@@ -35,7 +35,8 @@ def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversati
     db, scope = injector.db, injector.scope
 
     def is_new(conversation: Conversation) -> bool:
-        return not injector.context.holds(conversation.last)
+        context, last = injector.context, conversation.last
+        return last.session != context.session and not context.holds(last)
 
     own = list(islice(filter(is_new, work.latest(db, scope, injector.branch)), len(STATE_BYTES)))
     recent = list(islice(filter(is_new, work.latest(db, scope)), CONVERSATIONS_LOOKED_AT))
