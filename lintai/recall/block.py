@@ -13,7 +13,7 @@ from lintai.recall.staleness import file_states
 from lintai_events.bodies import Considered
 from lintai_projections.documents import Document
 
-PROMPT_BYTES = 3800
+PROMPT_BYTES = 4000
 BRIEFING_BYTES = 4000
 ACTION_BYTES = 1500  # After a tool call.
 MAX_HELD = 4
