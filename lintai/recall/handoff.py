@@ -15,7 +15,7 @@ from lintai_projections.mentions import references
 
 CONVERSATIONS = 8
 STATE_BYTES = 3000
-WORDS_BYTES = 2400
+WORDS_BYTES = 1200
 COMMITS, COMMANDS = 15, 6
 MIN_SESSION_PREFIX = 4
 
@@ -44,9 +44,9 @@ class Handoff(Struct, frozen=True):
             *([f"Resume with: `{resume}`"] if resume else []),
         ]
         sections = {
-            "What was asked": _quoted(self.asked),
             "Where it stands": _quoted(self.state),
             "Left to do": _quoted(self.left),
+            "What was asked": _quoted(self.asked),
             "Commits": _listed([f"{c.id} {c.subject}" for c in commits[-COMMITS:]]),
             "Commands that worked": _listed([quote.text for quote in self.commands]),
             "Conversations": _listed([_line(own) for own in self.conversations]),

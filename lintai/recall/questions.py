@@ -116,9 +116,12 @@ def _inject_states(injector: Injector, found: list[Conversation], rooms: Iterabl
 
 
 def _inject_open_work(injector: Injector, found: list[Conversation]) -> None:
-    for conversation in found:
-        left = [q for q in progress.left_to_do(conversation) if not injector.knows(q.text)]
-        if left:
+    """If no answer says what is left, the agent gets each piece's last state to judge by."""
+    every = [progress.left_to_do(conversation) for conversation in found]
+    if not any(every):
+        _inject_states(injector, found, [STATE_BYTES[1]] * PIECES)
+    for conversation, quotes in zip(found, every, strict=True):
+        if left := [quote for quote in quotes if not injector.knows(quote.text)]:
             about = work.describe(conversation.last, conversation, whole=True)
             injector.inject(Item(conversation.last, left, "asked", about))
 

@@ -85,7 +85,7 @@ class Conversation(Struct, frozen=True):
         names = [
             *(p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
             *(line for turn in near for line in _lines(turn, "plan")),
-            *(commit.subject for turn in near for commit in turn.commits),
+            *(c.subject for t in near for c in t.commits if not c.subject.startswith("Merge ")),
             *(line for turn in before[::-1] for line in _lines(turn, "plan")),
             *(line for line in asked if subject_weight(line) >= TITLE_WEIGHT),
             *filter(has_subject, asked),

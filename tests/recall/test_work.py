@@ -173,3 +173,8 @@ def test_without_a_branch_a_handoff_is_of_the_latest_work(machine, cli, worked):
     worked("Upgrade the Postgres driver.", "Upgraded the driver.")
     machine.git("checkout", "-q", "--detach")
     assert "Upgraded the driver." in cli("handoff")
+
+
+def test_if_nothing_is_called_open_the_last_states_are_given(talk, worked):
+    worked("Upgrade the Postgres driver.", "The driver is upgraded, and waits for a review.")
+    assert "waits for a review" in talk().ask("What is still open?")
