@@ -67,6 +67,9 @@ def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
     found = _find(memory, id)
     if isinstance(found, Suggestion):
         found = suggestions.accept(memory, found, is_personal=user)
+    elif user and not found.is_personal:
+        of_project, found = found, rulebook.add(memory, found.text, "command", is_personal=True)
+        rulebook.remove(memory, of_project)
     _report(memory, found, as_json)
 
 
@@ -75,6 +78,8 @@ def remove(id: RuleId) -> None:
     memory = _open()
     found = _find(memory, id)
     if isinstance(found, Rule):
+        if found.is_personal:
+            _refuse_agents()
         rulebook.remove(memory, found)
         say(f"Removed the rule: {found.text}")
     else:

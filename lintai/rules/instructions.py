@@ -13,6 +13,11 @@ FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 # Codex reads no more than this, so a rule that stands later in a file is told all the same.
 READ_BYTES = 32 * 1024
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+# An example in a fence, and a list under "Never do these", do not say what their words say.
+_NOT_MEANT = re.compile(
+    r"(?ims)^ *```.*?(?:^ *```|\Z)"
+    r"|^(?:#[^\n]*|(?=[^\n]*:\W{0,5}$)[^\n]*)\b(?:never|not|don['’]?ts?|avoid|forbidden)\b.*?(?=^#|\Z)"
+)
 _WRAPPED_ROW = re.compile(r"(?<=\w)\r?\n *(?=[a-z])")
 
 
@@ -23,6 +28,7 @@ def held_by(project: Project, names: Sequence[str]) -> Callable[[str], bool]:
     text = _read(first) if first else ""
     if first and first.name != "AGENTS.md" and re.search(r"(?<!\S)@(?:\./)?AGENTS\.md", text):
         text += "\n" + _read(project.checkout / "AGENTS.md")
+    text = _NOT_MEANT.sub("", text)
     held = set(map(wording, sentences(text) + sentences(_WRAPPED_ROW.sub(" ", text))))
     return lambda rule: held.issuperset(map(wording, sentences(rule)))
 

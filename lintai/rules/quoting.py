@@ -13,19 +13,23 @@ from lintai.memory import MemoryService
 from lintai.rules import rulebook
 from lintai.rules.drafts import own_words
 from lintai.rules.subjects import subject_words
-from lintai.rules.unmistakable import is_long_enough
+from lintai.rules.unmistakable import is_long_enough, sentences
 from lintai_events.bodies import Acceptance, TurnCaptured
 from lintai_projections import cursors
 from lintai_projections.rules import Rule, wording
 
 MIN_QUOTE_WORDS = 3
 # The quote must have this part of the rule's subject words, or any "fix the tests" would do.
-MIN_SHARE = 1 / 3
+MIN_SHARE = 1 / 2
 CONVERSATIONS_LOOKED_AT = 50
 # Claude Code writes its transcript up to 150 ms late.
 TRANSCRIPT_DELAY_SECONDS = 0.3
 # Code, an address, a path, a file's name or a flag. The agent may not bring in any of its own.
 _LITERAL = re.compile(r"`[^`]+`|[\w~-]*(?:[/@\\]|\.(?=\w\w))[\w./@\\-]*\w|(?<!\S)--?\w[\w-]*", re.A)
+_NEGATION = re.compile(
+    r"(?i)\b(?:no|not|never|\w+n['’]t|dont|stop|avoid|nie|nicht|kein\w*|nunca|não|jamais|pas|не)\b"
+    r"|ないで|しない|不要"
+)
 
 
 class Said(NamedTuple):
@@ -40,7 +44,10 @@ def remember(memory: MemoryService, text: str, quote: str) -> tuple[Rule, str]:
         raise LintaiError("Memory is off in this project, so no rule is saved.")
     text, quote = rulebook.cleaned(memory, text), " ".join(memory.redact(quote).split())
     said = _find(memory, quote)
-    reason = _doubt(text, quote, said)
+    removed = {wording(rule.text) for rule in rulebook.of_project(memory).rules if rule.is_removed}
+    reason = (
+        "The user has removed this rule." if wording(text) in removed else _doubt(text, quote, said)
+    )
     if said is None:
         rule = rulebook.add(memory, text, None)
     else:
@@ -57,6 +64,9 @@ def _doubt(text: str, quote: str, said: Said | None) -> str:
     words = subject_words(text)
     if not words or len(words & subject_words(quote)) < MIN_SHARE * len(words):
         return "The rule says much more than the quote."
+    around = [line for line in sentences(said.text) if wording(quote) in wording(line)] or [quote]
+    if bool(_NEGATION.search(text)) != any(map(_NEGATION.search, around)):
+        return "One of the rule and the user's sentence forbids something, and the other does not."
     if any(wording(literal) not in wording(said.text) for literal in _LITERAL.findall(text)):
         return "The rule names code, a path or an address that the user did not."
     return ""

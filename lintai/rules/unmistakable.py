@@ -14,26 +14,30 @@ _FROM_NOW = (
     r"(?:from now on|going forward|from here on(?: out)?|in (?:the )?future,? (?:always|never))"
 )
 _HERE = r"(?:in|for|on) (?:this|our) (?:repo|repository|project|codebase|code base)\b"
-_ORDER = r"(?:you (?:must|should) |we )?(?:always|never(?! mind)) "
+# "Always use pnpm." is an order, and "Always the same error." is not. So the verb must be known.
+_VERB = (
+    r"(?:use|run(?! into)|write|commit|push|force|merge|rebase|squash|open|create|add|keep|ask"
+    r"|check|update|edit|touch|delete|remove|put|prefer|include|make|deploy|skip|name|answer|reply"
+    r"|sign|format|test|modify|change|call|log|store|pin|try|avoid|follow|file|stop|tell|show)\b"
+)
+_ALWAYS = r"(?:you (?:must|should) |we )?(?:always|never(?: ever)?|don'?t ever|do not ever) "
+_ORDER = rf"{_FILLER}(?:{_ALWAYS}|(?:we|let'?s|only|don'?t|do not|i want you to) )?{_VERB}"
 _LASTING = re.compile(
-    rf"""(?i)^{_FILLER}(?:{_FROM_NOW}\b|{_HERE},? {_FILLER}{_ORDER}"""
-    rf"|(?:{_ORDER}|don'?t ever |do not ever ).*{_HERE}"
-    r"|(?:new|standing|house) rule:|our (?:convention|policy|rule) is\b"
+    rf"(?i)^{_FILLER}(?:{_FROM_NOW},? (?:{_ORDER}|.*\b(?:must|should)\b)"
+    rf"|{_HERE},? {_FILLER}{_ALWAYS}{_VERB}|{_ALWAYS}{_VERB}.*{_HERE}"
+    rf"|{_ORDER}.*\bfrom now on[.!]*$"
+    rf"|(?:new|standing|house) rule:|our (?:convention|policy|rule) is(?::| that\b| to {_VERB})"
     r"|ab (?:jetzt|sofort)\b|von (?:nun|jetzt) an\b|désormais\b|à partir de maintenant\b"
     r"|a partir de (?:ahora|agora)\b|de ahora en adelante\b|отныне\b|впредь\b"
     r"|今後は|これからは|以后都|从现在开始|从现在起)"
-    r"|\bfrom now on\b[.!]*$"
 )
-# "Always use pnpm." is an order, and "Always the same error." is not. So the verb must be known.
-_BARE_ORDER = re.compile(
-    rf"(?i)^{_FILLER}(?:always|never(?: ever)?) (?:use|run|write|commit|push|force|merge|rebase"
-    r"|squash|open|create|add|keep|ask|check|update|edit|touch|delete|remove|put|prefer|include"
-    r"|make|deploy|skip|name|answer|reply|sign|format|test|modify|change|call|log|store|pin|try)\b"
-)
+_BARE_ORDER = re.compile(rf"(?i)^{_FILLER}(?:always|never(?: ever)?) {_VERB}")
+# The sentence after a rule may limit it, and the rule alone would then say too much.
+_LIMITS = re.compile(r"(?i)(?:except|unless|only|but|until|just|for now|at least|other than)\b")
 # It is about one task, is a musing, or cannot be understood without what came before it.
 _DOUBTFUL = re.compile(
-    r"(?i)[?？:：]\W*$|\b(?:for now|today|this time|maybe|perhaps|might|i think|i wonder|i guess"
-    r"|i['’]?ll|i will|i['’]m|i am|until"
+    r"(?i)[?？:：,]\W*$|\b(?:for now|today|this time|maybe|perhaps|might|i think|i wonder|i guess"
+    r"|i['’]?ll|i will|i['’]m|i am|until|when the user"
     r"|this(?! (?:repo|project|code ?base))|these|those"
     r"|(?:do|use|like|run|keep|make|with) (?:that|it|them)"
     r"|(?:the|that) (?:session|conversation|chat))\b"
@@ -51,8 +55,15 @@ def rules_in(typed: str) -> list[str]:
     found = sentences(typed)
     # After a task's description, "Always ..." more often describes the program that is asked for.
     opening = list(takewhile(_BARE_ORDER.search, found))
-    lasting = (line for line in found if line in opening or _LASTING.search(line))
-    return list(filter(_is_plain, lasting))
+    # What follows a line such as "Translate this:" is somebody else's text.
+    own = takewhile(lambda line: not line.endswith((":", "：")), found)
+    return [
+        line
+        for line, after in zip(own, [*found[1:], ""], strict=False)
+        if (line in opening or _LASTING.search(line))
+        and _is_plain(line)
+        and not _LIMITS.match(after)
+    ]
 
 
 def is_long_enough(text: str, words: int = MIN_WORDS) -> bool:

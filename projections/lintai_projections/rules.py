@@ -12,7 +12,7 @@ from lintai_events.event import Event, digest
 from lintai_events.log import Log
 
 EVENT_TYPES = tuple(body.__name__ for body in (RuleStated, RuleAccepted, RuleRemoved))
-_WORD = re.compile(r"\w+[+#]*")
+_WORD = re.compile(r"(?<![-=])[<>]=?(?= ?\d)|(?<![\w-])-[A-Z]\b|\w+[+#]*")
 
 
 class Rule(Struct, frozen=True):
@@ -44,8 +44,11 @@ class Rules(Struct, frozen=True):
 
 
 def wording(text: str) -> str:
-    """Two texts with the same wording differ only in case, spacing and punctuation."""
-    return " ".join(_WORD.findall(text.casefold()))
+    """Two texts with the same wording differ only in case, spacing and punctuation.
+
+    A comparison such as `>= 20` and a flag such as `-D` count as words.
+    """
+    return " ".join(word if word[0] == "-" else word.casefold() for word in _WORD.findall(text))
 
 
 def read(log: Log, scope: str) -> Rules:
