@@ -54,7 +54,7 @@ def in_order(
     found = (
         p for p in standing(db, scope, ranking, history) if not p.replaces or is_wanted(p.document)
     )
-    return newest_statement_first(list(islice(found, max(limit, LEADERS))))[:limit]
+    return newest_statement_first(ranking, list(islice(found, max(limit, LEADERS))))[:limit]
 
 
 def standing(
@@ -89,11 +89,17 @@ def later_on_subject(results: list[Placed]) -> list[Placed]:
     return sorted(later, key=lambda other: -other.document.at)
 
 
-def newest_statement_first(results: list[Placed]) -> list[Placed]:
+def newest_statement_first(ranking: Ranking, results: list[Placed]) -> list[Placed]:
     """A pinned result keeps its place, since the user has said that it holds."""
     if not results or results[0].document.pinned or not _is_statement(results[0]):
         return results
-    later = list(filter(_is_statement, later_on_subject(results)))
+    # A statement about `job20` does not pass the one about the `job19` that was asked for.
+    asked = ranking.query.identifiers.intersection(terms(results[0].document.content))
+    later = [
+        placed
+        for placed in filter(_is_statement, later_on_subject(results))
+        if asked.issubset(terms(placed.document.content))
+    ]
     moved = [*later, *(placed for placed in results if placed not in later)]
     return [replace(new, score=old.score) for new, old in zip(moved, results, strict=True)]
 

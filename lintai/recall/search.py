@@ -50,7 +50,7 @@ def search(
         and (allowed is None or placed.document.slot in allowed)
     )
     scored = excerpts.best_first(ranking, list(islice(wanted, max(limit, CONSIDERED))))
-    found = newest_statement_first(_by_best_passage(scored))[:limit]
+    found = newest_statement_first(ranking, _by_best_passage(scored))[:limit]
     abouts = [work.describe(p.document, work.conversation_of(db, p.document)) for p in found]
     slots = [placed.document.slot for placed in found]
     scored = [each for each in scored if each.placed.document.slot in slots]
