@@ -14,7 +14,7 @@ from lintai.capture.transcript import MAX_ROW_BYTES, Reader
 from lintai.capture.turns import Turn
 from lintai.scopes import NAME, kind_of
 from lintai.wording import counted
-from lintai_events.bodies import CAPTURE_VERSION, TurnCaptured
+from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, tombstone
 
@@ -136,7 +136,7 @@ class Importer:
         turns = [draft for draft in stored if _is_turn(draft)]
         report.imported += len(turns)
         report.updated += len(outdated & {turn.subject for turn in turns})
-        report.plans += len(stored) - len(turns)
+        report.plans += sum(isinstance(draft.body, DocumentAdded) for draft in stored)
         report.already_present += sum(map(_is_turn, drafts)) - len(turns)
         self._on_other_branches += sum(turn.scope != self._drafter.scope for turn in turns)
 

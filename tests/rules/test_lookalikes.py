@@ -39,3 +39,10 @@ def test_a_projects_rule_can_be_made_personal_and_no_agent_removes_it(machine, c
     (personal,) = cli.json("rules")
     assert personal["scope"] == "user"
     assert "Only the user" in cli.refusal("rules", "remove", personal["id"], CLAUDECODE="1")
+
+
+def test_an_import_does_not_count_a_rule_as_a_plan(cli, talk, texts):
+    past = talk(at="2025-01-01T10:00:00Z")
+    past.write("From now on, open pull requests as drafts.", "Understood.")
+    report = cli.json("import", past.path)
+    assert (report["imported"], report["plans"], len(texts())) == (1, 0, 1)
