@@ -1,6 +1,6 @@
 """What an adapter provides for its client's files."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -18,6 +18,7 @@ class Options(NamedTuple):
     everywhere: bool = False
     config_file: Path | None = None
     settings_file: Path | None = None
+    allow_tools: bool = False  # Let the client call the read-only tools without asking.
 
 
 class Plan(NamedTuple):
@@ -41,12 +42,17 @@ class Hook(NamedTuple):
         return str(self.entry["command"])
 
 
+def every_hook(_hook: Hook) -> bool:
+    return True
+
+
 class Obstacle(NamedTuple):
     """A setting of the user's that keeps ours from working. It is named, never changed."""
 
     problem: str
     remedy: str
     is_certain: bool = True
+    stops: Callable[[Hook], bool] = lambda _hook: False  # Whether it keeps a hook from running.
 
     def __str__(self) -> str:
         return f"{self.problem} {self.remedy}"
@@ -60,12 +66,16 @@ class Wired(NamedTuple):
     wanted: Collection[str]  # The names of the hooks that `install` writes.
     obstacles: list[Obstacle]
     needs_server: bool = True
+    profile: Path | None = None  # The user's file of hooks, which tells two profiles apart.
+    history: Path | None = None  # A folder that the client makes when it is first used.
+    can_allow_tools: bool = False  # It asks before a look-up, and `allow_tools` would end that.
 
 
 class Wiring(Protocol):
     def install(self, project: Project, options: Options) -> Plan: ...
 
-    def uninstall(self, project: Project, options: Options) -> Plan: ...
+    def uninstall(self, project: Project, options: Options) -> Plan:
+        """Of the project's files and the user's; with `project_only`, just the former."""
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         """The `command`, `args` and `env` with which the client starts our MCP server."""
