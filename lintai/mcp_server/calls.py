@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 
 import mcp_types as types
+from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from lintai.capture.text import printable
@@ -13,7 +14,7 @@ from lintai.mcp_server import tools
 from lintai.mcp_server.binding import DRIFT, Binding, BoundMemory
 from lintai.mcp_server.memory_tools import MEMORY_TOOLS
 from lintai.mcp_server.remember_tool import REMEMBER
-from lintai.mcp_server.tool import FIELD_CHARS, explain, schema_of
+from lintai.mcp_server.tool import CLIENT_ARGUMENTS, FIELD_CHARS, explain, schema_of
 from lintai.project import Project, Tracker
 from lintai.store import Store
 from lintai.views import Json
@@ -54,7 +55,9 @@ class Calls:
     def call(self, name: str, arguments: Json) -> types.CallToolResult:
         if (tool := TOOLS.get(name)) is None:
             known = ", ".join(TOOLS)
-            return _error(f"There is no tool {name[:FIELD_CHARS]!r}. The tools are: {known}.")
+            message = f"There is no tool {name[:FIELD_CHARS]!r}. The tools are: {known}."
+            raise MCPError(types.INVALID_PARAMS, message)
+        arguments = {key: value for key, value in arguments.items() if key not in CLIENT_ARGUMENTS}
         with closing(self._store()) as store:
             memory = BoundMemory(store, *self._origin, self._binding)
             try:

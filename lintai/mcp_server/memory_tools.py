@@ -129,7 +129,10 @@ def _time(field: str, text: str) -> int:
 
 
 def _storing(
-    description: str, input: type[Input], run: Callable[[MemoryService, Any], Json]
+    description: str,
+    input: type[Input],
+    run: Callable[[MemoryService, Any], Json],
+    destructive: bool = False,
 ) -> Tool:
     """A tool that stores text, which the off switch forbids. A first write makes the store."""
 
@@ -141,7 +144,8 @@ def _storing(
             )
         return run(memory, given)
 
-    return Tool(description, input, if_memory_is_on, read_only=False, idempotent=False)
+    hints = {"read_only": False, "idempotent": False, "destructive": destructive}
+    return Tool(description, input, if_memory_is_on, **hints)
 
 
 _DEDUPE = "A repeated dedupe_key stores nothing."
@@ -181,6 +185,7 @@ MEMORY_TOOLS = {
         "Keep a working note verbatim under a key, replacing its value. Not searched by recall.",
         Write,
         _write,
+        destructive=True,
     ),
     "memory.scratchpad_read": Tool(
         "Read a working note, which marks it for promotion.", Key, _read, read_only=False
@@ -192,5 +197,6 @@ MEMORY_TOOLS = {
         "Empty a namespace: notes that were read become memories, and the rest are archived.",
         Namespace,
         _consolidate,
+        destructive=True,
     ),
 }

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.shared.exceptions import MCPError
 
 from tests.support.machine import SCRIPTS
 from tests.support.stores import DECISION, sql
@@ -16,6 +17,8 @@ READERS |= {"memory.recall", "memory.list_scopes", "memory.status", "memory.scra
 WRITERS = {"remember", "record_session", "enable_lint_ai", "disable_lint_ai"}
 WRITERS |= {"memory.ingest", "memory.forget", "memory.record_decision", "memory.record_edit"}
 WRITERS |= {f"memory.scratchpad_{verb}" for verb in ("write", "read", "consolidate")}
+# These replace or remove what was stored.
+DESTRUCTIVE = {"memory.forget", "memory.scratchpad_write", "memory.scratchpad_consolidate"}
 
 
 def connected(machine, *arguments, **options):
@@ -50,7 +53,7 @@ async def test_the_server_introduces_itself_and_its_tools(bare, mode):
     for tool in tools:
         hints = tool.annotations
         assert hints.read_only_hint == (tool.name in READERS)
-        assert hints.destructive_hint == (tool.name == "memory.forget")
+        assert hints.destructive_hint == (tool.name in DESTRUCTIVE)
         assert hints.open_world_hint is False
         assert tool.description
         assert tool.input_schema["additionalProperties"] is False
@@ -108,7 +111,9 @@ async def test_a_bad_call_is_refused_with_what_to_change(machine):
         assert "100" in await refusal(client, "list_memories", limit=101)
         assert "'start', 'stop' or 'status'" in await refusal(client, "record_session", action="x")
         assert "Search or list" in await refusal(client, "get_memory", id="0123456789abcdef")
-        assert "The tools are: search" in await refusal(client, "find")
+        with pytest.raises(MCPError, match="The tools are: search") as unknown:
+            await client.call_tool("find", {})
+        assert unknown.value.code == -32602
         for tool in READERS | WRITERS:
             assert "scope: Extra inputs" in await refusal(client, tool, scope="other")
 
