@@ -1,6 +1,7 @@
 """One named log in a PostgreSQL database."""
 
 import re
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from lintai_events.postgres.schema import FORMAT
 from lintai_events.recorded import RECORDED_TYPES
 from lintai_events.sqlite import wall_clock
 
+# Through a pooler no notification can be relied on.
+POOLED_POLL_SECONDS = 1.0
 _KINDS = {
     TurnCaptured.__name__: "turn",
     **dict.fromkeys(SPARED_TYPES, "spared"),
@@ -99,6 +102,10 @@ class PostgresLog:
         """Yields once it listens, after appends, and at each poll that the server answers."""
         channel = f'"lintai_{self.follow(0, 0).log}"'
         with self._pool.connection() as db:
+            while db.is_pooled:
+                db.execute("SELECT 1")
+                yield
+                time.sleep(min(poll_seconds, POOLED_POLL_SECONDS))
             while True:
                 db.execute(f"LISTEN {channel}")  # A repeat changes nothing, and needs an answer.
                 yield
@@ -170,7 +177,7 @@ class PostgresLog:
         return [self._event(row) for row in self._ask(f"{_SELECT} {rest}", **values)]
 
     def _ask(self, query: str, until: float = inf, **values: object) -> list[tuple[Any, ...]]:
-        with self._pool.connection(until) as db:
+        with self._pool.connection(until) as db, db.with_settings():
             return db.execute(query, values | {"name": self._name}).fetchall()
 
     def _event(self, row: tuple[Any, ...]) -> Event:

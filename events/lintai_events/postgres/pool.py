@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from math import inf
 from typing import Any, TypeVar
@@ -33,15 +33,30 @@ MAX_IDLE_SECONDS = 120.0
 # The URL's own parameters win over these.
 _PARAMETERS = {"fallback_application_name": "lintai", "connect_timeout": "10"}
 # Whatever the server's defaults: a commit is durable, and a statement sees all commits before it.
-_SESSION = """
-    SET default_transaction_isolation = 'read committed'; SET statement_timeout = '60s';
-    SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
-    SELECT set_config('synchronous_commit', 'on', false)
+_SETTINGS = """
+    SELECT set_config('statement_timeout', '60s', {local}), set_config('jit', 'off', {local}),
+        set_config('idle_in_transaction_session_timeout', '10s', {local});
+    SELECT set_config('synchronous_commit', 'on', {local})
     WHERE current_setting('synchronous_commit') = 'off'"""
+_FOR_SESSION = "SET default_transaction_isolation = 'read committed';" + _SETTINGS.format(
+    local=False
+)
+_FOR_TRANSACTION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;" + _SETTINGS.format(local=True)
 
 
 class Connection(psycopg.Connection[Any]):
     until = inf  # On `time.monotonic`.
+    # A pooler such as PgBouncer may lend the server's session to another client after each
+    # transaction. So nothing may outlast one: no setting, prepared statement or LISTEN.
+    is_pooled = False
+
+    @contextmanager
+    def with_settings(self) -> Iterator[None]:
+        """For statements that rely on our settings."""
+        with self.transaction() if self.is_pooled else nullcontext():
+            if self.is_pooled:
+                self.execute(_FOR_TRANSACTION)
+            yield
 
     def wait(self, gen: Generator[Any, Any, T], *args: Any, **kwargs: Any) -> T:
         """The server's own timeouts cannot tell of a server that is frozen or out of reach."""
@@ -133,11 +148,16 @@ class Pool:
         try:
             if db.info.parameter_status("server_encoding") != "UTF8":
                 raise LogError(f"{self.name} cannot hold all text. Make one with ENCODING 'UTF8'.")
-            db.execute(_SESSION)
-            if (found := schema.stored_format(db)) > schema.FORMAT:
-                raise self.too_new()
-            if found < schema.FORMAT:
-                schema.migrate(db)
+            # A pooler greets its clients with a process id that it has made up.
+            if db.execute("SELECT pg_backend_pid()").fetchone() == (db.info.backend_pid,):
+                db.execute(_FOR_SESSION)
+            else:
+                db.is_pooled, db.prepare_threshold = True, None
+            with db.with_settings():
+                if (found := schema.stored_format(db)) > schema.FORMAT:
+                    raise self.too_new()
+                if found < schema.FORMAT:
+                    schema.migrate(db)
         except BaseException:
             db.close()
             raise
