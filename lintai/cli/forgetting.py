@@ -80,7 +80,7 @@ def forget(
         elsewhere = 0
     else:
         elsewhere = (
-            selected(True).count - selection.count
+            selected(True).count_outside(memory.scope)
             if matching
             else copies_elsewhere(memory, selection)
         )

@@ -48,9 +48,9 @@ def opening(event: Event) -> str:
     return " ".join(texts[0][1][: PREVIEW_CHARS * 4].split())[:PREVIEW_CHARS] if texts else ""
 
 
-def place_of(event: Event, needles: tuple[str, ...]) -> str:
+def place_of(body: object, needles: tuple[str, ...]) -> str:
     """The words around the first place that holds any of the spellings; empty if none does."""
-    for name, written in _texts("", event.body):
+    for name, written in _texts("", body):
         for text in dict.fromkeys((written, rendered(written))):
             for at in map(comparable(text).find, needles):
                 if at >= 0:

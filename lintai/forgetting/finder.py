@@ -96,7 +96,7 @@ class Finder:
                 (not wanted.session or event.session == session)
                 and _source(event).startswith(wanted.source_prefix)
                 and (not wanted.before or self._time(event) < wanted.before)
-                and (found := place_of(event, wanted.needles) if wanted.needles else " ")
+                and (found := place_of(event.body, wanted.needles) if wanted.needles else " ")
             ):
                 # A recording also holds what was injected, or replayed, from other sessions.
                 if wanted.needles:
@@ -185,7 +185,7 @@ class Finder:
     def _holds(self, subject: str, needles: tuple[str, ...]) -> bool:
         """Not counting its injections, which also hold labels and marks of ours."""
         events = filter(holds_text, self._log.about(self._scope, [subject]))
-        return any(place_of(event, needles) for event in events if not _is_injection(event))
+        return any(place_of(event.body, needles) for event in events if not _is_injection(event))
 
     def _is_guest(self, event: Event) -> bool:
         if not isinstance(event.body, StepRecorded):

@@ -12,6 +12,7 @@ from lintai import times
 from lintai.errors import LintaiError
 from lintai.forgetting.bodies import spellings
 from lintai.forgetting.finder import Filter, Finder, Item
+from lintai.forgetting.not_imported import not_imported
 from lintai.forgetting.unread import capture_unread
 from lintai_events.log import LogUnwritable
 from lintai_projections.generation import Generation
@@ -33,6 +34,9 @@ class Selection(Struct, frozen=True):
     def count(self) -> int:
         return len(self.items)
 
+    def count_outside(self, scope: str) -> int:
+        return sum(item.scope != scope for item in self.items)
+
 
 def select(
     memory: MemoryService,
@@ -50,7 +54,8 @@ def select(
     """The named ids, and what meets all of the other conditions. With neither, nothing.
 
     An id or a session may be given by a start that no other has. An age spares what is pinned.
-    `with_unread` first captures the turns that no hook has read yet. Nothing else is changed.
+    `with_unread` first captures the turns that no hook has read yet, and also looks for a text in
+    the conversations that are not imported. Nothing else is changed.
     """
     if matching and not spellings(matching):
         raise LintaiError("The text to match is blank. Give the words to forget.")
@@ -61,6 +66,10 @@ def select(
             capture_unread(memory)
     before = (times.now() - older_than_ms or 1) if older_than_ms else 0
     wanted = Filter(spellings(matching), session, before, source_prefix)
+
+    past: list[Item] = []
+    if with_unread and not memory.store.of_users and matching and wanted == Filter(wanted.needles):
+        past += not_imported(memory, wanted.needles)
 
     def find(live: Generation) -> Selection:
         items: dict[tuple[str, str], Item] = {}
@@ -82,6 +91,8 @@ def select(
             for item in found.values():
                 items.setdefault((name, item.id), item)
             missing = [id for id in missing if id not in named]
+        for item in past:
+            items.setdefault((item.scope, item.id), item)
         in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
         return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
 

@@ -263,3 +263,24 @@ def test_no_trace_is_claimed_only_when_none_is_found(memory):
     assert not is_clean(ids=[memory.remember("Short.").id])
     memory.remember(f"Ask `{WORD}` first.")
     assert is_clean(matching=f"ask {WORD}")
+
+
+def test_a_later_import_does_not_bring_back_a_text_from_before_the_install(machine, cli):
+    old = Talk(machine)
+    old.write(f"Tell **{WORD}** about the audit.", "Done.")
+    old.write("Rename the widget.", "Renamed it.")
+    old.user("Plan the move.")
+    old.approve(f"# The move\n\n{'Pack the boxes. ' * 400}\n\nCall {WORD} last.")
+    old.assistant("Moved.")
+    cli("remember", "We deploy on Fridays.")
+
+    preview = cli.json("forget", "--matching", WORD)
+    assert (preview["matched"], preview["in_other_scopes"]) == (2, 0)
+    assert WORD not in str(preview)
+    assert cli.json("forget", "--matching", WORD, "--yes")["removed"] == 2
+    assert not holders(machine.store, "Rename the widget")
+    assert cli.json("forget", "--matching", WORD)["matched"] == 0
+
+    assert cli.json("import")["imported"] == 1
+    assert not holders(machine.store, WORD)
+    assert holders(machine.store, "Rename the widget")

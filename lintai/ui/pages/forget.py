@@ -21,7 +21,7 @@ def preview(visit: Visit, has_changed: bool = False) -> View:
     if visit["session"]:  # Its recording quotes other memories, which would seem to go too.
         listed = [item for item in listed if item.kind != "recording"]
     if visit["matching"]:
-        repeats, elsewhere = [], _selected(visit, all_scopes=True).count - selection.count
+        repeats, elsewhere = [], _selected(visit, all_scopes=True).count_outside(visit.memory.scope)
     else:
         repeats = echoes(visit.memory, selection)
         elsewhere = copies_elsewhere(visit.memory, selection)
