@@ -39,8 +39,6 @@ def record(store: Path, where: str, message: str) -> None:
 
 def outside(store: Path, name: str) -> Path:
     """Where an empty file can tell of a store that takes no writes: beside the hooks' socket."""
-    if not hasattr(os, "getuid"):
-        raise OSError("This platform has no folder for sockets.")
     path = Path(f"{socket_path(str(store.parent))}.{name}")
     if os.path.lexists(path.parent) and not is_private(str(path.parent)):
         raise PermissionError(f"{path.parent} is not private to this user")

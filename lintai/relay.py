@@ -44,13 +44,12 @@ def main(arguments: list[str] | None = None) -> None:
         _complain(f"no answer within {budget_ms()} ms (LINT_AI_HOOK_TIMEOUT_MS)")
     except BaseException as error:
         _complain(f"the hook failed ({type(error).__name__})")
-    finish(answer)
+    _finish(answer)
 
 
-def finish(answer: bytes) -> None:
+def _finish(answer: bytes) -> None:
     try:
-        if hasattr(_signal, "setitimer"):
-            _signal.setitimer(_signal.ITIMER_REAL, 0)
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
         answer, _, fault = answer.partition(FAULT)
         if fault:
             _complain(fault.decode())
@@ -76,9 +75,8 @@ def _answer(arguments: list[str]) -> bytes:
         return NOTHING  # A replay brings its own hooks, which name its checkout.
     seconds = (budget_ms() - RESERVE_MS) / 1000
     deadline = time.monotonic() + seconds
-    if hasattr(os, "fork"):
-        _signal.signal(_signal.SIGALRM, _time_is_up)
-        _signal.setitimer(_signal.ITIMER_REAL, seconds)
+    _signal.signal(_signal.SIGALRM, _time_is_up)
+    _signal.setitimer(_signal.ITIMER_REAL, seconds)
     provider, hook, project = (*arguments, "")[:3]
     forwarded = ("LINT_AI_", "CLAUDE_PROJECT_DIR")
     env = {name: os.environ[name] for name in os.environ if name.startswith(forwarded)}
@@ -111,8 +109,6 @@ def _record(store: str, hook: str, fault: str) -> None:
 
 
 def _ask_server(root: str, request: Request) -> bytes | None:
-    if not hasattr(_socket, "AF_UNIX"):
-        return None
     server = _socket.socket(_socket.AF_UNIX)
     try:
         path = socket_path(root)

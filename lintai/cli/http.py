@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from lintai_projections.heap import ONE_THREAD
+
 
 def http(
     bind: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where to listen.")] = (
@@ -33,8 +35,7 @@ def http(
     ] = None,
 ) -> None:
     """Serve memory for many users over HTTP, to any agent framework."""
-    # Before numpy loads. Each further thread would reserve 40 MB, for products that are all small.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     from lintai.http_api.access import access_for
     from lintai.http_api.server import serve
     from lintai.users.store import default_index

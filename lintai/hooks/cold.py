@@ -1,14 +1,18 @@
-"""Running the handler with no server. The relay forks and only waits, because no timer can
-interrupt SQLite or native code, while a child can always be killed."""
+"""Runs the hook's handler in a child process, when no server answers.
 
+The relay only waits for the child. No timer can interrupt SQLite or native code, but a child can
+always be killed, so the hook keeps its time limit whatever the handler does.
+"""
+
+import marshal
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
-from lintai.relay import NOTHING, OutOfTime, Request, finish
+from lintai.relay import OutOfTime, Request
+from lintai_projections.heap import ONE_THREAD
 
 # How long a child outlives the deadline if its parent was killed first.
 ORPHAN_SECONDS = 0.5
@@ -19,25 +23,18 @@ SWITCH_SECONDS = 0.0002
 
 def run(request: Request) -> bytes:
     """Raises `ChildProcessError` if the handler died before it had answered."""
-    if not hasattr(os, "fork"):
-        return _run_in_place(request)
     while os.open(os.devnull, os.O_RDWR) < 2:
-        pass  # Fills any closed standard descriptor, whose number the pipe would get otherwise.
+        pass  # Fills any closed standard descriptor, whose number a pipe would get otherwise.
     reading, writing = os.pipe()
-    child = os.fork()
-    if child == 0:
-        try:
-            _detach(writing, request[-1])
-            _handle(request, lambda answer: os.write(writing, answer + b"\n"))
-        finally:
-            os._exit(0)
+    # On macOS, name look-ups and Apple's frameworks can crash a child that was only forked.
+    child = _spawn(request, writing) if sys.platform == "darwin" else _fork(request, writing)
     os.close(writing)
     received = b""
     try:
         while chunk := os.read(reading, 65536):  # Ends when the child does.
             received += chunk
     except OutOfTime:
-        if not received.endswith(b"\n"):  # Otherwise only upkeep was left, which can wait.
+        if not received.endswith(b"\n"):  # Otherwise only maintenance was left, which can wait.
             raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -56,6 +53,38 @@ def run(request: Request) -> bytes:
     return answer
 
 
+def _fork(request: Request, answers: int) -> int:
+    """Saves a second start of Python."""
+    if (child := os.fork()) == 0:
+        _be_the_child(request, answers)
+    return child
+
+
+def _spawn(request: Request, answers: int) -> int:
+    reading, writing = os.pipe()
+    # Without -P, Python would import from the working directory, which may be a stranger's.
+    command = sys.executable, "-P", "-m", __name__
+    streams = [
+        (os.POSIX_SPAWN_DUP2, reading, 0),
+        (os.POSIX_SPAWN_DUP2, answers, 1),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    child = os.posix_spawn(sys.executable, command, os.environ, file_actions=streams)
+    os.close(reading)
+    with suppress(BrokenPipeError), open(writing, "wb") as pipe:
+        pipe.write(marshal.dumps(request))
+    return child
+
+
+def _be_the_child(request: Request, answers: int) -> None:
+    """Never returns."""
+    try:
+        _detach(answers, request[-1])
+        _handle(request, answers)
+    finally:
+        os._exit(0)
+
+
 def _detach(keep: int, deadline: float) -> None:
     """A child that holds one of the client's pipes would keep the client waiting."""
     os.setpgid(0, 0)
@@ -68,28 +97,21 @@ def _detach(keep: int, deadline: float) -> None:
     os.closerange(keep + 1, 4096)
 
 
-def _handle(request: Request, send: Callable[[bytes], object]) -> None:
+def _handle(request: Request, answers: int) -> None:
     import gc
 
     gc.disable()  # The process is short, and collecting during imports costs a tenth of it.
     sys.setswitchinterval(SWITCH_SECONDS)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     from lintai.hooks.handler import handle
     from lintai.store import Store
+
+    def send(line: bytes) -> None:
+        os.write(answers, line + b"\n")
 
     if complaint := handle(request, lambda project: Store(project, online=False), send, True):
         send(f"lintai: {complaint}".encode(errors="replace"))
 
 
-def _run_in_place(request: Request) -> bytes:
-    """Without fork, a timer thread is the best there is."""
-    from threading import Timer
-
-    said: list[bytes] = []
-    timer = Timer(request[-1] - time.monotonic(), lambda: finish(said[0] if said else NOTHING))
-    timer.start()
-    _handle(request, said.append)
-    timer.cancel()
-    sys.stderr.buffer.writelines(line + b"\n" for line in said[1:])
-    sys.stderr.flush()
-    return said[0] if said else NOTHING
+if __name__ == "__main__":
+    _be_the_child(marshal.loads(sys.stdin.buffer.read()), os.dup(1))

@@ -5,6 +5,7 @@ kernel, at no cost, and one takes over when the holder goes. Lock and socket are
 project, so a server also listens where there is no store, and spares those hooks a cold start.
 """
 
+import fcntl
 import marshal
 import os
 import select
@@ -42,6 +43,8 @@ MAX_FRUITLESS_SLICES = 20
 # An open text index polls its folder twice a second, and opening it costs a hook 1.5 ms. So the
 # store stays open during a conversation, and is closed in a window that was left alone.
 REST_SECONDS = 300.0
+# How often an idle server checks that its socket is still there. macOS deletes old temporary files.
+SOCKET_CHECK_SECONDS = 5.0
 _WORTH_A_COPY = BODY_TYPES.keys() - {"HookRan", "TranscriptRead"}
 
 
@@ -58,36 +61,35 @@ class Listener:
         self._files: list[tuple[str, int]] = []  # Path and inode of the socket and the lock.
 
     def start(self) -> None:
-        if hasattr(os, "fork"):
-            threading.Thread(target=self._run, name="hooks", daemon=True).start()
+        threading.Thread(target=self._run, name="hooks", daemon=True).start()
 
     def unlink(self) -> None:
         """Removes the socket and the lock, unless they are a successor's by now."""
         for path, inode in self._files:
-            with suppress(OSError):
-                if os.stat(path).st_ino == inode:
+            if _is_file(path, inode):
+                with suppress(OSError):
                     os.unlink(path)
 
     def _run(self) -> None:
         try:
             path = socket_path(str(self._store.project.root))
-            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-            if not is_private(os.path.dirname(path)):
-                raise PermissionError(f"{os.path.dirname(path)} is not private to this user")
-            with _only_holder(lock := f"{path}.lock"), socket.socket(socket.AF_UNIX) as server:
-                with suppress(FileNotFoundError):
-                    os.unlink(path)
-                server.bind(path)
-                self._files = [(file, os.stat(file).st_ino) for file in (path, lock)]
-                server.listen(64)
-                self._serve(server)
+            self._news, self._bell = socket.socketpair()  # Rung when a shared log has new events.
+            while True:
+                with _only_holder(lock := f"{path}.lock"), socket.socket(socket.AF_UNIX) as server:
+                    with suppress(FileNotFoundError):
+                        os.unlink(path)
+                    server.bind(path)
+                    self._files = [(file, os.stat(file).st_ino) for file in (path, lock)]
+                    server.listen(64)
+                    self._serve(server)
         except Exception as error:  # Hooks then run cold.
             report_fault(self._store, "hook listener", error)
 
     def _serve(self, server: socket.socket) -> None:
-        news, self._bell = socket.socketpair()  # Rung when a shared log's events were copied.
+        """Returns if the socket's file has been deleted, so that it is made again."""
+        news = self._news
 
-        def is_called(seconds: float | None) -> list[socket.socket]:
+        def is_called(seconds: float) -> list[socket.socket]:
             return select.select([server, news], [], [], seconds)[0]
 
         with suppress(LintaiError):
@@ -110,10 +112,13 @@ class Listener:
             progress = self._keep_up()
             fruitless = 0 if progress else fruitless + 1
             pause = 0 if progress else min(RETRY_SECONDS * 2**fruitless, MAX_RETRY_SECONDS)
-            is_over = progress is None or fruitless > MAX_FRUITLESS_SLICES
-            if is_over and not is_called(REST_SECONDS):
-                self._store.close()
-                is_called(None)
+            if progress is None or fruitless > MAX_FRUITLESS_SLICES:
+                rests_at = time.monotonic() + REST_SECONDS
+                while not is_called(SOCKET_CHECK_SECONDS):
+                    if not _is_file(*self._files[0]):
+                        return
+                    if time.monotonic() > rests_at:
+                        self._store.close()
 
     def _answer(self, relay: socket.socket) -> None:
         relay.settimeout(RELAY_SECONDS)
@@ -197,12 +202,20 @@ class Listener:
             return None
 
 
+def _is_file(path: str, inode: int) -> bool:
+    try:
+        return os.stat(path).st_ino == inode
+    except OSError:
+        return False
+
+
 @contextmanager
 def _only_holder(path: str) -> Iterator[None]:
     """Waits for the lock. A holder unlinks it as it leaves; those who waited then start over."""
-    import fcntl
-
     while True:
+        os.makedirs(folder := os.path.dirname(path), mode=0o700, exist_ok=True)
+        if not is_private(folder):
+            raise PermissionError(f"{folder} is not private to this user")
         with open(path, "ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if os.fstat(lock.fileno()).st_nlink:

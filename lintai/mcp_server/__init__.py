@@ -7,12 +7,12 @@ from collections.abc import Mapping
 
 from lintai.hooks.warm import Listener
 from lintai.project import Project
-from lintai_projections.heap import keep_caches_small
+from lintai_projections.heap import ONE_THREAD, keep_caches_small
 
 
 def serve(project: Project, provider: str, env: Mapping[str, str]) -> None:
     """Runs until the client closes stdin or sends a signal; then ends the process."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     keep_caches_small()
     listener = Listener(project, provider, env)
 
@@ -21,9 +21,8 @@ def serve(project: Project, provider: str, env: Mapping[str, str]) -> None:
         listener.unlink()
         os._exit(0)
 
-    for stop in signal.Signals:
-        if stop.name in ("SIGINT", "SIGTERM", "SIGHUP"):  # Windows lacks the last.
-            signal.signal(stop, leave)
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, leave)
     listener.start()  # Before the SDK, whose import takes a second.
     gc.disable()
     from lintai.mcp_server.stdio import run

@@ -17,6 +17,7 @@ from lintai import git
 from lintai.workspace.index import Index
 from lintai.workspace.tree import Tree
 from lintai.workspace.update import catch_up, compare
+from lintai_projections.heap import ONE_THREAD
 
 # More would mostly wait for each other's writes, and the user needs the machine too.
 MAX_BUILDERS = 4
@@ -48,7 +49,7 @@ def _attend(tree: Tree, path: Path) -> None:
     """A builder that fails leaves its work to the search, which meets the cause and reports it."""
     # Without -P, Python would import from the working directory, which may be a stranger's.
     command = sys.executable, "-P", "-m", __name__
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    env = os.environ | ONE_THREAD
     silent = subprocess.DEVNULL
     with (
         suppress(OSError),

@@ -2,6 +2,10 @@
 
 from contextlib import suppress
 
+# Set these before numpy loads. Each further thread would reserve 40 MB, and all our matrix
+# products are small. On macOS numpy uses Accelerate, which reads the second.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}
+
 
 class CacheSizes:
     """Of the whole process. These suit one that folds much, and then ends."""

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -23,6 +24,13 @@ from tests.support.stores import (
     sql,
 )
 
+AS_ON_MACOS = """
+import os, sys
+from lintai.relay import main
+sys.platform = "darwin"
+del os.fork
+main()
+"""
 HOOK = ("lintai-hook", "claude")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 ASKS_GIT = {"LINT_AI_SCOPE": "branch"}
@@ -140,6 +148,20 @@ def test_a_handler_that_is_killed_does_not_pass_for_one_that_had_nothing_to_say(
 
     assert (done.stdout, done.stderr) == ("{}\n", f"lintai: {relay.DIED}\n")
     assert recorded_faults(machine) == [relay.DIED]
+
+
+def test_on_macos_the_handler_is_a_new_process_and_not_a_fork(machine, talk):
+    def hook(event, conversation, **fields):
+        payload = json.dumps(conversation.payload(**fields))
+        done = machine.run(sys.executable, "-Pc", AS_ON_MACOS, "claude", event, stdin=payload)
+        assert not done.stderr
+        return done.stdout
+
+    (machine.repo / "json.py").write_text("raise SystemExit('imported from the project')")
+    first = talk()
+    first.write(DECISION, "Noted.")
+    hook("stop", first, padding="x" * 1_000_000)  # More than a pipe holds.
+    assert "integer cents" in hook("user-prompt-submit", talk(), prompt=QUESTION)
 
 
 @pytest.mark.parametrize(

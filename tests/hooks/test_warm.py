@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 import socket
 import struct
@@ -269,3 +270,11 @@ def test_many_conversations_leave_the_server_no_larger(machine, talk, serve):
     eventually(lambda: processes_of(machine) == [server.process.pid])
     assert (len(captured(machine)), recorded_faults(machine)) == (500, [])
     assert (server.stop(None), processes_of(machine)) == (0, [])
+
+
+def test_a_server_listens_again_after_temporary_files_were_cleaned(machine, talk, serve):
+    fill(machine, 0)
+    serve().listening()
+    shutil.rmtree(sockets(machine)[0].parent)
+
+    assert "integer cents" in warm_answer(talk)
