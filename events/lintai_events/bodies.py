@@ -201,7 +201,7 @@ class Considered(Value, frozen=True, kw_only=True):
     score: float = 0.0
     parts: dict[str, float] = {}
     confidence: float | None = None  # The gate's, where one was asked.
-    lines: tuple[int, ...] = ()  # Checksums of the lines in its excerpt.
+    lines: tuple[int, ...] = ()  # Release 0.1.0 stored here what `LinesInjected` now holds.
 
 
 class HookRan(Value, frozen=True, kw_only=True):
@@ -213,6 +213,17 @@ class HookRan(Value, frozen=True, kw_only=True):
     shown: tuple[Considered, ...] = ()
     held: tuple[Considered, ...] = ()
     rules: tuple[str, ...] = ()  # The ids of those that it injected.
+
+
+class LinesInjected(Value, frozen=True, kw_only=True):
+    """Which lines of the subject the `HookRan` just before this event injected.
+
+    A checksum can confirm a guess of its line, so these are erased with their memory.
+    """
+
+    place: int  # In that event's `shown`.
+    agent: str = ""
+    checksums: tuple[int, ...]
 
 
 class MemoryEnabled(Value, frozen=True, kw_only=True):
@@ -241,6 +252,7 @@ Body = (
     | TurnSkipped
     | TranscriptRead
     | HookRan
+    | LinesInjected
     | MemoryEnabled
     | MemoryDisabled
     | Recording

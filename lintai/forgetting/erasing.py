@@ -13,7 +13,7 @@ from lintai.forgetting.selection import Selection
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, tombstone
 from lintai_events.log import LogError
-from lintai_projections import documents, segments
+from lintai_projections import contexts, documents, segments
 from lintai_projections.errors import Unavailable
 from lintai_projections.generation import Generation
 
@@ -54,10 +54,11 @@ def hide(
     drafts = store.projections.read(lambda live: _tombstones(live, selection, by_age), until)
     appended = {event.id for event in store.log.append(drafts)}
     store.projections.follow_write(until)
-    return sum(draft.id in appended for draft in drafts)
+    return sum(draft.id in appended for draft in drafts[: selection.count])
 
 
 def _tombstones(live: Generation, selection: Selection, by_age: bool) -> list[Draft]:
+    """One for each item, and then those for the hook events that go with them."""
     drafts, seen = [], set()
     for item in selection.items:
         abandoned: tuple[str, ...] = ()
@@ -67,4 +68,8 @@ def _tombstones(live: Generation, selection: Selection, by_age: bool) -> list[Dr
             seen.add(segment)
             abandoned = tuple(t.id for t in documents.of_segment(live.db, segment) if t.rewound)
         drafts.append(tombstone(Forgotten(by_age=by_age, abandoned=abandoned), item.scope, item.id))
-    return drafts
+    return drafts + [
+        tombstone(Forgotten(by_age=by_age), item.scope, event)
+        for item in selection.items
+        for event in contexts.checksum_holders(live.db, item.id)
+    ]

@@ -16,13 +16,13 @@ from lintai.capture.stamps import branch_name
 from lintai.fence import without_blocks
 from lintai.hooks.steps import hook_steps
 from lintai.memory import MemoryService
-from lintai.recall import actions, briefing
+from lintai.recall import actions, briefing, hook_events
 from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block
 from lintai.recall.injector import Injector
 from lintai.rules import briefing as rules_briefing
 from lintai.rules import rulebook, upgrade
 from lintai_events.bodies import HookRan
-from lintai_events.event import Draft, digest, event_id
+from lintai_events.event import Draft, digest
 from lintai_events.log import LogBusy
 from lintai_events.recorded import StepRecorded
 from lintai_projections import contexts, cursors
@@ -273,7 +273,7 @@ class HookRun:
             held=tuple(block.held) if block else (),
             rules=self.rules.ids,
         )
-        drafts = [Draft(ran, event_id(), self._memory.scope, self._memory.provider, call.session)]
+        drafts = hook_events.drafts(ran, self._memory.scope, self._memory.provider, call.session)
         if self._drafter.switches.recording and call.session:
             drafts += hook_steps(self._drafter, call, ran, block, self._text())
         return drafts

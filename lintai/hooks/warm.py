@@ -45,7 +45,7 @@ MAX_FRUITLESS_SLICES = 20
 REST_SECONDS = 300.0
 # How often an idle server checks that its socket is still there. macOS deletes old temporary files.
 SOCKET_CHECK_SECONDS = 5.0
-_WORTH_A_COPY = BODY_TYPES.keys() - {"HookRan", "TranscriptRead"}
+_WORTH_A_COPY = BODY_TYPES.keys() - {"HookRan", "LinesInjected", "TranscriptRead"}
 
 
 class Listener:

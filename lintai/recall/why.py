@@ -4,8 +4,9 @@ from sqlite3 import Connection
 from typing import Any
 
 from lintai import times
+from lintai.recall import hook_events
 from lintai.recall.lines import lines_of, rows
-from lintai_events.bodies import Considered, HookRan
+from lintai_events.bodies import Considered
 from lintai_events.log import Log
 from lintai_projections import contexts, documents
 from lintai_projections.generation import Generation
@@ -41,13 +42,11 @@ def explain(
         {
             "time": times.rfc3339(event.time),
             "session_id": event.session,
-            "hook": event.body.hook,
-            "shown": [_item(live.db, scope, item) for item in event.body.shown],
-            "held_back": [_item(live.db, scope, item) for item in event.body.held],
+            "hook": ran.hook,
+            "shown": [_item(live.db, scope, item) for item in ran.shown],
+            "held_back": [_item(live.db, scope, item) for item in ran.held],
         }
-        for position in positions
-        for event in log.read(position - 1, 1)
-        if isinstance(event.body, HookRan)
+        for event, ran in hook_events.read(log, positions)
     ]
 
 

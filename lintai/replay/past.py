@@ -12,14 +12,15 @@ from lintai.project import Project
 from lintai.recordings.library import Session
 from lintai.storage import ONLY_EMBEDDED
 from lintai.store import Store
-from lintai_events.bodies import BODY_TYPES, HookRan, TranscriptRead
+from lintai_events.bodies import BODY_TYPES, HookRan, LinesInjected, TranscriptRead
 from lintai_events.event import PROJECT_SCOPE, Draft, Event, event_id
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, GapStep, RecordingSet
 from lintai_projections import switches
 from lintai_projections.runner import BATCH
 
-_NOT_MEMORY = {HookRan.__name__, TranscriptRead.__name__, *switches.EVENT_TYPES, *RECORDED_TYPES}
+_OF_HOOKS = (body.__name__ for body in (HookRan, LinesInjected, TranscriptRead))
+_NOT_MEMORY = {*_OF_HOOKS, *switches.EVENT_TYPES, *RECORDED_TYPES}
 
 
 def build(memory: MemoryService, baseline: Session, folder: Path, stop: Stop) -> Path:

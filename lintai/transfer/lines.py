@@ -14,6 +14,7 @@ FORMAT, VERSION = "lintai-export", 1
 LOCAL_TYPES = frozenset(
     (
         "HookRan",
+        "LinesInjected",
         "TranscriptRead",
         "MemoryEnabled",
         "MemoryDisabled",

@@ -5,6 +5,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from lintai.recall import hook_events
 from lintai.recall.lines import Line, lines_of
 from lintai.recall.why import REASONS
 from lintai.ui.cards import title
@@ -49,10 +50,7 @@ class Recall(Struct, frozen=True):
 
 
 def hooks(log: Log, positions: Iterable[tuple[int]]) -> Iterator[tuple[Event, HookRan]]:
-    for (position,) in positions:
-        for event in log.read(position - 1, 1):
-            if isinstance(event.body, HookRan):
-                yield event, event.body
+    return hook_events.read(log, (position for (position,) in positions))
 
 
 def turns_of(db: Connection, scope: int, session: str) -> list[Document]:

@@ -4,14 +4,20 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai_events.bodies import HookRan, TranscriptRead
+from lintai_events.bodies import HookRan, LinesInjected, TranscriptRead
+from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
 from lintai_projections.documents import Document
 
 SCHEMA = """
 CREATE TABLE contexts (
-    session TEXT, agent TEXT, item, PRIMARY KEY (session, agent, item)
+    session TEXT, agent TEXT, item,
+    memory TEXT,  -- For a line's checksum, the memory that has the line.
+    PRIMARY KEY (session, agent, item, memory)
 ) WITHOUT ROWID;
+CREATE INDEX contexts_by_memory ON contexts (memory) WHERE memory != '';
+-- The hook events of release 0.1.0 that hold checksums of a memory's lines.
+CREATE TABLE checksum_holders (memory TEXT, event TEXT, PRIMARY KEY (memory, event)) WITHOUT ROWID;
 CREATE TABLE conversations (
     session TEXT PRIMARY KEY, reset INTEGER DEFAULT 0, hook TEXT DEFAULT '', turn TEXT DEFAULT ''
 ) WITHOUT ROWID;
@@ -62,8 +68,15 @@ def fold(db: Connection, event: Event) -> None:
                     (event.session, hook, turn),
                 )
             for memory in shown:
-                _add(db, event.session, agent, (memory.id, *memory.lines))
+                _add(db, event.session, agent, (memory.id,))
+                _add(db, event.session, agent, memory.lines, memory.id)
             _add(db, event.session, agent, event.body.rules)
+            holders = [(memory.id, event.id) for memory in (*shown, *held) if memory.lines]
+            db.executemany("INSERT OR IGNORE INTO checksum_holders VALUES (?, ?)", holders)
+        case LinesInjected(agent=agent, checksums=checksums):
+            _add(db, event.session, agent, checksums, event.subject)
+        case Forgotten():
+            db.execute("DELETE FROM contexts WHERE memory = ? AND memory != ''", (event.subject,))
         case TranscriptRead(present=present):
             _add(db, event.session, "", tuple(map(_inherited, present)))
 
@@ -90,10 +103,18 @@ def last_recall(db: Connection, scope: str, session: str) -> tuple[int, int]:
     return weighed or 0, injected or 0
 
 
+def checksum_holders(db: Connection, memory: str) -> list[str]:
+    """The ids of the events that must be erased with the memory."""
+    rows = db.execute("SELECT event FROM checksum_holders WHERE memory = ?", (memory,))
+    return [event for (event,) in rows]
+
+
 def _inherited(id: str) -> str:
     return f"inherited {id}"
 
 
-def _add(db: Connection, session: str, agent: str, items: tuple[str | int, ...]) -> None:
-    rows = [(session, agent, item) for item in items]
-    db.executemany("INSERT OR IGNORE INTO contexts VALUES (?, ?, ?)", rows)
+def _add(
+    db: Connection, session: str, agent: str, items: tuple[str | int, ...], memory: str = ""
+) -> None:
+    rows = [(session, agent, item, memory) for item in items]
+    db.executemany("INSERT OR IGNORE INTO contexts VALUES (?, ?, ?, ?)", rows)

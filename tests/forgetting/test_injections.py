@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.support.stores import holders
+from lintai.recall.lines import checksums
+from lintai_events.bodies import Considered, HookRan
+from lintai_events.event import Draft, event_id
+from tests.support.stores import holders, opened
 
 OLD = "We decided to use quillon for invoices."
 NEW = "We switched invoices from quillon to zanzibar."
@@ -36,3 +39,18 @@ def test_a_text_that_only_our_marks_hold_takes_no_memory(machine, ids):
     machine.lintai("forget", "--yes", "--matching", "Result: The")
     assert {turn["doc_id"] for turn in machine.turns()} == set(ids)
     assert not _holding(machine, "Result: The")
+
+
+@pytest.mark.parametrize("release", ["this", "0.1.0"])
+def test_no_checksum_is_left_that_could_confirm_a_guess(machine, cli, ids, release):
+    (old, new), [checksum] = ids, checksums(NEW)
+    if release == "0.1.0":
+        ran = HookRan(hook="stop", held=(Considered(id=new, reason="weaker", lines=(checksum,)),))
+        with opened(machine) as store:
+            store.log.append([Draft(ran, event_id(), session="earlier")])
+    assert holders(machine.store, str(checksum))
+
+    assert cli.json("forget", new, "--yes")["removed"] == 1
+    assert holders(machine.store, str(checksum)) == []
+    shown = {each["id"]: each["excerpt"] for each in cli.json("why")["recalls"][-1]["shown"]}
+    assert shown[new] == "" and "thermal paper" in shown[old]

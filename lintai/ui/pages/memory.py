@@ -58,6 +58,7 @@ def _superseded(log: Log, db: Connection, scope: int, document: Document) -> lis
 
 def _events(log: Log, document: Document, as_of: int | None) -> list[Event]:
     own = (e for e in log.about(document.scope, [document.id]) if e.subject == document.id)
+    own = (event for event in own if event.type != "LinesInjected")
     return [event for event in own if event.time <= (inf if as_of is None else as_of)]
 
 
