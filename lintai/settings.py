@@ -32,6 +32,7 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     everywhere: bool = False
     embedder: str = "static"
     graph: bool = False
+    show_recalls: bool = True
     retention: str = OFF
     recording_retention: str = OFF
     recording_contents: bool = False

@@ -17,7 +17,7 @@ from lintai.fence import without_blocks
 from lintai.hooks.steps import hook_steps
 from lintai.memory import MemoryService
 from lintai.recall import actions, briefing, hook_events
-from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block
+from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
 from lintai.recall.injector import Injector
 from lintai.rules import briefing as rules_briefing
 from lintai.rules import rulebook, upgrade
@@ -102,6 +102,11 @@ class HookRun:
         """Appends the hook's own event, unless that went with its capture."""
         if not self._recorded:
             self._append([*self._waiting, *self._own_events()])
+
+    @property
+    def items(self) -> list[Item]:
+        """The memories that `answer` injected."""
+        return self._block.items if self._block else []
 
     def _text(self) -> str:
         recalled = self._block.text() if self._block else ""

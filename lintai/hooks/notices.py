@@ -1,12 +1,15 @@
-"""What a hook tells the user, and not the model: each thing once, if memory is at stake."""
+"""What a hook shows the user, and not the model: what it recalled, new rules, and failures."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from lintai import faults
 from lintai.agents.adapter import Call
 from lintai.memory import MemoryService
+from lintai.recall.block import Item
+from lintai.recall.headline import headline
 from lintai.rules import announcing
 from lintai.rules.briefing import RulesBlock
 from lintai.store import Store
@@ -32,11 +35,20 @@ def of_failure(store: Store, call: Call, fault: str) -> str | None:
     return None
 
 
-def of_rules(memory: MemoryService, call: Call, injected: RulesBlock) -> str | None:
-    if call.moment not in _HEARD or not memory.adapter.notice_field:
+def of_answer(
+    memory: MemoryService, call: Call, items: Sequence[Item], rules: RulesBlock
+) -> str | None:
+    """One line: what was injected, and then any news about the rules."""
+    if not memory.adapter.notice_field:
         return None
-    notice = " ".join(filter(None, (announcing.new_rules(memory), injected.warning)))
-    return f"lintai: {notice}" if notice else None
+    parts = []
+    if (items or rules.count) and memory.settings.show_recalls:
+        for_whom = " for a subagent" if call.agent else ""
+        parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
+    if call.moment in _HEARD:
+        news = " ".join(filter(None, (announcing.new_rules(memory), rules.warning)))
+        parts += [news] if news else []
+    return f"lintai: {'. '.join(parts)}" if parts else None
 
 
 def _remove_old(folder: Path) -> None:

@@ -67,6 +67,7 @@ class Block:
         self._head = git.head(project).revision
         self._sections: list[list[tuple[int, str]]] = [[]]
         self.room = budget - byte_size(f"{fence.OPEN}\n{_PREFACE}\n{fence.CLOSE}")
+        self.items: list[Item] = []
         self.shown: list[tuple[Considered, str]] = []
         self.held: list[Considered] = []
 
@@ -79,6 +80,7 @@ class Block:
             return False
         self.room -= byte_size(text)
         self._sections[-1].append((item.document.at, text))
+        self.items.append(item)
         self.shown += item.considered()
         return True
 

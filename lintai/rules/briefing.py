@@ -25,6 +25,7 @@ class RulesBlock(Struct, frozen=True):
     text: str = ""
     ids: tuple[str, ...] = ()
     warning: str = ""  # For the user.
+    count: int = 0  # How many rules the text holds.
 
     @property
     def bytes_from_recall(self) -> int:
@@ -51,4 +52,5 @@ def compose(rules: Sequence[Rule], project: Project, instructions: Sequence[str]
         warning = f"Only {len(rows) - missing} of your {len(rows)} rules fit a briefing. {_REMEDY}"
     elif size > BUDGET_BYTES:
         warning = f"Your rules take {size:,} bytes, and the budget is {BUDGET_BYTES:,}. {_REMEDY}"
-    return RulesBlock(_OPENING + "".join(kept) + _CLOSING, tuple(rule.id for rule in due), warning)
+    text = _OPENING + "".join(kept) + _CLOSING
+    return RulesBlock(text, tuple(rule.id for rule in due), warning, len(rows) - missing)

@@ -18,7 +18,7 @@ def test_a_typed_rule_is_announced_once_and_has_its_turn_as_its_source(talk, cli
     first = talk()
     first.write(TYPED, "I will.")
     assert TYPED in notice(first, "stop", last_assistant_message="I will.")
-    assert notice(talk(), "session-start", source="startup") == ""
+    assert notice(talk(), "session-start", source="startup").endswith(", with 1 rule")
     (rule,) = cli.json("rules")
     assert (rule["scope"], rule["accepted_by"]) == ("project", "typed")
     assert TYPED in cli("show", rule["source"])
