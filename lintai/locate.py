@@ -13,8 +13,10 @@ MAX_SETTINGS_BYTES = 1_000_000
 IN_GIT, WORKTREES_IN_GIT = "lintai", "lintai-worktrees"
 # The size of the empty log that stands in for one that has moved. Any real log is larger.
 SEALED_BYTES = 512
-# In a store outside git that `install` did not make: the folders below it have not consented.
-NO_SUBFOLDERS = "no-subfolders"
+# In a store outside git: `install` was run there, so the folders below it are part of it.
+WITH_SUBFOLDERS = "with-subfolders"
+# In a store: random bytes that are replaced at each change of its settings.
+SETTINGS_ID = "settings-id"
 
 # The project's top folder, the checkout, and git's own and shared directories.
 Location = tuple[str, str, str, str]
@@ -60,6 +62,20 @@ def is_bare(git_dir: str) -> bool:
     return bool(git_dir) and "bare=true" in _settings(os.path.join(git_dir, "config"))
 
 
+def takes_subfolders(folder: str, is_checkout: bool) -> bool:
+    """Whether the folders below a project's top folder are part of the project."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    if is_checkout or os.path.join(home, "").startswith(os.path.join(folder, "")):
+        return is_checkout and folder != home
+    # The first release left no mark in the store, but its `install` wrote one of the other files.
+    marks = os.path.join(STORE, WITH_SUBFOLDERS), ".claude/skills/lint-ai-memory/SKILL.md"
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks) or any(
+        line.startswith("<!-- lintai:begin")
+        for name in ("AGENTS.md", "GEMINI.md")
+        for line in _settings(os.path.join(folder, name))
+    )
+
+
 def socket_path(root: str) -> str:
     """Outside the project, whose path may be too long and whose tools may choke on a socket.
 
@@ -85,8 +101,8 @@ def _nearest(start: str) -> Location:
             if git_dir := _git_dir(folder):
                 shared = _read_path(git_dir, "commondir") or git_dir
                 return _root(folder, git_dir, shared), folder, git_dir, shared
-            if holds_log(store := os.path.join(folder, STORE)) and (
-                folder == start or _takes_subfolders(store, folder, home)
+            if holds_log(os.path.join(folder, STORE)) and (
+                folder == start or takes_subfolders(folder, is_checkout=False)
             ):
                 break
         if (parent := os.path.dirname(folder)) == folder:
@@ -100,11 +116,6 @@ def _nearest(start: str) -> Location:
     if looks_bare and _git_dir(holder) == folder:
         return _nearest(holder)
     return folder, folder, git_dir, git_dir
-
-
-def _takes_subfolders(store: str, folder: str, home: str) -> bool:
-    holds_home = home.startswith(os.path.join(folder, ""))
-    return not holds_home and not os.path.exists(os.path.join(store, NO_SUBFOLDERS))
 
 
 def _root(checkout: str, git_dir: str, shared: str) -> str:

@@ -73,7 +73,7 @@ class MemoryService:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.load(self.project.root, self.store.node, self._env)
+        return settings.load(self.project.root, self.store.settings_id, self._env)
 
     @cached_property
     def scope(self) -> str:

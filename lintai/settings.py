@@ -1,6 +1,9 @@
 """Settings: `LINT_AI_*` variables, then the project's table in the user's file, then its top level.
 
 They are never read from a repository, which may be a stranger's.
+
+A table names its store by an id, which is new after each change of a setting. A moved folder has
+the current id. A copy keeps the id that it was made with, and so the settings of that moment.
 """
 
 import os
@@ -15,11 +18,14 @@ from platformdirs import user_config_path
 
 from lintai.errors import LintaiError, with_remedy
 from lintai.git import signature
+from lintai.locate import SETTINGS_ID, holds_log
+from lintai.project import Project
 from lintai.times import parse_age
 from lintai_events import address
 
 MAX_SCOPE_CHARS = 100
 MAX_NAME_CHARS = 300
+CHANGE_BYTES = 6
 OFF = "off"
 EMBEDDED = "embedded"
 _PROTECTING = ("redact-patterns", "exclude-paths")
@@ -90,8 +96,8 @@ def settings_file() -> Path:
     return user_config_path("lintai", appauthor=False) / "config.toml"
 
 
-def load(root: Path, node: str, env: Mapping[str, str]) -> Settings:
-    return validate({key: found.value for key, found in sources(root, node, env).items()})
+def load(root: Path, store: str, env: Mapping[str, str]) -> Settings:
+    return validate({key: found.value for key, found in sources(root, store, env).items()})
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
@@ -103,26 +109,24 @@ def validate(values: Mapping[str, Any]) -> Settings:
         ) from error
 
 
-def sources(root: Path, node: str, env: Mapping[str, str]) -> dict[str, Value]:
+def sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
     """Every setting, with where it comes from. They can be shown: no password is among them."""
-    found = _sources(root, node, env)
+    found = _sources(root, store, env)
     if (url := found["storage"].value) != EMBEDDED:
         found["storage"] = found["storage"]._replace(value=address.shown(str(url)))
     return found
 
 
-def storage(root: Path, node: str, env: Mapping[str, str]) -> tuple[str, str]:
+def storage(root: Path, store: str, env: Mapping[str, str]) -> tuple[str, str]:
     """The whole URL, or `embedded`; and the name that was chosen for the log, if any."""
-    found = _sources(root, node, env)
+    found = _sources(root, store, env)
     chosen = validate({key: found[key].value for key in ("storage", "storage-name")})
     return chosen.storage, chosen.storage_name
 
 
-def _sources(root: Path, node: str, env: Mapping[str, str]) -> dict[str, Value]:
+def _sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
     stored = stored_settings()
-    projects = stored.get("projects", {})
-    key = project_key(projects, root, node)
-    table = projects[key] if key else inherited(projects, root)
+    table = project_values(stored.get("projects", {}), root, store)
     found = {key: Value(default, "default") for key, default in DEFAULTS.items()}
     for source, values in (("user", stored), ("project", table)):
         for key in found.keys() & values.keys():
@@ -138,13 +142,42 @@ def _sources(root: Path, node: str, env: Mapping[str, str]) -> dict[str, Value]:
     return found | {key: Value(env[name], name) for key, name in VARIABLES.items() if env.get(name)}
 
 
-def project_key(projects: Mapping[str, Any], root: Path, node: str) -> str:
+def store_id(project: Project, node: str) -> str:
+    """Empty while there is no store. Copies of a folder share the node, so it is not enough."""
+    for folder in (project.store, project.views) if node else ():
+        if holds_log(str(folder)):
+            try:
+                return f"{node}-{(folder / SETTINGS_ID).read_bytes()[:CHANGE_BYTES].hex()}"
+            except FileNotFoundError:
+                break
+            except OSError as error:
+                raise LintaiError(with_remedy(error)) from error
+    return node
+
+
+def former_file(store: str) -> Path:
+    """The values that a table had under an earlier id, kept for the copies that have that id."""
+    return settings_file().parent / "for-copies" / (re.sub(r"[^\w-]", "_", store) + ".json")
+
+
+def project_values(projects: Mapping[str, Any], root: Path, store: str) -> dict[str, Any]:
+    if key := project_key(projects, root, store):
+        return dict(projects[key])
+    if not (store and (path := former_file(store)).exists()):
+        return inherited(projects, root)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    except (OSError, ValueError) as error:
+        raise LintaiError(f"Cannot read {path}: {error}. Fix or delete it.") from error
+
+
+def project_key(projects: Mapping[str, Any], root: Path, store: str) -> str:
     """The name of the project's table; empty if it has none.
 
-    A table that names a store belongs to that store, wherever it is. The path only tells copies of
-    a folder apart. A table that names no store was written by hand, or before there was one.
+    A table that names a store belongs to that store, wherever it is. A table that names no store
+    was written by hand, or before there was one.
     """
-    own = [key for key, table in projects.items() if node and table.get("store") == node]
+    own = [key for key, table in projects.items() if store and table.get("store") == store]
     unowned = (key for key, table in projects.items() if not table.get("store"))
     at_root = (key for key in (*own, *unowned) if is_path_of(key, root))
     if own and not any(is_path_of(key, root) for key in own):

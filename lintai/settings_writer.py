@@ -1,10 +1,11 @@
 """Changes the user's settings file, keeping its comments and layout."""
 
+from __future__ import annotations
+
 import os
-from contextlib import closing
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import tomlkit
@@ -12,11 +13,12 @@ from tomlkit.items import InlineTable
 
 from lintai import settings
 from lintai.capture.text import printable
-from lintai.errors import LintaiError
+from lintai.errors import LintaiError, with_remedy
 from lintai.install.edits import Edit, apply, read_bytes
-from lintai.locate import LOG, holds_log
-from lintai.project import find_project
-from lintai_events.sqlite import SqliteLog
+from lintai.locate import SETTINGS_ID
+
+if TYPE_CHECKING:
+    from lintai.store import Store
 
 USER_WIDE = ("everywhere",)
 
@@ -39,8 +41,34 @@ def parse_value(key: str, words: list[str]) -> Any:
     return list(value) if is_list else value
 
 
-def plan(key: str, value: Any, project: tuple[Path, str] | None = None) -> Edit:
-    """Sets a key, for one project (its root and node) or for all. None unsets it."""
+def change(key: str, value: Any, store: Store) -> None:
+    """Sets a key for this store, and for no copy of it. None unsets it."""
+    root, folder, node = store.project.root, store.folder, store.node
+    projects = settings.stored_settings().get("projects", {})
+    old_id, new_bytes = store.settings_id, os.urandom(settings.CHANGE_BYTES)
+    edit = plan(key, value, (root, old_id), node and f"{node}-{new_bytes.hex()}")
+    if not edit.changes:
+        return
+    if key in USER_WIDE or not node:
+        apply([edit])
+        return
+    # In this order, a kill between two steps leaves the store with its old settings.
+    former = settings.former_file(old_id)
+    draft = folder / f"{SETTINGS_ID}.new"
+    values = settings.project_values(projects, root, old_id)
+    try:
+        draft.unlink(missing_ok=True)
+        draft.write_bytes(new_bytes)
+        if values.get("store") == old_id:
+            apply([Edit(former, read_bytes(former), msgspec.json.encode(values), private=True)])
+        apply([edit])
+        draft.replace(folder / SETTINGS_ID)
+    except OSError as error:
+        raise LintaiError(with_remedy(error)) from error
+
+
+def plan(key: str, value: Any, project: tuple[Path, str] | None = None, new_id: str = "") -> Edit:
+    """Sets a key, for one project (its root and its store's id) or for all. None unsets it."""
     path = settings.settings_file()
     if key == "storage-name" and value and not project:
         raise LintaiError("One storage-name for all projects would mix them. Leave out --user.")
@@ -53,6 +81,8 @@ def plan(key: str, value: Any, project: tuple[Path, str] | None = None) -> Edit:
     table: Any = document
     if project and key not in USER_WIDE:
         table = _own_table(document, projects, *project)
+        if new_id:
+            table["store"] = new_id
     if value is not None:
         table[key] = value
     elif key in table:
@@ -70,7 +100,7 @@ def claim(root: Path, node: str) -> None:
 
 
 def _own_table(
-    document: tomlkit.TOMLDocument, projects: dict[str, Any], root: Path, node: str
+    document: tomlkit.TOMLDocument, projects: dict[str, Any], root: Path, store: str
 ) -> Any:
     tables = document.setdefault("projects", tomlkit.table(is_super_table=True))
     new_table = tomlkit.inline_table if isinstance(tables, InlineTable) else tomlkit.table
@@ -80,24 +110,11 @@ def _own_table(
         table.update(values)
         tables[name] = table
 
-    name = settings.project_key(projects, root, node)
-    # A copy of a folder starts with the same settings, and parts from them. A moved one keeps them.
-    if not name or (not settings.is_path_of(name, root) and _has_store(name, node)):
-        values = projects[name] if name else settings.inherited(projects, root)
-        name = str(root)
+    name = settings.project_key(projects, root, store)
+    # A table under another path may still serve the folder that this one was copied from.
+    if not settings.is_path_of(name, root):
+        values, name = settings.project_values(projects, root, store), str(root)
         if former := projects.get(name):  # Its store may have moved, and still finds it.
             add(f"{name} ({former.get('store', '')})", former)
-        add(name, values | {"store": node})
-    elif node and name == str(root):
-        tables[name]["store"] = node
+        add(name, values | {"store": store})
     return tables[name]
-
-
-def _has_store(folder: str, node: str) -> bool:
-    if not os.path.isdir(folder):
-        return False
-    project = find_project(folder)
-    for store in filter(holds_log, map(str, (project.store, project.views))):
-        with closing(SqliteLog(Path(store, LOG))) as log:
-            return log.node == node
-    return False

@@ -28,7 +28,7 @@ def find_storage(
     """None for the embedded log."""
     url, name = settings.EMBEDDED, ""
     with suppress(LintaiError):  # The switches work even with settings that cannot be read.
-        url, name = settings.storage(project.root, node, env)
+        url, name = settings.storage(project.root, settings.store_id(project, node), env)
     if url == settings.EMBEDDED or env.get("LINT_AI_REPLAY"):
         return None
     from lintai_events.shared import Storage

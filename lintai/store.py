@@ -18,7 +18,7 @@ from lintai.backup import choices, moving
 from lintai.backup.copy import COPY, FAILURES, LOCK_WAIT, Copy, delete, store_lock
 from lintai.backup.recovery import new_log
 from lintai.errors import LintaiError, NoStore
-from lintai.locate import DAMAGED, LOG, NEW_LOG, NO_SUBFOLDERS, holds_log
+from lintai.locate import DAMAGED, LOG, NEW_LOG, SETTINGS_ID, WITH_SUBFOLDERS, holds_log
 from lintai.project import Project
 from lintai.storage import ONLY_EMBEDDED, author_of, find_storage
 from lintai_events.log import Log, LogDamaged, LogError
@@ -106,6 +106,10 @@ class Store:
         """Empty while there is no store."""
         return self._parts()[0].node if self.exists() else ""
 
+    @property
+    def settings_id(self) -> str:
+        return settings.store_id(self.project, self.node)
+
     def storage_for(self, env: Mapping[str, str]) -> Storage | None:
         return find_storage(self.project, self.node, env, self.of_users)
 
@@ -188,15 +192,15 @@ class Store:
         if not self.exists():
             self.check_trust()
             try:
-                self._make(with_subfolders or self.is_wanted() or self.of_users)
+                self._make()
             except OSError as error:
                 raise LintaiError(f"Cannot create {self.folder}: {error.strerror}.") from error
             self.use(self._env)  # Its node may name its log.
             self._claim_settings()
             self._fetch_once()
             self._parts()[0].after_write()
-        if with_subfolders:
-            (self.folder / NO_SUBFOLDERS).unlink(missing_ok=True)
+        if with_subfolders and not self.project.git_dir:
+            (self.folder / WITH_SUBFOLDERS).touch()
 
     def check_trust(self) -> None:
         """Under the git directory, a store needs nothing from the working tree."""
@@ -228,7 +232,7 @@ class Store:
         for folder in filter(Path.is_dir, folders):
             shutil.rmtree(folder / runner.FOLDER, onerror=_stop_if_denied)
             with store_lock(folder):  # Whoever waits for it then finds nothing to copy.
-                for name in (LOG, NEW_LOG, COPY, NO_SUBFOLDERS, *faults.FILES):
+                for name in (LOG, NEW_LOG, COPY, SETTINGS_ID, WITH_SUBFOLDERS, *faults.FILES):
                     delete(folder / name)
                 readable.remove_all(folder)
                 for damaged in folder.glob(f"{DAMAGED}*"):
@@ -264,12 +268,10 @@ class Store:
             shared.try_sync()
         self._should_fetch = False
 
-    def _make(self, with_subfolders: bool) -> None:
+    def _make(self) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         (self.project.views / view_folder.PURGED).unlink(missing_ok=True)
         self._protect()
-        if not (with_subfolders or self.project.git_dir):
-            (self.folder / NO_SUBFOLDERS).touch()
         with store_lock(self.folder, moving.MOVE_WAIT):
             if not self.exists():
                 with new_log(self.folder) as draft, closing(SqliteLog(draft)) as log:

@@ -19,7 +19,15 @@ from pathlib import Path
 from lintai import faults
 from lintai.backup.copy import COPY, Copy, delete, merge, open_copy, store_lock
 from lintai.backup.recovery import new_log, set_aside
-from lintai.locate import DAMAGED, LOG, NEW_LOG, NO_SUBFOLDERS, SEALED_BYTES, holds_log
+from lintai.locate import (
+    DAMAGED,
+    LOG,
+    NEW_LOG,
+    SEALED_BYTES,
+    SETTINGS_ID,
+    WITH_SUBFOLDERS,
+    holds_log,
+)
 from lintai_events.log import LogDamaged, LogTooNew
 from lintai_events.migrations import APPLICATION_ID, stored_format
 from lintai_events.sqlite import DEFAULT_WAIT, SqliteLog, files_of
@@ -106,7 +114,9 @@ def _clear(store: Path, old: Path) -> None:
         shutil.move(folder, store)
     shutil.rmtree(old / runner.FOLDER, ignore_errors=True)
     readable.remove_all(old)
-    for name in (COPY, "lock", NO_SUBFOLDERS, *faults.FILES):
+    if (old / SETTINGS_ID).is_file() and not (store / SETTINGS_ID).exists():
+        shutil.move(old / SETTINGS_ID, store)
+    for name in (COPY, "lock", SETTINGS_ID, WITH_SUBFOLDERS, *faults.FILES):
         delete(old / name)
     if (old / LOG).exists():
         # A server that has the old log open must find no pages to write into its successor.

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from lintai import git
+from lintai.locate import takes_subfolders
 from lintai.project import Project, find_project
 
 
@@ -22,7 +23,11 @@ def resolved(folder: str) -> Path | None:
 
 
 def belongs(folder: Path | None, project: Project, checkouts: list[Path]) -> bool:
-    if folder is None or not any(map(folder.is_relative_to, checkouts)):
+    if folder is None or not any(
+        folder == top
+        or (folder.is_relative_to(top) and takes_subfolders(str(top), bool(project.git_dir)))
+        for top in checkouts
+    ):
         return False
     # A folder that is gone was part of whatever holds its nearest parent.
     standing = next(path for path in (folder, *folder.parents) if os.path.isdir(path))

@@ -46,11 +46,13 @@ def config(
     key = key and key.replace("_", "-")
     _check(key, value, unset)
     memory = open_memory(DEFAULT_PROVIDER)
-    here = memory.project.root, memory.store.node
     if key and (value or unset):
         parsed = settings_writer.parse_value(key, value) if value else None
-        edit = settings_writer.plan(key, parsed, None if user_wide else here)
-        edits.apply([edit] if edit.changes else [])
+        if not user_wide:
+            settings_writer.change(key, parsed, memory.store)
+        elif (edit := settings_writer.plan(key, parsed)).changes:
+            edits.apply([edit])
+    here = memory.project.root, memory.store.settings_id
     found = settings.sources(*here, os.environ)
     source = HOOK_TIMEOUT_VARIABLE if os.environ.get(HOOK_TIMEOUT_VARIABLE) else "default"
     found[HOOK_TIMEOUT] = settings.Value(relay.budget_ms(), source)

@@ -100,9 +100,8 @@ def test_a_table_is_found_however_its_path_was_typed(cli, bare, file, written):
     assert scope(cli) == ("mine", "project")
     assert scope(cli, cwd=bare.new_repo("other")) == ("project", "default")
     cli("config", "retention", "1y")
-    assert [*tomllib.loads(file.read_text())["projects"].values()] == [
-        {"scope": "mine", "retention": "1y"}
-    ]
+    [table] = tomllib.loads(file.read_text())["projects"].values()
+    assert table.pop("store") and table == {"scope": "mine", "retention": "1y"}
 
 
 @pytest.mark.parametrize("barrier", ["file", "folder", "link"])

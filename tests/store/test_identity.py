@@ -1,5 +1,7 @@
 """Settings and consent belong to a store, wherever its folder goes and whatever takes its path."""
 
+import shutil
+
 import pytest
 
 from tests.support.conversation import Conversation
@@ -53,6 +55,71 @@ def test_a_note_in_a_folder_outside_git_is_no_consent_for_the_folders_below(bare
 
     assert chat.ask(QUESTION) == "" and not holders(below.parent / ".lint-ai", "Okonkwo")
     assert cli.found(QUESTION, cwd=below.parent)
+
+    cli("import", cwd=below.parent)
+    below.rmdir()
+    cli("import", cwd=below.parent)
+    assert not holders(below.parent / ".lint-ai", "Okonkwo")
+
+
+def test_only_install_takes_in_the_folders_below(bare, cli):
+    (below := bare.home / "Documents/taxes").mkdir(parents=True)
+    (below.parent / ".lint-ai").mkdir()
+    cli("remember", DECISION, cwd=below.parent)
+    Conversation(bare, cwd=below).turn("My landlord is called Okonkwo.", "Noted.")
+    assert not cli.found("Okonkwo", cwd=below.parent)
+
+    cli("install", cwd=below.parent)
+    cli("import", cwd=below.parent)
+    assert cli.found("Okonkwo", cwd=below)
+
+
+@pytest.mark.parametrize("provider", ["claude", "codex", "gemini"])
+def test_an_install_that_left_no_mark_in_the_store_is_known_by_its_files(bare, cli, provider):
+    (below := bare.home / "notes/deep").mkdir(parents=True)
+    cli("install", "--provider", provider, cwd=below.parent)
+    cli("remember", DECISION, cwd=below.parent)
+    (below.parent / ".lint-ai/with-subfolders").unlink()
+    assert cli.found(QUESTION, cwd=below)
+
+
+def test_a_home_that_is_a_repository_imports_nothing_from_below(bare, cli):
+    bare.git("init", "-q", cwd=bare.home)
+    (below := bare.home / "taxes").mkdir()
+    Conversation(bare, cwd=below).turn("My landlord is called Okonkwo.", "Noted.")
+    cli("remember", DECISION, cwd=bare.home)
+    cli("import", cwd=bare.home)
+    assert not cli.found("Okonkwo", cwd=bare.home)
+
+
+@pytest.mark.parametrize("scope", ["project", "mine"])
+@pytest.mark.parametrize("is_set_in_copy", [False, True])
+def test_a_setting_never_passes_between_a_folder_and_its_copy(bare, cli, scope, is_set_in_copy):
+    cli("remember", DECISION)
+    if scope != "project":
+        cli("config", "scope", scope)
+    copy = shutil.copytree(bare.repo, bare.home / "scratch")
+    changed, other = (copy, bare.repo) if is_set_in_copy else (bare.repo, copy)
+    cli("config", "retention", "1s", cwd=changed)
+    assert values(cli, "retention", "scope", cwd=other) == ["off", scope]
+
+    moved = shutil.copytree(changed, bare.home / "moved")  # As a move to another disk does.
+    shutil.rmtree(changed)
+    assert values(cli, "retention", "scope", cwd=moved) == ["1s", scope]
+    assert values(cli, "retention", "scope", cwd=other) == ["off", scope]
+    other = other.rename(changed)
+    assert values(cli, "retention", "scope", cwd=other) == ["off", scope]
+    cli("config", "graph", "true", cwd=other)
+    assert values(cli, "retention", "scope", "graph", cwd=other) == ["off", scope, True]
+    assert values(cli, "retention", "graph", cwd=moved) == ["1s", False]
+
+
+def test_settings_stay_with_a_store_that_moves_under_the_git_directory(bare, cli):
+    (folder := bare.home / "notes").mkdir()
+    cli("remember", DECISION, cwd=folder)
+    cli("config", "scope", "mine", cwd=folder)
+    bare.git("init", "-q", cwd=folder)
+    assert values(cli, "scope", cwd=folder) == ["mine"]
 
 
 def test_a_store_that_was_left_in_the_home_folder_serves_no_other(bare, cli):
