@@ -55,7 +55,7 @@ def holds_log(folder: str) -> bool:
 
 def is_in_repository(folder: str) -> bool:
     parent = os.path.dirname(folder)
-    return bool(_git_dir(folder)) or (parent != folder and is_in_repository(parent))
+    return bool(git_dir_of(folder)) or (parent != folder and is_in_repository(parent))
 
 
 def is_bare(git_dir: str) -> bool:
@@ -98,7 +98,7 @@ def _nearest(start: str) -> Location:
     folder, home = start, os.path.realpath(os.path.expanduser("~"))
     while True:
         if folder == start or folder != home:
-            if git_dir := _git_dir(folder):
+            if git_dir := git_dir_of(folder):
                 shared = _read_path(git_dir, "commondir") or git_dir
                 return _root(folder, git_dir, shared), folder, git_dir, shared
             if holds_log(os.path.join(folder, STORE)) and (
@@ -113,7 +113,7 @@ def _nearest(start: str) -> Location:
     looks_bare = os.path.exists(os.path.join(folder, "HEAD")) and is_bare(folder)
     holder = os.path.dirname(folder)
     git_dir = folder if looks_bare and not is_in_repository(holder) else ""
-    if looks_bare and _git_dir(holder) == folder:
+    if looks_bare and git_dir_of(holder) == folder:
         return _nearest(holder)
     return folder, folder, git_dir, git_dir
 
@@ -123,7 +123,7 @@ def _root(checkout: str, git_dir: str, shared: str) -> str:
     holder = os.path.dirname(shared)
     if git_dir != shared and os.path.basename(shared) == ".git":
         return holder
-    if os.path.basename(shared) == ".git" or _git_dir(holder) != shared or not is_bare(shared):
+    if os.path.basename(shared) == ".git" or git_dir_of(holder) != shared or not is_bare(shared):
         # The worktrees of a bare repository or of a submodule have no main checkout to share.
         return checkout if git_dir == shared else shared
     # The layout `project/.bare`, with a `project/.git` file. A store in `.bare` stays in use.
@@ -137,7 +137,7 @@ def _has_memory(root: str, shared: str, name: str) -> bool:
     return is_in_git or os.path.lexists(os.path.join(root, STORE))
 
 
-def _git_dir(folder: str) -> str:
+def git_dir_of(folder: str) -> str:
     path = os.path.join(folder, ".git")
     if os.path.isfile(path):
         path = _read_path(folder, ".git")

@@ -27,7 +27,8 @@ def place(project: Project) -> Place:
         return Place(store, state="refused")
     is_used = False
     with suppress(OSError):
-        is_covered = not any(STORE in each for each in ignore_files.missing(project).values())
+        missing = ignore_files.missing(project).values()
+        is_covered = not any(each.endswith(STORE) for folders in missing for each in folders)
         if is_covered and (folder.is_dir() or _may_be_made(project)):
             folder.mkdir(mode=0o700, exist_ok=True)
             protect(folder)

@@ -101,7 +101,7 @@ def log(exam: Exam) -> Iterator[Finding]:
 def shipping(exam: Exam) -> Iterator[Finding]:
     store, install = exam.memory.store, exam.command("install", exam.usual_provider())
     for path, folders in ignore_files.missing(store.project).items() if store.exists() else ():
-        if any(store.project.root / folder == store.folder for folder in folders):
+        if any(ignore_files.is_the_log(folder, store.project) for folder in folders):
             message = f"{path} does not cover {store.folder}, so a build can ship your memory."
             yield Finding("shipping", "problem", message, f"Run {install}.")
         else:

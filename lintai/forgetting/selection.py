@@ -60,7 +60,8 @@ def select(
     if matching and not spellings(matching):
         raise LintaiError("The text to match is blank. Give the words to forget.")
     if not memory.store.exists():
-        return Selection(not_found=tuple(ids))
+        samples = (matching.strip(),) if matching else ()
+        return Selection(not_found=tuple(ids), matching=matching, samples=samples)
     if with_unread and not memory.store.of_users:
         with suppress(LogUnwritable):  # A preview must work there, and an erasure says why not.
             capture_unread(memory)

@@ -1,7 +1,7 @@
 """Checking, after a purge, whether any file in the store's folders still holds the text.
 
 A purge rewrites the files that lintai keeps up. It cannot know what a sync tool's "conflicted
-copy" or a damaged log holds, and it must not delete them, so they are named.
+copy", a damaged log or a git stash holds, and it must not delete them, so they are named.
 """
 
 from __future__ import annotations
@@ -9,13 +9,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import TimeoutExpired
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from lintai import git
 from lintai.forgetting.scanning import scan
 from lintai.forgetting.selection import Selection, select
-from lintai.locate import LOG, holds_log
+from lintai.locate import LOG, STORE, holds_log, is_in_repository
 from lintai.store import Store
 from lintai_projections.runner import FOLDER as PROJECTIONS
 
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
 # Each costs a pass over the files.
 MAX_SAMPLES = 50
 MAX_NAMED = 10
+STASH = "stash@"
 NO_TRACE = "No trace of it is left in lintai's files."
+_DROP_STASH = " For a stash, pop or drop it, then run `git gc --prune=now`."
 
 
 class Traces(Struct, frozen=True):
@@ -37,15 +41,14 @@ class Traces(Struct, frozen=True):
             return ""
         named = ", ".join(map(str, self.files[:MAX_NAMED]))
         more = f" and {len(self.files) - MAX_NAMED} more" if self.files[MAX_NAMED:] else ""
+        is_stashed = any(str(path).startswith(STASH) for path in self.files)
         return (
             f"These files may still hold the text, and lintai does not change them: {named}{more}. "
-            "Delete them if you do not need them."
+            "Delete them if you do not need them." + (_DROP_STASH if is_stashed else "")
         )
 
 
 def find_traces(memory: MemoryService, selection: Selection) -> Traces:
-    if not memory.store.exists():
-        return Traces()
     own = _own_logs(memory.store)
     samples = {_searched(sample) for sample in selection.samples[:MAX_SAMPLES] if sample}
     paths = sorted(own | set(_files(memory.store)))
@@ -61,7 +64,8 @@ def find_traces(memory: MemoryService, selection: Selection) -> Traces:
     named = tuple(
         path for path in files if not path.is_relative_to(memory.store.folder / PROJECTIONS)
     )
-    return Traces(named, is_clean and not files)
+    stashes = tuple(_stashes(memory.store, samples - remembered))
+    return Traces(named + stashes, is_clean and not files and not stashes)
 
 
 def _searched(text: str) -> bytes:
@@ -76,8 +80,31 @@ def _own_logs(store: Store) -> set[Path]:
 
 
 def _files(store: Store) -> Iterator[Path]:
-    for folder in store.places():
-        yield from (path for path in folder.rglob("*") if path.is_file())
+    """Also without a store: its Markdown files outlive a deleted `.git`."""
+    for folder in {store.folder, store.project.views}:
+        if not folder.is_symlink():
+            yield from (path for path in folder.rglob("*") if path.is_file())
+
+
+def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
+    """Those that `git stash -a` gave a file with the text, or that git cannot search."""
+    root = store.project.root
+    if not samples or not is_in_repository(str(root)):
+        return
+    status, listed = git.run(root, "stash", "list", "--format=%P")
+    if status < 0:
+        yield Path(f"{STASH}{{0}}:{STORE}")
+    for number, parents in enumerate(listed.splitlines()):
+        for untracked in parents.split()[2:]:
+            try:
+                # It prints every line, so that no secret stands in a command line.
+                done = git.call(root, "grep", "-ah", "--no-color", "-e", "", untracked, "--", STORE)
+                text = done.stdout.lower()
+                may_hold = done.returncode > 1 or any(sample in text for sample in samples)
+            except (OSError, TimeoutExpired):
+                may_hold = True
+            if may_hold:
+                yield Path(f"{STASH}{{{number}}}:{STORE}")
 
 
 def _is_a_log(path: Path) -> bool:

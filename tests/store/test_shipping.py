@@ -105,6 +105,70 @@ def test_outside_git_the_lines_are_added_once_something_can_be_built(bare, cli):
     assert all(".lint-ai/" in (folder / n).read_text() for n in (".gitignore", ".dockerignore"))
 
 
+def test_install_outside_git_covers_the_log_before_anything_can_be_built(bare, cli):
+    (folder := bare.home / "notes").mkdir()
+    cli("install", cwd=folder)
+    assert (folder / ".gitignore").read_text().splitlines()[1:] == [".lint-ai/"]
+    cli("uninstall", "--purge", cwd=folder)
+    assert not (folder / ".gitignore").exists()
+
+
+def test_a_build_in_a_folder_above_does_not_get_the_log(bare, cli):
+    (folder := bare.home / "top/pkg/my [tool]").mkdir(parents=True)
+    top = bare.home / "top"
+    cli("install", cwd=folder)
+    bare.git("init", "-q", cwd=top)
+    put(top / ".gitignore", "/.lint-ai/\n")
+    for name in ("pkg/pyproject.toml", "Dockerfile"):
+        put(top / name, "")
+    for _ in range(2):
+        Conversation(bare, cwd=folder).start()
+
+    assert (top / ".gitignore").read_text().splitlines()[2:] == [".lint-ai/"]
+    assert not (top / "pkg/.gitignore").exists()  # hatchling would read it in place of the other.
+    assert (top / ".dockerignore").read_text().splitlines()[1:] == ["pkg/my??tool?/.lint-ai/"]
+
+
+def test_a_superproject_has_to_cover_the_files_of_its_submodule(bare, cli):
+    source = bare.new_repo("lib")
+    bare.git("commit", "-q", "--allow-empty", "-m", "Start", cwd=source)
+    bare.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(source), "lib")
+    folder = bare.repo / "lib"
+    assert "`.lint-ai/` in ../.gitignore" in cli("install", cwd=folder)
+    cli("remember", DECISION, cwd=folder)
+    assert holders(folder / ".lint-ai", "integer cents")
+
+    (bare.repo / ".gitignore").unlink()
+    cli("list", cwd=folder)
+    assert not holders(folder, "integer cents")
+
+
+@pytest.mark.parametrize(
+    ("added", "ignore_file"),
+    [("Chart.yaml", ".helmignore"), ("deploy/Dockerfile.dockerignore",) * 2],
+)
+def test_every_ignore_file_that_a_build_reads_has_to_cover_them(bare, cli, added, ignore_file):
+    bare.commit(".dockerignore", ".lint-ai\n.git\n")
+    cli("install")
+    cli("remember", DECISION)
+    bare.commit(added, "# Empty.\n")
+    Conversation(bare).start()
+    assert not holders(bare.views, "integer cents")
+
+    cli("install")
+    assert (bare.repo / ignore_file).read_text().splitlines()[-2:] == [".lint-ai/", ".git/lintai/"]
+    assert holders(bare.views, "integer cents")
+
+
+def test_forget_names_the_files_that_outlived_their_store(bare, cli):
+    cli("install")
+    cli("remember", SECRET)
+    shutil.rmtree(bare.repo / ".git")
+    bare.git("init", "-q")
+    left = cli.json("forget", "--matching", "Zanzibar", "--yes")["left_in_files"]
+    assert left == list(map(str, bare.views.glob("*-memory/*.md"))) != []
+
+
 @pytest.mark.parametrize(
     ("text", "is_covered"),
     [
@@ -138,7 +202,8 @@ def test_a_stash_can_be_popped_and_undoes_no_forget(bare, cli):
     bare.commit(".gitignore", ".lint-ai/\n")
     cli("remember", SECRET)
     bare.git("stash", "--all")
-    cli("forget", "--matching", "zanzibar", "--yes")
+    for word, left in (("lanterns", []), ("zanzibar", ["stash@{0}:.lint-ai"])):
+        assert cli.json("forget", "--matching", word, "--yes")["left_in_files"] == left
     cli("remember", DECISION)
     bare.git("stash", "pop")
 
