@@ -55,6 +55,8 @@ T = TypeVar("T")
 
 MAX_NOTE_BYTES = 64_000
 MIN_ID_PREFIX = 4
+# The positions and clients of the first events in a store that began with memory off for all.
+_ALL_OFF = list(enumerate(PROVIDERS[:4], 1))
 
 
 class MemoryService:
@@ -103,8 +105,12 @@ class MemoryService:
         if not self.store.exists():
             return Switches(memory=self.has_consent())
         log, state = self.store.log, Switches()
-        for event in log.read(types=switches.EVENT_TYPES):
-            if (event.node, event.provider) == (log.node, self.provider):
+        events = [event for event in log.read(types=switches.EVENT_TYPES) if event.node == log.node]
+        # A store that began with memory off for every client keeps it off for one added since.
+        opening = [e for e in events[: len(_ALL_OFF)] if isinstance(e.body, MemoryDisabled)]
+        began_off = [(e.position, e.provider) for e in opening] == _ALL_OFF
+        for event in events:
+            if event.provider == self.provider or (began_off and event is events[0]):
                 state = switches.fold(state, event)
         return state
 

@@ -27,6 +27,7 @@ NOTHING = b"{}"
 DIED = "The hook's process crashed or was killed. The next one makes up for it."
 ANSWER, DECLINED = b"=", b"!"
 FAULT = b"\t"  # Between an answer, which as JSON has none, and why the hook failed.
+NEW_LINE = b"\r"  # Between the lines of one answer, because a line feed ends the answer.
 
 # Provider, hook, project argument, working directory, variables, payload, monotonic deadline.
 Request = tuple[str, str, str, str, dict[str, str], bytes, float]
@@ -53,7 +54,7 @@ def _finish(answer: bytes) -> None:
         answer, _, fault = answer.partition(FAULT)
         if fault:
             _complain(fault.decode())
-        sys.stdout.buffer.write(answer + b"\n")
+        sys.stdout.buffer.write(answer.replace(NEW_LINE, b"\n") + b"\n")
         sys.stdout.buffer.flush()
     finally:
         os._exit(0)  # Nothing needs Python's own shutdown, which takes 2 ms.
@@ -78,7 +79,7 @@ def _answer(arguments: list[str]) -> bytes:
     _signal.signal(_signal.SIGALRM, _time_is_up)
     _signal.setitimer(_signal.ITIMER_REAL, seconds)
     provider, hook, project = (*arguments, "")[:3]
-    forwarded = ("LINT_AI_", "CLAUDE_PROJECT_DIR")
+    forwarded = ("LINT_AI_", "CLAUDE_PROJECT_DIR", "COPILOT_HOME", "COPILOT_HOOK_DIR")
     env = {name: os.environ[name] for name in os.environ if name.startswith(forwarded)}
     cwd = _cwd()
     # Guessed without the payload. The handler decides; a server declines what is not its own.

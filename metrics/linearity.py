@@ -65,6 +65,15 @@ def agy(text: str) -> Iterator[Row]:
     yield {"type": "RUN_COMMAND", "source": "MODEL", "status": "ERROR", "content": text}
 
 
+def copilot(text: str) -> Iterator[Row]:
+    yield {"type": "user.message", "data": {"content": text, "transformedContent": text}}
+    for name, given in (("bash", {"command": text}), ("apply_patch", text)):
+        yield {"type": "tool.execution_start", "data": {"toolName": name, "arguments": given}}
+        done = {"success": True, "result": {"content": text}}
+        yield {"type": "tool.execution_complete", "data": done}
+    yield {"type": "assistant.message", "data": {"content": text}}
+
+
 class _File(io.BytesIO):
     name = "transcript.jsonl"
 
@@ -103,7 +112,7 @@ def worst(name: str, work: Callable[[str], object], pieces: Sequence[str]) -> li
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    readers = (claude, codex, gemini, agy)
+    readers = (claude, codex, gemini, agy, copilot)
     works = [
         ("Redaction", Redactor(excluded=["*.pem"]), TEXT_PIECES),
         *((f"Transcripts: {r.__name__}", partial(capture, r), TEXT_PIECES) for r in readers),

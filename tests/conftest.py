@@ -18,7 +18,7 @@ from tests.support.server import Server
 
 __all__ = ["cluster", "database"]
 
-_OWN_VARIABLES = ("LINT_AI_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "GIT_", "TZ")
+_OWN_VARIABLES = ("LINT_AI_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "GIT_", "TZ")
 
 
 def pytest_configure():

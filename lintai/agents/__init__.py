@@ -7,8 +7,11 @@ from lintai.agents.adapter import Adapter
 from lintai.errors import LintaiError
 
 # Each is a package here, which holds its adapter under its own name in capitals.
-PROVIDERS = ("claude", "codex", "gemini", "agy")
+PROVIDERS = ("claude", "codex", "gemini", "agy", "copilot")
 DEFAULT_PROVIDER = PROVIDERS[0]
+# Clients that also start the server in a project's `.mcp.json`, which is written for Claude Code,
+# by the name that they give in the MCP handshake.
+MCP_CLIENTS = {"copilot-cli": "copilot"}
 
 
 def adapter_for(provider: str) -> Adapter:

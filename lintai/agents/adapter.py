@@ -51,8 +51,8 @@ class Call(Struct, frozen=True):
 class Adapter(Struct, frozen=True):
     name: str
     title: str
-    # From a hook's name, its payload and its environment.
-    parse_call: Callable[[str, Mapping[str, Any], Mapping[str, str]], Call]
+    # From a hook's name, its payload and its environment. None if there is nothing to do or log.
+    parse_call: Callable[[str, Mapping[str, Any], Mapping[str, str]], Call | None]
     # The answer that injects a text from a hook.
     injecting: Callable[[str, str], Mapping[str, Any]]
     # The folder that the input of a status line names.
@@ -70,5 +70,10 @@ class Adapter(Struct, frozen=True):
     resume: str = ""
     # The project's instructions file. Of several, the client reads the first that exists.
     instructions: tuple[str, ...] = ()
+    # For a client that writes its subagents' turns into the conversation's own transcript: the
+    # kind under which they are captured, whenever that transcript is read.
+    inline_subagent: str = ""
     # The field of an answer that is shown to the user, and not to the model; empty if none is.
     notice_field: str = "systemMessage"
+    # For a client that takes a notice as a line before the answer: that line's other fields.
+    notice_line: Mapping[str, str] = {}

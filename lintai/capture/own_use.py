@@ -17,7 +17,7 @@ _RUNS_US = r"""(?x) \s*+
     (?: ["'] (?:[^"'/\\]*+[/\\])*+ | (?:(?:\\[ ]|[^\s/\\])*+[/\\])*+ )
     lint-?ai (?:-memory)? (?:\.exe)? ["']? \s++"""
 _FORGETTING_COMMAND = r"forget\b(?!.* (?:--help|-h)\b)"
-_FORGETTING_TOOL = r"memory[._]forget\Z"
+_FORGETTING_TOOL = r"memory[._-]forget\Z"
 _STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
 _STORE_FILE = rf"(?:{_STORE})[/\\]\w"
 _ASKS_TO_FORGET = r"""(?ix)

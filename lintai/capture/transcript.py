@@ -38,7 +38,7 @@ LONG_TURN_BYTES = 50_000_000
 
 _DOCUMENT = re.compile(rb"\s*\{[ \t\r]*\n")
 # How each client names the kind of row that holds a prompt.
-_PROMPT_ROW = re.compile(rb'"(?:user|user_message|UserMessage|USER_INPUT)"')
+_PROMPT_ROW = re.compile(rb'"(?:user|user[._]message|UserMessage|USER_INPUT)"')
 _decode = json.JSONDecoder().raw_decode
 
 

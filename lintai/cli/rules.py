@@ -23,7 +23,7 @@ from lintai.wording import counted
 from lintai_projections.rules import Rule
 
 # The clients set these in the shell that they give their model.
-AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI")
+AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI")
 RuleId = Annotated[str, typer.Argument(metavar="RULE", help="Its id, or the start of that.")]
 Personal = Annotated[bool, typer.Option("--user", help="For you, in all of your projects.")]
 _CHOICES = "[a]ccept, accept as [p]ersonal, [r]eword, [d]ismiss, [s]kip or [q]uit"

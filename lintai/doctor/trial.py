@@ -46,7 +46,8 @@ class Trial:
         shutil.copytree(self._template, project)
         hook, payload = adapter_for(provider).wiring().sample_prompt(project, PROMPT)
         ran, complaint = self._run([program, provider, hook], project, dumps(payload))
-        if ANSWER not in dumps(json_object(ran.stdout.encode())):
+        answer = ran.stdout.rstrip().rpartition("\n")[2]  # A notice may have a line before it.
+        if ANSWER not in dumps(json_object(answer.encode())):
             raise Failed(f"did not recall a sample memory{complaint}")
         return ran.ms
 

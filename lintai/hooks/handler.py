@@ -23,7 +23,7 @@ from lintai.hooks import notices
 from lintai.hooks.moments import HookRun
 from lintai.memory import MemoryService
 from lintai.project import Project, find_project
-from lintai.relay import FAULT, NOTHING, RESERVE_MS, Request, budget_ms
+from lintai.relay import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
 from lintai.store import Store
 from lintai_events.log import LogBusy, LogError
 from lintai_projections.errors import Unavailable, is_disk_trouble
@@ -61,7 +61,8 @@ def handle(
     store, call, answered = None, None, False
     try:
         call, replay = _parse(request), env.get("LINT_AI_REPLAY")
-        if replay and named != replay:  # A replay brings its own hooks, which name its checkout.
+        # A replay brings its own hooks, which name its checkout.
+        if call is None or (replay and named != replay):
             send(NOTHING)
             return ""
         folder = named or (call.folder if os.path.isdir(call.folder) else "")
@@ -121,7 +122,10 @@ def _answer(
     send: Callable[[bytes], object], adapter: Adapter, hook: str, text: str, notice: str | None
 ) -> None:
     answer = dict(adapter.injecting(hook, text)) if text else {}
-    if notice and adapter.notice_field:
+    if notice and adapter.notice_line:
+        line = {**adapter.notice_line, adapter.notice_field: printable(notice)}
+        send(json.dumps(line).encode() + NEW_LINE + json.dumps(answer).encode())
+    elif notice and adapter.notice_field:
         send(json.dumps(answer | {adapter.notice_field: printable(notice)}).encode())
     else:
         send(json.dumps(answer).encode())
@@ -165,7 +169,7 @@ def _exchange(store: Store, deadline: float) -> None:
             shared.try_sync(time.monotonic() + (deadline - time.monotonic()) * NETWORK_SHARE)
 
 
-def _parse(request: Request) -> Call:
+def _parse(request: Request) -> Call | None:
     provider, hook, _, _, env, raw, _ = request
     adapter = adapter_for(provider)
     if not _HOOK_NAME.fullmatch(hook):
@@ -176,7 +180,8 @@ def _parse(request: Request) -> Call:
         payload = None
     if not isinstance(payload, dict):
         raise LintaiError("The hook's input is not a JSON object of at most 32 MB.")
-    call = adapter.parse_call(hook, payload, env)
+    if (call := adapter.parse_call(hook, payload, env)) is None:
+        return None
     return replace(
         call,
         session=session_name(call.session),

@@ -182,7 +182,7 @@ class HookRun:
         has_history = call.moment == "resume" or context.has_inherited(UNREAD_HISTORY)
         if has_history and not os.path.isfile(call.transcript):
             return block
-        if self._is_reset:
+        if self._is_reset and not call.opens:
             briefing.brief_after_compaction(injector, call.session)
         elif briefs:
             briefing.brief(injector)
@@ -231,6 +231,9 @@ class HookRun:
             cursor = cursor.moved_to(drafter.scope, self._call.session)
         capture = Capture(drafter, self._memory.adapter.translate, cursor, ending)
         drafts = capture.run(self._memory.until)
+        if kind := self._memory.adapter.inline_subagent:
+            inline = Capture(drafter, capture.translate, cursor, Ending("unseen", subagent=kind))
+            drafts += inline.run(self._memory.until)
         is_unseen = ending.kind == "unseen"
         if is_unseen and not drafter.switches.memory and capture.doubtful_from < inf:
             drafts = _steps_among(drafts)  # The cursor stays: memory has yet to get some turns.

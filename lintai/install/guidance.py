@@ -22,14 +22,14 @@ If the `lint-ai` MCP server is available, it holds this project's memory of earl
 """
 
 
-def add(project: Project, options: Options, name: str, home: Path) -> Plan:
-    """`name` is the file's, in a project and in the client's `home`."""
-    paths = to_write(project, options, project.checkout / name, home / name)
+def add(project: Project, options: Options, name: str, home: Path, home_name: str = "") -> Plan:
+    """`name` is the file's in a project, and in the client's `home` unless that has its own."""
+    paths = to_write(project, options, project.checkout / name, home / (home_name or name))
     return _plan([plan_block(path, GUIDANCE, options.force_skill) for path in paths])
 
 
-def remove(project: Project, options: Options, name: str, home: Path) -> Plan:
-    paths = to_clear(options, project.checkout / name, home / name)
+def remove(project: Project, options: Options, name: str, home: Path, home_name: str = "") -> Plan:
+    paths = to_clear(options, project.checkout / name, home / (home_name or name))
     return _plan([plan_block_removal(path) for path in paths])
 
 

@@ -8,6 +8,7 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
+from lintai.agents import DEFAULT_PROVIDER, MCP_CLIENTS
 from lintai.capture.text import printable
 from lintai.hooks.handler import USER_ERRORS, report_fault
 from lintai.mcp_server import tools
@@ -52,14 +53,18 @@ class Calls:
         with suppress(*USER_ERRORS, OSError), closing(self._store()) as store:
             self._binding.scope(BoundMemory(store, *self._origin, self._binding))
 
-    def call(self, name: str, arguments: Json) -> types.CallToolResult:
+    def call(self, name: str, arguments: Json, client: str = "") -> types.CallToolResult:
+        """`client` is the name that the caller gave in the handshake."""
         if (tool := TOOLS.get(name)) is None:
             known = ", ".join(TOOLS)
             message = f"There is no tool {name[:FIELD_CHARS]!r}. The tools are: {known}."
             raise MCPError(types.INVALID_PARAMS, message)
         arguments = {key: value for key, value in arguments.items() if key not in CLIENT_ARGUMENTS}
+        provider, env = self._origin
+        if provider == DEFAULT_PROVIDER:
+            provider = MCP_CLIENTS.get(client, provider)
         with closing(self._store()) as store:
-            memory = BoundMemory(store, *self._origin, self._binding)
+            memory = BoundMemory(store, provider, env, self._binding)
             try:
                 result = tool.run(memory, tool.input.model_validate(arguments))
                 result |= {"scope_warning": DRIFT} if memory.has_drifted() else {}

@@ -42,9 +42,11 @@ async def _serve(calls: Calls) -> None:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=described())
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        handshake = context.session.client_params
+        client = handshake.client_info.name if handshake else ""
         async with one_at_a_time:
-            return await to_thread.run_sync(calls.call, params.name, params.arguments or {})
+            return await to_thread.run_sync(calls.call, params.name, params.arguments or {}, client)
 
     server: Server[Any] = Server(
         SERVER_NAME,

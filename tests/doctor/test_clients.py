@@ -20,6 +20,7 @@ HOOKS = {
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
     "agy": ".gemini/config/hooks.json",
+    "copilot": ".copilot/hooks/lint-ai.json",
 }
 
 
@@ -51,7 +52,7 @@ def replace(path, old, new):
     put(path, path.read_text().replace(str(old), str(new)))
 
 
-def test_all_four_clients_are_tried_and_nothing_is_left_behind(cli, bare, doctor):
+def test_all_clients_are_tried_and_nothing_is_left_behind(cli, bare, doctor):
     for provider in PROVIDERS:
         install(cli, provider)
     cli("remember", "Money is integer cents.")
@@ -61,7 +62,7 @@ def test_all_four_clients_are_tried_and_nothing_is_left_behind(cli, bare, doctor
     assert doctor() == []
     passed = {(finding["provider"], finding["check"]) for finding in doctor.of("ok")}
     assert passed >= {(p, check) for p in PROVIDERS for check in ("settings", "hook", "server")}
-    assert doctor.notes().count("have not run") == 4
+    assert doctor.notes().count("have not run") == len(PROVIDERS)
     assert cli.json("inspect", "--inspect-view", "events") == events
     assert snapshot(bare.home, without=[".lint-ai"]) == files
     assert not processes_of(bare) and not any("doctor" in n for n in os.listdir(bare.env["TMPDIR"]))
@@ -204,6 +205,8 @@ def test_codex_hooks_count_only_as_the_user_trusted_them(cli, bare, doctor, only
         ("codex", "shop/.codex/config.toml", "[mcp_servers.lint-ai]\nenabled = false", "not start"),
         ("gemini", "shop/.gemini/settings.json", {"hooksConfig": {"enabled": False}}, "hooks off"),
         ("gemini", ".gemini/trustedFolders.json", {"/": "DO_NOT_TRUST"}, "does not trust"),
+        ("copilot", ".copilot/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
+        ("copilot", ".copilot/settings.json", {"disabledMcpServers": ["lint-ai"]}, "starting"),
         ("agy", "shop/.agents/hooks.json", {"lintai": {"enabled": False}}, "disabled"),
     ],
 )

@@ -3,7 +3,7 @@
 import json
 
 from tests.agents import test_agy as agy
-from tests.support import gemini
+from tests.support import copilot, gemini
 from tests.support.conversation import Conversation
 from tests.support.rollout import Rollout
 
@@ -59,6 +59,21 @@ def antigravity(machine):
         chat.step("RUN_COMMAND", f"The command failed with exit code: 1\n{ERROR}")
         chat.step("PLANNER_RESPONSE", ANSWER)
     return chat.logs / "transcript_full.jsonl"
+
+
+def copilot_cli(machine):
+    chat = copilot.Session(machine)
+    for request in REQUESTS:
+        chat.user(request, told="Recalled.", attachments=[{"type": "blob"}])
+        chat.row("system.message", content=copilot.INTERACTIVE)
+        chat.tool(
+            "bash", {"command": "migrate"}, f"{ERROR}\n<shellId: 0 completed with exit code 1>"
+        )
+        chat.tool("grep", {"paths": ["a.md", "b.md"]}, error={"message": ERROR, "code": "failure"})
+        chat.row("session.usage_record", usage={"inputTokens": 3, "cacheReadTokens": 1})
+        chat.row("session.compaction_complete", success=True)
+        chat.say(ANSWER)
+    return chat.path
 
 
 QUESTIONS = {"questions": [{"id": "0", "question": "Where?", "options": [{"label": "Disk"}]}]}
@@ -131,11 +146,34 @@ def antigravity_decisions(machine):
     return chat.logs / "transcript_full.jsonl"
 
 
+def copilot_decisions(machine):
+    chat = copilot.Session(machine)
+    form = {"properties": {"a": {"oneOf": [{"const": "d", "title": "Disk"}]}, "b": {"enum": ["x"]}}}
+    for request in REQUESTS:
+        chat.user(request)
+        chat.respond("ask_user", message="Where?", requestedSchema=form, content={"a": "d", "b": 1})
+        chat.respond("exit_plan_mode", planContent=PLAN, approved=True, feedback="Soon.")
+        chat.user("Count.", agent=request, source="agent-1")
+        chat.say("Three.", request)
+        chat.row("subagent.completed", request)
+        chat.user("Hurry.", delivery="steering")
+        chat.row("session.context_changed", **chat.place())
+        chat.say(ANSWER)
+    return chat.path
+
+
 # The same for answers, plans, rewinds, moves and what others say in the user's name.
 DECISIONS = {
     "claude": claude_decisions,
     "codex": codex_decisions,
     "gemini": gemini_decisions,
     "agy": antigravity_decisions,
+    "copilot": copilot_decisions,
 }
-SAMPLES = {"claude": claude, "codex": codex, "gemini": gemini_cli, "agy": antigravity}
+SAMPLES = {
+    "claude": claude,
+    "codex": codex,
+    "gemini": gemini_cli,
+    "agy": antigravity,
+    "copilot": copilot_cli,
+}

@@ -12,7 +12,7 @@ def run_hook(provider, event, payload, cwd, env=None, open_store=Store):
     said, raw = [], json.dumps(payload).encode()
     request = (provider, event, "", str(cwd), env or {}, raw, time.monotonic() + 90)
     assert handle(request, open_store, said.append) == ""
-    return json.loads(said[0])
+    return json.loads(said[0].splitlines()[-1])  # A notice may have a line of its own.
 
 
 def injected(answer):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
 
 from lintai.agents.adapter import Call, Moment
@@ -25,9 +26,13 @@ MOMENTS: dict[str, Moment] = {
 }
 # The only tools whose hooks are worth a process.
 MATCHERS = {"PostToolUse": "Read", "PostToolUseFailure": "Bash"}
+# Fields that Claude Code never sends: Cursor's, and those of clients that write camel case.
+_FOREIGN_FIELDS = ("cursor_version", "workspace_roots", "sessionId", "hookEventName")
 
 
-def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call:
+def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call | None:
+    if _is_another_clients(payload):
+        return None
     moment = MOMENTS.get(hook, "other")
     transcript, text = text_of(payload, "transcript_path"), ""
     turn_id = text_of(payload, "prompt_id")
@@ -58,6 +63,18 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
         agent=text_of(payload, "agent_id"),
         agent_kind=text_of(payload, "agent_type"),
     )
+
+
+def _is_another_clients(payload: Mapping[str, Any]) -> bool:
+    """Other clients run the hooks in Claude Code's settings, and may drop what those answer.
+
+    Only the payload can tell: a Claude Code in such a client's terminal inherits its variables.
+    """
+    if any(field in payload for field in _FOREIGN_FIELDS):
+        return True
+    # Copilot adds the time. Should Claude Code ever do so too, its transcript's place still tells.
+    folders = PurePath(text_of(payload, "transcript_path")).parts
+    return "timestamp" in payload and folders[-3:-2] != ("projects",)
 
 
 def _folder(payload: Mapping[str, Any], env: Mapping[str, str]) -> str:
