@@ -78,7 +78,9 @@ class ForgottenText:
 
     def _touches(self, text: str) -> bool:
         text = text.replace(MASK, " ")
-        words, plain = words_in(text), comparable(rendered(text))
+        # A link's address is not shown, but may hold the text too.
+        words = words_in(text) + words_in(re.sub(r"[\[\]<>]", " ", text))
+        plain = f"{comparable(rendered(text))}\n{comparable(text)}"
         return (
             bool(re.search(_OF_FORGETTING, text))
             or any(phrase in plain for phrase in self._phrases)

@@ -16,10 +16,9 @@ _ODD = f"[{''.join(_PLAIN)}]"
 # Cyrillic and Greek letters that a wrong keyboard layout puts into a Latin word.
 _LOOKALIKES = str.maketrans("авекмнорстухіјѕαβεζηικμνορτυχ", "abekmhopctyxijsabezhikmnoptyx")
 _MIXED_WORD = r"\b(?=\w{0,60}[a-z])(?=\w{0,60}[α-ωа-џ])\w+"
-# Each kind of markup, with a character that a text must have for the pattern to be worth trying.
+_LINK_OR_TAG = r"\][(\[:]|<[/A-Za-z!]"
+# Other markup, each with a character that a text must have for the pattern to be worth trying.
 _MARKUP = (
-    ("]", r"\]\([^()\s]{0,2000}+\)|\[(?=[^\[\]]{1,300}+\]\()"),
-    ("<", r"</?(?:b|i|u|s|em|strong|code|kbd|mark|span|a|sub|sup|wbr)\b[^<>]{0,300}+>"),
     (">", r"(?m)^[ >]{0,20}>"),
     ("\\", r"\\(?=[^\w\s]|_)"),
     ("`", r"`"),
@@ -44,6 +43,10 @@ def comparable(text: str) -> str:
 
 def rendered(text: str) -> str:
     """Markdown or HTML as a page shows it."""
+    if re.search(_LINK_OR_TAG, text):
+        from lintai.capture.links import without_links_and_tags  # Its parser is slow to import.
+
+        text = without_links_and_tags(text)
     for sign, markup in _MARKUP:
         if sign in text:
             text = re.sub(markup, "", text)

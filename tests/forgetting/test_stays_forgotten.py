@@ -23,6 +23,16 @@ INTERRUPTED = [{"type": "text", "text": "[Request interrupted by user]"}]
         ("Project _Denali_", "Project Denali"),
         ("Project ~~*Denali*~~", "Project Denali"),
         ("[Project](https://example.com/a) Denali", "Project Denali"),
+        ('[Osprey](https://x.org "Home") Holdings', "Osprey Holdings"),
+        ("[Osprey](https://x.org/a_(b)) Plan", "Osprey Plan"),
+        ("[**Osprey**](<file:///a b>) Plan", "Osprey Plan"),
+        ("[Egret][1] Works", "Egret Works"),
+        ("[Egret] Works\n\n[Egret]: https://x.org\n", "Egret Works"),
+        ("![Egret](a.png) Works", "Egret Works"),
+        ("Falcon<br>Ridge", "Falcon Ridge"),
+        ("<td>Falcon</td><td><font title='a>b'>Ridge</font></td>", "Falcon Ridge"),
+        ("Fal<!-- x -->con Ridge", "Falcon Ridge"),
+        ("**a** `List<Falcon>`", "a List<Falcon>"),
         ("Project <b>Denali</b>", "Project Denali"),
         ("\n> Project\n> Denali", "Project Denali"),
         ("Project Denali", "Project **Denali**"),
@@ -154,7 +164,7 @@ def test_a_tool_that_repeats_a_note_goes_with_it_and_a_recorded_answer_is_offere
     cli("disable")
     talk = Talk(machine)
     talk.user("Write it down.")
-    talk.tool("Bash", {"command": f"echo '{note}' >> notes.txt"})
+    talk.tool("Bash", {"command": f"git commit -m '{note}'"})
     talk.tool("Bash", {"command": "echo the end of March"})
     talk.stop(f"I wrote: {note}")
 
