@@ -23,10 +23,10 @@ from lintai.capture.own_use import quotes_memory
 from lintai.capture.paths import Paths
 from lintai.capture.record import touches
 from lintai.capture.redact import Redactor
-from lintai.capture.shell import without_here_documents
 from lintai.capture.text import GAP, byte_size, one_row
 from lintai.capture.trail import keyed
 from lintai.capture.turns import MAX_TRAIL, Turn
+from lintai.capture.written_text import without_written_text
 from lintai_events import recorded
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import Step, StepRecorded
@@ -215,7 +215,7 @@ class _Writer:
         if _is_unquotable(call):
             return None
         if call.kind == "command" and not self._with_contents:
-            return self._name(without_here_documents(call.target))  # They hold files' contents.
+            return self._name(without_written_text(call.target))
         return self._name(call.target)
 
     def _input(self, call: ToolCall) -> str | None:

@@ -12,10 +12,10 @@ MAX_FOLDER_CHARS = 500
 UNKNOWN_FOLDER = "/$"
 
 # The patterns are compiled on first use, which keeps this module quick to import.
-_HERE_DOCUMENT = r"""("\$\(cat )?(?<!<)<<-? ?\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n"""
+_HERE_DOCUMENT = r"""("\$\(cat )?(?<!<)<<-? {0,8}\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n"""
 _WORD = r"""(?:[^\s;&|<>()'"\\$`]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"
              |\$\((?:[^()]++|\([^()]*+\))*+\)|\$|`[^`]*+`)++"""
-_TOKEN = rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
+TOKEN = rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirection> [\d&]?[<>]{{1,3}}&?[ ]*+(?:{_WORD})? )
       | (?P<joint> &&|\|\||\|&?|[;&\n()]|\Z )
       | (?P<word> {_WORD} | .+ ) )  # After a quote that is never closed, the rest is one word."""
@@ -54,7 +54,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
     written: list[str] = []
     outer: list[str] = []  # The folders to return to after subshells.
     line, at, is_filter = without_here_documents(line), 0, False
-    while len(steps) < MAX_STEPS and (token := re.compile(_TOKEN).match(line, at)):
+    while len(steps) < MAX_STEPS and (token := re.compile(TOKEN).match(line, at)):
         at, joint = token.end(), token["joint"]
         if (word := token["word"]) and (written or word not in _KEYWORDS):
             written.append(word)
