@@ -8,6 +8,7 @@ from typing import TypeVar
 from lintai.capture.entries import ToolCall, ToolResult
 from lintai.capture.forgotten_text import ForgottenText
 from lintai.capture.redact import Redactor
+from lintai.capture.secrets import answers
 from lintai.capture.secrets.blocks import private_parts
 from lintai.capture.secrets.files import is_secret_file
 from lintai.capture.secrets.repeats import Repeats
@@ -24,13 +25,6 @@ ALL_CALLS_BYTES = 32_000
 
 _PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
 _FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # As grep begins its rows.
-_ASKS_FOR_SECRET = r"""(?ix)
-    (?: \b(?:what|enter|paste|provide|give|type)\b [^?]{0,80}? | \bwhich\  | ^[\w ]{0,30}? )
-    (?: pass(?:word|phrase|code) | secret | token | credentials?
-      | (?:api|access|private)[ _-]?key | \bPIN ) \b
-    (?! \ (?:format|hash|polic|stor|length|limit|budget|expir|lifetime|rotat|manage|reset|type
-          |count) )"""
-_NO_WORD = r"[^\W\d][\d!#$%&*+@^]|[\d!#$%&*+@^][^\W\d]|\d{6}"
 _SETTING = r"""[=:][ "']*+([^\s"']{1,200}+)"""
 
 
@@ -82,12 +76,10 @@ def given_away(turn: Turn, redact: Redactor) -> Repeats:
 
 
 def _asked_secrets(turn: Turn) -> Iterator[str]:
-    """What the user typed when the agent asked for a secret, which has no label of its own."""
+    yield from answers.in_next_prompt(turn.question_before, turn.prompt.text[:CALL_BYTES])
     for asked, answer in pairwise(turn.additions):
-        is_answer = (asked.origin, answer.origin) == ("question", "typed")
-        if is_answer and re.search(_ASKS_FOR_SECRET, asked.text[:CALL_BYTES]):
-            words = [word.strip("\"'`.,") for word in answer.text[:CALL_BYTES].split()]
-            yield from (word for word in words if len(words) == 1 or re.search(_NO_WORD, word))
+        if (asked.origin, answer.origin) == ("question", "typed"):
+            yield from answers.in_answer(asked.text[:CALL_BYTES], answer.text[:CALL_BYTES])
 
 
 def _secret_files(turn: Turn) -> list[str]:

@@ -103,6 +103,9 @@ class Reader:
             if self._subagent:
                 entry = replace(entry, origin="agent")
             self.last = Turn(entry, offset, self._time, self._time, self._is_dated, before)
+            if closed:
+                closed.next_offset = offset
+                self.last.question_before = closed.question_for_secret()
         elif type(entry) is Switched:
             if self.last:
                 self.last.prompt = replace(self.last.prompt, branch=entry.branch)

@@ -13,6 +13,7 @@ from lintai.capture.entries import (
     ToolResult,
 )
 from lintai.capture.own_use import asks_to_forget, forgets
+from lintai.capture.secrets.answers import question_in
 from lintai.capture.work import Work
 
 # Far more than a record can hold; it bounds the memory that an endless turn takes.
@@ -35,6 +36,8 @@ class Turn(Struct):
     request_before: str = ""  # The id of the prompt before, if that turn only asked to forget.
     forgets: bool = False  # It erased memories, or previewed that.
     earlier_secrets: tuple[str, ...] = ()  # Those that its conversation gave away before.
+    question_before: str = ""  # If the turn before ended by asking for a secret.
+    next_offset: int = -1  # Of the turn after it, once that has begun.
     turn_ids: set[str] = set()  # msgspec makes a new one each time.
     additions: list[RequestText] = []  # What joined the request after the prompt.
     prose: list[str] = []
@@ -106,6 +109,9 @@ class Turn(Struct):
 
     def only_asks_to_forget(self) -> bool:
         return not self.work.edits and not self.forgets and asks_to_forget(self.prompt.text)
+
+    def question_for_secret(self) -> str:
+        return question_in(self.prose[-1]) if self.prose else ""
 
     def open_tasks(self) -> list[str]:
         """The tasks given to subagents that have not reported back."""

@@ -2,6 +2,8 @@
 
 import pytest
 
+from lintai.capture.redact import Redactor
+from lintai.capture.secrets import answers
 from tests.capture.made_up import token
 from tests.support.command_line import CommandLine
 from tests.support.recordings import Archive, Talk
@@ -92,3 +94,60 @@ def test_later_turns_of_the_conversation_hide_it_too(machine, cli, chat, said, w
         cli("import")
 
     assert holders(machine.store, "and the page opened") and not holders(machine.store, secret)
+
+
+@pytest.mark.parametrize("with_hooks", [True, False])
+def test_the_reply_to_a_question_for_a_secret_is_hidden(machine, cli, chat, with_hooks):
+    say = chat.turn if with_hooks else chat.write
+    say("Connect to the db.", "It refused me. What is the database password?")
+    chat.user(SECRET)
+    if with_hooks:  # The cursor moves past the question before the turn is complete.
+        chat.hook("pre-compact")
+    chat.assistant(f"Connected with {SECRET}.")
+    say("Rename widget2000.", "Renamed it.")
+    say(f"Try {SECRET} again.", "The page opened.")
+    if not with_hooks:
+        cli("import")
+
+    assert holders(machine.store, "widget2000") and not holders(machine.store, SECRET)
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "hidden"),
+    [
+        ("What is the database password?", "swordfish", ["swordfish"]),
+        ("Please paste the API key.", "here: xQzRkvTpWmbJed thanks", ["xQzRkvTpWmbJed"]),
+        ("I need the password for `bob`.", "It is Wintersky4236.", ["Wintersky4236"]),
+        ("What is the database password?", "continue", []),
+        ("What is the database password?", "Look in config/db2.yml or ask DevOps", []),
+        ("What token limit do you want?", "gpt4096", []),
+        ("The password is hashed now. Which branch is next?", "release2024", []),
+    ],
+)
+def test_only_what_may_be_the_secret_is_taken_from_the_reply(said, reply, hidden):
+    assert answers.in_next_prompt(answers.question_in(said), reply) == hidden
+
+
+def test_an_answer_to_a_question_tool_is_hidden(machine, chat):
+    question = "What is the database password?"
+    asked = {"questions": [{"question": question, "options": [{"label": "None"}]}]}
+    chat.user("Connect to the db.")
+    chat.tool("AskUserQuestion", asked, toolUseResult={"answers": {question: SECRET}})
+    chat.stop(f"Connected with {SECRET}.")
+
+    assert holders(machine.store, "Connected with") and not holders(machine.store, SECRET)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'psycopg2.connect("h","root","§")',
+        'Connection("h", 22, "root", "§")',
+        r"net use Z: \\srv\share § /user:bob",
+        r"net use \\srv\share /USER:corp\bob § /persistent:no",
+        "user bob, pass §",
+        "username: bob / pw §",
+    ],
+)
+def test_a_password_beside_its_user_is_hidden(text):
+    assert Redactor()(text.replace("§", "Wintersky4236")) == text.replace("§", "[redacted]")

@@ -161,6 +161,15 @@ DriverManager.getConnection("jdbc:mysql://db/shop?a=1,2", user(), "§");
 new mysqli("localhost", "root", "§", "shop");
 jwt.sign({ id: user.id, roles: ["a", "b"] }, '§', { expiresIn: '1h' })
 user.set_password("§")
+pymysql.connect("h","root","§","db")
+MySQLdb.connect("h", "root", "§")
+cx_Oracle.connect("scott","§","orcl")
+net use Z: //srv/share /user:bob §
+schtasks /create /tn job /ru bob /rp §
+psexec -u bob -p § cmd
+xfreerdp /u:bob /p:§ /v:srv
+lftp -u bob,§ srv
+cmdkey /add:srv /user:bob /pass:§
 """.strip().splitlines(),
     "password: |\n  §\nuser: bob",
     "- name: DB_PASSWORD\n  value: §\n- name: OTHER",
@@ -291,10 +300,10 @@ def test_a_token_without_a_prefix_is_known_by_its_context(place):
 
 @pytest.mark.parametrize("rule", CALLS, ids=lambda rule: rule.name)
 def test_a_password_is_hidden_in_one_place_of_each_known_call(rule):
-    arguments = ["host", "user", "'hunter22'"]
+    arguments = ["host", "user", "'Hunter22'"]
     name = rule.name.removeprefix("argument of ")
     calls = [f"{name}({', '.join(arguments[skipped:])})" for skipped in range(3)]
-    assert any("hunter22" not in Redactor()(call) for call in calls)
+    assert any("Hunter22" not in Redactor()(call) for call in calls)
 
 
 WORDS = "ripple lunar cactus bronze velvet anchor pepper saddle mimic harbor walnut zebra"

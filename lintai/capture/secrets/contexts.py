@@ -212,6 +212,15 @@ CONTEXTS = (
         values.is_paired,
     ),
     Rule(
+        "password after its user",  # By itself, "pass" is too often a verb.
+        ("user", "login"),
+        r"""(?i) \b (?:user(?:name)?|login) (?:[ ]is)?+ [ :=]{1,3}+ [^\s,;]{1,60}+
+            [\s,;/|]{1,4}+ (?:(?:and|with)[ ])?+ (?:pass|pwd?) (?:[ ]is)?+ [ :=]{1,3}+ """
+        + value_pattern(),
+        lambda match: values.stands_for("password", match["secret"]),
+        needs=("pass", "Pass", "PASS", "pw", "Pw", "PW"),
+    ),
+    Rule(
         "command that stores a secret",
         ("secret", "vault kv put "),
         r"""(?: secret[ ]set[ ] .{0,200}? (?<=[ ]) (?:--body|-b|--value) [ =]

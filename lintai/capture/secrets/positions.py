@@ -25,6 +25,14 @@ _OPTIONS = {
     "htpasswd ": r"-(?=\w{0,5}b) (?: \w{0,5}n\w{0,5} | \w{1,6}+[ ]\S{1,200}+ ) [ ]\S{1,100}+ [ ]",
     "rabbitmqctl ": r"(?:add_user|change_password) [ ] \S{1,100}+ [ ]",
     "net user ": r"\S{1,100}+ [ ] (?![/*]) (?=\S{1,100}+[ ]/)",
+    "net use ": r"""(?: .{0,200}? (?i:/u(?:ser)?:) (?:"[^"]{1,100}+"|\S{1,100}+) [ ]
+        | .{0,20}? (?:"\\\\[^"]{1,200}+"|\\\\\S{1,200}+) [ ] (?=\S{1,100}+[ ](?i:/u)) )
+        (?![/*&|>])""",
+    "cmdkey ": r".{0,200}? [ ](?i:/pass:)",
+    "schtasks ": r".{0,300}? [ ](?i:/r?p)[ ] (?![/*])",
+    "psexec ": r".{0,200}? (?<=[ ]) -p[ ]",
+    "freerdp ": r".{0,200}? (?<=[ ]) /p:",
+    "lftp ": r""".{0,200}? (?<=[ ]) -u[ ]? ["']? [^\s,]{1,100}+ ,""",
     "sudo -S": r".{0,200}? <<<[ ]?",
     "ConvertTo-SecureString ": r"(?:-String[ ])?+ (?!-)",
     "storepass ": "",
@@ -64,7 +72,20 @@ _ARGUMENTS = {
     "jwt.decode": 1,
     "JWT.encode": 1,
     "JWT::encode": 1,
+    "Oracle.connect": 1,
+    "oracledb.connect": 1,
+    "oci_connect": 1,
     "getConnection": 2,
+    "pymysql.connect": 2,
+    "MySQLdb.connect": 2,
+    "pymssql.connect": 2,
+    "ibm_db.connect": 2,
+    "DBI->connect": 2,
+    "odbc_connect": 2,
+    "ldap_bind": 2,
+    "ftp_login": 2,
+    "FTP": 2,
+    "FTP_TLS": 2,
     "mysqli": 2,
     "mysqli_connect": 2,
     "mysql_connect": 2,
@@ -127,4 +148,16 @@ COMMANDS = (
     ),
 )
 # They are tried only where a bracket follows one of these names.
-CALLS = tuple(_argument(function, before) for function, before in _ARGUMENTS.items())
+CALLS = (
+    *(_argument(function, before) for function, before in _ARGUMENTS.items()),
+    # Of any other library.
+    *(
+        Rule(
+            "argument of connect",
+            ("connect(", "connection("),
+            rf"(?i:connect(?:ion)?) \( (?:{_ARGUMENT}){{{before}}} \s{{0,40}}+ {ONLY_QUOTED}",
+            values.looks_like_password,
+        )
+        for before in (1, 2, 3)
+    ),
+)

@@ -42,7 +42,7 @@ class Repeats:
         """Mere words or digits count only from the user: in code they are names and numbers."""
         if not re.fullmatch(r"[A-Za-z_ .-]+|[\d.]+", value):
             self._add(value, SHORTEST_WORD)
-        elif is_typed and (" " in value or not is_ordinary(value)):
+        elif is_typed and (re.search(r" |[a-z][A-Z]", value) or not is_ordinary(value)):
             self._add(value, SHORTEST_SETTING)
 
     def learn_private(self, text: str) -> None:

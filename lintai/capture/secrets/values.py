@@ -152,6 +152,12 @@ def is_passed(match: Match) -> bool:
     return is_literal(match) and match["secret"].lower() not in KEYWORDS
 
 
+def looks_like_password(match: Match) -> bool:
+    """Of a string in a place where a host, a user's name or a database may stand too."""
+    value = match["secret"]
+    return not re.fullmatch(r"[a-z\d_-]+|.*[ ./:=].*", value) and stands_for("password", value)
+
+
 def is_pgpass(match: Match) -> bool:
     """Tells `*:*:*:bob:...` from an ARN and from a CPE name, which have more fields."""
     row = match.string[max(match.start() - ROW_CHARS, 0) : match.start()]
