@@ -32,6 +32,7 @@ class ImportReport(Struct):
     updated: int = 0  # Of the imported turns, those that an earlier release had stored.
     plans: int = 0
     already_present: int = 0
+    forgotten: int = 0  # By a command, or by the age limit.
     made_while_off: int = 0
     without_content: int = 0
     unreadable_rows: int = 0
@@ -125,8 +126,8 @@ class Importer:
         erasures, self._erasures = self._erasures, []
         log, report = self._drafter.log, self._report
         outdated = self._outdated(drafts)
+        barred = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
         if self._dry_run:
-            barred = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
             ids = {d.id for d in drafts if not barred & {d.subject, getattr(d.body, "copy_of", "")}}
             new = ids - self._previewed - log.known(ids)
             self._previewed |= ids
@@ -137,14 +138,17 @@ class Importer:
         report.imported += len(turns)
         report.updated += len(outdated & {turn.subject for turn in turns})
         report.plans += sum(isinstance(draft.body, DocumentAdded) for draft in stored)
-        report.already_present += sum(map(_is_turn, drafts)) - len(turns)
+        forgotten = sum(_is_turn(d) and d.subject in barred and d.id not in new for d in drafts)
+        report.forgotten += forgotten
+        report.already_present += sum(map(_is_turn, drafts)) - len(turns) - forgotten
         self._on_other_branches += sum(turn.scope != self._drafter.scope for turn in turns)
 
     def _forgotten(self, drafts: list[Draft]) -> set[str]:
         """The subjects that the log would refuse."""
         tombstones = {
-            tombstone(Forgotten(by_age=by_age), draft.scope, draft.subject).id: draft.subject
+            tombstone(Forgotten(by_age=by_age), scope, draft.subject).id: draft.subject
             for draft in drafts
+            for scope in {draft.scope, self._drafter.scope}
             for by_age in (False, True)
         }
         return {tombstones[id] for id in self._drafter.log.known(tombstones)}

@@ -64,6 +64,10 @@ class Redactor:
     def secrets_in(self, text: str) -> list[str]:
         return [text[start:end] for start, end in self._secret_spans(text)]
 
+    def spans(self, text: str, by_look: bool = True) -> list[Span]:
+        """What one round would hide of a text that is already storable."""
+        return self._spans(text, by_look)
+
     def _ends(self, text: str, chars: int, by_look: bool) -> str:
         head, tail = text[: chars + MARGIN_CHARS], text[-chars - MARGIN_CHARS :]
         # A word that began before the margin could be anything.

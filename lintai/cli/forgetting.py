@@ -17,6 +17,7 @@ from lintai.errors import LintaiError
 from lintai.forgetting import Item, Outcome, Selection, is_pending, select
 from lintai.forgetting import forget as erase
 from lintai.forgetting.echoes import copies_elsewhere, echoes
+from lintai.forgetting.replaced import erase_replaced
 from lintai.forgetting.retention import is_due
 from lintai.forgetting.traces import Traces, find_traces
 from lintai.forgetting.upkeep import catch_up
@@ -123,7 +124,10 @@ def forget(
 def finish_pending(memory: MemoryService, force: bool = False) -> None:
     """Applies the age limits, and finishes a purge that was cut short."""
     memory.store.follow_views()
-    if not memory.store.exists() or not (is_pending(memory.store) or is_due(memory, force)):
+    if not memory.store.exists():
+        return
+    erase_replaced(memory)
+    if not (is_pending(memory.store) or is_due(memory, force)):
         return
     try:
         with progress_bar("Purging") as advance:

@@ -42,7 +42,7 @@ def import_(
     if transcripts:
         with progress_bar("Reading") as advance:
             report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
-    if report.imported and not dry_run:
+    if transcripts and not dry_run:
         finish_pending(memory, force=True)
         with progress_bar("Indexing") as advance:
             memory.settle(advance, vectors=True)
@@ -145,6 +145,7 @@ def _describe(report: ImportReport, dry_run: bool) -> None:
         say(f"They hold {counted(report.plans, 'plan')}.")
     skipped = {
         "already in memory": report.already_present,
+        "forgotten": report.forgotten,
         "made while memory was off": report.made_while_off,
         "with no request or answer to keep": report.without_content,
     }

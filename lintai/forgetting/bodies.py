@@ -43,6 +43,10 @@ def spellings(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(comparable, (text, re.sub(_EMPHASIZED, r"\2", text), *escaped))))
 
 
+def texts_of(event: Event) -> list[str]:
+    return [text for _, text in _texts("", event.body)]
+
+
 def opening(event: Event) -> str:
     texts = sorted(_texts("", event.body), key=lambda text: text[0] not in _MAIN_FIELDS)
     return " ".join(texts[0][1][: PREVIEW_CHARS * 4].split())[:PREVIEW_CHARS] if texts else ""

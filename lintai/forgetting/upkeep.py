@@ -1,4 +1,4 @@
-"""What every start takes up: the age limits, and a purge that is still due."""
+"""What every start takes up: the age limits, replaced revisions, and a purge that is still due."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lintai.forgetting import retention
 from lintai.forgetting.purging import is_pending, purge
+from lintai.forgetting.replaced import erase_replaced
 from lintai.locate import LOG
 from lintai_projections.errors import Unavailable
 
@@ -22,13 +23,13 @@ def keep_up(memory: MemoryService) -> None:
     """A hook's share: as much as fits before `memory.until`, and nothing that could overrun it."""
     is_small = (memory.store.folder / LOG).stat().st_size <= MAX_HOOK_LOG_BYTES
     with suppress(Unavailable):  # Another process is at it.
-        if retention.apply(memory):
+        if retention.apply(memory) and erase_replaced(memory):
             purge(memory.store, until=memory.until, finishes=is_small, wait=0)
 
 
 def catch_up(memory: MemoryService, progress: Progress | None = None, force: bool = False) -> bool:
     """For a server or a command. Returns whether nothing is left; may raise `Unavailable`."""
-    if not retention.apply(memory, force):
+    if not (retention.apply(memory, force) and erase_replaced(memory)):
         return False
     if not is_pending(memory.store):
         return True

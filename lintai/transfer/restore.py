@@ -11,8 +11,8 @@ from lintai.errors import LintaiError
 from lintai.forgetting.bodies import holds_text
 from lintai.memory import MemoryService
 from lintai.transfer.lines import LOCAL_TYPES
-from lintai.transfer.own_rules import OwnRules
 from lintai.transfer.reader import Reader
+from lintai.transfer.redaction import Redaction
 from lintai_events.bodies import BODY_TYPES
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
@@ -37,7 +37,7 @@ def restore(
 
     `before_erasing` gets an event of each memory that the file's tombstones name, and may raise.
     """
-    store, rules = memory.store, OwnRules(memory.settings)
+    store, rules = memory.store, Redaction(memory.settings)
     if store.storage and not dry_run:  # The key is checked against the shared log's.
         store.create()
     store.sync()

@@ -211,6 +211,16 @@ def of_segment(db: Connection, segment: int) -> Iterator[Document]:
     return select(db, "slot BETWEEN ? AND ? ORDER BY slot", *segments.slots(segment))
 
 
+def winner(revisions: list[Event]) -> Event:
+    """Of a document's unerased events, in the log's order, the one that the fold keeps."""
+    kept = revisions[0]
+    for event in revisions[1:]:
+        new, old = from_event(event), from_event(kept)
+        if new and old and _replaces(new, old):
+            kept = event
+    return kept
+
+
 def _replaces(new: Document, old: Document) -> bool:
     """Releases measure a turn's extent differently, so between two the later one wins."""
     if new.capture_version != old.capture_version and new.concept == old.concept:
