@@ -26,6 +26,7 @@ from lintai.recall.superseding import successor
 from lintai.scopes import resolve_scope
 from lintai.store import Store
 from lintai_events.bodies import (
+    RETIRED,
     Body,
     DocumentAdded,
     MemoryDisabled,
@@ -175,6 +176,22 @@ class MemoryService:
         if old.id == new.id:
             raise LintaiError("A memory cannot supersede itself. Name the old one, then the new.")
         return self._curate(old, Superseded(by=new.id), [(new.id, Pinned())] * old.pinned)
+
+    def correct(self, id: str, text: str) -> Document:
+        """Supersedes a memory by a new note. Returns the old one."""
+        old = self._standing(id)  # Checked first, or the note would be stored without its place.
+        self.store.sync()  # Superseding needs a shared log's database.
+        return self.supersede(old.id, self.remember(text).id)
+
+    def retire(self, id: str) -> Document:
+        """It is no longer recalled, and nothing stands in its place."""
+        return self._curate(self._standing(id), Superseded(by=RETIRED), [])
+
+    def _standing(self, id: str) -> Document:
+        document = self._curatable(id)
+        if self.successor(document):
+            raise LintaiError("This memory has been corrected already. Correct the newer one.")
+        return document
 
     def pins_notice(self) -> str:
         """Empty unless the pins have outgrown the briefing."""

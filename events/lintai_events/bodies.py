@@ -152,6 +152,10 @@ class Unpinned(Value, frozen=True):
     pass
 
 
+# For `Superseded.by`, if nothing stands in the subject's place. No document has this id.
+RETIRED = "retired"
+
+
 class Superseded(Value, frozen=True, kw_only=True):
     """The subject no longer holds, and the document `by` stands in its place."""
 

@@ -18,6 +18,7 @@ _RUNS_US = r"""(?x) \s*+
     lint-?ai (?:-memory)? (?:\.exe)? ["']? \s++"""
 _FORGETTING_COMMAND = r"forget\b(?!.* (?:--help|-h)\b)"
 _FORGETTING_TOOL = r"memory[._-]forget\Z"
+_CORRECTING_TOOL = r"(?<![a-z])correct\Z"
 _STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
 _STORE_FILE = rf"(?:{_STORE})[/\\]\w"
 _ASKS_TO_FORGET = r"""(?ix)
@@ -41,6 +42,10 @@ def forgets(call: ToolCall) -> bool:
     # One client has a single tool for all servers, and names ours in its input.
     names = (call.name, *(call.input.values() if call.own else ()))
     return any(isinstance(name, str) and re.search(_FORGETTING_TOOL, name) for name in names)
+
+
+def corrects(call: ToolCall) -> bool:
+    return call.own and bool(re.search(_CORRECTING_TOOL, call.name))
 
 
 def asks_to_forget(request: str) -> bool:

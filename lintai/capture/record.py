@@ -11,6 +11,7 @@ from lintai.capture.exclusions import Exclusions
 from lintai.capture.facts import Facts
 from lintai.capture.fitting import fitted, stored_size
 from lintai.capture.narration import SUBSTANTIAL_CHARS
+from lintai.capture.own_use import corrects
 from lintai.capture.paths import Paths
 from lintai.capture.prose import result_of
 from lintai.capture.redact import Redactor
@@ -18,6 +19,7 @@ from lintai.capture.request import is_from_others, request_of
 from lintai.capture.stamps import branch_name
 from lintai.capture.text import one_row
 from lintai.capture.turns import Turn
+from lintai.steering import REPEATING, command_in
 from lintai_events.bodies import Stamp, TurnCaptured
 from lintai_events.event import digest
 
@@ -37,7 +39,19 @@ def make_record(
     turn: Turn, redact: Redactor, checkout: PurePath, subagent: str = ""
 ) -> TurnCaptured | None:
     """None for a turn that holds nothing worth keeping. The stamp has only the branch so far."""
+    if _only_repeats_memory(turn):
+        return None
     return without_repeats(turn, redact, lambda own: _record(turn, own, checkout, subagent))
+
+
+def _only_repeats_memory(turn: Turn) -> bool:
+    """If stored, it would be told as the latest work, with any wrong memory that it quotes."""
+    if turn.work.edits:
+        return False
+    if command_in(turn.prompt.text) in REPEATING:
+        return True
+    calls = turn.calls.values()
+    return any(map(corrects, calls)) and all(call.kind == "other" for call in calls)
 
 
 def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> TurnCaptured | None:

@@ -11,9 +11,9 @@ from lintai.cli.memories import Id, long_enough
 from lintai.cli.output import paint, print_json, say, warn
 from lintai.lookup import memory_view
 from lintai.memory import MemoryService
-from lintai.recall.why import explain
 from lintai.times import parse_time
 from lintai.views import Json
+from lintai.why import REASONS, explain
 from lintai.wording import local_time
 from lintai_projections.documents import Document
 
@@ -58,16 +58,14 @@ def why(
 ) -> None:
     """Show what the agent was last told, what was held back, and the reasons."""
     memory, session = open_memory(DEFAULT_PROVIDER), printable(session)
-    recalls: list[Json] = memory.read(
-        lambda live, scope: explain(memory.store.log, live, scope.number, memory.scope, session), []
-    )
+    recalls = explain(memory, session)
     if as_json:
         print_json({"recalls": recalls})
         return
     if not recalls:
         say(f"No hook has weighed a memory {'in that conversation' if session else 'here'} yet.")
     for recall in recalls:
-        told = "injected" if recall["shown"] else "injected nothing"
+        told = "injected" if recall["shown"] or recall["rules"] else "injected nothing"
         when = local_time(parse_time(recall["time"]))
         print(
             paint(f"{when}  {recall['hook']} {told} in conversation {recall['session_id']}", "bold")
@@ -75,6 +73,11 @@ def why(
         for verdict, key in (("shown", "shown"), ("held back", "held_back")):
             for item in recall[key]:
                 _describe(verdict, item)
+        for rule in recall["rules"]:
+            reason = REASONS["rule"] if rule["state"] == "holds" else "a rule, removed since"
+            print(f"\n  {paint(rule['id'], 'cyan')}  {paint('shown', 'green')}: {reason}")
+            if rule["text"]:
+                say(f"    > {rule['text']}")
         say()
 
 

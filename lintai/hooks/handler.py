@@ -82,7 +82,7 @@ def handle(
         started = min(deadline - (budget_ms(env) - RESERVE_MS) / 1000, time.monotonic())
         run = HookRun(memory, call, deadline, bool(replay), started)
         text = run.answer()
-        notice = None if replay else notices.of_answer(memory, call, run.items, run.rules)
+        notice = None if replay else notices.of_answer(memory, call, run)
         if call.moment == "end" and not is_cold:
             # The client ends this server once it has the answer, and the views would stay behind.
             memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)

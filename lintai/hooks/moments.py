@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lintai import git
+from lintai import git, steering
 from lintai.agents.adapter import Call
 from lintai.capture.drafts import Drafter
 from lintai.capture.failures import error_line
@@ -63,6 +63,7 @@ class HookRun:
         self._turn = digest(call.turn_id, size=4) if call.turn_id else ""
         self._block: Block | None = None
         self.rules = rules_briefing.RulesBlock()
+        self.listing = ""  # Of what the conversation was told, if a slash command asks for that.
         self._is_reset = call.moment == "compacted"
         self._recorded = False
         self._waiting: list[Draft] = []
@@ -88,6 +89,9 @@ class HookRun:
                 self._recall(BRIEFING_BYTES)
             case "compacted":
                 self._recall(BRIEFING_BYTES)
+            case "prompt" if command := steering.command_in(call.text):
+                self._catch_up(sweep=call.opens)
+                self._answer_command(command)
             case "prompt":
                 self._catch_up(sweep=call.opens)
                 self._recall(PROMPT_BYTES, call.text)
@@ -110,7 +114,7 @@ class HookRun:
 
     def _text(self) -> str:
         recalled = self._block.text() if self._block else ""
-        return "\n".join(filter(None, (self.rules.text, recalled)))
+        return "\n".join(filter(None, (self.listing, self.rules.text, recalled)))
 
     def _capture(self, ending: Ending) -> None:
         cursor = self._cursor() or self._new_cursor()
@@ -150,6 +154,17 @@ class HookRun:
             self._block = self._memory.read(
                 lambda live, scope: self._compose(live, scope, budget, query), None
             )
+
+    def _answer_command(self, command: str) -> None:
+        """The words of one of our own slash commands recall nothing."""
+        call = self._call
+        if command in steering.LISTING and self._drafter.switches.memory:
+            from lintai.why import listing  # Other hooks need not wait for its imports.
+
+            self.listing = listing(self._memory, call.session)
+        # A client that is briefed with a prompt would otherwise miss its briefing.
+        if call.opens:
+            self._recall(BRIEFING_BYTES)
 
     def _brief_rules(self) -> None:
         call, memory = self._call, self._memory

@@ -1,17 +1,15 @@
 """What a hook shows the user, and not the model: what it recalled, new rules, and failures."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from lintai import faults
 from lintai.agents.adapter import Call
+from lintai.hooks.moments import HookRun
 from lintai.memory import MemoryService
-from lintai.recall.block import Item
 from lintai.recall.headline import headline
 from lintai.rules import announcing
-from lintai.rules.briefing import RulesBlock
 from lintai.store import Store
 from lintai_events.event import digest
 
@@ -35,16 +33,16 @@ def of_failure(store: Store, call: Call, fault: str) -> str | None:
     return None
 
 
-def of_answer(
-    memory: MemoryService, call: Call, items: Sequence[Item], rules: RulesBlock
-) -> str | None:
+def of_answer(memory: MemoryService, call: Call, run: HookRun) -> str | None:
     """One line: what was injected, and then any news about the rules."""
     if not memory.adapter.notice_field:
         return None
-    parts = []
+    items, rules, parts = run.items, run.rules, []
     if (items or rules.count) and memory.settings.show_recalls:
         for_whom = " for a subagent" if call.agent else ""
         parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
+    elif run.listing and memory.settings.show_recalls:
+        parts.append("listed what this conversation was told")
     if call.moment in _HEARD:
         news = " ".join(filter(None, (announcing.new_rules(memory), rules.warning)))
         parts += [news] if news else []

@@ -6,12 +6,13 @@ from lintai.errors import LintaiError
 from lintai.install.edits import Edit, read_bytes
 from lintai_events.event import digest
 
-_SEAL = "\n<!-- Written by `lintai install`, which leaves it alone once you change it: {} -->\n"
+_SEAL = "<!-- Written by `lintai install`, which leaves it alone once you change it: {} -->\n"
 
 
 def plan_owned(path: Path, text: str, force: bool) -> Edit:
-    before, after = read_bytes(path), _sealed(text)
-    if before is not None and not force and not _is_untouched(before):
+    # In TOML and YAML the seal stands in a comment of their kind.
+    before, after = read_bytes(path), _sealed(text, "\n" if path.suffix == ".md" else "\n# ")
+    if before is not None and not force and not is_untouched(before):
         raise LintaiError(
             f"{path} has changes that are not ours, so it was kept and nothing was installed. "
             "Pass --force-skill to replace it."
@@ -22,11 +23,11 @@ def plan_owned(path: Path, text: str, force: bool) -> Edit:
 
 def plan_removal(path: Path) -> Edit:
     before = read_bytes(path)
-    return Edit(path, before, None if before is None or _is_untouched(before) else before)
+    return Edit(path, before, None if before is None or is_untouched(before) else before)
 
 
-def _sealed(text: str) -> str:
-    return text + _SEAL.format(digest(_words(text)))
+def _sealed(text: str, lead: str = "\n") -> str:
+    return text + lead + _SEAL.format(digest(_words(text + lead)))
 
 
 def _words(content: str | bytes) -> str:
@@ -35,6 +36,6 @@ def _words(content: str | bytes) -> str:
     return " ".join(text.split())
 
 
-def _is_untouched(content: bytes) -> bool:
+def is_untouched(content: bytes) -> bool:
     words = _words(content)
     return not words or words == _words(_sealed(words.rpartition("<!--")[0]))

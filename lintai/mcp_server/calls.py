@@ -13,6 +13,7 @@ from lintai.capture.text import printable
 from lintai.hooks.handler import USER_ERRORS, report_fault
 from lintai.mcp_server import tools
 from lintai.mcp_server.binding import DRIFT, Binding, BoundMemory
+from lintai.mcp_server.correct_tool import CORRECT
 from lintai.mcp_server.memory_tools import MEMORY_TOOLS
 from lintai.mcp_server.remember_tool import REMEMBER
 from lintai.mcp_server.tool import CLIENT_ARGUMENTS, FIELD_CHARS, explain, schema_of
@@ -20,7 +21,7 @@ from lintai.project import Project, Tracker
 from lintai.store import Store
 from lintai.views import Json
 
-TOOLS = tools.TOOLS | {"remember": REMEMBER} | MEMORY_TOOLS
+TOOLS = tools.TOOLS | {"remember": REMEMBER, "correct": CORRECT} | MEMORY_TOOLS
 
 
 def described() -> list[types.Tool]:

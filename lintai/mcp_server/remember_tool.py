@@ -7,6 +7,7 @@ from lintai.memory import MemoryService
 from lintai.rules import quoting
 from lintai.rules.announcing import SHORT_ID
 from lintai.views import Json
+from lintai_projections.rules import Rule
 
 MAX_QUOTE_CHARS = 2000
 
@@ -17,7 +18,10 @@ class Remember(Input):
 
 
 def _remember(memory: MemoryService, given: Remember) -> Json:
-    rule, reason = quoting.remember(memory, given.rule, given.quote)
+    return saved(*quoting.remember(memory, given.rule, given.quote))
+
+
+def saved(rule: Rule, reason: str) -> Json:
     if rule.holds:
         return {"id": rule.id, "status": "saved"}
     command = f"lintai rules accept {rule.id[:SHORT_ID]}"

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from lintai.recall import hook_events
 from lintai.recall.lines import Line, lines_of
-from lintai.recall.why import REASONS
 from lintai.ui.cards import title
+from lintai.why import REASONS
 from lintai_events.bodies import Considered, HookRan
 from lintai_events.event import Event
 from lintai_events.log import Log

@@ -23,6 +23,7 @@ CREATE TABLE conversations (
 ) WITHOUT ROWID;
 CREATE TABLE recalls (position INTEGER PRIMARY KEY, scope TEXT, session TEXT, injected INTEGER);
 CREATE INDEX recalls_by_session ON recalls (session);
+CREATE TABLE rules_told (position INTEGER PRIMARY KEY, scope TEXT, session TEXT);
 """
 
 
@@ -55,6 +56,9 @@ def fold(db: Connection, event: Event) -> None:
             if shown or held:
                 row = (event.position, event.scope, event.session, bool(shown))
                 db.execute("INSERT INTO recalls VALUES (?, ?, ?, ?)", row)
+            if event.body.rules and not agent:
+                place = (event.position, event.scope, event.session)
+                db.execute("INSERT INTO rules_told VALUES (?, ?, ?)", place)
             if reset:
                 db.execute("DELETE FROM contexts WHERE session = ?", (event.session,))
                 db.execute(
@@ -107,6 +111,21 @@ def checksum_holders(db: Connection, memory: str) -> list[str]:
     """The ids of the events that must be erased with the memory."""
     rows = db.execute("SELECT event FROM checksum_holders WHERE memory = ?", (memory,))
     return [event for (event,) in rows]
+
+
+def last_rules(db: Connection, scope: str, session: str) -> int:
+    """Position of the last hook that told rules, or 0. `session` is as for `last_recall`."""
+    query = "SELECT max(position) FROM rules_told WHERE scope = ? AND instr(session, ?) = 1"
+    return db.execute(query, (scope, session)).fetchone()[0] or 0
+
+
+def injections(db: Connection, scope: str, session: str, limit: int) -> list[int]:
+    """Positions of a conversation's latest hooks that told memories, and of all with rules."""
+    query = """SELECT * FROM (SELECT position FROM recalls WHERE scope = ?1 AND session = ?2
+                              AND injected ORDER BY position DESC LIMIT ?3)
+               UNION SELECT position FROM rules_told WHERE scope = ?1 AND session = ?2
+               ORDER BY position DESC"""
+    return [position for (position,) in db.execute(query, (scope, session, limit))]
 
 
 def _inherited(id: str) -> str:

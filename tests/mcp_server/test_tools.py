@@ -14,11 +14,16 @@ pytestmark = pytest.mark.anyio
 
 READERS = {"search", "get_memory", "list_memories", "info", "lint_ai_status"}
 READERS |= {"memory.recall", "memory.list_scopes", "memory.status", "memory.scratchpad_grep"}
-WRITERS = {"remember", "record_session", "enable_lint_ai", "disable_lint_ai"}
+WRITERS = {"remember", "correct", "record_session", "enable_lint_ai", "disable_lint_ai"}
 WRITERS |= {"memory.ingest", "memory.forget", "memory.record_decision", "memory.record_edit"}
 WRITERS |= {f"memory.scratchpad_{verb}" for verb in ("write", "read", "consolidate")}
 # These replace or remove what was stored.
-DESTRUCTIVE = {"memory.forget", "memory.scratchpad_write", "memory.scratchpad_consolidate"}
+DESTRUCTIVE = {
+    "correct",
+    "memory.forget",
+    "memory.scratchpad_write",
+    "memory.scratchpad_consolidate",
+}
 
 
 def connected(machine, *arguments, **options):

@@ -11,6 +11,7 @@ from lintai.agents.claude.wrappers import typed_text
 from lintai.agents.fields import object_of, text_of
 from lintai.agents.shared import kind_of_start
 from lintai.locate import locate
+from lintai.steering import command_in
 
 MOMENTS: dict[str, Moment] = {
     "session-start": "start",
@@ -41,6 +42,8 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
             moment = kind_of_start(payload)
         case "prompt":
             text = typed_text(text_of(payload, "prompt"))
+            if hook == "user-prompt-expansion" and command_in(text):
+                moment = "other"  # UserPromptSubmit fires too, and one answer is enough.
         case "file-read" if payload.get("tool_name") == "Read":
             text = text_of(object_of(payload, "tool_input"), "file_path")
         case "command-failed" if payload.get("tool_name") == "Bash":

@@ -1,13 +1,10 @@
 """The skills that tell Claude when to search its memory, and when to save a rule."""
 
+# The description goes to the model with every request, so it is kept to one short line.
 SKILL = """\
 ---
 name: lint-ai-memory
-description: >-
-  Looks up this project's memory of earlier conversations. Use it when the user refers to past work
-  ("last time", "again", "as we agreed"), asks why something is the way it is, or before you choose
-  between approaches that may have been tried already. Also use it when the user states a lasting
-  rule, or has to repeat an instruction.
+description: Use when the user refers to past work or decisions, or states a lasting rule.
 ---
 
 # Project memory

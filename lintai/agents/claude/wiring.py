@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 
 from lintai import git
 from lintai.agents.claude import history
+from lintai.agents.claude.commands import command_files
 from lintai.agents.claude.hooks import MATCHERS, MOMENTS
 from lintai.agents.claude.skill import SKILLS
 from lintai.agents.shared import prompt_payload
@@ -14,7 +15,7 @@ from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, server_entries
 from lintai.install.edits import Edit
 from lintai.install.json_file import JsonFile
-from lintai.install.owned_file import plan_owned, plan_removal
+from lintai.install.owned_file import plan_owned
 from lintai.install.wiring import Obstacle, Options, Plan, Wired
 from lintai.project import Project
 
@@ -37,7 +38,8 @@ class ClaudeWiring:
         ]
         if options.project_only and _would_be_committed(project, LOCAL_SETTINGS):
             notes.append(f"{LOCAL_SETTINGS} holds this machine's paths; add it to .gitignore.")
-        return Plan([*edits, servers.edit(), settings.edit()], notes)
+        plan = Plan([*edits, servers.edit(), settings.edit()], notes)
+        return command_files(home()).install(plan, project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
         edits: list[Edit] = []
@@ -48,16 +50,7 @@ class ClaudeWiring:
                 server_entries.removal(servers),
                 settings.removal(settings.without(_remove_from_settings)),
             ]
-        own = project.checkout / ".claude"
-        removals = [
-            plan_removal(path)
-            for name in SKILLS
-            for path in guidance.to_clear(options, *_skill_files(project, name))
-        ]
-        kept = [edit.path for edit in removals if edit.after is not None]
-        emptied = [folder for edit in removals if edit.changes for folder in edit.path.parents[:2]]
-        notes = [f"Kept {path}, which you have changed." for path in kept]
-        return Plan(edits + removals, notes, (*emptied, own) if emptied else ())
+        return command_files(home()).uninstall(Plan(edits, []), project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         config = JsonFile(options.config_file or _config_file())
@@ -71,7 +64,7 @@ class ClaudeWiring:
         user = _files(project, options)[1]
         own = [JsonFile(project.checkout / name) for name in (SHARED_SETTINGS, LOCAL_SETTINGS)]
         own = [file for file in own if file.path != user.path]  # A repository in the home folder.
-        obstacles = list(_obstacles(user, *own))
+        obstacles = [*_obstacles(user, *own), *command_files(home()).obstacles(project)]
         return Wired(hook_entries.ours(user), hook_entries.ours(*own), MOMENTS, obstacles)
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from lintai import git, settings
 from lintai.agents.codex import history, trust
+from lintai.agents.codex.commands import command_files
 from lintai.agents.codex.hooks import MATCHERS, MOMENTS
 from lintai.agents.fields import object_of
 from lintai.agents.shared import prompt_payload
@@ -44,7 +45,8 @@ class CodexWiring:
             notes.append("Codex reads .codex/ only in a trusted project; `lintai` must be on PATH.")
             if options.hooks and git.run(project.checkout, "check-ignore", PROJECT_HOOKS)[0] == 1:
                 notes.append(f"{PROJECT_HOOKS} holds this machine's paths; add it to .gitignore.")
-        return Plan([*block.edits, config.edit(), hooks.edit()], notes)
+        plan = Plan([*block.edits, config.edit(), hooks.edit()], notes)
+        return command_files(home()).install(plan, project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
         block = guidance.remove(project, options, INSTRUCTIONS, home())
@@ -58,7 +60,8 @@ class CodexWiring:
             notes += _moved(hooks, before)
         own = project.checkout / ".codex"
         is_emptied = any(edit.changes and edit.path.parent == own for edit in edits.values())
-        return Plan([*edits.values(), *block.edits], notes, (own,) if is_emptied else ())
+        plan = Plan([*edits.values(), *block.edits], notes, (own,) if is_emptied else ())
+        return command_files(home()).uninstall(plan, project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = TomlFile(project.checkout / PROJECT_CONFIG).get(SERVER)
@@ -73,6 +76,7 @@ class CodexWiring:
         config, hooks = _files(project, options)
         user, own = hook_entries.ours(hooks), list[Hook]()
         obstacles = [*_server_obstacles(config), *_obstacles(config, hooks)]
+        obstacles += command_files(home()).obstacles(project)
         if (project.checkout / PROJECT_HOOKS).resolve() != hooks.path.resolve():
             files = _files(project, Options(project_only=True))
             own = hook_entries.ours(files[1])

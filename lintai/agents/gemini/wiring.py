@@ -8,6 +8,7 @@ from typing import Any
 
 from lintai.agents.fields import count_of, object_of
 from lintai.agents.gemini import history
+from lintai.agents.gemini.commands import command_files
 from lintai.agents.gemini.hooks import MOMENTS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
@@ -38,7 +39,7 @@ class GeminiWiring:
         if options.project_only:
             notes.append(f"{SETTINGS} now holds this machine's paths; do not commit them.")
         notes.append("Gemini CLI starts MCP servers and a project's hooks only in trusted folders.")
-        return Plan([*told.edits, *edits], notes)
+        return command_files(home()).install(Plan([*told.edits, *edits], notes), project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
         told = guidance.remove(project, options, INSTRUCTIONS, home())
@@ -50,7 +51,8 @@ class GeminiWiring:
         edits = [server_entries.removal(file, also=hook_entries.remove) for file in files.values()]
         emptied = [edit.path.parent for edit in edits if edit.changes]
         own = tuple(folder for folder in emptied if folder == project.checkout / ".gemini")
-        return Plan([*edits, *told.edits], told.notes, own)
+        plan = Plan([*edits, *told.edits], told.notes, own)
+        return command_files(home()).uninstall(plan, project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = server_entries.server_in(settings(project.checkout / SETTINGS).data)
@@ -62,6 +64,7 @@ class GeminiWiring:
     def wired(self, project: Project, options: Options) -> Wired:
         user, own = _files(project, options), settings(project.checkout / SETTINGS)
         obstacles, own_hooks = [*_obstacles(user), *_distrust(project, user[0])], []
+        obstacles += command_files(home()).obstacles(project)
         if own.path.resolve() != user[-1].path.resolve():  # A repository in the home folder.
             own_hooks = hook_entries.ours(own)
             obstacles += _obstacles([own])

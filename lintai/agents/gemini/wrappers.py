@@ -2,6 +2,8 @@
 
 import re
 
+from lintai.steering import without_instructions
+
 _HOOK_CONTEXT = re.compile(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</hook_context>")
 # The files that an `@` names follow the prompt.
 _ATTACHED = re.compile(r"\n--- Content from referenced (?:files|resources) ---")
@@ -28,7 +30,8 @@ _FAILURE = re.compile(r"Exit Code: -?[1-9]\d*|Signal: [^(0].*")
 
 
 def typed_text(text: str) -> str:
-    return _ATTACHED.split(_HOOK_CONTEXT.sub("", text), maxsplit=1)[0].strip()
+    typed = _ATTACHED.split(_HOOK_CONTEXT.sub("", text), maxsplit=1)[0].strip()
+    return without_instructions(typed)
 
 
 def hook_contexts(text: str) -> list[str]:

@@ -18,14 +18,11 @@ def pin(visit: Visit) -> str:
 
 def correct(visit: Visit) -> str:
     old, memory = visit.document(), visit.site.memory(patient=True)
-    # Checked first, or the note would be stored without its place.
     if old.concept == SUMMARY:
         raise LintaiError("A summary follows its turns. Correct the turn instead.")
     if old.superseded_by:
         raise LintaiError("This memory has been corrected already. Correct the newer one.")
-    memory.store.sync()  # Superseding needs a shared log's database.
-    new = memory.remember(visit["text"])
-    memory.supersede(old.id, new.id)
+    new = memory.get(memory.correct(old.id, visit["text"]).superseded_by)
     return _on_to(visit, new, f"Corrected. Agents are now told this instead.{_hidden(memory)}")
 
 
