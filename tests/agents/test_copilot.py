@@ -127,6 +127,43 @@ def test_an_interrupted_turn_keeps_only_the_edits_that_were_made(bare, chat):
     assert not any(word in turn["content"] for word in ("deploy", "shellId", "guidance", TAG))
 
 
+@pytest.mark.parametrize(
+    "started",
+    [
+        "<command started in background with shellId: s1>",
+        "....\n<command with shellId: s1 is still running after 30 seconds. Use read_bash.>",
+    ],
+)
+@pytest.mark.parametrize("exit_code", [None, 0, 3])
+def test_a_long_command_counts_only_once_its_end_is_read(bare, chat, started, exit_code):
+    chat.user("Run the tests.")
+    chat.tool("edit", {"path": "cart.py"})
+    chat.tool("bash", {"command": "pytest -q"}, started)
+    if exit_code is not None:
+        chat.tool("read_bash", {"shellId": "s1"}, FAILED.replace("code 3", f"code {exit_code}"))
+    chat.say("They have been run.")
+    chat.hook("stop")
+
+    [turn] = bare.turns()
+    assert ("pytest -q" in turn["content"]) == (exit_code is not None)
+    assert ("Failed commands" in turn["content"]) == bool(exit_code)
+
+
+def test_the_text_of_a_skill_or_of_autopilot_recalls_nothing(cli, chat):
+    chat.turn("Hello.")
+    cli("remember", DECISION)
+    skill = 'The user explicitly invoked the "/x" skill.\n<skill-context>\n{}</skill-context>'
+
+    for prompt in (
+        skill.format(QUESTION),
+        f"You have not yet marked the task as complete. {QUESTION}",
+    ):
+        assert not chat.hook("user-prompt-submit", prompt=prompt)
+    assert DECISION in chat.hook(
+        "user-prompt-submit", prompt=skill.format(f"\nARGUMENTS: {QUESTION}\n")
+    )
+
+
 def test_the_end_of_a_turn_waits_for_the_client_to_write_the_answer(bare, chat, monkeypatch):
     def write_the_batch(_seconds):
         chat.say("It was the rounding.")

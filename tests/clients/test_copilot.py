@@ -122,6 +122,24 @@ def test_rules_are_saved_by_a_quote_and_told_again_after_a_compaction(machine):
     assert said(later).count("<lint-ai-rules>") == 1
 
 
+def test_the_commands_cost_nothing_until_typed_and_why_lists_what_was_told(machine):
+    install(machine)
+    note = machine.json("remember", DECISION)["id"]
+    script = {
+        "ARGUMENTS: Use pnpm.": [
+            step("lint-ai-remember", rule="Use pnpm.", quote="/lint-ai-remember Use pnpm.")
+        ]
+    }
+    lines = ("Hello.", "/lint-ai-why that", "/lint-ai-remember Use pnpm.")
+    asked = copilot.talk(machine, *lines, flags=["--allow-all"], script=script)
+
+    why = json.dumps(asked.requests[1]["messages"][-1])
+    assert "lint-ai-why" not in json.dumps(asked.requests[0])
+    assert "The user asks what lintai told you" in why and note in why
+    assert '"status":"saved"' in copilot.results(asked.requests[-1])[0]
+    assert not any("lint-ai-why" in turn["content"] for turn in machine.turns())
+
+
 def test_looking_up_needs_no_permission_and_each_result_comes_once(machine):
     install(machine)
     machine.lintai("remember", DECISION)

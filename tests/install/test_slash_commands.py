@@ -12,6 +12,7 @@ WHY = {
     "claude": ".claude/skills/lint-ai-why/SKILL.md",
     "codex": ".codex/skills/lint-ai-why/SKILL.md",
     "gemini": ".gemini/commands/lint-ai-why.toml",
+    "copilot": ".copilot/skills/lint-ai-why/SKILL.md",
 }
 each_client = pytest.mark.parametrize("provider", WHY)
 
@@ -29,7 +30,7 @@ def notes(bare, provider):
 @pytest.mark.parametrize("flags", [(), ("--project",)])
 def test_they_go_where_the_server_goes_and_leave_with_it(bare, cli, provider, flags):
     cli("install", "--provider", provider, *flags)
-    assert (bare.repo / WHY[provider]).exists() == bool(flags)
+    assert (bare.repo / WHY[provider].replace(".copilot", ".github")).exists() == bool(flags)
     assert (bare.home / WHY[provider]).exists() != bool(flags)
     assert notes(bare, provider) == []
 

@@ -49,8 +49,8 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
             text = text_of(object_of(payload, "tool_input"), "path")
         case "file-read", "Bash":
             result = text_of(object_of(payload, "tool_result"), "text_result_for_llm")
-            text, has_failed = wrappers.shell_output(result)
-            if not has_failed:
+            text, exit_code = wrappers.shell_output(result)
+            if not exit_code:
                 return None
             moment = "command-failed"
         case "answered" | "end", _ if agent:

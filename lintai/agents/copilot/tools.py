@@ -26,6 +26,7 @@ _TOOLS: dict[str, tuple[_Kind, list[str]]] = {
 # OpenAI's models edit with this tool, whose input is the patch as text.
 _PATCHING_TOOL = "apply_patch"
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_SHELL_READERS = ("read_bash", "read_powershell")
 _OWN_PREFIX = "lint-ai-"
 _REFUSALS = ("denied", "rejected")
 
@@ -35,6 +36,7 @@ class Tools:
 
     def __init__(self) -> None:
         self._open: dict[str, list[ToolCall]] = {}
+        self._running: dict[str, ToolCall] = {}  # Commands that outlast their call, by shell.
 
     def started(self, data: Json, cwd: str) -> list[ToolCall]:
         """A call on several files counts as one for each, so that exclusions see them all."""
@@ -61,9 +63,20 @@ class Tools:
         if not data.get("success"):
             state = "refused" if error.get("code") in _REFUSALS else "failed"
         elif calls and calls[0].kind == "command":
-            output, has_failed = wrappers.shell_output(output)
-            state = "failed" if has_failed else "done"
+            yield from self._command_ended(calls.pop(), output)
+        elif calls and calls[0].name in _SHELL_READERS:
+            command = self._running.get(text_of(calls[0].input, "shellId"))
+            yield from self._command_ended(command, output) if command else ()
+            output = "" if command else output  # It belongs to the command, and its exclusions.
         for number, call in enumerate(calls):
             yield ToolResult(call.id, state, "" if number else output)
         if added:
             yield Injected(added)
+
+    def _command_ended(self, call: ToolCall, output: str) -> Iterator[ToolResult]:
+        """One that is still running has no result, or it would count as a check that passed."""
+        printed, exit_code = wrappers.shell_output(output)
+        if exit_code is not None:
+            yield ToolResult(call.id, "failed" if exit_code else "done", printed)
+        elif shell := wrappers.running_shell(output):
+            self._running[shell] = call

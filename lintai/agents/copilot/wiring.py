@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lintai.agents.copilot import history
+from lintai.agents.copilot.commands import command_files
 from lintai.agents.copilot.history import HOOKS, home
 from lintai.agents.copilot.hooks import MATCHERS, MOMENTS
 from lintai.agents.fields import strings_in
@@ -45,7 +46,8 @@ class CopilotWiring:
                 notes.append(f"{PROJECT_HOOKS} holds this machine's paths; do not commit it.")
             notes.append("Copilot CLI loads a project's hooks and servers only in trusted folders.")
         hooks_edit = hooks.edit() if options.hooks else _removal(hooks)
-        return Plan([*told.edits, servers.edit(), hooks_edit], notes)
+        plan = Plan([*told.edits, servers.edit(), hooks_edit], notes)
+        return command_files(home()).install(plan, project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
         told = guidance.remove(project, options, INSTRUCTIONS, home(), USER_INSTRUCTIONS)
@@ -55,7 +57,8 @@ class CopilotWiring:
             edits += [server_entries.removal(servers), _removal(hooks)]
         own = project.checkout / PROJECT_HOOKS
         emptied = own.parents[:2] if any(edit.changes for edit in edits[:2]) else ()
-        return Plan([*edits, *told.edits], told.notes, tuple(emptied))
+        plan = Plan([*edits, *told.edits], told.notes, tuple(emptied))
+        return command_files(home()).uninstall(plan, project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = server_entries.server_in(_json(project.checkout / PROJECT_SERVERS).data)
@@ -67,11 +70,13 @@ class CopilotWiring:
     def wired(self, project: Project, options: Options) -> Wired:
         user, own = _files(project, options)[1], _json(project.checkout / PROJECT_HOOKS)
         in_project = hook_entries.ours(own)
+        obstacles = [*_obstacles(project), *command_files(home()).obstacles(project)]
+        obstacles += _distrust(project) if in_project else ()
         return Wired(
             hook_entries.ours(user),
             in_project,
             MOMENTS,
-            [*_obstacles(project), *(_distrust(project) if in_project else ())],
+            obstacles,
             profile=user.path,
             history=history.sessions_folder(),
         )

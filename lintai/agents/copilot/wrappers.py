@@ -2,13 +2,18 @@
 
 import re
 
-NOTIFICATION = "<system_notification>"
+# The prompt hook is also called for what the client says in the user's place.
+_NOT_TYPED = ("<system_notification>", "You have not yet marked the task as complete")
+_SKILL = re.compile(r'The user explicitly invoked the "(/[^"\n]{1,200})" skill\.')
+_SKILL_ARGUMENTS, _SKILL_END = "\nARGUMENTS: ", "</skill-context>"
+_STILL_RUNNING = re.compile(r"<command [^<>\n]{0,60}?shellId: ([^\s<>]{1,100})[^<>]{0,1000}>\s*\Z")
 _PLAN_COMMAND = "[[PLAN]] I want to create an implementation plan."
 _REQUEST = "\n\nMy request: "
 _HOOK_CONTEXT = re.compile(
     r'(?:\A|\n\n)Tool "[^"\n]{1,200}" \w{1,20}\. '
     r"Additional guidance from postToolUse\w{0,20} hooks:\n"
 )
+_STATUS_CHARS = 1200
 _SHELL_STATUS = re.compile(
     r"<(?:shellId: [^<>\n]{1,100} completed|exited) with exit code (-?\d{1,12})>\s*\Z"
 )
@@ -16,8 +21,11 @@ _SHELL_STATUS = re.compile(
 
 def typed_text(prompt: str) -> str:
     """Of the prompt that a hook is given. The transcript has the typed text in a field."""
-    if prompt.startswith(NOTIFICATION):
+    if prompt.startswith(_NOT_TYPED):
         return ""
+    if skill := _SKILL.match(prompt):
+        arguments = prompt.rpartition(_SKILL_END)[0].partition(_SKILL_ARGUMENTS)[2]
+        return f"{skill[1]} {arguments}".strip()
     if prompt.startswith(_PLAN_COMMAND):
         return prompt.partition(_REQUEST)[2].strip()
     return prompt.removeprefix("[[PLAN]]").strip()
@@ -29,7 +37,13 @@ def split_result(result: str) -> tuple[str, str]:
     return output, "".join(added)
 
 
-def shell_output(output: str) -> tuple[str, bool]:
-    """What a command printed, and whether it failed. The client calls both a success."""
-    status = _SHELL_STATUS.search(output, max(len(output) - 200, 0))
-    return (output[: status.start()].rstrip(), int(status[1]) != 0) if status else (output, False)
+def shell_output(output: str) -> tuple[str, int | None]:
+    """What a command printed, and its exit code if it has ended. The client calls any a success."""
+    status = _SHELL_STATUS.search(output, max(len(output) - _STATUS_CHARS, 0))
+    return (output[: status.start()].rstrip(), int(status[1])) if status else (output, None)
+
+
+def running_shell(output: str) -> str:
+    """The id under which the outcome of a command that has not ended can be read later."""
+    found = _STILL_RUNNING.search(output, max(len(output) - _STATUS_CHARS, 0))
+    return found[1] if found else ""
