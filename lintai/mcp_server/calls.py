@@ -1,12 +1,12 @@
 """All the tools: how they are described, and what a call to one gives."""
 
-import json
 from collections.abc import Mapping
 from contextlib import closing, suppress
 
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from lintai.agents import DEFAULT_PROVIDER, MCP_CLIENTS
 from lintai.capture.text import printable
@@ -75,9 +75,9 @@ class Calls:
                 return _error(str(error))
             except Exception as error:
                 return _error(f"lintai failed: {report_fault(store, name, error)}")
-        # Some clients show the model only the text, and others only the structure.
-        compact = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-        text = types.TextContent(type="text", text=compact)
+        # Some clients show the model only the text, and others only the structure. Copilot CLI
+        # shows both unless they are spelt alike, and `json.dumps` spells 0.00001 as 1e-05.
+        text = types.TextContent(type="text", text=to_json(result).decode())
         return types.CallToolResult(content=[text], structured_content=result)
 
     def _store(self) -> Store:

@@ -140,6 +140,16 @@ def test_the_commands_cost_nothing_until_typed_and_why_lists_what_was_told(machi
     assert not any("lint-ai-why" in turn["content"] for turn in machine.turns())
 
 
+def test_numbers_of_any_size_do_not_make_a_result_come_twice(machine):
+    install(machine)
+    value = [0.00001, 1e-7, 1e22, 1.0, "é\u2028", {"2": None, "1": 0}]
+    steps = [step("lint-ai-memory-scratchpad_write", key="k", value=value)]
+    steps += [step("lint-ai-memory-scratchpad_read", key="k")]
+    asked = copilot.ask(machine, "Note it.", "--allow-all-tools", script={"Note it.": steps})
+
+    assert json.loads(copilot.results(asked.requests[-1])[1])["value"] == value
+
+
 def test_looking_up_needs_no_permission_and_each_result_comes_once(machine):
     install(machine)
     machine.lintai("remember", DECISION)

@@ -30,7 +30,9 @@ SCRIPT = {
         {"tool": "run_shell_command", "input": {"command": FAILING}},
         {"text": "The file is made."},
     ],
-    "Look it up.": [{"tool": "mcp_lint-ai_search", "input": {"query": "money cents"}}],
+    "Look it up.": [
+        {"tool": "mcp_lint-ai_search", "input": {"query": "money cents", "wait_for_previous": True}}
+    ],
 }
 
 
