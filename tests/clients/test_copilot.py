@@ -1,11 +1,13 @@
 """What reaches the model, the screen and the store when the real Copilot CLI runs with lintai."""
 
 import json
+import uuid
 
 import pytest
 
 from lintai.fence import OPEN
 from tests.clients import claude, copilot
+from tests.support.recordings import Archive
 from tests.support.server import eventually, processes_of
 from tests.support.stores import opened, recorded_faults
 
@@ -138,6 +140,26 @@ def test_the_commands_cost_nothing_until_typed_and_why_lists_what_was_told(machi
     assert "The user asks what lintai told you" in why and note in why
     assert '"status":"saved"' in copilot.results(asked.requests[-1])[0]
     assert not any("lint-ai-why" in turn["content"] for turn in machine.turns())
+
+
+def test_a_conversation_is_recorded_and_replayed_only_offline(machine):
+    install(machine)
+    machine.lintai("remember", DECISION)
+    machine.lintai("record", "start", "--provider", "copilot")
+    task = step("task", agent_type="explore", name="n", description="d", prompt="Count callers.")
+    script = {QUESTION: [step("view", path=str(machine.repo / "README.md")), task]}
+    session = str(uuid.uuid4())
+    copilot.ask(machine, QUESTION, "--session-id", session, "--allow-all", script=script)
+
+    archive = Archive(machine, session)
+    archive.folder = machine.views / "copilot-sessions" / session
+    assert archive.manifest["complete"], archive.manifest
+    assert [call["kind"] for call in archive.events("tool_call")] == ["read", "delegate"]
+    assert len(archive.events("answer")) == 2 and archive.events("injection")
+    replay = ("replay", session, "--provider", "copilot")
+    refused = machine.lintai(*replay, "--memory", "on", check=False)
+    assert refused.returncode and "Copilot CLI cannot be replayed" in refused.stderr
+    machine.lintai(*replay, "--offline")
 
 
 def test_numbers_of_any_size_do_not_make_a_result_come_twice(machine):

@@ -39,12 +39,11 @@ class _Translator:
         self._place: Json = {}
         self._is_headless = False
         self._subagents: dict[str, list[Entry]] = {}  # Their turns so far.
-        if offset:
-            self._catch_up()
+        self._is_behind = offset > 0
 
     def _catch_up(self) -> None:
         """Learns what the rows before the offset would have told."""
-        file, end = self._file, self._offset
+        file, end, self._is_behind = self._file, self._offset, False
         searches = (
             events.rows_before(file, 1, *events.PLACES),
             events.rows_before(file, end, *events.PLACES),
@@ -56,11 +55,15 @@ class _Translator:
 
     def __call__(self, row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
         agent = text_of(row, "agentId")
+        if of_subagent != bool(agent) and row.get("type") not in events.PLACES:
+            return 0, ()
+        if self._is_behind:  # Not before it is needed, since it may search the whole file.
+            self._catch_up()
         if of_subagent and agent:
             return self._subagent(row, agent)
         entries = [] if agent else list(self._main(row))
         # Rows such as those of a resumption must not make the last turn a long one.
-        return (time_of(row), entries) if entries and not of_subagent else (0, ())
+        return (time_of(row), entries) if entries else (0, ())
 
     def _main(self, row: Json) -> Iterator[Entry]:
         data = object_of(row, "data")
