@@ -27,3 +27,15 @@ def test_the_notice_of_a_failure_does_not_reach_the_model(bare, provider):
 
     assert list(Path(bare.env["TMPDIR"]).glob("lintai-*/*failed-*-2"))
     assert QUESTION in sent and "Memory is not working" not in sent
+
+
+def test_the_line_for_a_subagent_reaches_neither_model(bare):
+    bare.lintai("install")
+    bare.lintai("remember", "The staging ledger listens on port 8080.")
+    task = {"description": "Look", "prompt": "Which port did we pick for the staging ledger?"}
+    task |= {"subagent_type": "general-purpose", "run_in_background": False}
+
+    done = claude.ask(bare, "Delegate.", script={"Delegate.": [{"tool": "Agent", "input": task}]})
+
+    assert any(recall["subagent"] and recall["shown"] for recall in bare.json("why")["recalls"])
+    assert "lintai: recalled" not in json.dumps(done.requests)

@@ -2,12 +2,16 @@
 
 import json
 import os
+from contextlib import closing
 
 import pytest
 
 from lintai.fence import injected_ids, without_blocks
 from lintai.mcp_server.calls import Calls
+from lintai.memory import MemoryService
 from lintai.project import find_project
+from lintai.rules import rulebook
+from lintai.store import Store
 from tests.support.hooks import injected, run_hook
 
 WRONG = "The staging ledger listens on port 8080."
@@ -70,7 +74,7 @@ def test_a_command_gets_one_answer_and_its_words_recall_nothing(talk, cli):
     assert ask(talk(), "/lint-ai-why") == ""
 
 
-def test_why_shows_rules_even_without_memories_and_after_a_later_recall(machine, talk, cli):
+def test_why_shows_rules_even_after_a_later_recall(machine, talk, cli):
     first = talk()
     finish(first, f"From now on, {RULE.lower()}", "I will.")
     (rule,), mine = cli.json("rules"), talk()
@@ -86,6 +90,25 @@ def test_why_shows_rules_even_without_memories_and_after_a_later_recall(machine,
 
     cli("forget", rule["source"], "--yes")
     assert "drafts" not in cli("why") + ask(mine, "/lint-ai-why")
+
+
+def test_a_personal_rule_is_explained_without_any_memory_and_is_not_the_agents_to_remove(
+    machine, talk, cli, correct
+):
+    with closing(Store(find_project(machine.repo))) as store:
+        rule = rulebook.add(MemoryService(store, "claude", {}), RULE, "command", is_personal=True)
+    hook(talk(), "session-start")
+
+    assert "their own terminal" in correct(rule.id)
+    assert f"standing rule of yours\n    > {RULE}" in cli("why")
+
+
+def test_a_retired_memory_stays_retired_in_an_export(machine, cli, correct, tmp_path):
+    id, other = cli.json("remember", WRONG)["id"], machine.new_repo("other")
+    correct(id)
+    (export := tmp_path / "export.jsonl").write_text(machine.lintai("export").stdout)
+    machine.lintai("restore", export, cwd=other)
+    assert machine.json("show", id, cwd=other)["superseded_by"] == "retired"
 
 
 def test_a_correction_is_told_in_place_of_the_turn(talk, cli, correct):
