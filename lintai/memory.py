@@ -12,7 +12,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from lintai import git, settings, times
+from lintai import git, known_projects, settings, times
 from lintai.agents import PROVIDERS, adapter_for
 from lintai.capture.drafts import Drafter
 from lintai.capture.past import Importer, ImportReport, Transcript
@@ -115,22 +115,36 @@ class MemoryService:
                 state = switches.fold(state, event)
         return state
 
-    def enable(self, starts_recording: bool = False, only_this_client: bool = False) -> None:
-        """In a project without memory, this consents for every client unless told otherwise."""
-        self._control(MemoryEnabled(starts_recording=starts_recording), only_this_client)
+    def enable(self, starts_recording: bool = False) -> None:
+        self._control(MemoryEnabled(starts_recording=starts_recording))
+        self.note_use()
 
     def disable(self) -> None:
         if self.has_consent():
             self._control(MemoryDisabled())
 
+    def disable_until_install(self) -> None:
+        """Also stops recording, since hooks that stay for other projects would go on with it."""
+        if self.has_consent():
+            if self.switches().recording:
+                self.set_recording(False)
+            if not self.switches().until_install:
+                self._control(MemoryDisabled(until_install=True))
+
+    def note_use(self) -> None:
+        """So that an uninstall in another project leaves this client's hooks in place."""
+        if self.store.copy and not self.store.of_users:
+            known_projects.note(self.provider, self.project, self.store.node)
+
     def set_recording(self, on: bool) -> None:
         if on or self.has_consent():
-            self._control(RecordingSet(on=on), keeps_the_rest=True)
+            self._control(RecordingSet(on=on))
 
-    def _control(self, body: Body, keeps_the_rest: bool = False) -> None:
+    def _control(self, body: Body) -> None:
         # Memory is on by default in a store, so making one would turn it on for every client.
-        kept_off = PROVIDERS if keeps_the_rest and not self.has_consent() else ()
-        drafts = [Draft(MemoryDisabled(), event_id(), provider=name) for name in kept_off]
+        kept_off = () if self.has_consent() else PROVIDERS
+        off = MemoryDisabled(until_install=True)
+        drafts = [Draft(off, event_id(), provider=name) for name in kept_off]
         self.store.create()
         self.store.log.append([*drafts, Draft(body, event_id(), provider=self.provider)])
 
@@ -238,6 +252,8 @@ class MemoryService:
     ) -> ImportReport:
         if not dry_run:
             self.store.create()
+            if self.switches().memory:
+                self.note_use()
         log = self.store.log if self.store.exists() else SqliteLog(Path(":memory:"))
         importer = Importer(self.drafter(log), self.adapter.translate, dry_run)
         return importer.run(transcripts, on_bytes)

@@ -1,5 +1,7 @@
 """The state of a project's memory: its switches, its size, and what has gone wrong lately."""
 
+from pathlib import Path
+
 from lintai import __version__, faults, git, times
 from lintai.forgetting import is_pending
 from lintai.memory import MemoryService
@@ -26,6 +28,20 @@ def switch_status(memory: MemoryService) -> Json:
         "recording": state.recording,
         "status_line": status_line(state),
     }
+
+
+def hook_status(memory: MemoryService, settings_file: Path | None = None) -> Json:
+    """The status line as a person should read it: OFF wherever no hook would run.
+
+    It reads the client's settings, which an MCP server may lack the variables to find.
+    """
+    from lintai.install.client import Client
+    from lintai.install.wiring import Options
+
+    problems = Client(memory, Options(settings_file=settings_file)).why_no_hook_runs()
+    state = memory.switches()  # Also where no hook runs, so that a ruined store shows.
+    line = status_line(Switches(memory=False) if problems else state)
+    return {"status_line": line, "hooks_run": not problems, "hook_problems": problems}
 
 
 def full_status(memory: MemoryService) -> Json:

@@ -236,7 +236,8 @@ class MemoryEnabled(Value, frozen=True, kw_only=True):
 
 
 class MemoryDisabled(Value, frozen=True):
-    pass
+    # The client is not installed here, so `install` turns memory on. A pause outlasts `install`.
+    until_install: bool = False
 
 
 Body = (

@@ -13,10 +13,10 @@ import typer
 
 from lintai import faults, relay
 from lintai.agents import DEFAULT_PROVIDER, adapter_for
-from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, open_memory
+from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
 from lintai.hooks.handler import USER_ERRORS
 from lintai.project import find_project
-from lintai.status import status_line
+from lintai.status import hook_status
 
 OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]
 # A fault stays in the status line this long, and in `lintai status` for a day.
@@ -54,12 +54,16 @@ def mcp(
     serve(find_project(project), adapter_for(provider).name, env)
 
 
-def statusline(project: OptionalProject = None, provider: Provider = DEFAULT_PROVIDER) -> None:
-    """Print the switches on one line, for the client's status bar."""
+def statusline(
+    project: OptionalProject = None,
+    provider: Provider = DEFAULT_PROVIDER,
+    settings_file: SettingsFile = None,
+) -> None:
+    """Print the switches on one line, for the client's status bar. Both are OFF if no hook runs."""
     try:
         folder = adapter_for(provider).status_folder(_client_status())
         memory = open_memory(provider, project or Path(folder if os.path.isdir(folder) else "."))
-        line = status_line(memory.switches())
+        line = hook_status(memory, settings_file)["status_line"]
         recent = faults.recent(memory.store.folder)
         if recent and recent[-1]["time"] > time.time() - FAULT_SECONDS:
             line += " | fault: see `lintai status`"

@@ -83,7 +83,8 @@ def _hook(shop: Path, hook: str, payload: dict[str, str]) -> str:
         # The user's settings are not for this project.
         env=env
         | ONLY_EMBEDDED
-        | {"LINT_AI_HOOK_TIMEOUT_MS": "30000", "XDG_CONFIG_HOME": str(shop.parent)},
+        | {"LINT_AI_HOOK_TIMEOUT_MS": "30000", "XDG_CONFIG_HOME": str(shop.parent)}
+        | {"XDG_STATE_HOME": str(shop.parent)},
     )
     return Playback.injected(json.loads(done.stdout))
 

@@ -1,38 +1,37 @@
-"""Wiring a client to lintai, and taking that back."""
+"""`lintai install`. Every question is asked before anything is changed."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER, PROVIDERS, adapter_for
-from lintai.cli.common import (
-    HERE,
-    ConfigFile,
-    DryRun,
-    ProjectArgument,
-    Provider,
-    SettingsFile,
-    open_memory,
-)
-from lintai.cli.output import say, warn
+from lintai.agents import DEFAULT_PROVIDER
+from lintai.cli import INTERRUPTED
+from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
+from lintai.cli.output import is_terminal, say, warn
+from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
 from lintai.errors import LintaiError
-from lintai.install import edits, environment, guards, hooks_off, ignore_lines
-from lintai.install.edits import Edit
-from lintai.install.wiring import Options, Plan
-from lintai.project import Project
+from lintai.install import changes, environment, joining
+from lintai.install.client import Client
+from lintai.install.wiring import Options
 from lintai.wording import counted
-from lintai_events.log import LogError
-
-ProjectOnly = Annotated[bool, typer.Option("--project", help="Only the project's own files.")]
 
 
 def install(
     project: ProjectArgument = HERE,
-    provider: Provider = DEFAULT_PROVIDER,
+    providers: Providers = None,
+    imports: Annotated[
+        bool | None, typer.Option("--import/--no-import", help="Import past conversations.")
+    ] = None,
+    allow_tools: Annotated[
+        bool | None,
+        typer.Option(
+            "--allow-tools/--no-allow-tools", help="Let the agent read memory without asking."
+        ),
+    ] = None,
+    no_input: NoInput = False,
     dry_run: DryRun = False,
     hooks: Annotated[
         Literal["on", "off"], typer.Option(help="With off, only the MCP tools.")
@@ -49,50 +48,38 @@ def install(
 ) -> None:
     """Add lintai's hooks and MCP server to a client's settings, and start this project's memory.
 
+    In a terminal it offers each client that it finds, an import, and to allow the read-only tools.
+    Elsewhere it does only what the options say, by default for Claude Code.
+
     Run it once in each project, and again if lintai has moved. Each changed file is backed up.
     """
-    from lintai import settings_writer
+    from lintai.cli import first_briefing, offers
 
     options = Options(
         hooks == "on", force_skill, project_only, everywhere, config_file, settings_file
     )
-    _check_options(options)
-    memory = open_memory(provider, project)
-    store, wiring = memory.store, memory.adapter.wiring()
-    # Outside git a store would take in every folder below it, which `--everywhere` never does.
-    is_project = bool(memory.project.git_dir) or not everywhere
-    if is_project:
-        guards.refuse_home(memory.project)
-    store.check_trust()
-    _ = memory.settings  # Settings that every hook would refuse are better refused now.
-    plan = wiring.install(memory.project, options)
-    if everywhere:
-        plan.edits.append(settings_writer.plan("everywhere", True))
-    if is_project:
-        _extend(plan, ignore_lines.plan(memory.project))
-    changes = _checked_changes(plan, memory.project)
-    is_new = is_project and not store.exists()
-    report = _carry_out(changes, plan, dry_run)
-    if is_project and not dry_run:
-        store.create(with_subfolders=True)
-        store.follow_views()
-    if is_new:
-        report.insert(0, f"{'Would create' if dry_run else 'Created'} {store.folder}")
-    if not changes and not is_new:
-        report.append("Already installed; nothing changed.")
-    elif not dry_run:
-        report.append(
-            f"New {memory.adapter.title} conversations will use it; `lintai doctor` checks."
-        )
-    if store.exists() and not memory.switches().memory:
-        report.append(f"Memory is switched off here. `{_command('enable', provider)}` turns it on.")
-    if is_project:
-        past = sum(not transcript.subagent for transcript in wiring.transcripts(memory.project))
-        found = f"{counted(past, 'past conversation')} can be imported"
-        advice = f"{found}: run `{_command('import', provider)}`."
-        report.append(advice if past else "There are no past conversations to import.")
+    chosen = list(dict.fromkeys(providers or [DEFAULT_PROVIDER]))
+    check_options(options, chosen)
+    memory = open_memory(chosen[0], project)
+    clients = [Client(memory.for_provider(provider), options) for provider in chosen]
+    joining.check_project(clients[0])
+    is_project, declined = joining.is_project(clients[0]), list[Client]()
+    if asks := can_ask(no_input or dry_run):
+        if not (providers or config_file or settings_file):
+            clients, declined = offers.clients(memory, options)
+        if not clients:
+            say("Nothing was changed.")
+            return
+        if imports is None and is_project:
+            imports = offers.past_conversations(clients)
+        if allow_tools is None:
+            allow_tools = offers.read_only_tools(clients)
+    options = options._replace(allow_tools=bool(allow_tools))
+    clients = [Client(client.memory, options) for client in clients]
+    report = _install(clients, declined, dry_run)
+    if is_project and not (imports and not dry_run) and not asks:
+        report += map(_import_advice, clients)
     if not dry_run:
-        hooks_off.choose(provider, not options.hooks)
         environment.compile_bytecode()
     say("\n".join(report))
     if cache := environment.cache_holding(Path(sys.prefix)):
@@ -100,108 +87,50 @@ def install(
             f"This copy runs from the cache {cache}, and memory stops when that is cleaned. "
             "Install it with `uv tool install` or `pipx install`, then run `lintai install` again."
         )
+    if is_project and not dry_run and (asks or imports):
+        try:
+            is_whole = not imports or first_briefing.import_past(clients)
+            first_briefing.show(clients[0])
+        except KeyboardInterrupt:
+            rest = f" {clients[0].command('import')} imports the rest." if imports else ""
+            warn(f"Interrupted, but lintai is installed.{rest}")
+            raise typer.Exit(INTERRUPTED) from None
+        if not is_whole:
+            raise typer.Exit(1)
 
 
-def uninstall(
-    project: ProjectArgument = HERE,
-    provider: Provider = DEFAULT_PROVIDER,
-    dry_run: DryRun = False,
-    purge: Annotated[bool, typer.Option("--purge", help="Delete this project's memory.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --purge, do not ask.")] = False,
-    project_only: ProjectOnly = False,
-    config_file: ConfigFile = None,
-    settings_file: SettingsFile = None,
-) -> None:
-    """Take lintai's entries out of the client's settings, for every project.
-
-    To pause one project, use `lintai disable`.
-    """
-    from lintai import settings_writer
-
-    options = Options(
-        project_only=project_only, config_file=config_file, settings_file=settings_file
-    )
-    _check_options(options)
-    memory = open_memory(provider, project)
-    store = memory.store
-    plan = memory.adapter.wiring().uninstall(memory.project, options)
-    others = [] if project_only else list(_other_clients(memory.project, provider))
-    if not project_only and not others:
-        plan.edits.append(settings_writer.plan("everywhere", None))
-    if purge or not others:
-        _extend(plan, ignore_lines.plan_removal(memory.project, store.exists() and not purge))
-    changes = _checked_changes(plan, memory.project)
-    if purge and store.places():
-        store.check_trust()
-        if sys.stdin.isatty() and not (dry_run or yes):
-            typer.confirm(f"Delete all memory of {memory.project.root}?", abort=True)
-    report = _carry_out(changes, plan, dry_run)
-    if not (dry_run or project_only):
-        hooks_off.choose(provider, False)
-    if not changes:
-        report.append("Nothing of lintai's was in the client's settings.")
-    for other in others:
-        title, command = adapter_for(other).title, f"lintai uninstall --provider {other}"
-        report.append(f"{title} still has lintai's hooks; `{command}` takes them out.")
-    if not (purge or dry_run):
-        with suppress(LintaiError, LogError):  # A store that cannot be opened stops no uninstall.
-            store.follow_views()
-    places = " and ".join(map(str, store.places()))
-    try:
-        if purge and places:
-            if not dry_run:
-                store.purge()
-            report.append(f"{'Would delete' if dry_run else 'Deleted'} the memory in {places}")
-        elif places:
-            report.append(f"The memory in {places} stays; --purge deletes it.")
-    finally:
-        say("\n".join(report))
+def _install(clients: list[Client], declined: list[Client], dry_run: bool) -> list[str]:
+    memory = clients[0].memory
+    store, titles = memory.store, " and ".join(client.title for client in clients)
+    plans = list(map(joining.plan, clients))  # One client's broken file stops all.
+    is_new = joining.is_project(clients[0]) and not store.exists()
+    is_changed = is_new or any(plan.edits for plan in plans)
+    is_changed = is_changed or any(client.memory.switches().until_install for client in clients)
+    folder = changes.short(store.folder, memory.project) if is_terminal() else store.folder
+    report = [f"{'Would create' if dry_run else 'Created'} {folder}"] if is_new else []
+    for client, plan in zip(clients, plans, strict=True):
+        if dry_run:
+            report += changes.carry_out(plan, dry_run)
+        else:  # Planned again, because two clients may share a file.
+            report += joining.carry_out(client, joining.plan(client), is_terminal())
+    for client in declined:
+        with suppress(LintaiError):
+            if client.hooks:  # Those that another project installed would capture here too.
+                client.memory.disable_until_install()
+    if not is_changed:
+        report.append("Already installed; nothing changed.")
+    elif not dry_run:
+        report.append(f"New {titles} conversations will use it; `lintai doctor` checks.")
+    for client in clients:
+        state = client.memory.switches()
+        if store.exists() and not (state.memory or state.until_install):
+            report.append(f"Memory is switched off here. {client.command('enable')} turns it on.")
+    return report
 
 
-def _extend(plan: Plan, more: Plan) -> None:
-    plan.edits[:0] = more.edits
-    plan.notes.extend(more.notes)
-
-
-def _other_clients(project: Project, provider: str) -> Iterator[str]:
-    for other in PROVIDERS:
-        with suppress(LintaiError):  # Another client's broken file is no reason to stop.
-            wiring = adapter_for(other).wiring()
-            if other != provider and wiring.wired(project, Options()).user_hooks:
-                yield other
-
-
-def _command(name: str, provider: str) -> str:
-    return f"lintai {name}" + ("" if provider == DEFAULT_PROVIDER else f" --provider {provider}")
-
-
-def _check_options(options: Options) -> None:
-    if options.project_only and (
-        options.everywhere or options.config_file or options.settings_file
-    ):
-        raise LintaiError("--project is for the project's files. Drop it, or the other option.")
-
-
-def _checked_changes(plan: Plan, project: Project) -> list[Edit]:
-    changes = [edit for edit in plan.edits if edit.changes]
-    if len({edit.path.resolve() for edit in changes}) < len(changes):
-        raise LintaiError("Servers and hooks cannot share one file. Name a file for each.")
-    guards.refuse_planted_links(project, (edit.path for edit in changes))
-    edits.check(changes)
-    return changes
-
-
-def _carry_out(changes: list[Edit], plan: Plan, dry_run: bool) -> list[str]:
-    """Returns what to print, so that a closed pipe cannot stop the work half-way."""
-    notes = [f"Note: {note}" for note in plan.notes]
-    if dry_run:
-        return [*(edit.diff() for edit in changes), *notes]
-    report = [
-        f"{'Removed' if edit.after is None else 'Wrote'} {edit.path}"
-        + (f"\n  backup: {backup}" if backup else "")
-        for edit, backup in zip(changes, edits.apply(changes), strict=True)
-    ]
-    for folder in plan.folders:
-        with suppress(OSError):
-            folder.rmdir()
-    return report + notes
+def _import_advice(client: Client) -> str:
+    transcripts = client.wiring.transcripts(client.memory.project)
+    if past := sum(not transcript.subagent for transcript in transcripts):
+        found = counted(past, "past conversation")
+        return f"{found} can be imported: run {client.command('import')}."
+    return "There are no past conversations to import."

@@ -37,19 +37,11 @@ def import_(
     could not be read."""
     memory = open_memory(provider)
     transcripts = _transcripts(memory, files)
-    total = sum(transcript.path.stat().st_size for transcript in transcripts)
-    report = ImportReport()
-    if transcripts:
-        with progress_bar("Reading") as advance:
-            report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
-    if transcripts and not dry_run:
-        finish_pending(memory, force=True)
-        with progress_bar("Indexing") as advance:
-            memory.settle(advance, vectors=True)
+    report = run_import(memory, transcripts, dry_run)
     if as_json:
         print_json(msgspec.to_builtins(report) | {"dry_run": dry_run})
     else:
-        _describe(report, dry_run)
+        describe_import(report, dry_run)
         if not transcripts:
             title = memory.adapter.title
             say(f"{title} has no conversations of this project. --provider names another client.")
@@ -59,6 +51,19 @@ def import_(
         warn(problem)
     if report.errors:
         raise typer.Exit(1)
+
+
+def run_import(memory: MemoryService, transcripts: list[Transcript], dry_run: bool) -> ImportReport:
+    total = sum(transcript.path.stat().st_size for transcript in transcripts)
+    report = ImportReport()
+    if transcripts:
+        with progress_bar("Reading") as advance:
+            report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
+    if transcripts and not dry_run:
+        finish_pending(memory, force=True)
+        with progress_bar("Indexing") as advance:
+            memory.settle(advance, vectors=True)
+    return report
 
 
 def inspect(
@@ -136,7 +141,7 @@ def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transc
     return list(dict.fromkeys(t for file in files for t in wiring.with_subagents(file)))
 
 
-def _describe(report: ImportReport, dry_run: bool) -> None:
+def describe_import(report: ImportReport, dry_run: bool) -> None:
     verb = "Would import" if dry_run else "Imported"
     say(f"{verb} {counted(report.imported, 'turn')} from {counted(report.files, 'file')}.")
     if report.updated:

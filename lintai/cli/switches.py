@@ -6,30 +6,36 @@ from typing import Annotated, Literal
 import typer
 
 from lintai.agents import DEFAULT_PROVIDER, PROVIDERS
-from lintai.cli.common import HERE, AsJson, ProjectArgument, Provider, open_memory
+from lintai.cli.common import HERE, AsJson, ProjectArgument, Provider, SettingsFile, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import print_json, print_table, say, warn
 from lintai.memory import MemoryService
 from lintai.settings import OFF
-from lintai.status import full_status, switch_status
+from lintai.status import full_status, hook_status, switch_status
 from lintai.times import parse_time
 from lintai.wording import counted, local_time
 from lintai_projections import cursors
 
 
 def status(
-    project: ProjectArgument = HERE, provider: Provider = DEFAULT_PROVIDER, as_json: AsJson = False
+    project: ProjectArgument = HERE,
+    provider: Provider = DEFAULT_PROVIDER,
+    as_json: AsJson = False,
+    settings_file: SettingsFile = None,
 ) -> None:
-    """Show the switches, the store, and recent faults."""
+    """Show whether memory is at work, the store, and recent faults."""
     memory = open_memory(provider, project)
     finish_pending(memory)
-    found = full_status(memory)
+    found = full_status(memory) | hook_status(memory, settings_file)
     if as_json:
         print_json(found)
         return
     say(found["status_line"])
+    if found["store"] or found["memory_enabled"]:
+        for cause in found["hook_problems"]:
+            say(f"No hook runs. {cause}")
     if not found["store"]:
-        will_start = found["memory_enabled"]
+        will_start = found["memory_enabled"] and found["hooks_run"]
         remedy = "The next conversation starts it." if will_start else "Run `lintai install` there."
         say(f"{found['root']} has no memory yet. {remedy}")
         return
@@ -74,6 +80,7 @@ def enable(
     memory = open_memory(provider, project)
     memory.enable()
     _report(memory, as_json)
+    _warn_if_no_hook_runs(memory)
 
 
 def disable(
@@ -104,6 +111,8 @@ def record(
     if action != "status":
         memory.set_recording(action == "start")
     _report(memory, as_json)
+    if memory.switches().recording:
+        _warn_if_no_hook_runs(memory)
 
 
 def _still_capturing(memory: MemoryService) -> list[MemoryService]:
@@ -116,6 +125,11 @@ def _still_capturing(memory: MemoryService) -> list[MemoryService]:
     )
     services = (MemoryService(store, provider, os.environ) for provider in seen)
     return [service for service in services if service.switches().memory]
+
+
+def _warn_if_no_hook_runs(memory: MemoryService) -> None:
+    for cause in hook_status(memory)["hook_problems"]:
+        warn(f"The switch is on, but no hook runs. {cause}")
 
 
 def _kept(limit: str) -> str:

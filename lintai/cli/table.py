@@ -19,8 +19,8 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai demo",
         )),
         Entry("install", "installing.install", "Give an agent client memory in this project", (
-            "lintai install  # Claude Code",
-            "lintai install --provider codex",
+            "lintai install  # offers each client that it finds",
+            "lintai install --provider codex --import --allow-tools",
             "lintai install --dry-run  # see the changes first",
         ), "claude-code"),
         Entry("import", "store.import_", "Read past conversations into memory", (
@@ -39,8 +39,9 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             'eval "$(lintai completion zsh)"  # in ~/.zshrc, after compinit',
             "lintai completion fish | source  # in config.fish",
         )),
-        Entry("uninstall", "installing.uninstall", "Take lintai out of a client's settings", (
+        Entry("uninstall", "uninstalling.uninstall", "End memory in this project", (
             "lintai uninstall  # the memory stays",
+            "lintai uninstall --all  # for all projects",
             "lintai uninstall --purge",
         ), "claude-code"),
     ),

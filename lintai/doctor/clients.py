@@ -177,7 +177,8 @@ def _activity(client: _Client) -> Iterator[Finding]:
         return
     exam, done = client.exam, client.exam.history.clients.get(client.provider, Activity())
     if not client.memory.switches().memory:
-        remedy = f"Run {exam.command('enable', client.provider)} to turn it on."
+        command = "install" if client.memory.switches().until_install else "enable"
+        remedy = f"Run {exam.command(command, client.provider)} to turn it on."
         yield Finding("activity", "note", "Memory is switched off here.", remedy)
     if done.hook:
         times = {"hook": done.hook, "captured": done.captured, "recalled": done.recalled}

@@ -91,6 +91,8 @@ def handle(
         # If the relay has given up this raises, and nothing counts as shown.
         _answer(send, memory.adapter, hook, text, notice)
         run.record()
+        if call.moment in ("start", "answered") and memory.switches().memory:
+            memory.note_use()
         if is_cold and (shared := store.shared) and shared.ledger.count_unsent():
             _exchange(store, deadline)
         memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)

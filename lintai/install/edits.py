@@ -78,6 +78,10 @@ def apply(edits: Sequence[Edit]) -> list[Path | None]:
     return saved
 
 
+def state_folder() -> Path:
+    return user_state_path("lintai", appauthor=False)
+
+
 def backups(path: Path) -> list[Path]:
     """Newest first."""
     return sorted(_backup_folder(path).glob("*.bak"), reverse=True)
@@ -95,7 +99,7 @@ def _check_writable(target: Path) -> None:
 def _backup_folder(path: Path) -> Path:
     """Not beside the file, where a backup would show up in a repository."""
     name = f"{path.name.lstrip('.')}-{digest(str(path.absolute()), size=4)}"
-    return user_state_path("lintai", appauthor=False) / "backups" / name
+    return state_folder() / "backups" / name
 
 
 def _back_up(path: Path, content: bytes) -> Path:

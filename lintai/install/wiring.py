@@ -68,7 +68,6 @@ class Wired(NamedTuple):
     needs_server: bool = True
     profile: Path | None = None  # The user's file of hooks, which tells two profiles apart.
     history: Path | None = None  # A folder that the client makes when it is first used.
-    can_allow_tools: bool = False  # It asks before a look-up, and `allow_tools` would end that.
 
 
 class Wiring(Protocol):

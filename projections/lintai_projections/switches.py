@@ -16,6 +16,7 @@ class Switches(Struct, frozen=True):
     recording: bool = False
     flips: tuple[int, ...] = ()  # When memory went off, on, off, ...
     recording_flips: tuple[int, ...] = ()  # When recording went on, off, on, ...
+    until_install: bool = False  # Memory is off, and the next `install` turns it on.
 
     def was_off(self, start: int, end: int) -> bool:
         """Whether memory was off at any moment of that span."""
@@ -35,8 +36,10 @@ def fold(state: Switches, event: Event) -> Switches:
     match event.body:
         case MemoryEnabled(starts_recording=starts_recording):
             state = replace(state, memory=True, flips=state.flips if state.memory else flipped)
+            state = replace(state, until_install=False)
             return _with_recording(state, state.recording or starts_recording, event.time)
-        case MemoryDisabled():
+        case MemoryDisabled(until_install=until_install):
+            state = replace(state, until_install=until_install)
             return replace(state, memory=False, flips=flipped if state.memory else state.flips)
         case RecordingSet(on=on):
             return _with_recording(state, on, event.time)

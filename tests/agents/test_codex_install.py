@@ -73,7 +73,7 @@ def test_it_writes_the_server_the_hooks_in_seconds_and_a_block(bare, cli, config
     assert {entry["timeout"] for entry in found.values()} == {5}
     assert "`lint-ai` MCP server" in (bare.repo / "AGENTS.md").read_text()
     assert json.loads(cli(*translate(["--codex-verify-mcp"])))["status"] == "healthy"
-    assert cli(*translate(["--codex-statusline"])) == "Lint-AI:ON | Record:OFF\n"
+    assert cli(*translate(["--codex-statusline"])) == "Lint-AI:OFF | Record:OFF\n"  # Untrusted.
 
 
 def test_it_names_the_trust_step_and_neither_writes_nor_voids_the_record(bare, cli):
@@ -135,7 +135,7 @@ def test_our_entry_is_renewed_in_whatever_form_it_was_rewritten(cli, config, tex
     (server,) = load(config)["mcp_servers"].values()
     assert (server["command"], server["args"][-1]) == (str(SCRIPTS / "lintai"), "branch")
     assert config.read_text().count("\n") == text.count("\n")
-    cli("uninstall", *CODEX)
+    cli("uninstall", "--all", *CODEX)
     assert not config.exists() or not load(config).get("mcp_servers")
 
 

@@ -49,7 +49,7 @@ def test_both_stay_out_of_each_later_store(bare, cli, chat, lose, is_on_again):
         cli("import")
 
         assert captured(bare) == kept
-        assert cli.json("status")["status_line"] == "Lint-AI:ON | Record:OFF"
+        assert cli.json("record", "status")["status_line"] == "Lint-AI:ON | Record:OFF"
 
 
 def test_a_new_store_that_has_only_these_still_takes_over_an_exports_key(bare, cli, chat):

@@ -67,7 +67,7 @@ def test_it_moves_row_for_row_and_install_brings_its_files_back(old, cli):
     assert cli.found(QUESTION)
     assert_moved(old, before)
     assert rows(copy_of(old)) == before
-    assert cli.json("status")["status_line"] == "Lint-AI:ON | Record:ON"
+    assert cli.json("record", "status")["status_line"] == "Lint-AI:ON | Record:ON"
     assert cli.json("status", "--provider", "codex")["memory_enabled"] is False
 
     cli("install")

@@ -41,7 +41,7 @@ def test_a_deleted_log_comes_back_row_for_row_with_its_switches(machine, cli, ta
     assert not (machine.store / "log.db").exists()
     assert f"Restored {len(before[1])} events" in machine.lintai("restore").stdout
     assert rows(machine.store / "log.db") == before
-    assert cli.json("status")["status_line"] == "Lint-AI:ON | Record:ON"
+    assert cli.json("record", "status")["status_line"] == "Lint-AI:ON | Record:ON"
     assert cli.json("status", "--provider", "codex")["memory_enabled"] is False
     assert "integer cents" in talk().ask(QUESTION)
     assert "the store has all" in cli.refusal("restore")

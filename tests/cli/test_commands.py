@@ -52,6 +52,7 @@ def test_memory_starts_on_recording_off_and_the_switches_are_independent(cli):
 
 
 def test_switches_belong_to_one_project(cli, bare):
+    cli("install")
     other = bare.new_repo("other")
     cli("enable")
     cli("record", "start", other)
@@ -80,6 +81,7 @@ def test_without_a_store_reading_creates_nothing(cli, bare, words):
 
 
 def test_the_status_line_follows_the_clients_project_and_shows_faults(cli, bare):
+    cli("install")
     cli("enable")
     status = json.dumps({"workspace": {"project_dir": str(bare.repo)}})
     bare.run("lintai-hook", "claude", "stop", stdin="not json")

@@ -180,7 +180,7 @@ def test_everywhere_stays_until_the_last_client_is_uninstalled(cli, bare):
     cli("install", "--everywhere")
     cli("install", "--provider", "codex")
     put(bare.home / ".gemini/settings.json", "{broken")
-    cli("uninstall", "--provider", "codex")
+    cli("uninstall", "--all", "--provider", "codex")
     assert cli.json("config")["everywhere"]["value"] is True
-    cli("uninstall")
+    cli("uninstall", "--all")
     assert cli.json("config")["everywhere"]["value"] is False

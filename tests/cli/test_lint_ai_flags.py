@@ -51,7 +51,7 @@ def test_every_claude_code_flag_does_its_job(bare):
     assert run("--claude-code-hook", "stop", "shop", stdin=payload) == "{}\n"
     view = ("--inspect-index", "shop/.lint-ai/claude-memory", "--inspect-view", "records")
     assert "integer cents" in run(*view, script="lintai-memory")
-    line = run("--claude-code-statusline", stdin=json.dumps({"cwd": str(bare.repo)}))
+    line = run("--claude-code-statusline", *files[2:], stdin=json.dumps({"cwd": str(bare.repo)}))
     assert line == "Lint-AI:ON | Record:OFF\n"
 
     served = {"command": "lintai-memory", "args": ["--claude-code-serve", str(bare.repo)]}

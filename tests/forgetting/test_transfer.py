@@ -66,7 +66,7 @@ def test_memory_moves_with_its_times_and_curation_but_without_switches(machine, 
     text = machine.lintai("export").stdout
     assert "restored" in machine.lintai("restore", "--json", cwd=other, stdin=text).stdout
     assert view(cli, cwd=other) == view(cli)
-    assert cli.json("status", cwd=other)["status_line"] == "Lint-AI:ON | Record:OFF"
+    assert cli.json("record", "status", cwd=other)["status_line"] == "Lint-AI:ON | Record:OFF"
     there, here = view(cli, "events", cwd=other), {e["id"]: e for e in view(cli, "events")}
     assert {e["type"] for e in there} == {"TurnCaptured", "DocumentAdded", "Superseded", "Pinned"}
     assert all(

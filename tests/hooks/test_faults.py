@@ -9,6 +9,7 @@ from tests.support.stores import opened, recorded_faults
 
 
 def test_a_swallowed_fault_shows_in_the_status_and_the_status_line(machine):
+    machine.lintai("install")
     assert machine.lintai("statusline").stdout == "Lint-AI:ON | Record:OFF\n"
     machine.hook("stop", "no object", faulty=True)
 

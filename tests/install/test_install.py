@@ -223,9 +223,9 @@ def test_hooks_off_leaves_the_server_and_removes_earlier_hooks(cli, settings, se
 
 
 def test_a_project_install_writes_only_the_projects_files(cli, bare):
-    before = snapshot(bare.home, without=["shop"])
+    before = snapshot(bare.home, without=[".local", "shop"])
     assert ".gitignore" in cli("install", "--project")
-    assert snapshot(bare.home, without=["shop"]) == before
+    assert snapshot(bare.home, without=[".local", "shop"]) == before
     assert load(bare.repo / ".mcp.json")["mcpServers"]["lint-ai"]["command"] == "lintai"
     assert entries(bare.repo / ".claude/settings.local.json", "Stop")
     assert "--project" in cli.refusal("install", "--project", "--everywhere")
@@ -239,7 +239,7 @@ def test_everywhere_captures_in_any_repository_until_uninstalled(cli, bare):
     assert (bare.home / ".claude/skills/lint-ai-memory/SKILL.md").exists()
     Conversation(bare).turn("Which queue do we use?", "RabbitMQ, for its routing.")
     assert cli.found("RabbitMQ")
-    cli("uninstall", cwd=plain)
+    cli("uninstall", "--all", cwd=plain)
     later = bare.new_repo("later")
     Conversation(bare, cwd=later).turn("Which queue do we use?", "Kafka, for its log.")
     assert not store_of(later).exists()

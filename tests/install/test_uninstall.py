@@ -44,7 +44,7 @@ def test_files_and_folders_that_it_made_are_removed(cli, bare, settings, flags):
     settings.parent.mkdir()
     before = users_files(bare)
     cli("install", *flags)
-    cli("uninstall", "--purge")
+    cli("uninstall", "--all", "--purge")
     assert users_files(bare) == before
     assert not (bare.home / ".config/lintai/config.toml").exists()
 

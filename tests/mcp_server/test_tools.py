@@ -142,8 +142,8 @@ async def test_the_switches_are_independent_and_belong_to_one_project(machine, t
         assert await after("record_session", action="start") == (True, True)
         assert await after("disable_lint_ai") == (False, True)
         assert talk().start() == ""
-        assert machine.lintai("statusline").stdout == "Lint-AI:OFF | Record:ON\n"
-        assert machine.lintai("statusline", cwd=other).stdout == "Lint-AI:ON | Record:OFF\n"
+        assert machine.lintai("record", "status").stdout == "Lint-AI:OFF | Record:ON\n"
+        assert machine.lintai("record", "status", cwd=other).stdout == "Lint-AI:ON | Record:OFF\n"
         assert await after("record_session", action="stop") == (False, False)
         assert await after("enable_lint_ai") == (True, True)
         assert await after("record_session", action="stop") == (True, False)

@@ -77,7 +77,7 @@ def test_switches_recordings_and_prompts_stay_on_their_machine(cluster, database
     assert [
         word for word in ("lighthouse", "albatross", "walrus", str(ada.home)) if word in held
     ] == []
-    assert bob.json("status")["status_line"] == "Lint-AI:ON | Record:OFF"
+    assert bob.json("record", "status")["status_line"] == "Lint-AI:ON | Record:OFF"
 
 
 def test_forgetting_reaches_the_database_and_a_clone_that_was_away(cluster, database, clone):

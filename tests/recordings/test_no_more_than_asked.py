@@ -49,12 +49,12 @@ def test_the_setting_keeps_the_contents(machine, with_contents):
 def test_enabling_memory_as_the_first_release_stored_it_still_means_recording(machine, cli):
     cli("record", "stop")
     cli("enable")
-    assert cli("statusline") == "Lint-AI:ON | Record:OFF\n"
+    assert cli("record", "status") == "Lint-AI:ON | Record:OFF\n"
 
     with opened(machine) as store:
         stored = msgspec.json.decode("{}", type=MemoryEnabled)
         store.log.append([Draft(stored, event_id(), provider="claude")])
-    assert cli("statusline") == "Lint-AI:ON | Record:ON\n"
+    assert cli("record", "status") == "Lint-AI:ON | Record:ON\n"
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

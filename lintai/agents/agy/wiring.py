@@ -57,7 +57,8 @@ class AgyWiring:
     def wired(self, project: Project, options: Options) -> Wired:
         user, own = _hooks(project, options), _hooks(project, Options(project_only=True))
         obstacles = [*_obstacles(user), *_obstacles(own), UNVERIFIED]
-        return Wired(_ours(user), _ours(own), MOMENTS, obstacles, needs_server=bool(_ours(user)))
+        wired = Wired(_ours(user), _ours(own), MOMENTS, obstacles, needs_server=bool(_ours(user)))
+        return wired._replace(profile=user.path, history=_home() / "antigravity-cli")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         row = {"type": "USER_INPUT", "content": f"<USER_REQUEST>{text}</USER_REQUEST>"}
@@ -102,7 +103,7 @@ def _ours(file: JsonFile) -> list[Hook]:
 def _obstacles(file: JsonFile) -> Iterator[Obstacle]:
     if file.section(HOOK_NAME).get("enabled") is False:
         problem = f"{file.path} has `{HOOK_NAME}` disabled, so nothing is captured."
-        yield Obstacle(problem, "Remove its `enabled`.")
+        yield Obstacle(problem, "Remove its `enabled`.", stops=lambda hook: hook.file == file.path)
 
 
 def _replace_ours(file: JsonFile, is_wanted: bool = False) -> None:

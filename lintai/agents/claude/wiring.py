@@ -1,12 +1,14 @@
 """Where Claude Code keeps its settings, and our entries in them."""
 
 import os
+import shlex
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from lintai import git
-from lintai.agents.claude import history
+from lintai.agents.claude import history, managed, permissions
 from lintai.agents.claude.commands import command_files
 from lintai.agents.claude.hooks import MATCHERS, MOMENTS
 from lintai.agents.claude.skill import SKILLS
@@ -15,8 +17,10 @@ from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, server_entries
 from lintai.install.edits import Edit
 from lintai.install.json_file import JsonFile
+from lintai.install.managed import REMEDY, Managed
 from lintai.install.owned_file import plan_owned
-from lintai.install.wiring import Obstacle, Options, Plan, Wired
+from lintai.install.read_only_tools import Grants
+from lintai.install.wiring import Obstacle, Options, Plan, Wired, every_hook
 from lintai.project import Project
 
 SHARED_SETTINGS = ".claude/settings.json"
@@ -36,6 +40,8 @@ class ClaudeWiring:
             *_add_hooks(settings, options),
             *_add_status_line(settings, project, options),
         ]
+        if options.allow_tools:
+            edits.append(permissions.grant(settings))
         if options.project_only and _would_be_committed(project, LOCAL_SETTINGS):
             notes.append(f"{LOCAL_SETTINGS} holds this machine's paths; add it to .gitignore.")
         plan = Plan([*edits, servers.edit(), settings.edit()], notes)
@@ -45,10 +51,13 @@ class ClaudeWiring:
         edits: list[Edit] = []
         for only in (True,) if options.project_only else (False, True):
             servers, settings = _files(project, options._replace(project_only=only))
-            _remove_from_settings(settings)
+            grants = Grants(settings.path)
+            remove_ours = partial(_remove_from_settings, granted=grants.rules)
+            remove_ours(settings)
             edits += [
                 server_entries.removal(servers),
-                settings.removal(settings.without(_remove_from_settings)),
+                settings.removal(settings.without(remove_ours)),
+                grants.edit([]),
             ]
         return command_files(home()).uninstall(Plan(edits, []), project, options)
 
@@ -65,7 +74,8 @@ class ClaudeWiring:
         own = [JsonFile(project.checkout / name) for name in (SHARED_SETTINGS, LOCAL_SETTINGS)]
         own = [file for file in own if file.path != user.path]  # A repository in the home folder.
         obstacles = [*_obstacles(user, *own), *command_files(home()).obstacles(project)]
-        return Wired(hook_entries.ours(user), hook_entries.ours(*own), MOMENTS, obstacles)
+        hooks = hook_entries.ours(user), hook_entries.ours(*own)
+        return Wired(*hooks, MOMENTS, obstacles, profile=user.path, history=home() / "projects")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "user-prompt-submit", prompt_payload(folder, text)
@@ -116,14 +126,19 @@ def _obstacles(*files: JsonFile) -> Iterator[Obstacle]:
     """A later file outranks an earlier one."""
     for file in files:
         yield from hook_entries.lint_ais(file.path, file.section("hooks"), "--claude-code-hook")
-    deciding = [file for file in files if "disableAllHooks" in file.data]
+    enforced = managed.settings(home())
+    yield from managed.obstacles(enforced)
+    layers: list[JsonFile | Managed] = [*files, *enforced]
+    deciding = [file for file in layers if "disableAllHooks" in file.data]
     if deciding and deciding[-1].data["disableAllHooks"]:
         problem = f"{deciding[-1].path} sets disableAllHooks, so nothing is captured."
-        yield Obstacle(problem, "Remove that setting.")
+        remedy = REMEDY if deciding[-1] in enforced else "Remove that setting."
+        yield Obstacle(problem, remedy, stops=every_hook)
 
 
 def _add_status_line(file: JsonFile, project: Project, options: Options) -> Iterator[str]:
-    wanted = {"type": "command", "command": commands.shell_command("lintai", "statusline")}
+    named = ("--settings-file", shlex.quote(str(file.path))) if options.settings_file else ()
+    wanted = {"type": "command", "command": commands.shell_command("lintai", "statusline", *named)}
     # The local file outranks these, so a status line there would hide theirs.
     outranked = (home() / "settings.json", project.checkout / SHARED_SETTINGS)
     files = [file, *map(JsonFile, outranked if options.project_only else ())]
@@ -136,7 +151,8 @@ def _add_status_line(file: JsonFile, project: Project, options: Options) -> Iter
         yield "Your status line stays. `lintai statusline` prints the switches, if you want them."
 
 
-def _remove_from_settings(file: JsonFile) -> None:
+def _remove_from_settings(file: JsonFile, granted: list[str]) -> None:
+    permissions.revoke(file, granted)
     hook_entries.replace_ours(file, {})
     if _is_our_status_line(file.data.get("statusLine")):
         del file.data["statusLine"]

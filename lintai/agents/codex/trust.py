@@ -25,22 +25,24 @@ def obstacles(hooks: list[Hook], config: TomlFile) -> Iterator[Obstacle]:
     for hook in hooks:
         state = by_place.get(place_of(hook), {})
         if state.get("enabled") is False:
-            disabled.append(hook.event)
+            disabled.append(hook)
         elif "trusted_hash" not in state:
-            untrusted.append(hook.event)
+            untrusted.append(hook)
         elif state["trusted_hash"] != hash_of(hook):
-            changed.append(hook.event)
+            changed.append(hook)
     review = (
         'Start `codex` and accept lintai\'s hooks at "Hooks need review"; `codex exec` never asks.'
     )
-    for events, why, remedy in (
+    for skipped, why, remedy in (
         (untrusted, "you have not trusted them", review),
         (changed, "they have changed since you trusted them", review),
         (disabled, "they are switched off", "Start `codex` and switch them on with /hooks."),
     ):
-        if events:
+        if events := [hook.event for hook in skipped]:
             which = "all our hooks" if len(events) == len(hooks) else f"our {', '.join(events)}"
-            yield Obstacle(f"Codex skips {which}, because {why}.", remedy)
+            yield Obstacle(
+                f"Codex skips {which}, because {why}.", remedy, stops=skipped.__contains__
+            )
 
 
 def place_of(hook: Hook) -> str:

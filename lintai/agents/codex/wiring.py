@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lintai import git, settings
-from lintai.agents.codex import history, trust
+from lintai.agents.codex import history, managed, trust
 from lintai.agents.codex.commands import command_files
 from lintai.agents.codex.hooks import MATCHERS, MOMENTS
-from lintai.agents.fields import object_of
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries
@@ -37,7 +36,7 @@ class CodexWiring:
         if options.hooks:
             records = _files(project, Options())[0] if options.project_only else config
             untrusted = trust.obstacles(hook_entries.ours(hooks), records)
-            notes += map(str, [*_obstacles(config, hooks), *untrusted])
+            notes += map(str, [*_obstacles(config, hooks), *managed.obstacles(config), *untrusted])
         for override in (edit.path.with_name(OVERRIDE) for edit in block.edits):
             if override.exists():
                 notes.append(f"Codex reads {override} instead of {INSTRUCTIONS}, and our block.")
@@ -77,15 +76,18 @@ class CodexWiring:
         user, own = hook_entries.ours(hooks), list[Hook]()
         obstacles = [*_server_obstacles(config), *_obstacles(config, hooks)]
         obstacles += command_files(home()).obstacles(project)
+        configs = [config]
         if (project.checkout / PROJECT_HOOKS).resolve() != hooks.path.resolve():
             files = _files(project, Options(project_only=True))
             own = hook_entries.ours(files[1])
             obstacles += [*_server_obstacles(files[0]), *_obstacles(*files)]
+            configs.append(files[0])
         if own and not trust.trusts_project(config, project.checkout, project.root):
             problem = f"Codex reads {PROJECT_HOOKS} only in a project that you trust."
-            obstacles.append(Obstacle(problem, "Start `codex` here and trust the folder."))
-        obstacles += trust.obstacles(user + own, config)
-        return Wired(user, own, MOMENTS, obstacles)
+            remedy = "Start `codex` here and trust the folder."
+            obstacles.append(Obstacle(problem, remedy, stops=own.__contains__))
+        obstacles += [*managed.obstacles(*configs), *trust.obstacles(user + own, config)]
+        return Wired(user, own, MOMENTS, obstacles, profile=hooks.path, history=home() / "sessions")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "user-prompt-submit", prompt_payload(folder, text)
@@ -191,13 +193,9 @@ def _obstacles(config: TomlFile, hooks: JsonFile) -> Iterator[Obstacle]:
     if "lintai-hook" in json.dumps(config.data.get("hooks"), default=str):
         problem = f"{config.path} also has lintai's hooks."
         yield Obstacle(problem, "Remove them there, or each runs twice.")
-    for name in ("hooks", "codex_hooks"):
-        if object_of(config.data, "features").get(name) is False:
-            problem = f"{config.path} turns features.{name} off, so nothing is captured."
-            yield Obstacle(problem, "Remove that setting.")
     if any(hook.entry.get("type") == "http" for hook in _foreign_places(hooks)):
         problem = f"{hooks.path} has an `http` hook, for which Codex ignores the whole file."
-        yield Obstacle(problem, "Remove that hook.")
+        yield Obstacle(problem, "Remove that hook.", stops=lambda hook: hook.file == hooks.path)
 
 
 def _foreign_places(file: JsonFile) -> list[Hook]:

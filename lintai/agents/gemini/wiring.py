@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from lintai.agents.fields import count_of, object_of
-from lintai.agents.gemini import history
+from lintai.agents.gemini import history, policy
 from lintai.agents.gemini.commands import command_files
 from lintai.agents.gemini.hooks import MOMENTS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
-from lintai.install import commands, guidance, hook_entries, server_entries
+from lintai.install import commands, guidance, hook_entries, managed, server_entries
 from lintai.install.edits import distinct
 from lintai.install.json_file import JsonFile
-from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Plan, Wired
+from lintai.install.managed import Managed
+from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Plan, Wired, every_hook
 from lintai.project import Project
 
 PROVIDER = "gemini"
@@ -36,6 +37,13 @@ class GeminiWiring:
         hook_entries.replace_ours(hooks, wanted)
         edits = [file.edit() for file in files]
         notes += map(str, _obstacles(files, options.hooks))
+        notes += map(str, _switched_off([hooks]) if options.hooks else ())
+        if options.allow_tools and options.project_only:
+            notes.append("No tool was allowed, because Gemini CLI reads no policy from a project.")
+        elif options.allow_tools:
+            granted = policy.grant(home())
+            edits += granted.edits
+            notes += granted.notes
         if options.project_only:
             notes.append(f"{SETTINGS} now holds this machine's paths; do not commit them.")
         notes.append("Gemini CLI starts MCP servers and a project's hooks only in trusted folders.")
@@ -51,6 +59,11 @@ class GeminiWiring:
         edits = [server_entries.removal(file, also=hook_entries.remove) for file in files.values()]
         emptied = [edit.path.parent for edit in edits if edit.changes]
         own = tuple(folder for folder in emptied if folder == project.checkout / ".gemini")
+        if not options.project_only:
+            revoked = policy.revoke(home())
+            edits += revoked.edits
+            told.notes.extend(revoked.notes)
+            own += revoked.folders
         plan = Plan([*edits, *told.edits], told.notes, own)
         return command_files(home()).uninstall(plan, project, options)
 
@@ -68,7 +81,11 @@ class GeminiWiring:
         if own.path.resolve() != user[-1].path.resolve():  # A repository in the home folder.
             own_hooks = hook_entries.ours(own)
             obstacles += _obstacles([own])
-        return Wired(hook_entries.ours(user[-1]), own_hooks, MOMENTS, obstacles)
+        # Gemini CLI ignores the settings of a folder that the user has refused to trust.
+        is_refused = trust_in(project.checkout, user[0]) is False
+        obstacles += _switched_off([user[-1]] if is_refused else [user[-1], own])
+        hooks = hook_entries.ours(user[-1]), own_hooks
+        return Wired(*hooks, MOMENTS, obstacles, profile=user[-1].path, history=home() / "tmp")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "before-agent", prompt_payload(folder, text)
@@ -123,23 +140,41 @@ def _files(project: Project, options: Options) -> list[JsonFile]:
 
 def _obstacles(files: list[JsonFile], with_hooks: bool = True) -> Iterator[Obstacle]:
     servers, hooks = files[0], files[-1]
-    mcp, switches = object_of(servers.data, "mcp"), object_of(hooks.data, "hooksConfig")
+    mcp = object_of(servers.data, "mcp")
     if _lists_us(mcp.get("excluded")) or (mcp.get("allowed") and not _lists_us(mcp["allowed"])):
         problem = f"{servers.path} keeps `{SERVER_NAME}` from starting."
         yield Obstacle(problem, "Add it to mcp.allowed, or take it out of mcp.excluded.")
-    if with_hooks and (switches.get("enabled") is False or _lists_us(switches.get("disabled"))):
-        problem = f"{hooks.path} turns our hooks off, so nothing is captured."
-        yield Obstacle(problem, "Take that out of hooksConfig.")
     if with_hooks:
         yield from hook_entries.lint_ais(hooks.path, hooks.section("hooks"), "--gemini-cli-hook")
     for hook in hook_entries.ours(hooks) if with_hooks else ():
         if (ms := count_of(hook.entry, "timeout")) and ms < SHORTEST_TIMEOUT_MS:
             problem = f"{hooks.path} gives our {hook.event} hook {ms} ms, too few to start."
-            yield Obstacle(problem, f"Set its timeout to {timeout_of('')}: it is in milliseconds.")
+            remedy = f"Set its timeout to {timeout_of('')}: it is in milliseconds."
+            yield Obstacle(problem, remedy, stops=[hook].__contains__)
     for file in files:
         if (file.edit().before or b"").startswith(BOM_UTF8):
             problem = f"{file.path} starts with a byte order mark, which Gemini CLI cannot read."
-            yield Obstacle(problem, "Save it as plain UTF-8.")
+            yield Obstacle(problem, "Save it as plain UTF-8.", stops=every_hook)
+
+
+def _switched_off(files: list[JsonFile]) -> Iterator[Obstacle]:
+    """Of `enabled` the last layer decides, while the lists of disabled hooks add up."""
+    own = [Managed(file.path, file.data) for file in files]
+    layers = [*_system("DEFAULTS", "system-defaults.json"), *own, *_system("SETTINGS")]
+    switches = [(layer, object_of(layer.data, "hooksConfig")) for layer in layers]
+    deciding = [(layer, config["enabled"]) for layer, config in switches if "enabled" in config]
+    off = [layer for layer, is_on in deciding[-1:] if is_on is False]
+    off += [layer for layer, config in switches if _lists_us(config.get("disabled"))]
+    for layer in {layer.path: layer for layer in off}.values():
+        problem = f"{layer.path} turns our hooks off, so nothing is captured."
+        remedy = "Take that out of hooksConfig." if layer in own else managed.REMEDY
+        yield Obstacle(problem, remedy, stops=every_hook)
+
+
+def _system(kind: str, name: str = "settings.json") -> Iterator[Managed]:
+    usual = managed.folder("gemini-cli", "GeminiCli") / name
+    path = Path(os.environ.get(f"GEMINI_CLI_SYSTEM_{kind}_PATH") or usual)
+    return managed.read(lambda path: settings(path).data, path)
 
 
 def _distrust(project: Project, user: JsonFile) -> Iterator[Obstacle]:
@@ -148,6 +183,7 @@ def _distrust(project: Project, user: JsonFile) -> Iterator[Obstacle]:
             "Gemini CLI does not trust this folder, and starts no MCP server in such a one.",
             "Start `gemini` here and trust it: when it asks, or with /permissions.",
             is_certain=trust is False,  # Without a rule it asks; an IDE may also vouch.
+            stops=lambda hook: trust is False and hook.file == project.checkout / SETTINGS,
         )
 
 

@@ -15,7 +15,7 @@ def flip(visit: Visit) -> str:
     memory, on = visit.site.memory(visit["provider"]), bool(visit["on"])
     match visit["switch"]:
         case "memory" if on:
-            memory.enable(only_this_client=True)
+            memory.enable()
             done = "Memory is on"
         case "memory":
             memory.disable()

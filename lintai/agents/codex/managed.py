@@ -1,0 +1,45 @@
+"""The managed settings with which an organisation keeps a user's hooks from running."""
+
+import tomllib
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lintai.agents.fields import object_of, text_of
+from lintai.install import managed
+from lintai.install.managed import Managed
+from lintai.install.toml_file import TomlFile
+from lintai.install.wiring import Obstacle, every_hook
+
+
+def layers(name: str, preference: str = "") -> list[Managed]:
+    """A file in /etc/codex, also on macOS, and then its counterparts in a device profile."""
+    found = list(managed.read(lambda path: TomlFile(path).data, managed.ROOT / "etc/codex" / name))
+    for path, data in managed.preferences("com.openai.codex") if preference else ():
+        with suppress(ValueError):
+            text = b64decode(text_of(data, preference)).decode()
+            found.append(Managed(path, tomllib.loads(text)))
+    return found
+
+
+def obstacles(*configs: TomlFile) -> Iterator[Obstacle]:
+    """`configs` are the user's and the project's. A later layer outranks an earlier one."""
+    requirements = layers("requirements.toml", "requirements_toml_base64")
+    key = "allow_managed_hooks_only"
+    for path, data in [layer for layer in requirements if key in layer.data][-1:]:
+        if data[key] is True:
+            problem = f"{path} sets {key}, so nothing is captured."
+            yield Obstacle(problem, managed.REMEDY, stops=every_hook)
+    own = [Managed(config.path, config.data) for config in configs]
+    enforced = [*layers("managed_config.toml", "config_toml_base64"), *requirements]
+    switches = [
+        (layer, name, features[name])
+        for layer in (*layers("config.toml"), *own, *enforced)
+        for name in ("codex_hooks", "hooks")
+        if name in (features := object_of(layer.data, "features"))
+    ]
+    for layer, name, is_on in switches[-1:]:
+        if is_on is False:
+            problem = f"{layer.path} turns features.{name} off, so nothing is captured."
+            remedy = "Remove that setting." if layer in own else managed.REMEDY
+            yield Obstacle(problem, remedy, stops=every_hook)

@@ -1,0 +1,49 @@
+"""How `lintai install` ends: the import, and what the next conversation will be told."""
+
+import time
+
+from lintai.agents.adapter import Call
+from lintai.cli.output import paint, say, warn
+from lintai.cli.store import describe_import, run_import
+from lintai.hooks.moments import HookRun
+from lintai.install.client import Client
+from lintai.rules import suggestions, upgrade
+from lintai.wording import counted
+from lintai_events.event import event_id
+
+BRIEFING_SECONDS = 60
+
+
+def import_past(clients: list[Client]) -> bool:
+    """Returns whether every file could be read."""
+    is_whole, is_empty = True, True
+    for client in clients:
+        if transcripts := client.wiring.transcripts(client.memory.project):
+            say(f"\nPast conversations in {client.title}:")
+            report = run_import(client.memory, transcripts, dry_run=False)
+            describe_import(report, dry_run=False)
+            for problem in (*report.warnings, *report.errors):
+                warn(problem)
+            is_whole, is_empty = is_whole and not report.errors, False
+    if is_empty:
+        say("There are no past conversations to import.")
+    return is_whole
+
+
+def show(client: Client) -> None:
+    """Composed by the code of the hook, but nothing is captured or logged as shown."""
+    memory = client.memory
+    if client.options.hooks and memory.switches().memory:
+        upgrade.adopt_old_rules(memory)
+        call = Call("session-start", "start", event_id(), str(memory.project.checkout))
+        deadline = time.monotonic() + BRIEFING_SECONDS
+        if briefing := HookRun(memory, call, deadline, in_replay=True).answer():
+            say("\nThe next conversation starts with this briefing:\n")
+            print(paint(briefing, "dim"))
+        else:
+            say("\nThere is no briefing yet. Your next conversation starts the memory.")
+    if count := len(suggestions.suggest(memory)):
+        rules = counted(count, "rule")
+        say(f"\nlintai can suggest {rules} from what you have said: run `lintai rules suggest`.")
+    else:
+        say("There are no rules to suggest yet.")

@@ -1,0 +1,32 @@
+"""What `install` and `uninstall` have in common on the command line."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from lintai.cli.common import CLIENTS
+from lintai.cli.output import is_terminal
+from lintai.errors import LintaiError
+from lintai.install.wiring import Options
+
+Providers = Annotated[
+    list[str] | None,
+    typer.Option("--provider", metavar="P", help=f"The client: {CLIENTS}. May be repeated."),
+]
+ProjectOnly = Annotated[bool, typer.Option("--project", help="Only the project's own files.")]
+NoInput = Annotated[bool, typer.Option("--no-input", help="Make no offers, as outside a terminal.")]
+
+
+def can_ask(is_unwanted: bool) -> bool:
+    """Some CI services give a job a terminal at which nobody sits."""
+    return not is_unwanted and sys.stdin.isatty() and is_terminal() and not os.getenv("CI")
+
+
+def check_options(options: Options, providers: list[str], all_projects: bool = False) -> None:
+    names_files = options.config_file or options.settings_file
+    if options.project_only and (options.everywhere or all_projects or names_files):
+        raise LintaiError("--project is for the project's files. Drop it, or the other option.")
+    if names_files and len(providers) > 1:
+        raise LintaiError("--config-file and --settings-file are for one client. Name only that.")

@@ -1,0 +1,96 @@
+"""`lintai uninstall`."""
+
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from lintai import known_projects
+from lintai.agents import DEFAULT_PROVIDER, PROVIDERS
+from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
+from lintai.cli.output import is_terminal, say
+from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
+from lintai.errors import LintaiError
+from lintai.install.client import Client
+from lintai.install.leaving import Leaving
+from lintai.install.wiring import Options
+from lintai.memory import MemoryService
+from lintai_events.log import LogError
+
+
+def uninstall(
+    project: ProjectArgument = HERE,
+    providers: Providers = None,
+    all_projects: Annotated[
+        bool, typer.Option("--all", help="Take lintai out of the client for all projects.")
+    ] = False,
+    dry_run: DryRun = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Delete this project's memory.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --purge, do not ask.")] = False,
+    no_input: NoInput = False,
+    project_only: ProjectOnly = False,
+    config_file: ConfigFile = None,
+    settings_file: SettingsFile = None,
+) -> None:
+    """End memory in this project. What is stored stays, unless you pass --purge.
+
+    lintai leaves the client's own settings with the last project, or with --all.
+    """
+    options = Options(
+        project_only=project_only, config_file=config_file, settings_file=settings_file
+    )
+    chosen = list(dict.fromkeys(providers or [DEFAULT_PROVIDER]))
+    check_options(options, chosen, all_projects)
+    memory = open_memory(chosen[0], project)
+
+    def leaving(provider: str) -> Leaving:
+        return Leaving(Client(memory.for_provider(provider), options), all_projects, purge)
+
+    first = leaving(chosen[0])
+    if can_ask(no_input or yes or dry_run) and not providers and options == Options():
+        others = Client(memory, options).others() if all_projects else first.remaining
+        chosen += [c.provider for c in others if typer.confirm(f"Also for {c.title}?", True)]
+    for provider in chosen[1:]:
+        leaving(provider)  # One client's broken file stops all, before anything is changed.
+    if purge and memory.store.places():
+        memory.store.check_trust()
+        if sys.stdin.isatty() and not (dry_run or yes):
+            typer.confirm(f"Delete all memory of {memory.project.root}?", abort=True)
+    report = []
+    try:
+        for provider in chosen:
+            last = leaving(provider)
+            report += last.carry_out(dry_run, is_terminal())
+        for other in last.remaining:
+            if other.provider not in chosen:
+                command = other.command("uninstall")
+                report.append(f"{other.title} still has lintai here; {command} ends that.")
+        report += _purge(memory, dry_run) if purge else _keep(memory, dry_run)
+    finally:
+        say("\n".join(report))
+
+
+def _keep(memory: MemoryService, dry_run: bool) -> list[str]:
+    if not dry_run:
+        with suppress(LintaiError, LogError):  # A store that cannot be opened stops no uninstall.
+            memory.store.follow_views()
+    places = _places(memory)
+    return [f"The memory in {places} stays; --purge deletes it."] if places else []
+
+
+def _purge(memory: MemoryService, dry_run: bool) -> list[str]:
+    places = _places(memory)
+    if not dry_run:
+        if places:
+            memory.store.purge()
+        for provider in PROVIDERS:
+            known_projects.remove(provider, memory.project, "")
+            # Under --everywhere, the next hook would start a new memory.
+            with suppress(LintaiError):
+                memory.for_provider(provider).disable_until_install()
+    return [f"{'Would delete' if dry_run else 'Deleted'} the memory in {places}"] if places else []
+
+
+def _places(memory: MemoryService) -> str:
+    return " and ".join(map(str, memory.store.places()))
