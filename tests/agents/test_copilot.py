@@ -10,6 +10,7 @@ import pytest
 from lintai.agents.copilot import events, hooks
 from lintai.agents.copilot.transcript import translate
 from lintai.fence import TAG
+from lintai.install import managed
 from tests.support.command_line import CommandLine, put, snapshot
 from tests.support.copilot import HEADLESS, INTERACTIVE, Session
 from tests.support.hooks import run_hook
@@ -301,6 +302,21 @@ def test_a_store_that_the_last_release_began_switched_off_stays_off(bare, cli, m
     assert stored_requests(bare) == ["Keep this."]
 
 
+def test_status_is_not_on_where_only_managed_hooks_may_run(cli, chat, monkeypatch, tmp_path):
+    monkeypatch.setattr(managed, "ROOT", tmp_path)
+    file = managed.folder("github-copilot", "GitHubCopilot") / "managed-settings.json"
+    for is_locked in (False, True):
+        put(file, {"allowManagedHooksOnly": is_locked})
+        status = json.dumps(cli.json("status", "--provider", "copilot"))
+        assert ("allowManagedHooksOnly" in status) == is_locked
+
+
+def test_uninstalling_keeps_the_guidance_that_codex_reads(bare, cli, chat):
+    cli("install", "--provider", "codex")
+    cli("uninstall", "--provider", "copilot")
+    assert "Project memory" in (bare.repo / "AGENTS.md").read_text()
+
+
 def test_rows_are_found_backwards_wherever_a_chunk_ends(monkeypatch):
     chance = random.Random(1)
     rows = [{"type": chance.choice("ab"), "data": {"type": "a", "n": "x" * n}} for n in range(60)]
@@ -322,7 +338,7 @@ def test_uninstall_leaves_the_files_as_they_were(bare, cli, flags):
     cli("install", "--provider", "copilot", *flags)
     place = bare.repo / ".github" if "--project" in flags else bare.home / ".copilot"
     assert json.loads((place / "hooks/lint-ai.json").read_text())["version"] == 1
-    cli("uninstall", "--provider", "copilot")
+    cli("uninstall", "--provider", "copilot", *["--all"] * ("--everywhere" in flags))
 
     assert snapshot(bare.home / ".copilot", times=False) == before
     assert not (bare.repo / ".github").exists() and not (bare.repo / "AGENTS.md").exists()

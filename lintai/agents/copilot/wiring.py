@@ -12,7 +12,7 @@ from lintai.agents.copilot.hooks import MATCHERS, MOMENTS
 from lintai.agents.fields import strings_in
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
-from lintai.install import commands, guidance, hook_entries, server_entries
+from lintai.install import commands, guidance, hook_entries, managed, server_entries
 from lintai.install.edits import Edit
 from lintai.install.json_file import JsonFile
 from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Plan, Wired, every_hook
@@ -29,6 +29,7 @@ PROJECT_SETTINGS = (
 )
 INSTRUCTIONS, USER_INSTRUCTIONS = "AGENTS.md", "copilot-instructions.md"
 HOOKS_FORMAT = {"version": 1}
+_ONLY_MANAGED = "allowManagedHooksOnly"
 
 
 class CopilotWiring:
@@ -122,6 +123,7 @@ def _removal(file: JsonFile) -> Edit:
 def _obstacles(project: Project) -> Iterator[Obstacle]:
     paths = (home() / "settings.json", *(project.checkout / name for name in PROJECT_SETTINGS))
     files = [_json(path) for path in paths]
+    yield from _managed_obstacles()
     deciding = [file for file in files if "disableAllHooks" in file.data]
     if deciding and deciding[-1].data["disableAllHooks"]:
         problem = f"{deciding[-1].path} sets disableAllHooks, so nothing is captured."
@@ -130,6 +132,19 @@ def _obstacles(project: Project) -> Iterator[Obstacle]:
         if SERVER_NAME in strings_in(file.data.get("disabledMcpServers")):
             problem = f"{file.path} keeps `{SERVER_NAME}` from starting."
             yield Obstacle(problem, "Take it out of disabledMcpServers.")
+
+
+def _managed_obstacles() -> Iterator[Obstacle]:
+    """A device profile outranks the file. What an organisation's server sets cannot be read."""
+    file = managed.folder("github-copilot", "GitHubCopilot") / "managed-settings.json"
+    layers = [
+        *managed.read(lambda path: _json(path).data, file),
+        *managed.preferences("com.github.copilot"),
+    ]
+    for path, data in [layer for layer in layers if _ONLY_MANAGED in layer.data][-1:]:
+        if data[_ONLY_MANAGED] in (True, "true"):  # A device profile holds its values as text.
+            problem = f"{path} sets {_ONLY_MANAGED}, so nothing is captured."
+            yield Obstacle(problem, managed.REMEDY, stops=every_hook)
 
 
 def _distrust(project: Project) -> Iterator[Obstacle]:
