@@ -7,14 +7,14 @@ from functools import reduce
 import msgspec
 
 from lintai import times, views
-from lintai.recall.superseding import successor
+from lintai.recall.graph import entities
 from lintai.views import Json
 from lintai_events.event import Event, format_lsn
 from lintai_events.log import Log
 from lintai_events.migrations import FORMAT
 from lintai_projections import VERSION, documents, records, segments, switches
+from lintai_projections.curation import successor
 from lintai_projections.documents import Document
-from lintai_projections.entities import entities
 from lintai_projections.generation import Generation
 from lintai_projections.switches import Switches
 from lintai_projections.text.terms import terms

@@ -12,7 +12,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from lintai import git, known_projects, settings, times
+from lintai import git, known_projects, new_events, settings, times
 from lintai.agents import PROVIDERS, adapter_for
 from lintai.capture.drafts import Drafter
 from lintai.capture.past import Importer, ImportReport, Transcript
@@ -22,12 +22,10 @@ from lintai.capture.text import as_query, byte_size
 from lintai.errors import LintaiError
 from lintai.recall.filters import NO_FILTERS, Filters
 from lintai.recall.staleness import named_paths
-from lintai.recall.superseding import successor
 from lintai.scopes import resolve_scope
 from lintai.store import Store
 from lintai_events.bodies import (
     RETIRED,
-    Body,
     DocumentAdded,
     MemoryDisabled,
     MemoryEnabled,
@@ -35,11 +33,12 @@ from lintai_events.bodies import (
     Superseded,
     Unpinned,
 )
-from lintai_events.event import Draft, digest, event_id
+from lintai_events.event import Draft
 from lintai_events.log import Log
 from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite import SqliteLog
 from lintai_projections import curation, documents, segments, switches
+from lintai_projections.curation import successor
 from lintai_projections.documents import SUMMARY, Document
 from lintai_projections.errors import Unavailable, is_damage
 from lintai_projections.generation import Generation
@@ -140,13 +139,13 @@ class MemoryService:
         if on or self.has_consent():
             self._control(RecordingSet(on=on))
 
-    def _control(self, body: Body) -> None:
+    def _control(self, body: new_events.Switch) -> None:
         # Memory is on by default in a store, so making one would turn it on for every client.
         kept_off = () if self.has_consent() else PROVIDERS
         off = MemoryDisabled(until_install=True)
-        drafts = [Draft(off, event_id(), provider=name) for name in kept_off]
+        drafts = [new_events.switched(off, name) for name in kept_off]
         self.store.create()
-        self.store.log.append([*drafts, Draft(body, event_id(), provider=self.provider)])
+        self.store.log.append([*drafts, new_events.switched(body, self.provider)])
 
     # Writing
 
@@ -171,25 +170,26 @@ class MemoryService:
     def add(self, added: Iterable[DocumentAdded], session: str = "") -> list[Document]:
         """One atomic append of documents that are redacted already."""
         self.store.create()
-        origin, drafts = (self.scope, self.provider, session), []
-        for body in added:
-            key = event_id()
-            drafts.append(Draft(body, key, *origin, digest(key)))
+        drafts = [new_events.added(body, self.scope, self.provider, session) for body in added]
         return list(filter(None, map(documents.from_event, self.store.log.append(drafts))))
 
     def pin(self, id: str, pinned: bool = True) -> Document:
         """Pinning what a note has corrected withdraws that correction."""
         document = self._curatable(id)
         note = self.successor(document) if pinned else None
-        withdrawn = [(note.id, Superseded(by=document.id))] if note and not note.session else []
-        return self._curate(document, Pinned() if pinned else Unpinned(), withdrawn)
+        drafts = [new_events.pinned(document.id, self.scope, self.provider, pinned)]
+        if note and not note.session:
+            drafts += new_events.superseded(note, document.id, self.provider)
+        self._append(drafts)
+        return curation.applied(document, Pinned() if pinned else Unpinned())
 
     def supersede(self, old_id: str, new_id: str) -> Document:
         """A pin moves to the new one."""
         old, new = self._curatable(old_id), self._curatable(new_id)
         if old.id == new.id:
             raise LintaiError("A memory cannot supersede itself. Name the old one, then the new.")
-        return self._curate(old, Superseded(by=new.id), [(new.id, Pinned())] * old.pinned)
+        self._append(new_events.superseded(old, new.id, self.provider))
+        return curation.applied(old, Superseded(by=new.id))
 
     def correct(self, id: str, text: str) -> Document:
         """Supersedes a memory by a new note. Returns the old one."""
@@ -199,24 +199,15 @@ class MemoryService:
 
     def retire(self, id: str) -> Document:
         """It is no longer recalled, and nothing stands in its place."""
-        return self._curate(self._standing(id), Superseded(by=RETIRED), [])
+        document = self._standing(id)
+        self._append(new_events.superseded(document, RETIRED, self.provider))
+        return curation.applied(document, Superseded(by=RETIRED))
 
     def _standing(self, id: str) -> Document:
         document = self._curatable(id)
         if self.successor(document):
             raise LintaiError("This memory has been corrected already. Correct the newer one.")
         return document
-
-    def pins_notice(self) -> str:
-        """Empty unless the pins have outgrown the briefing."""
-        from lintai.recall.pins import overflow_notice
-        from lintai.rules import briefing, rulebook
-
-        rules = briefing.compose(rulebook.in_force(self), self.project, self.adapter.instructions)
-        taken = rules.bytes_from_recall
-        return self.read(
-            lambda live, scope: overflow_notice(live.db, scope.number, self.project, taken), ""
-        )
 
     def _curatable(self, id: str) -> Document:
         document = self.get(id)
@@ -226,17 +217,9 @@ class MemoryService:
             )
         return document
 
-    def _curate(
-        self,
-        document: Document,
-        body: Pinned | Unpinned | Superseded,
-        others: Sequence[tuple[str, Body]],
-    ) -> Document:
-        """`others` are events on other memories, for the same append."""
-        origin, events = (self.scope, self.provider, ""), [(document.id, body), *others]
-        self.store.log.append([Draft(own, event_id(), *origin, id) for id, own in events])
+    def _append(self, drafts: Sequence[Draft]) -> None:
+        self.store.log.append(drafts)
         self.follow_write()
-        return curation.applied(document, body)
 
     def drafter(self, log: Log | None = None) -> Drafter:
         state = self.switches() if self.store.exists() else Switches()

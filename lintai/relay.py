@@ -12,29 +12,22 @@ import os
 import sys
 import time
 
-from lintai import __version__
+from lintai.hook_protocol import (
+    ANSWER,
+    FAULT,
+    GREETING,
+    NEW_LINE,
+    NOTHING,
+    RESERVE_MS,
+    OutOfTime,
+    Request,
+    budget_ms,
+)
 from lintai.locate import is_private, locate, socket_path, store_of
 
-DEFAULT_BUDGET_MS, MIN_BUDGET_MS, MAX_BUDGET_MS = 2000, 100, 30_000
-# Python's start before this module runs, and the way out after the deadline.
-RESERVE_MS = 50
-# A server that is still running from before an upgrade must not answer. Raise the number with any
-# change that makes its answers wrong.
-GREETING = f"lintai {__version__} protocol 2\n".encode()
 GREETING_SECONDS = 0.05
 MAX_PAYLOAD_BYTES = 32_000_000
-NOTHING = b"{}"
 DIED = "The hook's process crashed or was killed. The next one makes up for it."
-ANSWER, DECLINED = b"=", b"!"
-FAULT = b"\t"  # Between an answer, which as JSON has none, and why the hook failed.
-NEW_LINE = b"\r"  # Between the lines of one answer, because a line feed ends the answer.
-
-# Provider, hook, project argument, working directory, variables, payload, monotonic deadline.
-Request = tuple[str, str, str, str, dict[str, str], bytes, float]
-
-
-class OutOfTime(BaseException):
-    """No `Exception`, so that nothing on the way takes it for a fault that it can handle."""
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -58,14 +51,6 @@ def _finish(answer: bytes) -> None:
         sys.stdout.buffer.flush()
     finally:
         os._exit(0)  # Nothing needs Python's own shutdown, which takes 2 ms.
-
-
-def budget_ms(env: dict[str, str] | None = None) -> int:
-    try:
-        wanted = int((os.environ if env is None else env).get("LINT_AI_HOOK_TIMEOUT_MS", ""))
-    except ValueError:
-        return DEFAULT_BUDGET_MS
-    return min(max(wanted, MIN_BUDGET_MS), MAX_BUDGET_MS)
 
 
 def _answer(arguments: list[str]) -> bytes:

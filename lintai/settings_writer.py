@@ -1,11 +1,9 @@
 """Changes the user's settings file, keeping its comments and layout."""
 
-from __future__ import annotations
-
 import os
 from io import StringIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import tomlkit
@@ -16,9 +14,7 @@ from lintai.capture.text import printable
 from lintai.errors import LintaiError, with_remedy
 from lintai.install.edits import Edit, apply, read_bytes
 from lintai.locate import SETTINGS_ID
-
-if TYPE_CHECKING:
-    from lintai.store import Store
+from lintai.project import Project
 
 USER_WIDE = ("everywhere",)
 
@@ -41,11 +37,11 @@ def parse_value(key: str, words: list[str]) -> Any:
     return list(value) if is_list else value
 
 
-def change(key: str, value: Any, store: Store) -> None:
-    """Sets a key for this store, and for no copy of it. None unsets it."""
-    root, folder, node = store.project.root, store.folder, store.node
+def change(key: str, value: Any, project: Project, folder: Path, node: str, old_id: str) -> None:
+    """Sets a key for the store in `folder`, and for no copy of it. None unsets it."""
+    root = project.root
     projects = settings.stored_settings().get("projects", {})
-    old_id, new_bytes = store.settings_id, os.urandom(settings.CHANGE_BYTES)
+    new_bytes = os.urandom(settings.CHANGE_BYTES)
     edit = plan(key, value, (root, old_id), node and f"{node}-{new_bytes.hex()}")
     if not edit.changes:
         return

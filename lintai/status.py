@@ -121,3 +121,15 @@ def search_diagnostics(memory: MemoryService) -> Json:
     elif (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
         found["note"] = f"Others' latest memories may be missing: {trouble}"
     return found
+
+
+def pins_notice(memory: MemoryService) -> str:
+    """A warning if the pinned memories no longer fit into the briefing, and otherwise nothing."""
+    from lintai.recall.pins import overflow_notice
+    from lintai.rules import briefing, rulebook
+
+    rules = briefing.compose(rulebook.in_force(memory), memory.project, memory.adapter.instructions)
+    taken = rules.bytes_from_recall
+    return memory.read(
+        lambda live, scope: overflow_notice(live.db, scope.number, memory.project, taken), ""
+    )

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from lintai import faults, git, ignore_files, settings, view_folder
 from lintai.backup import choices, moving
 from lintai.backup.copy import COPY, FAILURES, LOCK_WAIT, Copy, delete, store_lock
-from lintai.backup.recovery import new_log
+from lintai.backup.files import new_log
 from lintai.errors import LintaiError, NoStore
 from lintai.locate import DAMAGED, LOG, NEW_LOG, SETTINGS_ID, WITH_SUBFOLDERS, holds_log
 from lintai.project import Project

@@ -3,9 +3,23 @@
 import errno
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lintai.errors import with_remedy
-from lintai.hooks.handler import USER_ERRORS
+from lintai import faults
+from lintai.capture.redact import Redactor
+from lintai.errors import LintaiError, with_remedy
+from lintai.store import Store
+from lintai_events.log import LogError
+from lintai_projections.errors import Unavailable, is_disk_trouble
+
+if TYPE_CHECKING:
+    from lintai_events.shared import SharedLog
+
+# Errors whose message is ours, is meant for the user, and quotes no conversation.
+USER_ERRORS = (LintaiError, LogError, Unavailable)
 
 
 def explain(error: Exception) -> str | None:
@@ -29,3 +43,35 @@ def _has_working_folder() -> bool:
         return bool(os.getcwd())
     except OSError:
         return False
+
+
+def report_fault(store: Store | None, where: str, error: Exception) -> str:
+    """Of an unforeseen error, whose message might quote a prompt, only the kind is kept."""
+    message = str(error)
+    if is_disk_trouble(error):
+        message = (
+            f"The store cannot be written ({error}). Check its permissions and the free space."
+        )
+    elif isinstance(error, OSError):
+        message = with_remedy(error)
+    elif not isinstance(error, USER_ERRORS):
+        frame = error.__traceback__
+        while frame and frame.tb_next:
+            frame = frame.tb_next
+        place = frame and f"{Path(frame.tb_frame.f_code.co_filename).name}:{frame.tb_lineno}"
+        message = f"{type(error).__name__} {getattr(error, 'sqlite_errorname', '')} at {place}"
+    message = " ".join(Redactor(by_look=False)(message, faults.MAX_MESSAGE_CHARS).split())
+    with suppress(Exception):
+        if store:
+            store.check_trust()
+            faults.record(store.folder, where, message)
+    return message
+
+
+@contextmanager
+def reporting_trouble(store: Store, shared: "SharedLog") -> Iterator[None]:
+    """One fault when a shared log's database goes away, and not one for each attempt."""
+    before = shared.ledger.trouble().message
+    yield
+    if not before and (message := shared.ledger.trouble().message):
+        report_fault(store, "storage", LogError(message))

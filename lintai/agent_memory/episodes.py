@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from lintai import new_events
 from lintai.capture.structured import check_size, storable
 from lintai.errors import LintaiError
 from lintai.memory import MAX_NOTE_BYTES, MemoryService
 from lintai_events.bodies import DocumentAdded
-from lintai_events.event import Draft, digest, event_id
+from lintai_events.event import event_id
 from lintai_projections.text.lines import split_lines
 
 # Sources, paths, tags and keys are names, and are repeated in every result.
@@ -107,7 +108,7 @@ def _append(memory: MemoryService, body: DocumentAdded, dedupe_key: str) -> Rece
     log = memory.store.log
     id = event_id(log.key, memory.scope, body.concept, dedupe_key) if dedupe_key else event_id()
     # The log decides who was first, so two servers that race agree.
-    appended = log.append([Draft(body, id, memory.scope, memory.provider, "", digest(id))])
+    appended = log.append([new_events.added(body, memory.scope, memory.provider, id=id)])
     if not appended:
         return Receipt(log.lsn_of(id), was_duplicate=True)
     memory.follow_write()

@@ -4,48 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from lintai.agents.hook_call import Call
 from lintai.capture.entries import Translate
 from lintai.capture.past import Transcript
 
 if TYPE_CHECKING:
     from lintai.agents.replayer import Replayer
     from lintai.install.wiring import Wiring
-
-Moment = Literal[
-    "start",
-    "resume",
-    "compacted",
-    "prompt",
-    "subagent-start",
-    "file-read",
-    "command-failed",
-    "answered",
-    "subagent-answered",
-    "compacting",
-    "end",
-    "other",
-]
-
-
-class Call(Struct, frozen=True):
-    hook: str
-    moment: Moment
-    session: str = ""
-    folder: str = ""  # Where the conversation takes place.
-    transcript: str = ""
-    turn_id: str = ""
-    text: str = ""  # The prompt, the answer, the path that was read or the failed output.
-    agent: str = ""  # A subagent's id, and its kind.
-    agent_kind: str = ""
-    asked: str = ""  # With an answer, its prompt, if the payload has that.
-    # For a client that can be briefed only with a prompt: whether this is the conversation's
-    # first, and when its context was last compacted, in Unix milliseconds.
-    opens: bool = False
-    compacted_at: int = 0
 
 
 class Adapter(Struct, frozen=True):

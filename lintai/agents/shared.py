@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from lintai.agents.adapter import Moment
 from lintai.agents.fields import objects_in, text_of
+from lintai.agents.hook_call import Moment
 from lintai.capture.transcript import lines_in
 
 _STARTS: dict[str, Moment] = {"compact": "compacted", "resume": "resume", "fork": "resume"}

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from lintai import faults
 from lintai.backup.copy import COPY, Copy, delete, merge, open_copy, store_lock
-from lintai.backup.recovery import new_log, set_aside
+from lintai.backup.files import new_log, set_aside
 from lintai.locate import (
     DAMAGED,
     LOG,

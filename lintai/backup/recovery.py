@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from lintai.backup.copy import delete, open_copy, store_lock
+from lintai.backup.copy import open_copy, store_lock
+from lintai.backup.files import new_log, set_aside
 from lintai.errors import LintaiError
-from lintai.locate import DAMAGED, LOG, NEW_LOG
+from lintai.locate import LOG
 from lintai_events.log import LogDamaged
-from lintai_events.sqlite import SALVAGE, SqliteLog, files_of
+from lintai_events.sqlite import SALVAGE, SqliteLog
 
 if TYPE_CHECKING:
     from lintai.store import Store
@@ -54,31 +51,6 @@ def recover(store: Store, dry_run: bool = False) -> Recovered:
                     saved.ask("VACUUM INTO ?", str(draft))
                     report.damaged = set_aside(path, store.folder) if path.exists() else None
     return report
-
-
-@contextmanager
-def new_log(folder: Path) -> Iterator[Path]:
-    """An empty file, which becomes the log once it is whole. The caller holds the store's lock."""
-    draft, path = folder / NEW_LOG, folder / LOG
-    try:
-        delete(draft)
-        draft.touch(0o600)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        for file in files_of(path)[1:]:  # SQLite would apply a deleted log's last pages.
-            file.unlink(missing_ok=True)
-        os.replace(draft, path)
-    finally:
-        delete(draft)
-
-
-def set_aside(path: Path, store: Path) -> Path:
-    folder = Path(tempfile.mkdtemp(prefix=DAMAGED, dir=store))
-    for file in files_of(path):
-        with suppress(FileNotFoundError):
-            shutil.move(file, folder)
-    return folder
 
 
 def _damage(store: Store) -> LogDamaged | None:

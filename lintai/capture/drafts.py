@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from lintai import git, times
 from lintai.capture.disclosure import without_repeats
 from lintai.capture.forgotten_text import ForgottenText, only_forgets
-from lintai.capture.plans import title_of
 from lintai.capture.record import make_record
 from lintai.capture.redact import Redactor
-from lintai.capture.request import plans_of
+from lintai.capture.request import plans_of, title_of
 from lintai.capture.stamps import stamp_now
 from lintai.capture.turns import Turn
 from lintai.project import Project
-from lintai.rules.drafts import typed_rules
+from lintai.rules.unmistakable import typed_rules
 from lintai.scopes import BRANCH, kind_of
 from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, Stamp, TurnCaptured, TurnSkipped
 from lintai_events.erasure import Forgotten

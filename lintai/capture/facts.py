@@ -9,11 +9,10 @@ from typing import TypeVar
 
 from lintai import git
 from lintai.capture.failures import MAX_ERROR_LINES, UNEXPLAINED
-from lintai.capture.fitting import stored_size
 from lintai.capture.paths import Paths
 from lintai.capture.redact import Redactor
 from lintai.capture.runs import Command, FailedRun
-from lintai.capture.text import byte_size, one_row
+from lintai.capture.text import byte_size, one_row, stored_size
 from lintai.capture.trackers import Item
 from lintai.capture.work import Work
 from lintai_events.bodies import Commit, Failure, PullRequest

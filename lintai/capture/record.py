@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from lintai.capture.disclosure import without_repeats
 from lintai.capture.exclusions import Exclusions
 from lintai.capture.facts import Facts
-from lintai.capture.fitting import fitted, stored_size
 from lintai.capture.narration import SUBSTANTIAL_CHARS
 from lintai.capture.own_use import corrects
 from lintai.capture.paths import Paths
@@ -17,7 +16,7 @@ from lintai.capture.prose import result_of
 from lintai.capture.redact import Redactor
 from lintai.capture.request import is_from_others, request_of
 from lintai.capture.stamps import branch_name
-from lintai.capture.text import one_row
+from lintai.capture.text import fitted, one_row, stored_size
 from lintai.capture.turns import Turn
 from lintai.steering import REPEATING, command_in
 from lintai_events.bodies import Stamp, TurnCaptured

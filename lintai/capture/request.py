@@ -1,10 +1,10 @@
 """The request of a turn as it is stored, and where each part of it came from."""
 
-from lintai.capture.fitting import stored_size
-from lintai.capture.plans import PLAN_BYTES, title_of
+import re
+
 from lintai.capture.redact import Redactor
 from lintai.capture.speakers import split_prompt
-from lintai.capture.text import byte_size, head_and_tail
+from lintai.capture.text import byte_size, head_and_tail, one_row, stored_size
 from lintai.capture.turns import Turn
 from lintai_events.bodies import Origin, RequestPart
 
@@ -14,6 +14,7 @@ Part = tuple[Origin, str]
 OWN_BYTES = 16_000
 # Pastes, and whatever others sent. They never take room from the user's words.
 OTHER_BYTES = 3000
+PLAN_BYTES = 32_000
 MAX_OWN_PARTS = 120
 MAX_OTHER_PARTS = 12
 # Of one message, this much is redacted and then split: room for a whole plan and words after it.
@@ -101,3 +102,20 @@ def _cut(text: str, room: int) -> str:
         limit = min(limit, byte_size(kept)) * room // size
         kept = head_and_tail(text, limit)
     return kept
+
+
+TITLE_BYTES = 200
+TITLE_LINES = 20  # The title is looked for among this many.
+# Headings and marks that would fit any plan.
+_SAYS_NOTHING = re.compile(
+    r"(?i)(?:(?:the|implementation|proposed) )?"
+    r"(?:plan|context|overview|summary|goals?|approach|problem|background|steps)?\W*"
+)
+_PREFIX = re.compile(r"(?i)\A(?:implementation )?plan ?[:：—–-] *")
+
+
+def title_of(plan: str) -> str:
+    """Its first heading, or else its first line, that says what it is about."""
+    lines = [line.strip("#* \t") for line in plan.split("\n", TITLE_LINES)[:TITLE_LINES]]
+    title = next((line for line in lines if not _SAYS_NOTHING.fullmatch(line)), "Plan")
+    return one_row(_PREFIX.sub("", title), TITLE_BYTES)

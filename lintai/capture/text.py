@@ -1,6 +1,12 @@
 """Making any text storable, and cutting it to size."""
 
 import re
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from lintai.capture.redact import Redactor
 
 GAP = "\n[…]\n"
 
@@ -66,3 +72,19 @@ def one_row(text: str, limit: int) -> str:
 
 def _opening(text: str, size: int) -> str:
     return text[: max(size, 0)].encode(errors="replace")[:size].decode(errors="ignore")
+
+
+T = TypeVar("T")
+
+
+def fitted(write: Callable[[int], tuple[str, T]], room: int, redact: Redactor) -> tuple[str, T]:
+    """Calls `write` with a falling limit in bytes, until the text that it returns fits `room`."""
+    count, limit = redact.count, room
+    while (size := stored_size((written := write(limit))[0])) > room:
+        limit = min(limit, byte_size(written[0])) * room // size
+        redact.count = count
+    return written
+
+
+def stored_size(value: object) -> int:
+    return len(msgspec.json.encode(value))

@@ -14,9 +14,9 @@ import typer
 from lintai import faults, relay
 from lintai.agents import DEFAULT_PROVIDER, adapter_for
 from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
-from lintai.hooks.handler import USER_ERRORS
 from lintai.project import find_project
 from lintai.status import hook_status
+from lintai.troubles import USER_ERRORS
 
 OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]
 # A fault stays in the status line this long, and in `lintai status` for a day.

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from lintai import relay, settings, times
+from lintai import settings, times
 from lintai.agents import DEFAULT_PROVIDER
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, print_table, say, warn
 from lintai.errors import LintaiError
 from lintai.forgetting.retention import overdue
+from lintai.hook_protocol import budget_ms
 from lintai.install import edits
 from lintai.memory import MemoryService
 from lintai.wording import counted
@@ -49,13 +50,16 @@ def config(
     if key and (value or unset):
         parsed = settings_writer.parse_value(key, value) if value else None
         if not user_wide:
-            settings_writer.change(key, parsed, memory.store)
+            store = memory.store
+            settings_writer.change(
+                key, parsed, store.project, store.folder, store.node, store.settings_id
+            )
         elif (edit := settings_writer.plan(key, parsed)).changes:
             edits.apply([edit])
     here = memory.project.root, memory.store.settings_id
     found = settings.sources(*here, os.environ)
     source = HOOK_TIMEOUT_VARIABLE if os.environ.get(HOOK_TIMEOUT_VARIABLE) else "default"
-    found[HOOK_TIMEOUT] = settings.Value(relay.budget_ms(), source)
+    found[HOOK_TIMEOUT] = settings.Value(budget_ms(), source)
     shown = {name: setting for name, setting in found.items() if key in (None, name)}
     settings.load(*here, os.environ)  # A value that hooks would refuse is an error here too.
     if as_json:

@@ -11,6 +11,7 @@ from lintai.cli.memories import Id, long_enough
 from lintai.cli.output import paint, print_json, say, warn
 from lintai.lookup import memory_view
 from lintai.memory import MemoryService
+from lintai.status import pins_notice
 from lintai.times import parse_time
 from lintai.views import Json
 from lintai.why import REASONS, explain
@@ -23,7 +24,7 @@ def pin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = F
     memory = open_memory(provider)
     document = memory.pin(id)
     _report(memory, document, f"Pinned {document.id}.", as_json)
-    if notice := memory.pins_notice():
+    if notice := pins_notice(memory):
         warn(notice)
 
 

@@ -22,8 +22,8 @@ from lintai.doctor import examine
 from lintai.doctor.activity import Activity
 from lintai.doctor.exam import Exam, Finding
 from lintai.errors import LintaiError
-from lintai.hooks.handler import USER_ERRORS
 from lintai.install.wiring import Options
+from lintai.troubles import USER_ERRORS
 from lintai.views import Json
 from lintai.wording import counted
 

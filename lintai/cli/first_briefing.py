@@ -1,11 +1,10 @@
 """How `lintai install` ends: the import, and what the next conversation will be told."""
 
-import time
-
-from lintai.agents.adapter import Call
+from lintai.agents.hook_call import Call
 from lintai.cli.output import paint, say, warn
 from lintai.cli.store import describe_import, run_import
-from lintai.hooks.moments import HookRun
+from lintai.hooks.recalling import recall
+from lintai.hooks.running_hook import RunningHook
 from lintai.install.client import Client
 from lintai.rules import suggestions, upgrade
 from lintai.wording import counted
@@ -36,8 +35,7 @@ def show(client: Client) -> None:
     if client.options.hooks and memory.switches().memory:
         upgrade.adopt_old_rules(memory)
         call = Call("session-start", "start", event_id(), str(memory.project.checkout))
-        deadline = time.monotonic() + BRIEFING_SECONDS
-        if briefing := HookRun(memory, call, deadline, in_replay=True).answer():
+        if briefing := recall(RunningHook.simulated(call, memory, BRIEFING_SECONDS)).text():
             say("\nThe next conversation starts with this briefing:\n")
             print(paint(briefing, "dim"))
         else:

@@ -8,7 +8,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from lintai.doctor import backup, clients, postgres, store
+from lintai.doctor import clients, store
 from lintai.doctor.exam import Exam, Finding, guarded
 
 # In the order of the report. Opening the store changes its mode, so permissions come first.
@@ -16,9 +16,9 @@ CHECKS: list[Callable[[Exam], Iterable[Finding]]] = [
     store.permissions,
     store.settings,
     store.log,
-    backup.backup,
+    store.backup,
     store.shipping,
-    postgres.storage,
+    store.storage,
     store.projections,
     store.faults,
     clients.clients,

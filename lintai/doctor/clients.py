@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lintai import __version__, relay
+from lintai import __version__
 from lintai.agents.shared import event_name
 from lintai.doctor.activity import Activity
 from lintai.doctor.exam import Exam, Finding, guarded
 from lintai.doctor.trial import Failed, Trial, trial
+from lintai.hook_protocol import budget_ms
 from lintai.install import commands, environment, hooks_off
 from lintai.install.verify import verify
 from lintai.install.wiring import Hook
@@ -123,8 +124,8 @@ def _tried(client: _Client, program: str, remedy: str, is_own: bool) -> Iterator
         yield Finding("hook", "problem", f"{program} {failure}.", remedy)
         return
     message = f"Recalled a sample memory in {ms:,} ms, without the server's help."
-    if ms > relay.budget_ms():
-        message += f" Its budget is {relay.budget_ms():,} ms."
+    if ms > budget_ms():
+        message += f" Its budget is {budget_ms():,} ms."
         yield Finding("hook", "note", message, "If hooks time out, raise LINT_AI_HOOK_TIMEOUT_MS.")
     else:
         yield Finding("hook", "ok", message)

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from lintai import faults as fault_file
 from lintai import ignore_files
+from lintai.backup.copy import open_copy, store_lock
 from lintai.doctor.exam import Exam, Finding
 from lintai.forgetting import is_pending
 from lintai.locate import is_private, socket_path
+from lintai.status import storage_status
 from lintai.wording import ago, counted
 from lintai_projections.generation import Generation
 from lintai_projections.runner import FOLDER
@@ -149,3 +151,35 @@ def faults(exam: Exam) -> Iterator[Finding]:
             "Mend what they name; for timeouts, raise LINT_AI_HOOK_TIMEOUT_MS. Then run "
             f"{exam.command('import')} for what was missed. The next good hook clears this.",
         )
+
+
+def backup(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if not (store.exists() and (copy := store.copy)):
+        return
+    copy.follow(store.local_log)
+    with store_lock(store.folder), open_copy(copy.path) as saved:
+        saved.verify()
+    yield Finding("backup", "ok", f"{copy.path} is up to date with the log.")
+    for folder in store.damaged_logs():
+        message = f"{folder} holds a damaged log, which `forget` does not reach."
+        yield Finding("backup", "note", f"{message} Delete it once nothing is missing.")
+
+
+def storage(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if shared := store.shared:
+        found = storage_status(store)
+        if found["error"]:
+            message = f"{found['error']} Unsent: {counted(found['unsent'], 'event')}."
+            remedy = "Nothing is lost meanwhile. `lintai config storage` shows the setting."
+            yield Finding("storage", "problem", message, remedy)
+            return
+        yield Finding("storage", "ok", f"Up to date with {shared.storage}.")
+        if found["unshared"]:
+            message = f"Only this store has {counted(found['unshared'], 'memory', 'memories')}."
+            remedy = "To share them, run `lintai export | lintai restore`."
+            yield Finding("storage", "note", message, remedy)
+    if owed := store.owed_erasure():
+        message = f"Something was forgotten here, and {owed}"
+        yield Finding("storage", "problem", message, "Run `lintai status` with that setting.")

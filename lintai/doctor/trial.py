@@ -18,8 +18,8 @@ from lintai.agents.shared import json_object
 from lintai.capture.redact import Redactor
 from lintai.capture.text import one_row
 from lintai.errors import LintaiError
+from lintai.hook_protocol import MAX_BUDGET_MS
 from lintai.processes import Ran, Stop, run
-from lintai.relay import MAX_BUDGET_MS
 from lintai.storage import ONLY_EMBEDDED
 
 ANSWER = "rounds half up"

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
+from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from lintai.forgetting.finder import Item
 from lintai.forgetting.purging import purge
 from lintai.forgetting.selection import Selection
 from lintai_events.erasure import Forgotten
@@ -15,7 +18,6 @@ from lintai_events.event import Draft, tombstone
 from lintai_events.log import LogError
 from lintai_projections import contexts, documents, segments
 from lintai_projections.errors import Unavailable
-from lintai_projections.generation import Generation
 
 if TYPE_CHECKING:
     from lintai.memory import MemoryService
@@ -51,25 +53,27 @@ def hide(
     if not selection.items:
         return 0
     store = memory.store
-    drafts = store.projections.read(lambda live: _tombstones(live, selection, by_age), until)
+    drafts = store.projections.read(
+        lambda live: tombstones(live.db, selection.items, by_age), until
+    )
     appended = {event.id for event in store.log.append(drafts)}
     store.projections.follow_write(until)
     return sum(draft.id in appended for draft in drafts[: selection.count])
 
 
-def _tombstones(live: Generation, selection: Selection, by_age: bool) -> list[Draft]:
+def tombstones(db: Connection, items: Sequence[Item], by_age: bool = False) -> list[Draft]:
     """One for each item, and then those for the hook events that go with them."""
     drafts, seen = [], set()
-    for item in selection.items:
+    for item in items:
         abandoned: tuple[str, ...] = ()
-        scope = segments.find_scope(live.db, item.scope)
-        turn = scope and documents.find(live.db, scope.number, item.id)
+        scope = segments.find_scope(db, item.scope)
+        turn = scope and documents.find(db, scope.number, item.id)
         if turn and turn.is_turn and (segment := segments.segment_of(turn.slot)) not in seen:
             seen.add(segment)
-            abandoned = tuple(t.id for t in documents.of_segment(live.db, segment) if t.rewound)
+            abandoned = tuple(t.id for t in documents.of_segment(db, segment) if t.rewound)
         drafts.append(tombstone(Forgotten(by_age=by_age, abandoned=abandoned), item.scope, item.id))
     return drafts + [
         tombstone(Forgotten(by_age=by_age), item.scope, event)
-        for item in selection.items
-        for event in contexts.checksum_holders(live.db, item.id)
+        for item in items
+        for event in contexts.checksum_holders(db, item.id)
     ]

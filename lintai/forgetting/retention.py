@@ -10,13 +10,11 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lintai import times
+from lintai import new_events, times
 from lintai.forgetting.erasing import hide
 from lintai.forgetting.finder import Finder, Item
 from lintai.forgetting.selection import Selection
 from lintai.settings import age_limit
-from lintai_events.erasure import RecordingsErased
-from lintai_events.event import Draft, event_id
 from lintai_events.log import Log
 from lintai_projections import documents
 from lintai_projections.documents import SUMMARY
@@ -95,7 +93,7 @@ def _erase_recordings(memory: MemoryService, before: int) -> None:
     if store.projections.read(
         lambda live: live.db.execute(query, (before,)).fetchone(), memory.until
     ):
-        store.log.append([Draft(RecordingsErased(before=before), event_id())])
+        store.log.append([new_events.recordings_erased(before)])
         store.projections.settle(memory.until)
 
 

@@ -11,7 +11,7 @@ import sys
 import time
 from contextlib import suppress
 
-from lintai.relay import OutOfTime, Request
+from lintai.hook_protocol import OutOfTime, Request
 from lintai_projections.heap import ONE_THREAD
 
 # How long a child outlives the deadline if its parent was killed first.

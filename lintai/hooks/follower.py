@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from lintai.hooks.handler import report_fault, reporting_trouble
 from lintai.project import Project
 from lintai.store import Store
+from lintai.troubles import report_fault, reporting_trouble
 from lintai_events.log import LogError
 from lintai_events.watching import Watcher
 

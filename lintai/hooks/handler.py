@@ -1,48 +1,51 @@
-"""One hook call, from its payload to its answer. It never raises, and always answers."""
+"""Handles one hook call in five steps: parse, consent, capture, recall, answer.
+
+It always answers, even after an error. The MCP server and the cold hook both call `handle`.
+"""
 
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lintai import faults
 from lintai.agents import adapter_for
-from lintai.agents.adapter import Adapter, Call
+from lintai.agents.adapter import Adapter
+from lintai.agents.hook_call import Call
 from lintai.capture.drafts import session_name
-from lintai.capture.redact import Redactor
 from lintai.capture.text import printable
-from lintai.errors import LintaiError, with_remedy
+from lintai.errors import LintaiError
 from lintai.forgetting.upkeep import keep_up
+from lintai.hook_protocol import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
 from lintai.hooks import notices
-from lintai.hooks.moments import HookRun
+from lintai.hooks.capturing import ENDING_PHASES, capture
+from lintai.hooks.recalling import recall
+from lintai.hooks.running_hook import RunningHook
+from lintai.hooks.steps import own_events
 from lintai.memory import MemoryService
 from lintai.project import Project, find_project
-from lintai.relay import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
 from lintai.store import Store
-from lintai_events.log import LogBusy, LogError
-from lintai_projections.errors import Unavailable, is_disk_trouble
+from lintai.troubles import report_fault, reporting_trouble
+from lintai_events.log import LogBusy
+from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
-    from lintai_events.shared import SharedLog
+    pass
 
-# The part of the budget that folding and reading transcripts may take; the rest is for answering.
+
+# The part of the time limit that folding and reading transcripts may take. The rest is for
+# answering.
 WORK_SHARE = 0.4
-# After the answer, a cold hook's caller is still waiting.
-UPKEEP_SECONDS = 0.15
-COPY_SECONDS = 0.05  # Of those.
-# A cold hook has no server to keep a shared log's copy fresh, and spends this part of what is left.
+# Maintenance after the answer is short, because a cold hook's client is still waiting.
+MAINTENANCE_SECONDS = 0.15
+COPY_SECONDS = 0.05  # The part of that time for updating the log's copy.
+# A cold hook has no server to sync a shared log, so it spends this part of its remaining time.
 NETWORK_SHARE = 0.4
-_FETCHING = ("start", "resume", "prompt")
-# The moments that capture turns. What the others write can wait for the next of these.
-_COPYING = ("answered", "subagent-answered", "compacting", "end")
-# Errors whose message is ours, is meant for the user, and quotes no conversation.
-USER_ERRORS = (LintaiError, LogError, Unavailable)
+_FETCHING_PHASES = ("start", "resume", "prompt")
 _HOOK_NAME = re.compile(r"[a-z][a-z-]{0,39}")
 
 
@@ -56,137 +59,175 @@ def handle(
     send: Callable[[bytes], object],
     is_cold: bool = False,
 ) -> str:
-    """Sends exactly one answer, unless it raises `NotOurs`. Returns any fault after that."""
-    provider, hook, named, cwd, env, _, deadline = request
-    store, call, answered = None, None, False
+    """Sends exactly one answer, unless it raises `NotOurs`.
+
+    If an error happens after the answer was sent, it returns that error's message.
+    """
+    handler = _Handler(request, store_of, send, is_cold)
     try:
-        call, replay = _parse(request), env.get("LINT_AI_REPLAY")
-        # A replay brings its own hooks, which name its checkout.
-        if call is None or (replay and named != replay):
-            send(NOTHING)
-            return ""
-        folder = named or (call.folder if os.path.isdir(call.folder) else "")
-        store = store_of(find_project(os.path.join(cwd, folder)))
-        store.use(env)
-        patience = (deadline - time.monotonic()) * WORK_SHARE
-        memory = MemoryService(store, provider, env, patience)
-        if not store.exists():
-            if not named and not memory.has_consent():
-                answered = True
-                send(NOTHING)
-                return ""
-            store.create()
-        if is_cold and store.storage and call.moment in _FETCHING and memory.switches().memory:
-            _exchange(store, deadline)
-            memory.until = time.monotonic() + (deadline - time.monotonic()) * WORK_SHARE
-        started = min(deadline - (budget_ms(env) - RESERVE_MS) / 1000, time.monotonic())
-        run = HookRun(memory, call, deadline, bool(replay), started)
-        text = run.answer()
-        notice = None if replay else notices.of_answer(memory, call, run)
-        if call.moment == "end" and not is_cold:
-            # The client ends this server once it has the answer, and the views would stay behind.
-            memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)
-            memory.settle()
-        answered = True
-        # If the relay has given up this raises, and nothing counts as shown.
-        _answer(send, memory.adapter, hook, text, notice)
-        run.record()
-        if call.moment in ("start", "answered") and memory.switches().memory:
-            memory.note_use()
-        if is_cold and (shared := store.shared) and shared.ledger.count_unsent():
-            _exchange(store, deadline)
-        memory.until = min(time.monotonic() + UPKEEP_SECONDS, deadline)
-        copy = store.copy if call.moment in _COPYING else None
-        with copy.following(COPY_SECONDS) if copy else nullcontext():
-            is_settled = memory.settle()
-        if is_settled:
-            keep_up(memory)
+        handler.run()
     except NotOurs:
         raise
     except Exception as error:
-        if answered and isinstance(error, ConnectionError):
-            return ""
-        with suppress(Exception):
-            store = store or store_of(find_project(os.path.join(cwd, named)))
-        fault = report_fault(store, hook if _HOOK_NAME.fullmatch(hook) else "hook", error)
-        if answered:
-            return fault
-        reason = FAULT + fault.encode(errors="replace")
-        if store and call and not isinstance(error, LogBusy | Unavailable):  # Those pass.
-            notice = notices.of_failure(store, call, fault)
-            _answer(lambda answer: send(answer + reason), adapter_for(provider), hook, "", notice)
-        else:
-            send(NOTHING + reason)
+        return handler.fail(error)
     return ""
 
 
-def _answer(
-    send: Callable[[bytes], object], adapter: Adapter, hook: str, text: str, notice: str | None
-) -> None:
+class _Handler:
+    def __init__(
+        self,
+        request: Request,
+        store_of: Callable[[Project], Store],
+        send: Callable[[bytes], object],
+        is_cold: bool,
+    ) -> None:
+        self._provider, self._name, self._project, self._cwd, *_ = request
+        self._env, self._payload, self._deadline = request[4:]
+        self._store_of, self._send, self._is_cold = store_of, send, is_cold
+        # `fail` needs to know how far `run` came.
+        self._call: Call | None = None
+        self._store: Store | None = None
+        self._has_answered = False
+
+    def run(self) -> None:
+        # 1. Parse the client's payload.
+        call = self._call = self._parse()
+
+        # 2. Do nothing unless the user has asked for memory in this project.
+        if call is None or (memory := self._memory_with_consent(call)) is None:
+            self._answer(NOTHING)
+            return
+        hook = self._start(call, memory)
+
+        # 3. Capture the turns that the transcript has gained.
+        captured = capture(hook)
+
+        # 4. Recall what the agent should be told.
+        injection = recall(hook)
+
+        # 5. Answer. A captured turn is stored first, so an answer means that it is safe. An
+        # injection is logged afterwards, so it counts as shown only if the client got it.
+        ends_a_turn = call.moment in ENDING_PHASES
+        if ends_a_turn:
+            hook.append([*captured, *own_events(hook, injection)])
+        notice = None if hook.in_replay else notices.of_answer(memory, call, injection)
+        if call.moment == "end" and not self._is_cold:
+            # The client stops this server once it has the answer, so write the file views now.
+            memory.until = self._maintenance_deadline()
+            memory.settle()
+        self._answer(_encode(memory.adapter, self._name, injection.text(), notice))
+        if not ends_a_turn:
+            hook.append([*captured, *own_events(hook, injection)])
+
+        self._maintain(call, memory)
+
+    def fail(self, error: Exception) -> str:
+        if self._has_answered and isinstance(error, ConnectionError):
+            return ""  # The installed hook has stopped waiting, and has logged that itself.
+        store, call = self._store, self._call
+        with suppress(Exception):
+            store = store or self._store_of(find_project(os.path.join(self._cwd, self._project)))
+        fault = report_fault(
+            store, self._name if _HOOK_NAME.fullmatch(self._name) else "hook", error
+        )
+        if self._has_answered:
+            return fault
+        answer = NOTHING
+        if store and call and not isinstance(error, LogBusy | Unavailable):  # These do not last.
+            notice = notices.of_failure(store, call, fault)
+            answer = _encode(adapter_for(self._provider), self._name, "", notice)
+        self._send(answer + FAULT + fault.encode(errors="replace"))
+        return ""
+
+    def _parse(self) -> Call | None:
+        """None for a call that is not meant for this hook."""
+        adapter = adapter_for(self._provider)
+        if not _HOOK_NAME.fullmatch(self._name):
+            raise LintaiError("Write the hook's event in kebab-case, such as user-prompt-submit.")
+        try:
+            payload = json.loads(self._payload.decode("utf-8-sig", errors="replace"))
+        except (ValueError, RecursionError):
+            payload = None
+        if not isinstance(payload, dict):
+            raise LintaiError("The hook's input is not a JSON object of at most 32 MB.")
+        call = adapter.parse_call(self._name, payload, self._env)
+        # A replay installs its own hooks, which name its checkout. The user's hooks stand aside.
+        replay = self._env.get("LINT_AI_REPLAY")
+        if call is None or (replay and self._project != replay):
+            return None
+        return replace(
+            call,
+            session=session_name(call.session),
+            agent=session_name(call.agent),
+            transcript=printable(call.transcript),
+        )
+
+    def _memory_with_consent(self, call: Call) -> MemoryService | None:
+        """A hook whose command names a project was installed for it, which counts as consent."""
+        folder = self._project or (call.folder if os.path.isdir(call.folder) else "")
+        store = self._store = self._store_of(find_project(os.path.join(self._cwd, folder)))
+        store.use(self._env)
+        memory = MemoryService(store, self._provider, self._env, self._time_left() * WORK_SHARE)
+        if not store.exists():
+            if not self._project and not memory.has_consent():
+                return None
+            store.create()
+        return memory
+
+    def _start(self, call: Call, memory: MemoryService) -> RunningHook:
+        """Before a cold hook recalls, it fetches what teammates have added to a shared log."""
+        may_fetch = self._is_cold and call.moment in _FETCHING_PHASES
+        if may_fetch and memory.store.storage and memory.switches().memory:
+            self._sync_shared_log(memory.store)
+            memory.until = time.monotonic() + self._time_left() * WORK_SHARE
+        started = self._deadline - (budget_ms(self._env) - RESERVE_MS) / 1000
+        return RunningHook(
+            call=call,
+            memory=memory,
+            drafter=memory.drafter(),
+            started=min(started, time.monotonic()),
+            deadline=self._deadline,
+            in_replay=bool(self._env.get("LINT_AI_REPLAY")),
+        )
+
+    def _answer(self, answer: bytes) -> None:
+        """Raises `ConnectionError` if the installed hook has stopped waiting."""
+        self._has_answered = True
+        self._send(answer)
+
+    def _maintain(self, call: Call, memory: MemoryService) -> None:
+        """Folds the new events into the projections, and does other work that could wait."""
+        store = memory.store
+        if call.moment in ("start", "answered") and memory.switches().memory:
+            memory.note_use()
+        if self._is_cold and (shared := store.shared) and shared.ledger.count_unsent():
+            self._sync_shared_log(store)
+        memory.until = self._maintenance_deadline()
+        # Only captured turns are worth updating the log's copy for. Other events go with them.
+        copy = store.copy if call.moment in ENDING_PHASES else None
+        with copy.following(COPY_SECONDS) if copy else nullcontext():
+            is_up_to_date = memory.settle()
+        if is_up_to_date:
+            keep_up(memory)
+
+    def _sync_shared_log(self, store: Store) -> None:
+        if shared := store.shared:
+            with reporting_trouble(store, shared):
+                shared.try_sync(time.monotonic() + self._time_left() * NETWORK_SHARE)
+
+    def _time_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def _maintenance_deadline(self) -> float:
+        return min(time.monotonic() + MAINTENANCE_SECONDS, self._deadline)
+
+
+def _encode(adapter: Adapter, hook: str, text: str, notice: str | None) -> bytes:
+    """The answer in the client's format: `text` for the model, and `notice` for the user."""
     answer = dict(adapter.injecting(hook, text)) if text else {}
     if notice and adapter.notice_line:
         line = {**adapter.notice_line, adapter.notice_field: printable(notice)}
-        send(json.dumps(line).encode() + NEW_LINE + json.dumps(answer).encode())
-    elif notice and adapter.notice_field:
-        send(json.dumps(answer | {adapter.notice_field: printable(notice)}).encode())
-    else:
-        send(json.dumps(answer).encode())
-
-
-def report_fault(store: Store | None, where: str, error: Exception) -> str:
-    """Of an unforeseen error, whose message might quote a prompt, only the kind is kept."""
-    message = str(error)
-    if is_disk_trouble(error):
-        message = (
-            f"The store cannot be written ({error}). Check its permissions and the free space."
-        )
-    elif isinstance(error, OSError):
-        message = with_remedy(error)
-    elif not isinstance(error, USER_ERRORS):
-        frame = error.__traceback__
-        while frame and frame.tb_next:
-            frame = frame.tb_next
-        place = frame and f"{Path(frame.tb_frame.f_code.co_filename).name}:{frame.tb_lineno}"
-        message = f"{type(error).__name__} {getattr(error, 'sqlite_errorname', '')} at {place}"
-    message = " ".join(Redactor(by_look=False)(message, faults.MAX_MESSAGE_CHARS).split())
-    with suppress(Exception):
-        if store:
-            store.check_trust()
-            faults.record(store.folder, where, message)
-    return message
-
-
-@contextmanager
-def reporting_trouble(store: Store, shared: "SharedLog") -> Iterator[None]:
-    """One fault when a shared log's database goes away, and not one for each attempt."""
-    before = shared.ledger.trouble().message
-    yield
-    if not before and (message := shared.ledger.trouble().message):
-        report_fault(store, "storage", LogError(message))
-
-
-def _exchange(store: Store, deadline: float) -> None:
-    if shared := store.shared:
-        with reporting_trouble(store, shared):
-            shared.try_sync(time.monotonic() + (deadline - time.monotonic()) * NETWORK_SHARE)
-
-
-def _parse(request: Request) -> Call | None:
-    provider, hook, _, _, env, raw, _ = request
-    adapter = adapter_for(provider)
-    if not _HOOK_NAME.fullmatch(hook):
-        raise LintaiError("Write the hook's event in kebab-case, such as user-prompt-submit.")
-    try:
-        payload = json.loads(raw.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
-        raise LintaiError("The hook's input is not a JSON object of at most 32 MB.")
-    if (call := adapter.parse_call(hook, payload, env)) is None:
-        return None
-    return replace(
-        call,
-        session=session_name(call.session),
-        agent=session_name(call.agent),
-        transcript=printable(call.transcript),
-    )
+        return json.dumps(line).encode() + NEW_LINE + json.dumps(answer).encode()
+    if notice and adapter.notice_field:
+        answer[adapter.notice_field] = printable(notice)
+    return json.dumps(answer).encode()

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from lintai import faults
-from lintai.agents.adapter import Call
-from lintai.hooks.moments import HookRun
+from lintai.agents.hook_call import Call
+from lintai.hooks.recalling import Injection
 from lintai.memory import MemoryService
 from lintai.recall.headline import headline
 from lintai.rules import announcing
@@ -33,15 +33,15 @@ def of_failure(store: Store, call: Call, fault: str) -> str | None:
     return None
 
 
-def of_answer(memory: MemoryService, call: Call, run: HookRun) -> str | None:
+def of_answer(memory: MemoryService, call: Call, injection: Injection) -> str | None:
     """One line: what was injected, and then any news about the rules."""
     if not memory.adapter.notice_field:
         return None
-    items, rules, parts = run.items, run.rules, []
+    items, rules, parts = injection.items, injection.rules, []
     if (items or rules.count) and memory.settings.show_recalls:
         for_whom = " for a subagent" if call.agent else ""
         parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
-    elif run.listing and memory.settings.show_recalls:
+    elif injection.listing and memory.settings.show_recalls:
         parts.append("listed what this conversation was told")
     if call.moment in _HEARD:
         news = " ".join(filter(None, (announcing.new_rules(memory), rules.warning)))

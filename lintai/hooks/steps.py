@@ -1,20 +1,42 @@
-"""What a hook records of itself: where it ran, how long it took, and what it injected."""
+"""The events that a hook writes about itself: when it ran, and what it injected."""
 
+import time
 from pathlib import Path
 
 from lintai import git, times
-from lintai.agents.adapter import Call
+from lintai.agents.hook_call import Call
 from lintai.capture.drafts import Drafter
 from lintai.capture.recorder import Recorder
 from lintai.capture.stamps import branch_name
 from lintai.capture.text import byte_size
+from lintai.hooks.recalling import Injection
+from lintai.hooks.running_hook import RunningHook
+from lintai.recall import hook_events
 from lintai.recall.block import Block
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, event_id
 from lintai_events.recorded import CheckoutStep, HookStep, InjectionStep
 
 
-def hook_steps(
+def own_events(hook: RunningHook, injection: Injection) -> list[Draft]:
+    call, block, memory = hook.call, injection.block, hook.memory
+    ran = HookRan(
+        hook=call.hook,
+        ms=round((time.monotonic() - hook.started) * 1000),
+        turn=hook.turn,
+        agent=call.agent,
+        reset=injection.is_reset,
+        shown=tuple(item for item, _ in block.shown) if block else (),
+        held=tuple(block.held) if block else (),
+        rules=injection.rules.ids,
+    )
+    drafts = hook_events.drafts(ran, memory.scope, memory.provider, call.session)
+    if hook.drafter.switches.recording and call.session:
+        drafts += _recorded_steps(hook.drafter, call, ran, block, injection.text())
+    return drafts
+
+
+def _recorded_steps(
     drafter: Drafter, call: Call, ran: HookRan, block: Block | None, text: str
 ) -> list[Draft]:
     recorder = Recorder(drafter, call.session)

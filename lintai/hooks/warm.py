@@ -18,13 +18,14 @@ from typing import TYPE_CHECKING
 
 from lintai.errors import LintaiError
 from lintai.forgetting.upkeep import catch_up
-from lintai.hooks.handler import NotOurs, handle, report_fault
+from lintai.hook_protocol import ANSWER, DECLINED, GREETING
+from lintai.hooks.handler import NotOurs, handle
 from lintai.locate import is_private, socket_path
 from lintai.memory import MemoryService
 from lintai.project import Project, Tracker
-from lintai.relay import ANSWER, DECLINED, GREETING
 from lintai.storage import find_storage
 from lintai.store import Store
+from lintai.troubles import report_fault
 from lintai_events.bodies import BODY_TYPES
 from lintai_projections.errors import Unavailable
 

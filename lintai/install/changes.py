@@ -5,8 +5,7 @@ from pathlib import Path
 
 from lintai.errors import LintaiError
 from lintai.install import edits, guards
-from lintai.install.edits import Edit
-from lintai.install.wiring import Plan
+from lintai.install.edits import Edit, Plan
 from lintai.project import Project
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeGuard
 
 from lintai.agents import DEFAULT_PROVIDER
 from lintai.errors import LintaiError
-from lintai.relay import budget_ms
+from lintai.hook_protocol import budget_ms
 
 # The client's own limit is a backstop. It leaves room for Python to start on a loaded machine.
 TIMEOUT_SLACK_SECONDS = 3

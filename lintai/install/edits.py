@@ -137,3 +137,9 @@ def _fill(descriptor: int, content: bytes) -> None:
         file.truncate()
         file.flush()
         os.fsync(descriptor)
+
+
+class Plan(NamedTuple):
+    edits: list[Edit]
+    notes: list[str]
+    folders: tuple[Path, ...] = ()  # Removed afterwards, in this order, if they are empty.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from lintai.install.edits import Edit, distinct
+from lintai.install.edits import Edit, Plan, distinct
 from lintai.install.marked_block import has_changed_block, plan_block, plan_block_removal
-from lintai.install.wiring import Options, Plan
+from lintai.install.wiring import Options
 from lintai.project import Project
 
 # The file may be committed, and read by any client, so this names none and assumes no server.

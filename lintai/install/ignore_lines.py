@@ -7,8 +7,7 @@ from pathlib import Path
 from lintai import ignore_files
 from lintai.errors import LintaiError
 from lintai.install import edits, guards
-from lintai.install.edits import Edit, backups, read_bytes
-from lintai.install.wiring import Plan
+from lintai.install.edits import Edit, Plan, backups, read_bytes
 from lintai.project import Project, find_project
 
 _COMMENT = b"# lintai: keeps conversations out of packages and images"

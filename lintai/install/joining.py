@@ -3,7 +3,7 @@
 from lintai import known_projects, settings_writer
 from lintai.install import changes, guards, hooks_off, ignore_lines
 from lintai.install.client import Client
-from lintai.install.wiring import Plan
+from lintai.install.edits import Plan
 
 
 def is_project(client: Client) -> bool:

@@ -15,7 +15,8 @@ from lintai.capture import folders
 from lintai.errors import LintaiError
 from lintai.install import changes, hooks_off, ignore_lines
 from lintai.install.client import Client
-from lintai.install.wiring import Options, Plan
+from lintai.install.edits import Plan
+from lintai.install.wiring import Options
 from lintai.known_projects import KnownProject
 from lintai.project import Project, find_project
 from lintai.wording import counted

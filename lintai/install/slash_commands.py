@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lintai.install import guidance
-from lintai.install.edits import distinct, read_bytes
+from lintai.install.edits import Plan, distinct, read_bytes
 from lintai.install.owned_file import is_untouched, plan_owned, plan_removal
-from lintai.install.wiring import Obstacle, Options, Plan
+from lintai.install.wiring import Obstacle, Options
 from lintai.project import Project
 from lintai.steering import PREFIX
 

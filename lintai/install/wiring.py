@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lintai.capture.past import Transcript
-from lintai.install.edits import Edit
+from lintai.install.edits import Plan
 from lintai.project import Project
 
 SERVER_NAME = "lint-ai"
@@ -19,12 +19,6 @@ class Options(NamedTuple):
     config_file: Path | None = None
     settings_file: Path | None = None
     allow_tools: bool = False  # Let the client call the read-only tools without asking.
-
-
-class Plan(NamedTuple):
-    edits: list[Edit]
-    notes: list[str]
-    folders: tuple[Path, ...] = ()  # Removed afterwards, in this order, if they are empty.
 
 
 class Hook(NamedTuple):

@@ -10,7 +10,6 @@ from pydantic_core import to_json
 
 from lintai.agents import DEFAULT_PROVIDER, MCP_CLIENTS
 from lintai.capture.text import printable
-from lintai.hooks.handler import USER_ERRORS, report_fault
 from lintai.mcp_server import tools
 from lintai.mcp_server.binding import DRIFT, Binding, BoundMemory
 from lintai.mcp_server.correct_tool import CORRECT
@@ -19,6 +18,7 @@ from lintai.mcp_server.remember_tool import REMEMBER
 from lintai.mcp_server.tool import CLIENT_ARGUMENTS, FIELD_CHARS, explain, schema_of
 from lintai.project import Project, Tracker
 from lintai.store import Store
+from lintai.troubles import USER_ERRORS, report_fault
 from lintai.views import Json
 
 TOOLS = tools.TOOLS | {"remember": REMEMBER, "correct": CORRECT} | MEMORY_TOOLS

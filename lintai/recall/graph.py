@@ -3,11 +3,12 @@
 The edges are the text index's postings for a document's rare entities, so none is stored.
 """
 
+import re
 from collections.abc import Iterable
 
 from lintai.recall.query import analyse
 from lintai_projections import documents
-from lintai_projections.entities import entities
+from lintai_projections.documents import Document
 from lintai_projections.generation import Generation
 from lintai_projections.records import holders
 from lintai_projections.segments import Scope
@@ -33,3 +34,21 @@ def one_hop(live: Generation, scope: Scope, seeds: Iterable[tuple[int, float]]) 
             closeness = min(sum(1 / (rare[id] - 1) for id in held), 1)
             reached[other] = max(reached.get(other, 0), strength * closeness)
     return reached
+
+
+MAX_ENTITIES = 40
+_ENTITY = re.compile(
+    r"(?<![\w./-])(?:"
+    r"[\w.-]{1,80}+(?:/[\w.-]{1,80}+){1,12}(?<!\.)"  # A path.
+    r"|[\w-]{2,80}+\.[a-z][a-z0-9]{0,7}\b"  # A file, or an attribute.
+    r"|[A-Za-z][A-Za-z0-9]{0,80}+(?:_\w{1,80})"  # snake_case
+    r"|[A-Za-z][a-z0-9]{1,80}+[A-Z]\w{0,80}"  # camelCase, and so most errors.
+    r"|(?<=[a-z,] )[A-Z][a-z]{2,40}"  # A name within a sentence.
+    r")"
+)
+
+
+def entities(document: Document) -> list[str]:
+    texts = (document.content[part.start : part.end] for part in document.parts)
+    found = [*document.paths, *(entity for text in texts for entity in _ENTITY.findall(text))]
+    return list(dict.fromkeys(found))[:MAX_ENTITIES]

@@ -12,9 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lintai.recall.rank import Hit, Ranking
-from lintai.recall.superseding import successor
 from lintai.recall.term_weights import weight_of
 from lintai_projections import documents
+from lintai_projections.curation import successor
 from lintai_projections.documents import Document
 from lintai_projections.text.terms import terms
 

@@ -11,7 +11,7 @@ from lintai.recall import excerpts, work
 from lintai.recall.order import SPARE_HITS, Placed, newest_statement_first, standing
 from lintai.recall.quotes import as_text, request_of, with_request
 from lintai.recall.rank import Ranker, rank
-from lintai.recall.superseding import successor
+from lintai_projections.curation import successor
 from lintai_projections.documents import Document
 from lintai_projections.generation import Generation
 from lintai_projections.segments import Scope

@@ -1,15 +1,16 @@
 """What a recording's prompts would have been told, without a client or a model."""
 
 import shutil
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from msgspec import Struct
 
-from lintai.agents.adapter import Call, Moment
+from lintai.agents.hook_call import Call, Moment
 from lintai.fence import injected_ids
-from lintai.hooks.moments import HookRun
+from lintai.hooks.recalling import recall
+from lintai.hooks.running_hook import RunningHook
+from lintai.hooks.steps import own_events
 from lintai.memory import MemoryService
 from lintai.processes import Stop
 from lintai.project import Project, find_project
@@ -49,9 +50,10 @@ def play(
             for call in _calls(script):
                 stop.check()
                 then = MemoryService(store, memory.provider, env)
-                hook = HookRun(then, call, time.monotonic() + HOOK_SECONDS, in_replay=True)
-                context = hook.answer()
-                hook.record()
+                hook = RunningHook.simulated(call, then, HOOK_SECONDS)
+                injection = recall(hook)
+                hook.append(own_events(hook, injection))
+                context = injection.text()
                 asked = (call.turn_id or None, call.text or None)
                 told.append(Told(call.moment, *asked, injected_ids(context), context))
             return told

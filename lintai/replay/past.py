@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lintai import new_events
 from lintai.memory import MemoryService
 from lintai.processes import Stop
 from lintai.project import Project
@@ -13,7 +14,7 @@ from lintai.recordings.library import Session
 from lintai.storage import ONLY_EMBEDDED
 from lintai.store import Store
 from lintai_events.bodies import BODY_TYPES, HookRan, LinesInjected, TranscriptRead
-from lintai_events.event import PROJECT_SCOPE, Draft, Event, event_id
+from lintai_events.event import PROJECT_SCOPE, Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, GapStep, RecordingSet
 from lintai_projections import switches
@@ -29,7 +30,7 @@ def build(memory: MemoryService, baseline: Session, folder: Path, stop: Stop) ->
     with closing(Store(Project(folder, folder, None, None), ONLY_EMBEDDED)) as store:
         store.create()
         store.log.merge(_memory_before(memory.store.log, baseline, stop))
-        store.log.append([Draft(RecordingSet(on=True), event_id(), provider=baseline.provider)])
+        store.log.append([new_events.switched(RecordingSet(on=True), baseline.provider)])
         store.projections.settle(progress=stop.check, embedder=memory.embedder)
         return store.folder
 

@@ -11,9 +11,8 @@ from lintai.capture.request import request_of
 from lintai.errors import LintaiError
 from lintai.memory import MemoryService
 from lintai.rules import rulebook
-from lintai.rules.drafts import own_words
 from lintai.rules.subjects import subject_words
-from lintai.rules.unmistakable import is_long_enough, sentences
+from lintai.rules.unmistakable import is_long_enough, own_words, sentences
 from lintai_events.bodies import Acceptance, TurnCaptured
 from lintai_projections import cursors
 from lintai_projections.rules import Rule, wording

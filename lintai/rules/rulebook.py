@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from lintai import times
+from lintai import new_events, times
 from lintai.capture.text import byte_size
 from lintai.errors import LintaiError
 from lintai.memory import MemoryService
-from lintai.rules import drafts, personal
+from lintai.rules import personal
 from lintai.rules.unmistakable import MAX_RULE_BYTES
 from lintai_events.bodies import Acceptance, RuleStated
 from lintai_events.event import Draft
@@ -62,8 +62,8 @@ def add(
         return known[0]
     scope = personal.SCOPE if is_personal else memory.scope
     body = RuleStated(at=times.now(), text=text, quote="" if quote == text else quote, copy_of=turn)
-    draft = drafts.stated(body, scope, memory.provider if session else "", session)
-    events = [draft, *([drafts.accepted(draft.subject, text, by, scope)] if by else [])]
+    draft = new_events.added(body, scope, memory.provider if session else "", session)
+    events = [draft, *([new_events.rule_accepted(draft.subject, text, by, scope)] if by else [])]
     if is_personal:
         personal.append(events)
     else:
@@ -79,7 +79,10 @@ def remove(memory: MemoryService, rule: Rule) -> None:
         personal.erase(rule.id)
         return
     same = (r for r in of_project(memory).rules if wording(r.text) == wording(rule.text))
-    append(memory, [drafts.removed(each.id, memory.scope) for each in same if not each.is_removed])
+    append(
+        memory,
+        [new_events.rule_removed(each.id, memory.scope) for each in same if not each.is_removed],
+    )
 
 
 def append(memory: MemoryService, events: Sequence[Draft]) -> None:

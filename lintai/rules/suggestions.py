@@ -5,12 +5,13 @@ from itertools import chain
 
 from msgspec import Struct
 
+from lintai import new_events
 from lintai.capture.text import byte_size, one_row
 from lintai.memory import MemoryService
-from lintai.rules import drafts, instructions, personal, rulebook, shortlist
+from lintai.rules import instructions, personal, rulebook, shortlist
 from lintai.rules.announcing import SHORT_ID
 from lintai.rules.shortlist import Statement
-from lintai.rules.unmistakable import MAX_RULE_BYTES, sentences
+from lintai.rules.unmistakable import MAX_RULE_BYTES, own_words, sentences
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Event, digest
 from lintai_projections.rules import Rule, wording
@@ -92,7 +93,7 @@ def accept(
 
 def dismiss(memory: MemoryService, suggestion: Suggestion) -> None:
     ids = (suggestion.id, *suggestion.repeats)
-    rulebook.append(memory, [drafts.removed(id, memory.scope) for id in ids])
+    rulebook.append(memory, [new_events.rule_removed(id, memory.scope) for id in ids])
 
 
 def _origin(rule: Rule, node: str) -> str:
@@ -110,5 +111,5 @@ def _statements(memory: MemoryService) -> Iterator[Statement]:
     for event in reversed(latest.values()):
         turn = event.body
         if isinstance(turn, TurnCaptured) and (event.node == log.node or not turn.author):
-            for typed in drafts.own_words(turn):
+            for typed in own_words(turn):
                 yield from shortlist.statements(typed, event.subject, event.session, turn.at)

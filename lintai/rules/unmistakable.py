@@ -1,8 +1,13 @@
 """The sentences that are rules beyond doubt. Capture imports this, so it is light."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 
+from lintai import new_events
+from lintai.capture.speakers import split_prompt
+from lintai_events.bodies import RuleStated, TurnCaptured
+from lintai_events.event import Draft, digest, event_id
 from lintai_projections.text.lines import split_lines
 
 MAX_RULE_BYTES = 600
@@ -75,3 +80,22 @@ def _is_plain(line: str) -> bool:
     fits = is_long_enough(line, 3) and len(line.encode(errors="replace")) <= MAX_RULE_BYTES
     is_empty = re.fullmatch(rf"(?i){_FILLER}{_FROM_NOW}\W*", line)
     return fits and not is_empty and not _DOUBTFUL.search(line)
+
+
+def own_words(turn: TurnCaptured, with_chosen: bool = False) -> list[str]:
+    """What the user typed. A turn of an earlier release has no origins, and is split here."""
+    parts = [(part.origin, turn.request[part.start : part.end]) for part in turn.request_parts]
+    wanted = ("typed", "chosen") if with_chosen else ("typed",)
+    found = [] if turn.subagent else parts or split_prompt(turn.request)
+    return [text for origin, text in found if origin in wanted]
+
+
+def typed_rules(turn: TurnCaptured, of: Draft) -> Iterator[Draft]:
+    """A turn gives the same events however often it is read, so a removed rule stays removed."""
+    texts = dict.fromkeys(rule for typed in own_words(turn) for rule in rules_in(typed))
+    for number, text in enumerate(texts):
+        id = digest("rule", of.subject, str(number))
+        body = RuleStated(at=turn.at, text=text, copy_of=of.subject)
+        key = event_id("rule", of.scope, id)
+        yield new_events.added(body, of.scope, of.provider, of.session, id=key, subject=id)
+        yield new_events.rule_accepted(id, text, "typed", of.scope, event_id("accepted", key))

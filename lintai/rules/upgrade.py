@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from lintai.memory import MemoryService
-from lintai.rules.drafts import typed_rules
+from lintai.rules.unmistakable import typed_rules
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, Event
 from lintai_events.log import LogBusy, LogUnwritable

@@ -12,9 +12,8 @@ from starlette.routing import Mount, Route
 
 from lintai.capture.text import printable
 from lintai.errors import LintaiError, Refused
-from lintai.hooks.handler import report_fault
 from lintai.memory import MAX_NOTE_BYTES
-from lintai.troubles import explain
+from lintai.troubles import explain, report_fault
 from lintai.ui.pages import (
     conversation,
     curation,

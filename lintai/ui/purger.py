@@ -7,8 +7,8 @@ from threading import Thread
 from lintai import forgetting
 from lintai.forgetting import Selection
 from lintai.forgetting.traces import NO_TRACE, find_traces
-from lintai.hooks.handler import report_fault
 from lintai.memory import MemoryService
+from lintai.troubles import report_fault
 
 PURGED = "What you forgot is erased. The same words may still stand in other places."
 

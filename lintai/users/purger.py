@@ -14,8 +14,8 @@ from pathlib import Path
 
 from lintai import forgetting
 from lintai.agents import DEFAULT_PROVIDER
-from lintai.hooks.handler import USER_ERRORS
 from lintai.memory import MemoryService
+from lintai.troubles import USER_ERRORS
 from lintai.users import children
 from lintai.users.store import open_store
 

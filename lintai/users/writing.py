@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lintai import forgetting, times
+from lintai import forgetting, new_events, times
 from lintai.errors import Refused, RequestConflict
+from lintai.forgetting.erasing import tombstones
 from lintai.memory import MemoryService
 from lintai.users.bodies import Prepared
 from lintai.users.field_index import FieldIndex, session_key
@@ -24,15 +25,10 @@ from lintai.users.shapes import (
 from lintai_events.bodies import (
     DocumentAdded,
     Naming,
-    Pinned,
-    RequestAccepted,
-    Superseded,
-    Unpinned,
 )
-from lintai_events.erasure import Forgotten
-from lintai_events.event import Draft, digest, event_id, tombstone
+from lintai_events.event import Draft, digest
 from lintai_events.log import Log
-from lintai_projections import documents, segments
+from lintai_projections import segments
 from lintai_projections.documents import Document
 
 # Far fewer than a shared log takes within its statement timeout. One `add` is never split.
@@ -78,7 +74,7 @@ class Writer:
         if not ids:
             return Change(answer)
         origin = (user.scope, "", user.session(request.session))
-        drafts = [Draft(RequestAccepted(), receipt, user.scope)]
+        drafts = [new_events.request_accepted(receipt, user.scope)]
         keyed: dict[str, Naming] = {}
         for key, (place, id), body in zip(keys, ids.items(), prepared.bodies, strict=True):
             message = request.messages[place]
@@ -86,10 +82,10 @@ class Writer:
                 if agent not in keyed:
                     keyed[agent] = replace(body.naming, agent_key=user.agent(agent))
                 body = replace(body, naming=keyed[agent])
-            drafts.append(Draft(body, key, *origin, id))
+            drafts.append(new_events.added(body, *origin, id=key, subject=id))
             # The old one may have been deleted, which is no reason to lose the new.
             if message.supersedes_id and (old := user.find(self._db, message.supersedes_id)):
-                drafts += _superseding(user, old, id)
+                drafts += new_events.superseded(old, id)
         self._drafted |= {keys[0], receipt}
         return Change(answer, drafts)
 
@@ -105,9 +101,10 @@ class Writer:
             body = _corrected(old, body, user)
         body = replace(body, revision=max(old.extent + 1 if old else 0, times.now()))
         subject = old.id if old else user.subject(given.doc_id)
-        drafts = [Draft(body, event_id(), user.scope, "", user.session(given.group_id), subject)]
+        session = user.session(given.group_id)
+        drafts = [new_events.added(body, user.scope, session=session, subject=subject)]
         if given.pinned and not (old and old.pinned):
-            drafts.append(Draft(Pinned(), event_id(), user.scope, subject=subject))
+            drafts.append(new_events.pinned(subject, user.scope))
         return Change(Upserted(True, prepared.redactions), drafts)
 
     def pin(self, user: User, prepared: Prepared) -> Change:
@@ -117,7 +114,7 @@ class Writer:
             raise _no_such_memory("doc_id")
         if document.pinned == pins:
             return Change(Changed(True, 0))
-        draft = Draft(Pinned() if pins else Unpinned(), event_id(), user.scope, subject=document.id)
+        draft = new_events.pinned(document.id, user.scope, is_pinned=pins)
         return Change(Changed(True, 1), [draft])
 
     def supersede(self, user: User, prepared: Prepared) -> Change:
@@ -129,7 +126,7 @@ class Writer:
             raise Refused("replacement_id: A memory cannot supersede itself.", "replacement_id")
         if old.superseded_by == new.id:
             return Change(Changed(True, 0))
-        return Change(Changed(True, 1), _superseding(user, old, new.id))
+        return Change(Changed(True, 1), new_events.superseded(old, new.id))
 
     def _is_known(self, id: str) -> bool:
         return id in self._drafted or bool(self._log.known([id]))
@@ -137,14 +134,6 @@ class Writer:
 
 def _no_such_memory(field: str) -> Refused:
     return Refused(f"{field}: This user has no such memory. Search for an id.", field, 404)
-
-
-def _superseding(user: User, old: Document, new_id: str) -> list[Draft]:
-    """A pin moves to the replacement."""
-    drafts = [Draft(Superseded(by=new_id), event_id(), user.scope, subject=old.id)]
-    if old.pinned:
-        drafts.append(Draft(Pinned(), event_id(), user.scope, subject=new_id))
-    return drafts
 
 
 def _corrected(old: Document, body: DocumentAdded, user: User) -> DocumentAdded:
@@ -192,18 +181,7 @@ def hide(memory: MemoryService, db: Connection, user: User, prepared: Prepared) 
     """For `delete`, `expire` and `delete-user`. The purge comes later."""
     ids = _to_erase(db, user, prepared)
     items = forgetting.select(memory, ids=ids or (), everything=ids is None, scope=user.scope).items
-    # Not `forgetting.hide`, which would have to fold each part before it could take the next.
-    drafts = [tombstone(Forgotten(), item.scope, item.id) for item in _oldest_first(db, items)]
+    drafts = tombstones(db, items)
+    # In parts, so that other writers get the log in between.
     parts = (drafts[at : at + COMMIT_EVENTS] for at in range(0, len(drafts), COMMIT_EVENTS))
     return Changed(True, sum(len(memory.store.log.append(part)) for part in parts))
-
-
-def _oldest_first(db: Connection, items: Sequence[forgetting.Item]) -> list[forgetting.Item]:
-    """In any other order, those that are yet to go would be compared anew after each removal."""
-
-    def age(item: forgetting.Item) -> tuple[int, int]:
-        scope = segments.find_scope(db, item.scope)
-        found = scope and documents.find(db, scope.number, item.id)
-        return item.at, found.changed if found else 0
-
-    return sorted(items, key=age)

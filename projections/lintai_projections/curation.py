@@ -40,3 +40,11 @@ def applied(document: Document, word: Pinned | Unpinned | Superseded) -> Documen
             return replace(document, pinned=False)
         case Superseded(by=by):
             return replace(document, pinned=False, superseded_by=by)
+
+
+def successor(db: Connection, scope: int, document: Document) -> Document | None:
+    """What stands in its place now. None if it stands itself, or if that has been forgotten."""
+    last = document
+    while last.superseded_by and (new := documents.find(db, scope, last.superseded_by)):
+        last = new
+    return None if last is document or last.superseded_by else last

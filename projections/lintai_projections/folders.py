@@ -14,10 +14,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from lintai_projections import VERSION, drafts
+from lintai_projections.generation import ROWS
 from lintai_projections.lock import locked
 
 CURRENT, NEXT = "current", "next"
-ROWS = "state.db"
 _IN_USE = "in-use"
 # The projections' version, the log's last position when the folder was made, and a random part.
 _NAME = re.compile(r"(\d+)-(\d+)-[0-9a-f]+")

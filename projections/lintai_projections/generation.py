@@ -24,7 +24,6 @@ from lintai_projections import (
     summaries,
 )
 from lintai_projections.errors import Damaged
-from lintai_projections.folders import ROWS
 from lintai_projections.heap import CacheSizes
 from lintai_projections.text_index import TextIndex
 
@@ -181,3 +180,6 @@ class Generation:
     def close(self) -> None:
         self.db.close()
         self.text = TextIndex(self.folder / "text")  # An open one polls until it is dropped.
+
+
+ROWS = "state.db"

@@ -13,8 +13,8 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from lintai_projections.errors import Unavailable, is_damage
-from lintai_projections.folders import NEXT, ROWS, in_use, may_hold
-from lintai_projections.generation import INDEX_GROUP, Generation
+from lintai_projections.folders import NEXT, in_use, may_hold
+from lintai_projections.generation import INDEX_GROUP, ROWS, Generation
 from lintai_projections.runner import (
     LOCK_WAIT,
     TIMED_BATCH,

@@ -11,7 +11,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from lintai_events.log import Log
-from lintai_projections.folders import CURRENT, ROWS, Folders
+from lintai_projections.folders import CURRENT, Folders
+from lintai_projections.generation import ROWS
 from lintai_projections.runner import FOLDER, Projections
 
 

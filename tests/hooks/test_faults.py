@@ -4,7 +4,7 @@ import json
 import time
 
 from lintai import faults
-from lintai.hooks.handler import report_fault
+from lintai.troubles import report_fault
 from tests.support.stores import opened, recorded_faults
 
 

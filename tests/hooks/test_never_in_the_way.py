@@ -9,6 +9,7 @@ import pytest
 
 from lintai import relay
 from lintai.agents.claude.hooks import MOMENTS
+from lintai.hook_protocol import budget_ms
 from tests.support.machine import SCRIPTS
 from tests.support.server import PATIENCE_SECONDS, ask_listener, eventually, processes_of
 from tests.support.stores import (
@@ -170,7 +171,7 @@ def test_on_macos_the_handler_is_a_new_process_and_not_a_fork(machine, talk):
 )
 def test_the_budget_is_clamped(monkeypatch, given, budget):
     monkeypatch.setenv("LINT_AI_HOOK_TIMEOUT_MS", given)
-    assert relay.budget_ms() == budget
+    assert budget_ms() == budget
 
 
 @needs_proc

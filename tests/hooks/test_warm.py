@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from lintai.relay import GREETING
+from lintai.hook_protocol import GREETING
 from tests.support.conversation import Conversation
 from tests.support.server import (
     PATIENCE_SECONDS,

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lintai.agents.adapter import Call, Moment
 from lintai.agents.agy.history import fullest
 from lintai.agents.agy.transcript import translate
 from lintai.agents.fields import text_of
+from lintai.agents.hook_call import Call, Moment
 from lintai.capture.live import open_turn
 from lintai_projections.cursors import Cursor
 

@@ -10,10 +10,10 @@ from lintai.agents.agy.hooks import MOMENTS
 from lintai.capture.past import Transcript
 from lintai.errors import LintaiError
 from lintai.install import commands, server_entries
-from lintai.install.edits import Edit
+from lintai.install.edits import Edit, Plan
 from lintai.install.hook_entries import for_hooks, is_ours
 from lintai.install.json_file import JsonFile
-from lintai.install.wiring import Hook, Obstacle, Options, Plan, Wired
+from lintai.install.wiring import Hook, Obstacle, Options, Wired
 from lintai.project import Project
 
 PROVIDER = "agy"

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from lintai.agents.adapter import Call, Moment
 from lintai.agents.claude.history import filed_under
 from lintai.agents.claude.wrappers import typed_text
 from lintai.agents.fields import object_of, text_of
+from lintai.agents.hook_call import Call, Moment
 from lintai.agents.shared import kind_of_start
 from lintai.locate import locate
 from lintai.steering import command_in

@@ -15,12 +15,12 @@ from lintai.agents.claude.skill import SKILLS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, server_entries
-from lintai.install.edits import Edit
+from lintai.install.edits import Edit, Plan
 from lintai.install.json_file import JsonFile
 from lintai.install.managed import REMEDY, Managed
 from lintai.install.owned_file import plan_owned
 from lintai.install.read_only_tools import Grants
-from lintai.install.wiring import Obstacle, Options, Plan, Wired, every_hook
+from lintai.install.wiring import Obstacle, Options, Wired, every_hook
 from lintai.project import Project
 
 SHARED_SETTINGS = ".claude/settings.json"

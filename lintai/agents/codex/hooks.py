@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lintai.agents.adapter import Call, Moment
 from lintai.agents.codex import history, tools
 from lintai.agents.codex.wrappers import typed_text
 from lintai.agents.fields import object_of, text_of
+from lintai.agents.hook_call import Call, Moment
 from lintai.agents.shared import json_object, kind_of_start
 
 # Codex trusts each entry by its place and text: a change here makes every user review them again.

@@ -13,11 +13,11 @@ from lintai.agents.codex.hooks import MATCHERS, MOMENTS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries
-from lintai.install.edits import Edit
+from lintai.install.edits import Edit, Plan
 from lintai.install.json_file import JsonFile
 from lintai.install.server_entries import DISPLACED
 from lintai.install.toml_file import TomlFile
-from lintai.install.wiring import SERVER_NAME, Hook, Obstacle, Options, Plan, Wired
+from lintai.install.wiring import SERVER_NAME, Hook, Obstacle, Options, Wired
 from lintai.project import Project
 
 SERVER = ("mcp_servers", SERVER_NAME)

@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from lintai.agents.adapter import Call, Moment
 from lintai.agents.copilot import events, history, wrappers
 from lintai.agents.fields import object_of, text_of
+from lintai.agents.hook_call import Call, Moment
 from lintai.agents.shared import time_of
-from lintai.relay import budget_ms
+from lintai.hook_protocol import budget_ms
 
 MOMENTS: dict[str, Moment] = {
     "user-prompt-submit": "prompt",

@@ -13,9 +13,9 @@ from lintai.agents.fields import strings_in
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, managed, server_entries
-from lintai.install.edits import Edit
+from lintai.install.edits import Edit, Plan
 from lintai.install.json_file import JsonFile
-from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Plan, Wired, every_hook
+from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Wired, every_hook
 from lintai.project import Project
 
 PROVIDER = "copilot"

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from lintai.agents.adapter import Call, Moment
 from lintai.agents.fields import text_of
 from lintai.agents.gemini.changelog import ACKNOWLEDGEMENT
 from lintai.agents.gemini.wrappers import is_the_clients, typed_text
+from lintai.agents.hook_call import Call, Moment
 from lintai.agents.shared import json_object, time_of
 
 MOMENTS: dict[str, Moment] = {

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from lintai.install.edits import Edit, read_bytes
+from lintai.install.edits import Edit, Plan, read_bytes
 from lintai.install.read_only_tools import READ_ONLY_TOOLS
-from lintai.install.wiring import SERVER_NAME, Plan
+from lintai.install.wiring import SERVER_NAME
 from lintai_events.event import digest
 
 # The lowest priority, so that any rule of the user's outranks it.

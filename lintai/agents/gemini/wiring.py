@@ -13,10 +13,10 @@ from lintai.agents.gemini.hooks import MOMENTS
 from lintai.agents.shared import prompt_payload
 from lintai.capture.past import Transcript
 from lintai.install import commands, guidance, hook_entries, managed, server_entries
-from lintai.install.edits import distinct
+from lintai.install.edits import Plan, distinct
 from lintai.install.json_file import JsonFile
 from lintai.install.managed import Managed
-from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Plan, Wired, every_hook
+from lintai.install.wiring import SERVER_NAME, Obstacle, Options, Wired, every_hook
 from lintai.project import Project
 
 PROVIDER = "gemini"

@@ -2,6 +2,7 @@
 
 from lintai.errors import LintaiError
 from lintai.memory import MemoryService
+from lintai.status import pins_notice
 from lintai.storage import unsent_notice
 from lintai.ui.visit import View, Visit
 from lintai.wording import counted
@@ -11,7 +12,7 @@ from lintai_projections.documents import SUMMARY, Document
 def pin(visit: Visit) -> str:
     memory = visit.site.memory(patient=True)
     document = memory.pin(visit.document().id, bool(visit["on"]))
-    outcome = memory.pins_notice() or "It holds, and is in every briefing."
+    outcome = pins_notice(memory) or "It holds, and is in every briefing."
     notice = f"Pinned. {outcome}" if document.pinned else "Unpinned."
     return _on_to(visit, document, notice)
 

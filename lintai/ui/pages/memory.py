@@ -8,7 +8,7 @@ from typing import Any
 from lintai import views
 from lintai.capture.text import byte_size
 from lintai.errors import Refused
-from lintai.recall.superseding import successor
+from lintai.recall.graph import entities
 from lintai.ui.cards import Card, card
 from lintai.ui.pages.search import highlights
 from lintai.ui.visit import View, Visit
@@ -17,8 +17,8 @@ from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES
 from lintai_projections import documents, records, segments
+from lintai_projections.curation import successor
 from lintai_projections.documents import Document
-from lintai_projections.entities import entities
 from lintai_projections.generation import Generation
 from lintai_projections.segments import Scope
 from lintai_projections.text.terms import terms

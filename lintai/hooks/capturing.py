@@ -1,0 +1,122 @@
+"""The capture step of a hook: which transcripts it reads, and from where."""
+
+import os
+import time
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+from lintai.capture.drafts import Drafter
+from lintai.capture.live import Capture, Ending, cursor_draft
+from lintai.hooks.running_hook import RunningHook
+from lintai_events.event import Draft
+from lintai_events.log import LogBusy
+from lintai_events.recorded import StepRecorded
+from lintai_projections import cursors
+from lintai_projections.cursors import Cursor
+
+# How many of the latest conversations a new one checks for turns that their hooks missed.
+SWEPT_TRANSCRIPTS = 50
+# Marks a forked conversation whose transcript is not written yet, so its history is unknown.
+UNREAD_HISTORY = "unread"
+# The hooks that come when a turn has ended or paused.
+ENDING_PHASES = ("answered", "subagent-answered", "compacting", "end")
+
+
+def capture(hook: RunningHook) -> list[Draft]:
+    """Reads what is new. Returns the events to append together with the hook's own event."""
+    if hook.in_replay:
+        return []
+    call, reader = hook.call, _Transcripts(hook)
+    match call.moment:
+        case "answered":
+            return reader.read_own(Ending("answered", call.turn_id, call.text, prompt=call.asked))
+        case "subagent-answered":
+            return reader.read_own(Ending("answered", call.turn_id, call.text, call.agent_kind))
+        case "compacting":
+            return reader.read_own(Ending("paused", call.turn_id))
+        case "end":
+            return reader.read_own(Ending("closed", call.turn_id))
+        case "start" | "resume":
+            return reader.read_missed(sweep=True)
+        case "prompt":
+            return reader.read_missed(sweep=call.opens)
+    return []
+
+
+class _Transcripts:
+    def __init__(self, hook: RunningHook) -> None:
+        self._hook, self._memory, self._call = hook, hook.memory, hook.call
+
+    def read_own(self, ending: Ending) -> list[Draft]:
+        return self._read(self._hook.cursor() or self._hook.new_cursor(), ending)
+
+    def read_missed(self, sweep: bool) -> list[Draft]:
+        """Captures the turns that other hooks missed, and appends them so that recall sees them.
+
+        With `sweep`, it also looks at other recent conversations. If this conversation is new,
+        it returns the event that registers its transcript.
+        """
+        own = self._hook.cursor()
+        drafts: list[Draft] = []
+        registration: list[Draft] = []
+        if own is None or own.end == 0:
+            fresh = self._hook.new_cursor()
+            if os.path.isfile(fresh.path):
+                drafts = self._read(fresh, Ending("running"))
+            if own is None and fresh.path and not drafts:
+                unread = (UNREAD_HISTORY,) if self._call.moment == "resume" else ()
+                registration = [cursor_draft(fresh, present=unread)]
+        switches = self._hook.drafter.switches
+        if sweep and (switches.memory or switches.recording):
+            for cursor in filter(_has_grown, self._latest_cursors()):
+                if time.monotonic() < self._memory.until and (cursor.end or cursor != own):
+                    drafts += self._read(cursor, Ending("unseen"))
+        if drafts:
+            with suppress(LogBusy):  # The cursors have not moved, so a later hook reads them again.
+                self._hook.append(drafts)
+        return registration
+
+    def _read(self, cursor: Cursor, ending: Ending) -> list[Draft]:
+        drafter = self._hook.drafter
+        if ending.kind == "unseen":  # Its turns belong where that conversation took place.
+            drafter = drafter.in_scope(cursor.scope)
+        else:
+            cursor = cursor.moved_to(drafter.scope, self._call.session)
+        capture = Capture(drafter, self._memory.adapter.translate, cursor, ending)
+        drafts = capture.run(self._memory.until)
+        if kind := self._memory.adapter.inline_subagent:
+            inline = Capture(drafter, capture.translate, cursor, Ending("unseen", subagent=kind))
+            drafts += inline.run(self._memory.until)
+        is_unseen = ending.kind == "unseen"
+        if is_unseen and not drafter.switches.memory and capture.doubtful_from < inf:
+            drafts = _steps_among(drafts)  # The cursor stays: memory has yet to get some turns.
+        is_last_look = ending.kind == "closed" or (is_unseen and _steps_among(drafts))
+        if is_last_look and drafter.switches.recording and cursor.path:
+            drafts += self._subagents_steps(drafter, cursor)
+        return drafts
+
+    def _subagents_steps(self, drafter: Drafter, parent: Cursor) -> list[Draft]:
+        """A subagent's hook may have been missed, or have come before its last rows."""
+        adapter, until, drafts = self._memory.adapter, self._memory.until, []
+        for found in adapter.subagents(Path(parent.path)):
+            if time.monotonic() < until:
+                cursor = Cursor(str(found.path), parent.scope, parent.provider, parent.session)
+                ending = Ending("unseen", subagent=found.subagent)
+                drafts += Capture(drafter, adapter.translate, cursor, ending).run(until)
+        return _steps_among(drafts)
+
+    def _latest_cursors(self) -> list[Cursor]:
+        store, provider = self._memory.store, self._memory.provider
+        return store.projections.read(
+            lambda live: cursors.latest(live.db, store.log.node, provider, SWEPT_TRANSCRIPTS),
+            self._memory.until,
+        )
+
+
+def _steps_among(drafts: list[Draft]) -> list[Draft]:
+    return [draft for draft in drafts if isinstance(draft.body, StepRecorded)]
+
+
+def _has_grown(cursor: Cursor) -> bool:
+    return os.path.isfile(cursor.path) and os.path.getsize(cursor.path) != cursor.end

@@ -1,0 +1,170 @@
+"""The recall step of a hook: what the agent is told at each phase of a conversation."""
+
+import os
+import time
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai import git, steering
+from lintai.capture.failures import error_line
+from lintai.capture.live import open_turn
+from lintai.capture.stamps import branch_name
+from lintai.fence import without_blocks
+from lintai.hooks.capturing import UNREAD_HISTORY
+from lintai.hooks.running_hook import RunningHook
+from lintai.recall import actions, briefing
+from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
+from lintai.recall.injector import Injector
+from lintai.rules import briefing as rules_briefing
+from lintai.rules import rulebook, upgrade
+from lintai_projections import contexts
+from lintai_projections.contexts import Context
+from lintai_projections.generation import Generation
+from lintai_projections.segments import Scope
+
+# Far behind, the projections could hold a fact without the later turn that changed it.
+MAX_LAG = 200
+# Claude Code writes the call that starts a subagent up to 150 ms after it fires the hook.
+TASK_SECONDS, TASK_POLL_SECONDS = 0.3, 0.02
+_BRIEFED = ("start", "resume", "compacted", "subagent-start")
+
+
+class Injection(Struct):
+    """All that one hook tells the agent. Any part may be empty."""
+
+    rules: rules_briefing.RulesBlock = rules_briefing.RulesBlock()
+    block: Block | None = None
+    listing: str = ""  # What the conversation was told so far, if a slash command asks for that.
+    is_reset: bool = False  # The client has just emptied the conversation's context.
+
+    @property
+    def items(self) -> list[Item]:
+        return self.block.items if self.block else []
+
+    def text(self) -> str:
+        recalled = self.block.text() if self.block else ""
+        return "\n".join(filter(None, (self.listing, self.rules.text, recalled)))
+
+
+def recall(hook: RunningHook) -> Injection:
+    call, recaller = hook.call, _Recaller(hook)
+    match call.moment:
+        case "resume" if hook.in_replay:  # Each replayed prompt resumes, but the original did not.
+            pass
+        case "start" | "resume" | "compacted":
+            recaller.recall(BRIEFING_BYTES)
+        case "prompt" if command := steering.command_in(call.text):
+            recaller.answer_command(command)
+        case "prompt":
+            recaller.recall(PROMPT_BYTES, call.text)
+        case "file-read" | "command-failed":
+            recaller.recall(ACTION_BYTES, call.text)
+        case "subagent-start":
+            recaller.recall(PROMPT_BYTES, call.text or recaller.subagent_task() or None)
+    return recaller.injection
+
+
+class _Recaller:
+    def __init__(self, hook: RunningHook) -> None:
+        self._hook, self._memory, self._call = hook, hook.memory, hook.call
+        self.injection = Injection(is_reset=hook.call.moment == "compacted")
+
+    def recall(self, budget: int, query: str | None = None) -> None:
+        """Without a query, a briefing."""
+        if not self._hook.drafter.switches.memory:
+            return
+        if self._call.moment in _BRIEFED or self._call.opens or self._call.compacted_at:
+            self._brief_rules()
+        if query != "":
+            self.injection.block = self._memory.read(
+                lambda live, scope: self._compose(live, scope, budget, query), None
+            )
+
+    def answer_command(self, command: str) -> None:
+        """The words of one of our own slash commands recall nothing."""
+        call = self._call
+        if command in steering.LISTING and self._hook.drafter.switches.memory:
+            from lintai.why import listing  # Other hooks need not wait for its imports.
+
+            self.injection.listing = listing(self._memory, call.session)
+        # A client that is briefed with a prompt would otherwise miss its briefing.
+        if call.opens:
+            self.recall(BRIEFING_BYTES)
+
+    def _brief_rules(self) -> None:
+        call, memory = self._call, self._memory
+        if not self._hook.in_replay:
+            upgrade.adopt_old_rules(memory)
+        if not (rules := rulebook.in_force(memory)):
+            return
+        if call.opens or call.moment not in ("start", "compacted"):
+            context = memory.store.projections.read(
+                lambda live: contexts.find(live.db, call.session, call.agent), memory.until
+            )
+            self.injection.is_reset = self._has_missed_compaction(context)
+            if not self.injection.is_reset:
+                is_due = call.moment in _BRIEFED or call.opens
+                rules = [rule for rule in rules if is_due and rule.id not in context.items]
+        self.injection.rules = rules_briefing.compose(
+            rules, memory.project, memory.adapter.instructions
+        )
+
+    def _compose(self, live: Generation, scope: Scope, budget: int, query: str | None) -> Block:
+        call, memory = self._call, self._memory
+        context = contexts.find(live.db, call.session, call.agent)
+        if self.injection.is_reset or self._has_missed_compaction(context):
+            self.injection.is_reset, context = (
+                True,
+                Context(),
+            )  # Nothing of the old context is left.
+        briefs = query is None or self.injection.is_reset or (call.opens and not context.last_hook)
+        block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
+        block.room -= self.injection.rules.bytes_from_recall
+        branch = branch_name(git.head(memory.project).branch, memory.redact)
+        injector = Injector(live.db, scope.number, context, block, branch)
+        if memory.store.projections.lag() > MAX_LAG:
+            return block
+        has_history = call.moment == "resume" or context.has_inherited(UNREAD_HISTORY)
+        if has_history and not os.path.isfile(call.transcript):
+            return block
+        if self.injection.is_reset and not call.opens:
+            briefing.brief_after_compaction(injector, call.session)
+        elif briefs:
+            briefing.brief(injector)
+        if query is None:
+            return block
+        if briefs:  # The prompt is then told what it would be by a hook of its own.
+            block.room, context = budget, replace(context, items=frozenset(injector.known))
+            injector = Injector(live.db, scope.number, context, block, branch)
+        if call.moment == "file-read":
+            actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
+        elif call.moment == "command-failed":
+            actions.about_error(live, injector, memory.redact(error_line(query)))
+        elif not self._is_second_hook(context):
+            from lintai.recall import prompt  # Other hooks need not wait for its imports.
+
+            prompt.recall(live, scope, injector, without_blocks(query), lambda: memory.ranker(live))
+        return block
+
+    def _has_missed_compaction(self, context: Context) -> bool:
+        """Whether the transcript shows one that is later than the context's last reset."""
+        if not (at := self._call.compacted_at):
+            return False
+        return not context.reset or at > self._memory.store.log.read(context.reset - 1, 1)[0].time
+
+    def _is_second_hook(self, context: Context) -> bool:
+        """A slash command fires two hooks for one prompt."""
+        hook, turn = context.last_hook, context.last_turn
+        return bool(turn) and turn == self._hook.turn and hook != self._call.hook
+
+    def subagent_task(self) -> str:
+        """The payload lacks it. Failing the parent's tool call, its prompt is the next best."""
+        cursor = self._hook.cursor() or self._hook.new_cursor()
+        give_up = min(time.monotonic() + TASK_SECONDS, self._memory.until)
+        while True:
+            turn = open_turn(cursor, self._memory.adapter.translate)
+            if (turn and turn.open_tasks()) or time.monotonic() > give_up:
+                break
+            time.sleep(TASK_POLL_SECONDS)
+        return "\n".join(turn.open_tasks() or [turn.prompt.text]) if turn else ""

@@ -1,0 +1,57 @@
+"""What the steps of one hook call share."""
+
+import time
+from typing import Self
+
+from msgspec import Struct
+
+from lintai.agents.hook_call import Call
+from lintai.capture.drafts import Drafter
+from lintai.memory import MemoryService
+from lintai_events.event import Draft, digest
+from lintai_projections import cursors
+from lintai_projections.cursors import Cursor
+
+# The part of the remaining time that a hook waits for a locked log.
+WAIT_SHARE = 0.25
+
+
+class RunningHook(Struct, frozen=True, kw_only=True):
+    call: Call
+    memory: MemoryService
+    drafter: Drafter
+    started: float  # When the hook's process started, on `time.monotonic`.
+    deadline: float  # When the installed hook stops waiting for the answer.
+    in_replay: bool  # A replay recalls, but captures nothing.
+
+    @classmethod
+    def simulated(cls, call: Call, memory: MemoryService, timeout: float) -> Self:
+        """A hook that no client has called, to see what it would recall."""
+        now, drafter = time.monotonic(), memory.drafter()
+        return cls(
+            call=call,
+            memory=memory,
+            drafter=drafter,
+            started=now,
+            deadline=now + timeout,
+            in_replay=True,
+        )
+
+    @property
+    def turn(self) -> str:
+        """A digest of the client's id for this turn, if it has one."""
+        return digest(self.call.turn_id, size=4) if self.call.turn_id else ""
+
+    def cursor(self) -> Cursor | None:
+        """How far this conversation's transcript has been captured, if any hook has seen it."""
+        store, path = self.memory.store, self.call.transcript
+        return store.projections.read(
+            lambda live: cursors.find(live.db, store.log.node, path), self.memory.until
+        )
+
+    def new_cursor(self) -> Cursor:
+        memory = self.memory
+        return Cursor(self.call.transcript, memory.scope, memory.provider, self.call.session)
+
+    def append(self, drafts: list[Draft]) -> None:
+        self.memory.store.log.append(drafts, (self.deadline - time.monotonic()) * WAIT_SHARE)
