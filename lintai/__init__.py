@@ -6,10 +6,16 @@ name is used.
 
 TYPE_CHECKING = False  # Type checkers take the name for true, and `typing` costs a hook 5 ms.
 if TYPE_CHECKING:
-    from lintai.errors import LintaiError, MemoryUnavailable, RequestConflict
+    from lintai.base.errors import LintaiError, MemoryUnavailable, RequestConflict
     from lintai.library.asynchronous import Memory
     from lintai.library.synchronous import SyncMemory
-    from lintai.users.shapes import AddResult, HistoryEntry, Message, SearchResult, SourceDocument
+    from lintai.tenants.schemas import (
+        AddResult,
+        HistoryEntry,
+        Message,
+        SearchResult,
+        SourceDocument,
+    )
 
 __version__ = "0.1.0"
 __all__ = [

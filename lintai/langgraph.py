@@ -7,12 +7,12 @@ from typing import Any
 
 from anyio import to_thread
 
-from lintai.capture.redact import Redactor
-from lintai.capture.structured import storable
-from lintai.errors import LintaiError
+from lintai.base.errors import LintaiError
+from lintai.capture.redaction.json_values import storable
+from lintai.capture.redaction.redactor import Redactor
 from lintai.library.synchronous import Narrowing, SyncMemory
-from lintai.users.filters import FIELDS
-from lintai.users.shapes import MAX_METADATA_BYTES, MAX_PAGE, SourceDocument
+from lintai.tenants.conditions import FIELDS
+from lintai.tenants.schemas import MAX_METADATA_BYTES, MAX_PAGE, SourceDocument
 from lintai_events.event import digest
 
 try:

@@ -12,7 +12,7 @@ import os
 import sys
 import time
 
-from lintai.hook_protocol import (
+from lintai.base.hook_protocol import (
     ANSWER,
     FAULT,
     GREETING,
@@ -23,7 +23,7 @@ from lintai.hook_protocol import (
     Request,
     budget_ms,
 )
-from lintai.locate import is_private, locate, socket_path, store_of
+from lintai.base.locate import is_private, locate, socket_path, store_of
 
 GREETING_SECONDS = 0.05
 MAX_PAYLOAD_BYTES = 32_000_000
@@ -89,9 +89,9 @@ def _answer(arguments: list[str]) -> bytes:
 def _record(store: str, hook: str, fault: str) -> None:
     from pathlib import Path
 
-    from lintai import faults
+    from lintai.store import error_log
 
-    faults.record(Path(store), hook[:40], fault)
+    error_log.record(Path(store), hook[:40], fault)
 
 
 def _ask_server(root: str, request: Request) -> bytes | None:

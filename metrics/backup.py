@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from statistics import median
 
-from lintai.backup.copy import COPY
-from lintai.locate import LOG
+from lintai.base.locate import LOG
+from lintai.store.log_copy import COPY
 from metrics import filler
 from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, bench, print_table
 from metrics.speed import PAUSE_SECONDS, Row, timed

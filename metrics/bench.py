@@ -12,11 +12,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lintai.capture.past import Transcript
-from lintai.memory import MemoryService
-from lintai.project import find_project
-from lintai.store import Store
-from lintai.times import rfc3339
+from lintai.base.project import find_project
+from lintai.base.times import rfc3339
+from lintai.capture.importer import Transcript
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
 from lintai_events.bodies import DocumentAdded
 from metrics.datasets import Message
 

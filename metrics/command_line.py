@@ -9,7 +9,7 @@ from functools import partial
 from statistics import median
 
 from lintai.cli import COMPLETING
-from lintai.cli.table import ENTRIES
+from lintai.cli.command_table import ENTRIES
 from metrics import filler
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 from metrics.speed import timed

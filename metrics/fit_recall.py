@@ -1,4 +1,4 @@
-"""Fits the weights in lintai/recall/gate.py and excerpts.py, and prints them.
+"""Fits the weights in lintai/recall/injection/gate.py and excerpts.py, and prints them.
 
 It also reports the gate on each history when that one is left out of the fit. The prompts of
 coding-queries.json and the held-out changes are never used, so that other benchmarks can check it.
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lintai.recall import excerpts, gate
-from lintai.recall.gate import Evidence
+from lintai.recall import excerpts
+from lintai.recall.injection import gate
+from lintai.recall.injection.gate import Evidence
 from metrics import recall_cases
 from metrics.bench import bench, print_table
 from metrics.histories import holds, measure, rows

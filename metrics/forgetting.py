@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from tempfile import TemporaryFile
 
-from lintai.forgetting import hide, purge, select
-from lintai.transfer.export import export
-from lintai.transfer.restore import restore
+from lintai.memory.forgetting import hide, purge, select
+from lintai.memory.transfer.export import export
+from lintai.memory.transfer.restore import restore
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, digest, event_id
 from metrics import filler

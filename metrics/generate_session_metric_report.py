@@ -31,21 +31,21 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("lintai: This needs Python 3.11 or later.")
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    from lintai.errors import LintaiError
-    from lintai.report import files, terminal, wording
-    from lintai.report.build import build
+    from lintai.base.errors import LintaiError
+    from lintai.evaluation.report import phrases, saving, terminal
+    from lintai.evaluation.report.build import build
 
     given = arguments()
     sys.stdout.reconfigure(encoding="utf-8")
     try:
         judging = (given.scenario, given.validate_in, given.all_batches)
         report = build(given.session, given.compare_session, *judging)
-        files.write(report, given.output, given.html, given.scenario)
+        saving.write(report, given.output, given.html, given.scenario)
         print(terminal.text(report), flush=True)
     except BrokenPipeError:  # That is `| head`, which has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LintaiError, OSError) as error:
-        sys.exit(f"lintai: {wording.one_line(error)}")
+        sys.exit(f"lintai: {phrases.one_line(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lintai.hook_protocol import ANSWER, GREETING
-from lintai.locate import socket_path
+from lintai.base.hook_protocol import ANSWER, GREETING
+from lintai.base.locate import socket_path
 from metrics import filler
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import mean
 
-from lintai.recall.block import PROMPT_BYTES
+from lintai.recall.injection.block import PROMPT_BYTES
 from metrics import datasets
 from metrics.bench import Bench, bench, invented_sessions, load, paired, print_table
 from metrics.plain_bm25 import PlainBm25

@@ -13,13 +13,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 
-from lintai import times
-from lintai.agents import adapter_for
-from lintai.capture.record import make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.transcript import Reader
-from lintai.errors import LintaiError
-from lintai.recall.dates import named_spans
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.capture.record.turn_record import make_record
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients import adapter_for
+from lintai.recall.ranking.dates import named_spans
 from metrics.bench import START, print_table
 from metrics.hostile import DATE_PIECES, TEXT_PIECES
 

@@ -17,10 +17,10 @@ from statistics import median, quantiles
 
 import psycopg
 
-from lintai.store import Store
+from lintai.store.project_store import Store
 from lintai_events.bodies import DocumentAdded
 from lintai_events.event import Draft, digest, event_id
-from lintai_events.postgres.log import PostgresLog
+from lintai_events.postgres.postgres_log import PostgresLog
 from metrics import filler
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 from metrics.cluster import Cluster

@@ -13,12 +13,13 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
+from lintai.base.project import find_project
 from lintai.hooks.handler import handle
-from lintai.project import find_project
-from lintai.recall import excerpts, matches
-from lintai.recall.block import PROMPT_BYTES, Block
-from lintai.recall.gate import Evidence
-from lintai.store import Store
+from lintai.recall import excerpts
+from lintai.recall.injection import matches
+from lintai.recall.injection.block import PROMPT_BYTES, Block
+from lintai.recall.injection.gate import Evidence
+from lintai.store.project_store import Store
 from metrics import changes, datasets
 from metrics.bench import Bench, Session, Turn, invented_sessions, load, paired
 from metrics.histories import holds

@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 
 import lintai
+from lintai.base.times import now, rfc3339
 from lintai.hooks.handler import handle
-from lintai.times import now, rfc3339
 from metrics.bench import Bench, bench, print_table
 
 RESULT_CHARS = 4000

@@ -22,13 +22,13 @@ from itertools import groupby
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from lintai.agents import adapter_for
-from lintai.capture.earlier_secrets import EarlierSecrets
-from lintai.capture.record import make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.secrets.rule import MASK, Span
-from lintai.capture.transcript import Reader
-from lintai.capture.turns import Turn
+from lintai.capture.record.earlier_secrets import EarlierSecrets
+from lintai.capture.record.turn_record import make_record
+from lintai.capture.redaction.pattern import MASK, Span
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.turn import Turn
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients import adapter_for
 from metrics.bench import START, bench, print_table
 
 # The standard library's own parser of patterns, which has no public name.

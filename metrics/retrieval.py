@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from lintai.recall.signals import WEIGHTS
+from lintai.recall.ranking.signals import WEIGHTS
 from metrics import datasets
 from metrics.bench import Bench, bench, paired, print_table
 from metrics.datasets import Corpus, Message

@@ -15,22 +15,22 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from lintai import processes
-from lintai.agents import DEFAULT_PROVIDER, adapter_for
-from lintai.agents.replayer import Stage
+from lintai.base import processes
+from lintai.base.errors import LintaiError
+from lintai.base.locate import STORE
+from lintai.base.project import find_project
+from lintai.base.wording import counted
 from lintai.cli.replay import MAX_REPEAT, TURN_SECONDS
-from lintai.errors import LintaiError
-from lintai.install.commands import script
-from lintai.locate import STORE
-from lintai.project import find_project
-from lintai.replay import staging
-from lintai.replay.run import program_path
-from lintai.report import files, quality, terminal
-from lintai.report.build import all_runs, build
-from lintai.report.figures import Json
-from lintai.report.scenario import Scenario, read_scenario
-from lintai.report.wording import one_line
-from lintai.wording import counted
+from lintai.clients import DEFAULT_PROVIDER, adapter_for
+from lintai.clients.replayer import Stage
+from lintai.clients.wiring.command_lines import script
+from lintai.evaluation.replay import staging
+from lintai.evaluation.replay.single_run import program_path
+from lintai.evaluation.report import quality, saving, terminal
+from lintai.evaluation.report.build import all_runs, build
+from lintai.evaluation.report.figures import Json
+from lintai.evaluation.report.phrases import one_line
+from lintai.evaluation.report.scenario import Scenario, read_scenario
 
 SCENARIOS = Path(__file__).with_name("scenarios")
 REPEAT = 5
@@ -69,7 +69,7 @@ class Play:
             shutil.copytree(baseline.parent, output / "sessions")
         validate_in = self.project if self.scenario.validator else None
         report = build(output / "sessions" / baseline.name, (), path, validate_in)
-        files.write(report, output / "report.json", output / "report.html")
+        saving.write(report, output / "report.json", output / "report.html")
         return report
 
     def set_up(self) -> None:

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from lintai import settings
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base import settings
+from lintai.base.project import find_project
+from lintai.store.project_store import Store
 from tests.support.command_line import CommandLine
 from tests.support.conversation import Conversation
 from tests.support.hooks import run_hook

@@ -6,9 +6,7 @@ from typing import TypedDict
 
 from msgspec import Struct
 
-from lintai.capture.bulk import MAX_INPUT_DEPTH
-from lintai.capture.disclosure import shows_secret_file, without_repeats
-from lintai.capture.drafts import Drafter, session_name
+from lintai.base.text import GAP, byte_size, one_row
 from lintai.capture.entries import (
     Entry,
     Interjection,
@@ -18,15 +16,17 @@ from lintai.capture.entries import (
     ToolResult,
     Usage,
 )
-from lintai.capture.failures import error_lines
-from lintai.capture.own_use import quotes_memory
-from lintai.capture.paths import Paths
-from lintai.capture.record import touches
-from lintai.capture.redact import Redactor
-from lintai.capture.text import GAP, byte_size, one_row
-from lintai.capture.trail import keyed
-from lintai.capture.turns import MAX_TRAIL, Turn
-from lintai.capture.written_text import without_written_text
+from lintai.capture.event_factory import Drafter, session_name
+from lintai.capture.record.disclosure import shows_secret_file, without_repeats
+from lintai.capture.record.paths import Paths
+from lintai.capture.record.turn_record import touches
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.shell.error_lines import error_lines
+from lintai.capture.shell.written_text import without_written_text
+from lintai.capture.truncation import MAX_INPUT_DEPTH
+from lintai.capture.turns.own_use import quotes_memory
+from lintai.capture.turns.step_keys import keyed
+from lintai.capture.turns.turn import MAX_TRAIL, Turn
 from lintai_events import recorded
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import Step, StepRecorded

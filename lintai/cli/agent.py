@@ -11,12 +11,13 @@ from typing import Annotated
 
 import typer
 
-from lintai import faults, relay
-from lintai.agents import DEFAULT_PROVIDER, adapter_for
+from lintai import relay
+from lintai.base.project import find_project
 from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
-from lintai.project import find_project
-from lintai.status import hook_status
-from lintai.troubles import USER_ERRORS
+from lintai.clients import DEFAULT_PROVIDER, adapter_for
+from lintai.memory.error_reporting import USER_ERRORS
+from lintai.memory.status import hook_status
+from lintai.store import error_log
 
 OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]
 # A fault stays in the status line this long, and in `lintai status` for a day.
@@ -44,11 +45,11 @@ def mcp(
     ] = None,
 ) -> None:
     """Serve MCP over stdio, and answer the project's hooks meanwhile. The client starts this."""
-    from lintai.mcp_server import serve
+    from lintai.servers.mcp import serve
 
     env = dict(os.environ)
     if scope is not None:
-        from lintai.settings_writer import parse_value
+        from lintai.store.settings_writer import parse_value
 
         env["LINT_AI_SCOPE"] = parse_value("scope", [scope])
     serve(find_project(project), adapter_for(provider).name, env)
@@ -64,7 +65,7 @@ def statusline(
         folder = adapter_for(provider).status_folder(_client_status())
         memory = open_memory(provider, project or Path(folder if os.path.isdir(folder) else "."))
         line = hook_status(memory, settings_file)["status_line"]
-        recent = faults.recent(memory.store.folder)
+        recent = error_log.recent(memory.store.folder)
         if recent and recent[-1]["time"] > time.time() - FAULT_SECONDS:
             line += " | fault: see `lintai status`"
     except (*USER_ERRORS, OSError):

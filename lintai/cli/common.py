@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from lintai.agents import PROVIDERS
-from lintai.errors import LintaiError
-from lintai.memory import MemoryService
-from lintai.project import find_project
-from lintai.store import Store
-from lintai.times import parse_time
+from lintai.base.errors import LintaiError
+from lintai.base.project import find_project
+from lintai.base.times import parse_time
+from lintai.clients import PROVIDERS
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
 
 HERE = Path()
 ProjectArgument = Annotated[

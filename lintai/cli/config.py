@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
-from lintai import settings, times
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base import file_edits, settings, times
+from lintai.base.errors import LintaiError
+from lintai.base.hook_protocol import budget_ms
+from lintai.base.wording import counted
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, print_table, say, warn
-from lintai.errors import LintaiError
-from lintai.forgetting.retention import overdue
-from lintai.hook_protocol import budget_ms
-from lintai.install import edits
-from lintai.memory import MemoryService
-from lintai.wording import counted
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory.forgetting.retention import overdue
+from lintai.memory.service import MemoryService
 
 HOOK_TIMEOUT, HOOK_TIMEOUT_VARIABLE = "hook-timeout-ms", "LINT_AI_HOOK_TIMEOUT_MS"
 KEYS = (*settings.DEFAULTS, HOOK_TIMEOUT)
@@ -42,7 +41,7 @@ def config(
     as_json: AsJson = False,
 ) -> None:
     """Show or set this project's settings, and where each comes from."""
-    from lintai import settings_writer
+    from lintai.store import settings_writer
 
     key = key and key.replace("_", "-")
     _check(key, value, unset)
@@ -55,7 +54,7 @@ def config(
                 key, parsed, store.project, store.folder, store.node, store.settings_id
             )
         elif (edit := settings_writer.plan(key, parsed)).changes:
-            edits.apply([edit])
+            file_edits.apply([edit])
     here = memory.project.root, memory.store.settings_id
     found = settings.sources(*here, os.environ)
     source = HOOK_TIMEOUT_VARIABLE if os.environ.get(HOOK_TIMEOUT_VARIABLE) else "default"

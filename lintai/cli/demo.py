@@ -8,12 +8,12 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from lintai import git, times
-from lintai.agents.claude.playback import Playback
+from lintai.base import git, times
+from lintai.base.project import find_project
 from lintai.cli.output import say
-from lintai.project import find_project
-from lintai.storage import ONLY_EMBEDDED
-from lintai.store import Store
+from lintai.clients.claude.playback import Playback
+from lintai.store.project_store import Store
+from lintai.store.storage import ONLY_EMBEDDED
 
 # Each is a branch, a prompt, the commands that the agent ran with their output, and its answer.
 EARLIER = (

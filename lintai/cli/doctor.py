@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from lintai import __version__, times
-from lintai.agents import DEFAULT_PROVIDER, adapter_for
+from lintai import __version__
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted
 from lintai.cli.common import (
     CLIENTS,
     HERE,
@@ -18,14 +20,13 @@ from lintai.cli.common import (
     find_memory,
 )
 from lintai.cli.output import paint, print_json, say, wrapped
-from lintai.doctor import examine
-from lintai.doctor.activity import Activity
-from lintai.doctor.exam import Exam, Finding
-from lintai.errors import LintaiError
-from lintai.install.wiring import Options
-from lintai.troubles import USER_ERRORS
-from lintai.views import Json
-from lintai.wording import counted
+from lintai.clients import DEFAULT_PROVIDER, adapter_for
+from lintai.clients.wiring.interface import Options
+from lintai.memory.error_reporting import USER_ERRORS
+from lintai.memory.json_views import Json
+from lintai.setup.doctor import examine
+from lintai.setup.doctor.activity import Activity
+from lintai.setup.doctor.checks import Exam, Finding
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _STATUS_WIDTH, _CHECK_WIDTH = 9, 13

@@ -1,13 +1,13 @@
 """How `lintai install` ends: the import, and what the next conversation will be told."""
 
-from lintai.agents.hook_call import Call
+from lintai.base.wording import counted
+from lintai.cli.importing import describe_import, run_import
 from lintai.cli.output import paint, say, warn
-from lintai.cli.store import describe_import, run_import
+from lintai.clients.hook_call import Call
 from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
-from lintai.install.client import Client
-from lintai.rules import suggestions, upgrade
-from lintai.wording import counted
+from lintai.memory.rules import suggestions, upgrade
+from lintai.setup.client import Client
 from lintai_events.event import event_id
 
 BRIEFING_SECONDS = 60

@@ -9,20 +9,20 @@ from typing import Annotated
 
 import typer
 
-from lintai import times
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted, local_time
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
-from lintai.errors import LintaiError
-from lintai.forgetting import Item, Outcome, Selection, is_pending, select
-from lintai.forgetting import forget as erase
-from lintai.forgetting.echoes import copies_elsewhere, echoes
-from lintai.forgetting.replaced import erase_replaced
-from lintai.forgetting.retention import is_due
-from lintai.forgetting.traces import Traces, find_traces
-from lintai.forgetting.upkeep import catch_up
-from lintai.memory import MemoryService
-from lintai.wording import counted, local_time
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory.forgetting import Item, Outcome, Selection, is_pending, select
+from lintai.memory.forgetting import forget as erase
+from lintai.memory.forgetting.near_duplicates import copies_elsewhere, echoes
+from lintai.memory.forgetting.replaced import erase_replaced
+from lintai.memory.forgetting.retention import is_due
+from lintai.memory.forgetting.traces import Traces, find_traces
+from lintai.memory.maintenance import catch_up
+from lintai.memory.service import MemoryService
 from lintai_projections.errors import Unavailable
 
 MAX_LISTED = 40
@@ -35,7 +35,7 @@ Index = Annotated[
 def open_index(index: Path | None, create: bool = False) -> MemoryService:
     if index is None:
         return open_memory(DEFAULT_PROVIDER)
-    from lintai.users.store import open_store
+    from lintai.tenants.tenant_store import open_store
 
     return MemoryService(open_store(index, create), DEFAULT_PROVIDER, os.environ)
 

@@ -4,14 +4,15 @@ from typing import Annotated
 
 import typer
 
-from lintai import git, views
-from lintai.agents import DEFAULT_PROVIDER
-from lintai.capture.stamps import branch_name
-from lintai.capture.text import printable
+from lintai.base import git
+from lintai.base.errors import LintaiError
+from lintai.base.text import printable
+from lintai.capture.record.stamps import branch_name
 from lintai.cli.common import AsJson, SharedProvider, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import print_json, say
-from lintai.errors import LintaiError
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory import json_views
 from lintai.recall.handoff import handoff as handoff_of
 
 
@@ -39,7 +40,7 @@ def handoff(
             "a PR, a ticket or a commit. `lintai list` shows what there is."
         )
     latest = found.conversations[0]
-    resume = views.resume_command(latest.last)
+    resume = json_views.resume_command(latest.last)
     if not as_json:
         say(found.markdown(resume))
         return

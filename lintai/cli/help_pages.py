@@ -9,8 +9,8 @@ from textwrap import fill
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from lintai.cli import lint_ai_flags
+from lintai.cli.command_table import ENTRIES, GROUPS, Entry
 from lintai.cli.output import paint
-from lintai.cli.table import ENTRIES, GROUPS, Entry
 
 MIN_WIDTH, MAX_WIDTH = 50, 100
 # A longer name has its text on the next row.

@@ -36,9 +36,9 @@ def http(
 ) -> None:
     """Serve memory for many users over HTTP, to any agent framework."""
     os.environ.update(ONE_THREAD)
-    from lintai.http_api.access import access_for
-    from lintai.http_api.server import serve
-    from lintai.users.store import default_index
+    from lintai.servers.http.access import access_for
+    from lintai.servers.http.server import serve
+    from lintai.tenants.tenant_store import default_index
 
     if server_token is None:
         server_token = os.getenv("LINT_AI_SERVER_TOKEN") or os.getenv("SERVER_TOKEN") or None

@@ -7,16 +7,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted
 from lintai.cli import INTERRUPTED
 from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
 from lintai.cli.output import is_terminal, say, warn
 from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
-from lintai.errors import LintaiError
-from lintai.install import changes, environment, joining
-from lintai.install.client import Client
-from lintai.install.wiring import Options
-from lintai.wording import counted
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.clients.wiring.interface import Options
+from lintai.setup import changes, environment
+from lintai.setup import install as joining
+from lintai.setup.client import Client
 
 
 def install(

@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from lintai import views
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base.errors import LintaiError
+from lintai.base.wording import local_time
 from lintai.cli.common import AsJson, AsOf, SharedProvider, moment, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import is_terminal, print_json, print_table, progress_bar, say, warn
 from lintai.cli.results import SHORT_ID, marks, print_conversation, print_memory, print_results
-from lintai.errors import LintaiError
-from lintai.lookup import look_up
-from lintai.memory import MAX_NOTE_BYTES, MIN_ID_PREFIX, MemoryService
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory import json_views
+from lintai.memory.lookup import look_up
+from lintai.memory.service import MAX_NOTE_BYTES, MIN_ID_PREFIX, MemoryService
+from lintai.memory.workspace import answers
 from lintai.recall.filters import NO_FILTERS, parse_filters
-from lintai.storage import unsent_notice
-from lintai.wording import local_time
-from lintai.workspace import answers
+from lintai.store.storage import unsent_notice
 
 MAX_TOP_K = 100
 
@@ -96,8 +96,9 @@ def list_(
     filters = parse_filters(branch, file, session, since, until)
     memory = _opened(provider)
     found = memory.recent(limit, filters)
-    previews: list[views.Json] = [
-        views.preview(each) | {"pinned": each.pinned, "superseded_by": each.superseded_by or None}
+    previews: list[json_views.Json] = [
+        json_views.preview(each)
+        | {"pinned": each.pinned, "superseded_by": each.superseded_by or None}
         for each in found
     ]
     if as_json:
@@ -153,7 +154,7 @@ def remember(
     document = memory.remember(" ".join(text))
     hidden = memory.redact.count
     if as_json:
-        print_json(views.memory(document, memory.project) | {"redactions": hidden})
+        print_json(json_views.memory(document, memory.project) | {"redactions": hidden})
     else:
         say(f"Remembered as {document.id}." + (f" Redacted: {hidden}." if hidden else ""))
     if notice := unsent_notice(memory.store.shared):

@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import typer
 
-from lintai import known_projects
-from lintai.agents import DEFAULT_PROVIDER, PROVIDERS
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted
 from lintai.cli.output import say
-from lintai.errors import LintaiError
-from lintai.install.client import Client
-from lintai.install.wiring import Options
-from lintai.memory import MemoryService
-from lintai.wording import counted
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.clients.wiring.interface import Options
+from lintai.memory.service import MemoryService
+from lintai.setup.client import Client
+from lintai.store import known_projects
 
 
 def clients(memory: MemoryService, options: Options) -> tuple[list[Client], list[Client]]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from shutil import get_terminal_size
 from textwrap import wrap
 
-from lintai.capture.text import printable
+from lintai.base.text import printable
 
 # Outside a terminal, progress is a line this often, so quick work prints none.
 PROGRESS_SECONDS = 3

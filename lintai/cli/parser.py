@@ -10,9 +10,9 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from lintai import __version__
+from lintai.base.errors import LintaiError
 from lintai.cli import help_pages
-from lintai.cli.table import DEFAULT_COMMANDS, ENTRIES, MEANT, words_after
-from lintai.errors import LintaiError
+from lintai.cli.command_table import DEFAULT_COMMANDS, ENTRIES, MEANT, words_after
 
 HELP_FLAGS = ["-h", "--help"]
 

@@ -8,15 +8,15 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lintai.capture.text import one_row
+from lintai.base.errors import LintaiError
+from lintai.base.text import one_row
+from lintai.base.wording import counted
 from lintai.cli.common import AsJson
 from lintai.cli.output import print_json, say, warn
-from lintai.cli.sessions import AnyProvider, SessionArgument, open_session
-from lintai.errors import LintaiError
-from lintai.memory import MemoryService
-from lintai.recordings import library, outline
-from lintai.recordings.library import Session
-from lintai.wording import counted
+from lintai.cli.recordings import AnyProvider, SessionArgument, open_session
+from lintai.evaluation.recordings import recorded_sessions, step_rows
+from lintai.evaluation.recordings.recorded_sessions import Session
+from lintai.memory.service import MemoryService
 from lintai_events.recorded import ReplayEndStep, ReplayTurnStep
 
 TURN_SECONDS, MAX_SECONDS = 900, 86_400
@@ -61,8 +61,8 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Run a recording's prompts through the client again, in a throw-away copy. Spends tokens."""
-    from lintai.processes import catching_signals
-    from lintai.replay.batch import Batch, Options
+    from lintai.base.processes import catching_signals
+    from lintai.evaluation.replay.batch import Batch, Options
 
     arm = ",".join(dict.fromkeys(arms or ()))  # Lint-AI's two flags could both be given.
     if offline and (arm not in ("", "on") or validate or arguments or repeat > 1 or native_memory):
@@ -88,7 +88,7 @@ def replay(
         typer.confirm("Start?", abort=True, err=True)
     with catching_signals() as stop:
         ids = batch.run(stop, _tell)
-    runs = [library.find(memory.store, id, memory.provider) for id in ids]
+    runs = [recorded_sessions.find(memory.store, id, memory.provider) for id in ids]
     _report(runs, as_json)
     if stop.signal or any(run.manifest["replay"]["outcome"] != "finished" for run in runs):
         raise typer.Exit(128 + stop.signal if stop.signal else 1)
@@ -116,9 +116,9 @@ def _report(runs: list[Session], as_json: bool) -> None:
 
 
 def _offline(memory: MemoryService, baseline: Session, revision: str | None, as_json: bool) -> None:
-    from lintai.processes import Stopped, catching_signals
-    from lintai.replay import offline
-    from lintai.replay.script import script_of
+    from lintai.base.processes import Stopped, catching_signals
+    from lintai.evaluation.replay import offline
+    from lintai.evaluation.replay.script import script_of
 
     with catching_signals() as stop:
         try:
@@ -129,5 +129,5 @@ def _offline(memory: MemoryService, baseline: Session, revision: str | None, as_
         print_json(msgspec.to_builtins(told))
         return
     for each in told:
-        say(f"== {_HEADINGS.get(each.moment) or one_row(each.prompt or '', outline.ROW_BYTES)}")
+        say(f"== {_HEADINGS.get(each.moment) or one_row(each.prompt or '', step_rows.ROW_BYTES)}")
         say(f"{each.context or 'Nothing is injected.'}\n")

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base.errors import LintaiError
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, say
-from lintai.cli.sessions import AnyProvider, SessionArgument
-from lintai.errors import LintaiError
-from lintai.recordings import library
-from lintai_projections.archives import MANIFEST
+from lintai.cli.recordings import AnyProvider, SessionArgument
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.evaluation.recordings import recorded_sessions
+from lintai_projections.files.archives import MANIFEST
 
 
 def report(
@@ -39,12 +39,12 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Measure a recording, and compare its replays with memory and without."""
-    from lintai.report import files, terminal
-    from lintai.report.build import build
+    from lintai.evaluation.report import saving, terminal
+    from lintai.evaluation.report.build import build
 
     first, *others = _folders([session, *(compared or ())], provider)
     made = build(first, others, scenario, validate_in, all_batches)
-    files.write(made, output, html, scenario)
+    saving.write(made, output, html, scenario)
     if as_json:
         print_json(made)
     else:
@@ -56,11 +56,11 @@ def _folders(names: list[str], provider: str | None) -> list[Path]:
     folders = {name: Path(name) for name in names if Path(name, MANIFEST).is_file()}
     if ids := [name for name in names if name not in folders]:
         store = open_memory(provider or DEFAULT_PROVIDER).store
-        library.manifests(
+        recorded_sessions.manifests(
             store, provider
         )  # Brings back the files of replays, if they were deleted.
         for name in ids:
-            if not (folder := library.find(store, name, provider).manifest["folder"]):
+            if not (folder := recorded_sessions.find(store, name, provider).manifest["folder"]):
                 raise LintaiError(
                     f"Other files are in the way of the recording {name!r}. "
                     "Move them out of its folder."

@@ -1,9 +1,9 @@
 """Search results, memories and outlines, for a person to read."""
 
+from lintai.base.times import parse_time
+from lintai.base.wording import local_time
 from lintai.cli.output import paint, print_table, say, warn, wrapped
-from lintai.times import parse_time
-from lintai.views import Json
-from lintai.wording import local_time
+from lintai.memory.json_views import Json
 
 SHORT_ID = 8
 EXCERPT_ROWS = 8

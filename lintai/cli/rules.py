@@ -7,20 +7,19 @@ from typing import Annotated
 
 import typer
 
-from lintai import times
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base import file_edits, times
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import is_terminal, paint, print_json, say, warn, wrapped
-from lintai.errors import LintaiError
-from lintai.install import edits
-from lintai.memory import MIN_ID_PREFIX, MemoryService
-from lintai.rules import briefing, rulebook, suggestions, upgrade, writing
-from lintai.rules.announcing import SHORT_ID
-from lintai.rules.instructions import FILES
-from lintai.rules.suggestions import Suggestion
-from lintai.views import Json
-from lintai.wording import counted
-from lintai_projections.rules import Rule
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory.json_views import Json
+from lintai.memory.rules import instructions_block, rulebook, rules_block, suggestions, upgrade
+from lintai.memory.rules.announcing import SHORT_ID
+from lintai.memory.rules.instructions import FILES
+from lintai.memory.rules.suggestions import Suggestion
+from lintai.memory.service import MIN_ID_PREFIX, MemoryService
+from lintai_projections.folds.rules import Rule
 
 # The clients set these in the shell that they give their model.
 AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI")
@@ -120,13 +119,13 @@ def write(
     path = file or next(filter(Path.exists, usual), memory.project.checkout / "AGENTS.md")
     if not (file or path.resolve().is_relative_to(memory.project.checkout)):
         raise LintaiError(f"{path} is a link out of the project. Name the file to write.")
-    edit = writing.plan(path.absolute(), rulebook.of_project(memory).rules)
+    edit = instructions_block.plan(path.absolute(), rulebook.of_project(memory).rules)
     if not edit.changes:
         say(f"{path} needs no change.")
         return
     say(edit.diff())
     if yes or not _can_ask() or typer.confirm("Write this?"):
-        edits.apply([edit])
+        file_edits.apply([edit])
         say(f"Wrote {path}. Review it, and commit it.")
 
 
@@ -215,7 +214,7 @@ def _view(rule: Rule) -> Json:
 
 def _warn_of_size(memory: MemoryService) -> None:
     rules = rulebook.in_force(memory)
-    if warning := briefing.compose(rules, memory.project, FILES).warning:
+    if warning := rules_block.compose(rules, memory.project, FILES).warning:
         warn(warning)
 
 

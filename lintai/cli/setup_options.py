@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from lintai.base.errors import LintaiError
 from lintai.cli.common import CLIENTS
 from lintai.cli.output import is_terminal
-from lintai.errors import LintaiError
-from lintai.install.wiring import Options
+from lintai.clients.wiring.interface import Options
 
 Providers = Annotated[
     list[str] | None,

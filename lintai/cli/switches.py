@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER, PROVIDERS
+from lintai.base.settings import OFF
+from lintai.base.times import parse_time
+from lintai.base.wording import counted, local_time
 from lintai.cli.common import HERE, AsJson, ProjectArgument, Provider, SettingsFile, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import print_json, print_table, say, warn
-from lintai.memory import MemoryService
-from lintai.settings import OFF
-from lintai.status import full_status, hook_status, switch_status
-from lintai.times import parse_time
-from lintai.wording import counted, local_time
-from lintai_projections import cursors
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.memory.service import MemoryService
+from lintai.memory.status import full_status, hook_status, switch_status
+from lintai_projections.folds import cursors
 
 
 def status(

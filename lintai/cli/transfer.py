@@ -13,13 +13,13 @@ from typing import Annotated, BinaryIO, cast
 import msgspec
 import typer
 
+from lintai.base.errors import LintaiError
+from lintai.base.wording import counted
 from lintai.cli.common import AsJson, DryRun
 from lintai.cli.forgetting import MAX_LISTED, Index, finish_pending, open_index
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
-from lintai.errors import LintaiError
-from lintai.forgetting.bodies import opening
-from lintai.memory import MemoryService
-from lintai.wording import counted
+from lintai.memory.forgetting.stored_text import opening
+from lintai.memory.service import MemoryService
 from lintai_events.event import Event
 
 # Some callers leave an empty pipe open, which only time could tell from a slow export.
@@ -43,7 +43,7 @@ def export(
     index: Index = None,
 ) -> None:
     """Write this project's memory as JSON Lines, for another machine or a teammate."""
-    from lintai.transfer.export import export as write
+    from lintai.memory.transfer.export import export as write
 
     memory = open_index(index)
     log = memory.store.log
@@ -77,7 +77,7 @@ def restore(
 
     With no export, bring back a damaged or deleted log from its copy.
     """
-    from lintai.transfer.restore import restore as merge
+    from lintai.memory.transfer.restore import restore as merge
 
     path = None if str(file) == "-" else file
     if not (file or index) and not _is_piped_in():
@@ -140,7 +140,7 @@ def _is_piped_in() -> bool:
 
 
 def _recover(memory: MemoryService, dry_run: bool, as_json: bool) -> None:
-    from lintai.backup.recovery import recover
+    from lintai.memory.transfer.recovery import recover
 
     report = recover(memory.store, dry_run)
     if not dry_run:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER
 from lintai.cli.common import HERE, ProjectArgument, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import is_terminal, progress_bar, warn
+from lintai.clients import DEFAULT_PROVIDER
 
 
 def ui(
@@ -21,8 +21,8 @@ def ui(
     ] = False,
 ) -> None:
     """Browse, search and correct the project's memory, in a local page."""
-    from lintai.ui.server import listen, serve
-    from lintai.ui.site import Site
+    from lintai.servers.ui.server import listen, serve
+    from lintai.servers.ui.site import Site
 
     memory = open_memory(DEFAULT_PROVIDER, project)
     with listen(port) as listener:

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from lintai import known_projects
-from lintai.agents import DEFAULT_PROVIDER, PROVIDERS
+from lintai.base.errors import LintaiError
 from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
 from lintai.cli.output import is_terminal, say
 from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
-from lintai.errors import LintaiError
-from lintai.install.client import Client
-from lintai.install.leaving import Leaving
-from lintai.install.wiring import Options
-from lintai.memory import MemoryService
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.clients.wiring.interface import Options
+from lintai.memory.service import MemoryService
+from lintai.setup.client import Client
+from lintai.setup.uninstall import Leaving
+from lintai.store import known_projects
 from lintai_events.log import LogError
 
 

@@ -7,8 +7,8 @@ import typer
 from typer.core import TyperArgument, TyperOption
 
 from lintai.cli import parser
+from lintai.cli.command_table import words_after
 from lintai.cli.help_pages import choices_of
-from lintai.cli.table import words_after
 
 
 def explain(error: typer.TyperException, arguments: Sequence[str]) -> str:

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from lintai.agents import DEFAULT_PROVIDER
+from lintai.base.errors import LintaiError
 from lintai.cli.common import HERE, AlwaysJson, ConfigFile, ProjectArgument, Provider, open_memory
 from lintai.cli.output import print_json
-from lintai.errors import LintaiError
-from lintai.install.wiring import Options
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.clients.wiring.interface import Options
 
 # By the report's status.
 REMEDIES = {
@@ -35,7 +35,7 @@ def verify_mcp(
 ) -> None:
     """Start the configured MCP server, shake hands, and print the result as JSON. Exits 1 unless
     it is healthy."""
-    from lintai.install.verify import verify
+    from lintai.setup.handshake import verify
 
     memory = open_memory(provider, project)
     options = Options(config_file=config_file)

@@ -6,14 +6,14 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 
-from lintai.capture.drafts import Drafter
-from lintai.capture.live import Capture, Ending, cursor_draft
+from lintai.capture.event_factory import Drafter
+from lintai.capture.live_capture import Capture, Ending, cursor_draft
 from lintai.hooks.running_hook import RunningHook
 from lintai_events.event import Draft
 from lintai_events.log import LogBusy
 from lintai_events.recorded import StepRecorded
-from lintai_projections import cursors
-from lintai_projections.cursors import Cursor
+from lintai_projections.folds import cursors
+from lintai_projections.folds.cursors import Cursor
 
 # How many of the latest conversations a new one checks for turns that their hooks missed.
 SWEPT_TRANSCRIPTS = 50

@@ -11,7 +11,7 @@ import sys
 import time
 from contextlib import suppress
 
-from lintai.hook_protocol import OutOfTime, Request
+from lintai.base.hook_protocol import OutOfTime, Request
 from lintai_projections.heap import ONE_THREAD
 
 # How long a child outlives the deadline if its parent was killed first.
@@ -104,7 +104,7 @@ def _handle(request: Request, answers: int) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     os.environ.update(ONE_THREAD)
     from lintai.hooks.handler import handle
-    from lintai.store import Store
+    from lintai.store.project_store import Store
 
     def send(line: bytes) -> None:
         os.write(answers, line + b"\n")

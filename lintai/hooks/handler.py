@@ -13,23 +13,23 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lintai.agents import adapter_for
-from lintai.agents.adapter import Adapter
-from lintai.agents.hook_call import Call
-from lintai.capture.drafts import session_name
-from lintai.capture.text import printable
-from lintai.errors import LintaiError
-from lintai.forgetting.upkeep import keep_up
-from lintai.hook_protocol import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
+from lintai.base.errors import LintaiError
+from lintai.base.hook_protocol import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
+from lintai.base.project import Project, find_project
+from lintai.base.text import printable
+from lintai.capture.event_factory import session_name
+from lintai.clients import adapter_for
+from lintai.clients.adapter import Adapter
+from lintai.clients.hook_call import Call
 from lintai.hooks import notices
 from lintai.hooks.capturing import ENDING_PHASES, capture
+from lintai.hooks.own_events import own_events
 from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
-from lintai.hooks.steps import own_events
-from lintai.memory import MemoryService
-from lintai.project import Project, find_project
-from lintai.store import Store
-from lintai.troubles import report_fault, reporting_trouble
+from lintai.memory.error_reporting import report_fault, reporting_trouble
+from lintai.memory.maintenance import keep_up
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
 from lintai_events.log import LogBusy
 from lintai_projections.errors import Unavailable
 

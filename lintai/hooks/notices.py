@@ -4,13 +4,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from lintai import faults
-from lintai.agents.hook_call import Call
+from lintai.clients.hook_call import Call
 from lintai.hooks.recalling import Injection
-from lintai.memory import MemoryService
-from lintai.recall.headline import headline
-from lintai.rules import announcing
-from lintai.store import Store
+from lintai.memory.rules import announcing
+from lintai.memory.service import MemoryService
+from lintai.recall.injection.headline import headline
+from lintai.store import error_log
+from lintai.store.project_store import Store
 from lintai_events.event import digest
 
 # At the others a client may drop the message, or show it to a subagent's log.
@@ -23,7 +23,7 @@ def of_failure(store: Store, call: Call, fault: str) -> str | None:
     if call.moment not in _HEARD:
         return None
     with suppress(OSError):
-        name = faults.outside(store.folder, f"{_FAILED}{digest(call.session)}")
+        name = error_log.outside(store.folder, f"{_FAILED}{digest(call.session)}")
         name.parent.mkdir(mode=0o700, exist_ok=True)
         for count in (1, 2):
             with suppress(FileExistsError):
@@ -52,5 +52,5 @@ def of_answer(memory: MemoryService, call: Call, injection: Injection) -> str | 
 def _remove_old(folder: Path) -> None:
     for path in folder.glob(f"*{_FAILED}*"):
         with suppress(FileNotFoundError):
-            if abs(time.time() - path.stat().st_mtime) > faults.RECENT_SECONDS:
+            if abs(time.time() - path.stat().st_mtime) > error_log.RECENT_SECONDS:
                 path.unlink()

@@ -6,22 +6,23 @@ import time
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lintai import git, steering
-from lintai.capture.failures import error_line
-from lintai.capture.live import open_turn
-from lintai.capture.stamps import branch_name
-from lintai.fence import without_blocks
+from lintai.base import git
+from lintai.base.fence import without_blocks
+from lintai.capture.live_capture import open_turn
+from lintai.capture.record.stamps import branch_name
+from lintai.capture.shell.error_lines import error_line
+from lintai.capture.turns import own_commands
 from lintai.hooks.capturing import UNREAD_HISTORY
 from lintai.hooks.running_hook import RunningHook
-from lintai.recall import actions, briefing
-from lintai.recall.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
-from lintai.recall.injector import Injector
-from lintai.rules import briefing as rules_briefing
-from lintai.rules import rulebook, upgrade
-from lintai_projections import contexts
-from lintai_projections.contexts import Context
-from lintai_projections.generation import Generation
-from lintai_projections.segments import Scope
+from lintai.memory.rules import rulebook, upgrade
+from lintai.memory.rules import rules_block as rules_briefing
+from lintai.recall.injection import actions, briefing
+from lintai.recall.injection.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
+from lintai.recall.injection.injector import Injector
+from lintai_projections.folds import contexts
+from lintai_projections.folds.contexts import Context
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
 
 # Far behind, the projections could hold a fact without the later turn that changed it.
 MAX_LAG = 200
@@ -54,7 +55,7 @@ def recall(hook: RunningHook) -> Injection:
             pass
         case "start" | "resume" | "compacted":
             recaller.recall(BRIEFING_BYTES)
-        case "prompt" if command := steering.command_in(call.text):
+        case "prompt" if command := own_commands.command_in(call.text):
             recaller.answer_command(command)
         case "prompt":
             recaller.recall(PROMPT_BYTES, call.text)
@@ -84,8 +85,8 @@ class _Recaller:
     def answer_command(self, command: str) -> None:
         """The words of one of our own slash commands recall nothing."""
         call = self._call
-        if command in steering.LISTING and self._hook.drafter.switches.memory:
-            from lintai.why import listing  # Other hooks need not wait for its imports.
+        if command in own_commands.LISTING and self._hook.drafter.switches.memory:
+            from lintai.memory.why import listing  # Other hooks need not wait for its imports.
 
             self.injection.listing = listing(self._memory, call.session)
         # A client that is briefed with a prompt would otherwise miss its briefing.
@@ -142,7 +143,7 @@ class _Recaller:
         elif call.moment == "command-failed":
             actions.about_error(live, injector, memory.redact(error_line(query)))
         elif not self._is_second_hook(context):
-            from lintai.recall import prompt  # Other hooks need not wait for its imports.
+            from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
 
             prompt.recall(live, scope, injector, without_blocks(query), lambda: memory.ranker(live))
         return block

@@ -5,12 +5,12 @@ from typing import Self
 
 from msgspec import Struct
 
-from lintai.agents.hook_call import Call
-from lintai.capture.drafts import Drafter
-from lintai.memory import MemoryService
+from lintai.capture.event_factory import Drafter
+from lintai.clients.hook_call import Call
+from lintai.memory.service import MemoryService
 from lintai_events.event import Draft, digest
-from lintai_projections import cursors
-from lintai_projections.cursors import Cursor
+from lintai_projections.folds import cursors
+from lintai_projections.folds.cursors import Cursor
 
 # The part of the remaining time that a hook waits for a locked log.
 WAIT_SHARE = 0.25

@@ -16,21 +16,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from lintai.errors import LintaiError
-from lintai.forgetting.upkeep import catch_up
-from lintai.hook_protocol import ANSWER, DECLINED, GREETING
+from lintai.base.errors import LintaiError
+from lintai.base.hook_protocol import ANSWER, DECLINED, GREETING
+from lintai.base.locate import is_private, socket_path
+from lintai.base.project import Project, Tracker
 from lintai.hooks.handler import NotOurs, handle
-from lintai.locate import is_private, socket_path
-from lintai.memory import MemoryService
-from lintai.project import Project, Tracker
-from lintai.storage import find_storage
-from lintai.store import Store
-from lintai.troubles import report_fault
+from lintai.memory.error_reporting import report_fault
+from lintai.memory.maintenance import catch_up
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
+from lintai.store.storage import find_storage
 from lintai_events.bodies import BODY_TYPES
 from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
-    from lintai.hooks.follower import Follower
+    from lintai.hooks.replicator import Follower
 
 # A relay sends its request at once. One that was stopped must not hold up the others.
 RELAY_SECONDS = 0.5
@@ -152,7 +152,7 @@ class Listener:
 
     def _follow(self, env: Mapping[str, str]) -> None:
         if self._follower is None:
-            from lintai.hooks.follower import Follower
+            from lintai.hooks.replicator import Follower
 
             self._follower = Follower(self._store.project, lambda: self._bell.send(b"!"))
         self._follower.wake(env)

@@ -16,7 +16,13 @@ from lintai.library.synchronous import (
     Narrowing,
     SyncMemory,
 )
-from lintai.users.shapes import CONTEXT_CHARS, AddResult, HistoryEntry, SearchResult, SourceDocument
+from lintai.tenants.schemas import (
+    CONTEXT_CHARS,
+    AddResult,
+    HistoryEntry,
+    SearchResult,
+    SourceDocument,
+)
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
 
-from lintai.errors import LintaiError, Refused
-from lintai.users.shapes import (
+from lintai.base.errors import LintaiError, Refused
+from lintai.tenants.schemas import (
     CONTEXT_CHARS,
     AddResult,
     HistoryEntry,
@@ -74,14 +74,14 @@ class SyncMemory:
         if not os.fspath(path):
             raise LintaiError("The path is empty. Name a folder, or a server's URL.")
         if not (isinstance(path, str) and "://" in path):
-            from lintai.library.embedded import Embedded
+            from lintai.library.embedded_backend import Embedded
 
             return cls(Embedded(path, redact), timeout)
         if not path.lower().startswith(("http://", "https://")):
             raise LintaiError("A server's URL starts with http:// or https://.")
         if not redact:
             raise LintaiError("A server redacts unless it was started with --no-redact.")
-        from lintai.library.remote import Remote
+        from lintai.library.http_backend import Remote
 
         return cls(Remote(path, token), timeout)
 

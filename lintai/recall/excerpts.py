@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from math import log
 from typing import NamedTuple
 
-from lintai.recall.order import Placed
 from lintai.recall.quotes import answer_passages, size_of
-from lintai.recall.rank import Ranking
-from lintai_projections import records
-from lintai_projections.records import Passage
+from lintai.recall.ranking.order import Placed
+from lintai.recall.ranking.ranker import Ranking
+from lintai_projections.folds import records
+from lintai_projections.folds.records import Passage
 
 WEIGHTS = {
     "memory": 4.43,  # Its memory's score.

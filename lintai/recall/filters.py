@@ -7,12 +7,12 @@ from typing import Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lintai import times
-from lintai.capture.text import printable
-from lintai.errors import LintaiError
-from lintai_projections.documents import SUMMARY
-from lintai_projections.mentions import FILE
-from lintai_projections.segments import PLACE_BITS
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.base.text import printable
+from lintai_projections.folds.documents import SUMMARY
+from lintai_projections.folds.mentions import FILE
+from lintai_projections.folds.segments import PLACE_BITS
 
 
 class Filters(Struct, frozen=True, kw_only=True):

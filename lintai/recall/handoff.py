@@ -5,13 +5,14 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai import times
-from lintai.recall import commands, progress, work
-from lintai.recall.outline import sessions_starting
+from lintai.base import times
+from lintai.recall import pieces_of_work
+from lintai.recall.conversation_outline import sessions_starting
+from lintai.recall.injection import progress, working_commands
+from lintai.recall.pieces_of_work import Conversation
 from lintai.recall.quotes import Quote, as_text
-from lintai.recall.work import Conversation
-from lintai_projections import segments
-from lintai_projections.mentions import references
+from lintai_projections.folds import segments
+from lintai_projections.folds.mentions import references
 
 CONVERSATIONS = 8
 STATE_BYTES = 3000
@@ -28,7 +29,7 @@ class Handoff(Struct, frozen=True):
     commands: list[Quote]
 
     def title(self) -> str:
-        return work.joined(self.conversations).title()
+        return pieces_of_work.joined(self.conversations).title()
 
     def markdown(self, resume: str | None) -> str:
         latest, oldest_first = self.conversations[0], self.conversations[::-1]
@@ -66,32 +67,36 @@ def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
     turns = [
         turn
         for own in found[::-1]
-        for turn in work.last_turns(db, segments.segment_of(own.last.slot))
-        if turn.stamp.branch in (own.branch, *work.TRUNKS) and turn.at <= own.last.at
+        for turn in pieces_of_work.last_turns(db, segments.segment_of(own.last.slot))
+        if turn.stamp.branch in (own.branch, *pieces_of_work.TRUNKS) and turn.at <= own.last.at
     ]
     left = progress.left_to_do(latest)
     state = progress.last_words(latest, STATE_BYTES, lambda _: False)
     # A short answer may say both where the work stands and what is left.
     state = [quote for quote in state if quote.label or quote.text not in as_text(left)]
     asked = progress.users_words(turns, WORDS_BYTES)
-    return Handoff(found, asked, state, left, commands.that_worked(turns, COMMANDS))
+    return Handoff(found, asked, state, left, working_commands.that_worked(turns, COMMANDS))
 
 
 def _conversations(db: Connection, scope: int, target: str) -> list[Conversation]:
-    if on_branch := list(islice(work.latest(db, scope, target or None), CONVERSATIONS)):
-        return work.pieces(on_branch)[0]  # A trunk has many pieces of work.
+    if on_branch := list(islice(pieces_of_work.latest(db, scope, target or None), CONVERSATIONS)):
+        return pieces_of_work.pieces(on_branch)[0]  # A trunk has many pieces of work.
     sessions = sessions_starting(db, scope, target) if len(target) >= MIN_SESSION_PREFIX else []
     segment = segments.of_session(db, scope, sessions[0]) if len(sessions) == 1 else None
     if segment:
-        branches = dict.fromkeys(turn.stamp.branch for turn in work.last_turns(db, segment)[::-1])
-        return list(filter(None, (work.load(db, segment, branch) for branch in branches)))
+        branches = dict.fromkeys(
+            turn.stamp.branch for turn in pieces_of_work.last_turns(db, segment)[::-1]
+        )
+        return list(filter(None, (pieces_of_work.load(db, segment, branch) for branch in branches)))
     names = (
         [f"#{target.lstrip('#')}"]
         if target.lstrip("#").isdigit()
         else references(f"{target} {target.upper()}")
     )
     return [
-        own for name in names[:1] for own in islice(work.behind(db, scope, name), CONVERSATIONS)
+        own
+        for name in names[:1]
+        for own in islice(pieces_of_work.behind(db, scope, name), CONVERSATIONS)
     ]
 
 

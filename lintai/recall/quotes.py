@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from lintai.capture.text import byte_size, one_row
+from lintai.base.text import byte_size, one_row
 from lintai.recall.term_weights import has_subject
-from lintai_projections import records
-from lintai_projections.documents import Document
-from lintai_projections.records import Passage
+from lintai_projections.folds import records
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.records import Passage
 
 GAP = "…"
 # Of a request that is shown only to say what an answer is about.

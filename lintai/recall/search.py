@@ -6,15 +6,15 @@ from math import exp
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lintai.capture.text import byte_size
-from lintai.recall import excerpts, work
-from lintai.recall.order import SPARE_HITS, Placed, newest_statement_first, standing
+from lintai.base.text import byte_size
+from lintai.recall import excerpts, pieces_of_work
 from lintai.recall.quotes import as_text, request_of, with_request
-from lintai.recall.rank import Ranker, rank
-from lintai_projections.curation import successor
-from lintai_projections.documents import Document
-from lintai_projections.generation import Generation
-from lintai_projections.segments import Scope
+from lintai.recall.ranking.order import SPARE_HITS, Placed, newest_statement_first, standing
+from lintai.recall.ranking.ranker import Ranker, rank
+from lintai_projections.folds.curation import successor
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
 
 # The passages of so many memories compete for the results' places.
 CONSIDERED = 20
@@ -51,7 +51,10 @@ def search(
     )
     scored = excerpts.best_first(ranking, list(islice(wanted, max(limit, CONSIDERED))))
     found = newest_statement_first(ranking, _by_best_passage(scored))[:limit]
-    abouts = [work.describe(p.document, work.conversation_of(db, p.document)) for p in found]
+    abouts = [
+        pieces_of_work.describe(p.document, pieces_of_work.conversation_of(db, p.document))
+        for p in found
+    ]
     slots = [placed.document.slot for placed in found]
     scored = [each for each in scored if each.placed.document.slot in slots]
     if budget is None:

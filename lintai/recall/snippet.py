@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from lintai_projections.text.terms import terms
+from lintai_projections.language.terms import terms
 
 ELLIPSIS = "…"
 # A run without spaces is looked at in pieces.

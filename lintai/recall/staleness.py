@@ -2,9 +2,9 @@
 
 import re
 
-from lintai.capture.stamps import content_hash
-from lintai.project import Project
-from lintai_projections.documents import Document
+from lintai.base.project import Project
+from lintai.capture.record.stamps import content_hash
+from lintai_projections.folds.documents import Document
 
 MAX_NAMED_PATHS = 16
 _PATH = re.compile(r"(?<![\w./-])[\w.-]{0,100}+(?:/[\w.-]{1,100}+){0,20}")

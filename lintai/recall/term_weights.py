@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from lintai_projections.text.terms import terms
+from lintai_projections.language.terms import terms
 
 # They steer the conversation, and name nothing.
 _STEERING = """

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from lintai.fence import TAG
+from lintai.base.fence import TAG
 from tests.support.command_line import put, snapshot
 from tests.support.gemini import now
 from tests.support.hooks import run_hook

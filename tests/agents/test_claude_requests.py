@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from lintai.agents.claude.transcript import translate
 from lintai.capture.entries import Prompt
-from lintai.capture.transcript import Reader
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients.claude.transcript import translate
 from tests.capture.made_up import token
 from tests.support.conversation import Conversation
 from tests.support.requests import requests_in

@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from lintai.agents.codex import trust
 from lintai.cli.lint_ai_flags import translate
-from lintai.install import hook_entries
-from lintai.install.json_file import JsonFile
+from lintai.clients.codex import trust
+from lintai.clients.config_files.json_file import JsonFile
+from lintai.clients.wiring import hook_entries
 from tests.support.command_line import put, snapshot
 from tests.support.machine import SCRIPTS
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai.agents.codex import CODEX
+from lintai.clients.codex import CODEX
 from tests.support.hooks import run_hook
 from tests.support.requests import requests_in, stored_requests
 from tests.support.rollout import Rollout

@@ -9,12 +9,12 @@ import tracemalloc
 
 import pytest
 
-from lintai.agents.codex import CODEX
+from lintai.base.fence import TAG
 from lintai.capture.entries import ToolResult, Usage
-from lintai.capture.live import open_turn
-from lintai.capture.transcript import Reader
-from lintai.fence import TAG
-from lintai_projections.cursors import Cursor
+from lintai.capture.live_capture import open_turn
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients.codex import CODEX
+from lintai_projections.folds.cursors import Cursor
 from tests.support.command_line import put
 from tests.support.rollout import SHAPES, Rollout
 from tests.support.stores import captured, opened

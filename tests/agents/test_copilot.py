@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lintai.agents.copilot import events, hooks
-from lintai.agents.copilot.transcript import translate
-from lintai.fence import TAG
-from lintai.install import managed
+from lintai.base.fence import TAG
+from lintai.clients.copilot import events, hooks
+from lintai.clients.copilot.transcript import translate
+from lintai.clients.wiring import managed_settings
 from tests.support.command_line import CommandLine, put, snapshot
 from tests.support.copilot import HEADLESS, INTERACTIVE, Session
 from tests.support.hooks import run_hook
@@ -293,7 +293,7 @@ def test_after_cd_each_project_keeps_only_its_own_turns(bare, cli, chat):
 
 def test_a_store_that_the_last_release_began_switched_off_stays_off(bare, cli, monkeypatch):
     with monkeypatch.context() as released:
-        released.setattr("lintai.memory.PROVIDERS", ("claude", "codex", "gemini", "agy"))
+        released.setattr("lintai.memory.service.PROVIDERS", ("claude", "codex", "gemini", "agy"))
         cli("record", "start")
     Session(bare).turn("Keep this out.")
     cli("enable", "--provider", "copilot")
@@ -303,8 +303,8 @@ def test_a_store_that_the_last_release_began_switched_off_stays_off(bare, cli, m
 
 
 def test_status_is_not_on_where_only_managed_hooks_may_run(cli, chat, monkeypatch, tmp_path):
-    monkeypatch.setattr(managed, "ROOT", tmp_path)
-    file = managed.folder("github-copilot", "GitHubCopilot") / "managed-settings.json"
+    monkeypatch.setattr(managed_settings, "ROOT", tmp_path)
+    file = managed_settings.folder("github-copilot", "GitHubCopilot") / "managed-settings.json"
     for is_locked in (False, True):
         put(file, {"allowManagedHooksOnly": is_locked})
         status = json.dumps(cli.json("status", "--provider", "copilot"))

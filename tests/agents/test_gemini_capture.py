@@ -7,10 +7,10 @@ from math import inf
 
 import pytest
 
-from lintai.agents.gemini import GEMINI
-from lintai.capture.transcript import Reader
-from lintai.fence import TAG
-from lintai_projections import documents
+from lintai.base.fence import TAG
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients.gemini import GEMINI
+from lintai_projections.folds import documents
 from tests.support.command_line import put
 from tests.support.gemini import Chat, as_context, call, now
 from tests.support.stores import captured, opened, turn_draft

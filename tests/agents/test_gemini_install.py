@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from lintai.agents.gemini.wiring import settings as read
 from lintai.cli.lint_ai_flags import translate
-from lintai.doctor import clients
+from lintai.clients.gemini.wiring import settings as read
+from lintai.setup.doctor import client_checks
 from tests.support.command_line import put, snapshot
 
 GEMINI = ("--provider", "gemini")
@@ -167,7 +167,7 @@ def test_verify_starts_our_server_and_never_a_repositorys(cli, bare):
 def test_a_timeout_that_was_meant_as_seconds_is_named_by_doctor_and_mended(
     cli, settings, monkeypatch
 ):
-    monkeypatch.setattr(clients, "CHECKS", clients.CHECKS[:1])
+    monkeypatch.setattr(client_checks, "CHECKS", client_checks.CHECKS[:1])
     cli("install", *GEMINI)
     put(settings, re.sub(r'"timeout": \d+', '"timeout": 30', settings.read_text(), count=1))
     done = cli.run("doctor")

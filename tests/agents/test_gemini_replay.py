@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from lintai.agents.gemini.replay import GeminiReplayer
-from lintai.agents.replayer import Stage
-from lintai.project import find_project
+from lintai.base.project import find_project
+from lintai.clients.gemini.replay import GeminiReplayer
+from lintai.clients.replayer import Stage
 from tests.support.command_line import put
 
 SESSION = "9d2e4b16-7a3c-4f08-b5d1-6c0e8a7f3b24"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai.agents import adapter_for
+from lintai.clients import adapter_for
 from tests.agents import test_agy as agy
 from tests.support.command_line import put
 from tests.support.gemini import Chat, call

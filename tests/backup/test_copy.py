@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from lintai.backup import copy as module
-from lintai.forgetting import is_pending
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base.project import find_project
+from lintai.memory.forgetting import is_pending
+from lintai.store import log_copy as module
+from lintai.store.project_store import Store
 from lintai_events.log import LogUnwritable
 from lintai_projections.lock import locked
 from tests.support.copies import copy_of, rows
@@ -86,10 +86,10 @@ def test_a_long_log_is_copied_in_slices_with_what_was_erased_between_them(bare, 
 @pytest.mark.parametrize(
     ("point", "call"),
     [
-        ("lintai_events.sqlite_copy.extend", 1),
-        ("lintai_events.sqlite_erasure.erase", 2),
-        ("lintai.backup.copy.Copy.erase", 1),
-        ("lintai_events.sqlite.SqliteLog.compact", 2),
+        ("lintai_events.sqlite.copying.extend", 1),
+        ("lintai_events.sqlite.body_erasure.erase", 2),
+        ("lintai.store.log_copy.Copy.erase", 1),
+        ("lintai_events.sqlite.sqlite_log.SqliteLog.compact", 2),
     ],
 )
 def test_a_forget_that_is_killed_on_its_way_to_the_copy_is_finished(bare, cli, point, call):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lintai.locate import holds_log
+from lintai.base.locate import holds_log
 from tests.support.conversation import Conversation
 from tests.support.copies import copy_of, rows
 from tests.support.machine import Machine
@@ -85,13 +85,16 @@ def test_a_hook_moves_it_and_answers(old):
     ("point", "call"),
     [
         ("os.fsync", 1),  # The new log is a draft.
-        ("lintai.backup.recovery.delete", 2),  # It is in place, and the old one is not sealed.
-        ("lintai.backup.moving._clear", 1),
-        ("lintai_projections.readable.remove_all", 1),
+        (
+            "lintai.memory.transfer.recovery.delete",
+            2,
+        ),  # It is in place, and the old one is not sealed.
+        ("lintai.store.relocation._clear", 1),
+        ("lintai_projections.files.file_views.remove_all", 1),
         ("os.replace", 2),  # The empty log is a draft.
-        ("lintai.backup.moving.merge", 1),
-        ("lintai.backup.moving.delete", 7),
-        ("lintai_events.sqlite_copy.extend", 1),
+        ("lintai.store.relocation.merge", 1),
+        ("lintai.store.relocation.delete", 7),
+        ("lintai_events.sqlite.copying.extend", 1),
     ],
 )
 def test_a_move_that_is_killed_is_finished_by_the_next_command(old, cli, point, call):
@@ -105,7 +108,7 @@ def test_an_old_server_loses_no_write_and_answers_no_hook(old, cli, released):
     server = released.server(old)
     try:
         assert is_acknowledged(server, "Invoices go out monthly.")
-        point = "lintai.backup.recovery.delete"
+        point = "lintai.memory.transfer.recovery.delete"
         assert old.run(sys.executable, "-c", KILLED, point, 2, check=False).returncode == 9
         assert is_acknowledged(server, "Refunds take a week.")
 

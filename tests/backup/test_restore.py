@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from lintai_events.ledger import Ledger
+from lintai_events.shared.outbox import Ledger
 from tests.support.copies import copy_of, notice, rows
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import DECISION, QUESTION, captured, fill, holders, opened, turn_draft

@@ -6,10 +6,10 @@ import random
 import pytest
 from msgspec.structs import astuple
 
-from lintai.agents import adapter_for
-from lintai.capture.record import make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.transcript import Reader
+from lintai.capture.record.turn_record import make_record
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients import adapter_for
 from tests.agents.test_agy import Conversation as AgyConversation
 from tests.capture.made_up import HEX, chars
 from tests.support.conversation import Conversation

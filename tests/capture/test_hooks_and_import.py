@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from lintai.hooks import handler
-from lintai.transfer.soundness import MAX_BODY_BYTES
+from lintai.memory.transfer.validation import MAX_BODY_BYTES
 from tests.capture.made_up import HEX, chars, key_rows, leaks, pem, token
 from tests.support.conversation import Conversation
 from tests.support.recordings import Talk

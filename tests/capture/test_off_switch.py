@@ -8,16 +8,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from lintai.agents.claude.transcript import translate
-from lintai.capture.drafts import Drafter
-from lintai.capture.live import Capture, Ending
-from lintai.capture.past import Importer, Transcript
-from lintai.capture.redact import Redactor
-from lintai.project import find_project
+from lintai.base.project import find_project
+from lintai.capture.event_factory import Drafter
+from lintai.capture.importer import Importer, Transcript
+from lintai.capture.live_capture import Capture, Ending
+from lintai.capture.redaction.redactor import Redactor
+from lintai.clients.claude.transcript import translate
 from lintai_events.bodies import HookRan, MemoryDisabled, MemoryEnabled
 from lintai_events.event import Draft, event_id
-from lintai_events.sqlite import SqliteLog
-from lintai_projections import cursors, switches
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.folds import cursors, switches
 from tests.support.conversation import Conversation
 
 TIMESTAMPS = {"true": None, "past": "2020-01-01T00:00:00Z", "absent": " "}

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from lintai.capture.redact import Redactor
+from lintai.capture.redaction.redactor import Redactor
 from tests.capture.made_up import HEX, armour, chars, token
 
 CODE = r"""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.project import find_project
+from lintai.base.project import find_project
 from tests.support.conversation import Conversation
 from tests.support.records import Doing
 from tests.support.stores import DECISION, QUESTION

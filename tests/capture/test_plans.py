@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.capture.request import PLAN_BYTES, title_of
+from lintai.capture.record.request import PLAN_BYTES, title_of
 from tests.capture.made_up import token
 
 STEPS = "\n".join(f"{n}. Update part_{n}.py, and adjust its tests to match." for n in range(200))

@@ -5,8 +5,8 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from lintai.capture.markdown import OMISSION, cut
-from lintai.capture.record import RESULT_BYTES
+from lintai.capture.record.turn_record import RESULT_BYTES
+from lintai.capture.turns.markdown_cuts import OMISSION, cut
 from tests.support.records import Doing
 
 FINDING = "The total is short because int() truncates the discounted float before rounding."

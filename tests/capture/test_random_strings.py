@@ -5,11 +5,11 @@ from base64 import b64encode
 
 import pytest
 
-from lintai.agent_memory.episodes import ingest
-from lintai.capture.redact import Redactor
-from lintai.forgetting import select
-from lintai.memory import MemoryService
-from lintai.scopes import resolve_scope
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.scopes import resolve_scope
+from lintai.memory.agent.episodes import ingest
+from lintai.memory.forgetting import select
+from lintai.memory.service import MemoryService
 from tests.capture.made_up import ALNUM, HEX, chars, leaks, token
 from tests.support.recordings import Talk
 from tests.support.stores import holders, opened

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from lintai import fence
-from lintai.capture.redact import MARGIN_CHARS, Redactor
-from lintai.capture.text import byte_size, head_and_tail, printable
+from lintai.base import fence
+from lintai.base.text import byte_size, head_and_tail, printable
+from lintai.capture.redaction.redactor import MARGIN_CHARS, Redactor
 from metrics.hostile import TEXT_PIECES
 from tests.capture.made_up import key_rows, leaks, pem, token
 

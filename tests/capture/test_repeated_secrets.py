@@ -2,8 +2,8 @@
 
 import pytest
 
-from lintai.capture.redact import Redactor
-from lintai.capture.secrets import answers
+from lintai.capture.redaction import asked_secrets
+from lintai.capture.redaction.redactor import Redactor
 from tests.capture.made_up import token
 from tests.support.command_line import CommandLine
 from tests.support.recordings import Archive, Talk
@@ -125,7 +125,7 @@ def test_the_reply_to_a_question_for_a_secret_is_hidden(machine, cli, chat, with
     ],
 )
 def test_only_what_may_be_the_secret_is_taken_from_the_reply(said, reply, hidden):
-    assert answers.in_next_prompt(answers.question_in(said), reply) == hidden
+    assert asked_secrets.in_next_prompt(asked_secrets.question_in(said), reply) == hidden
 
 
 def test_an_answer_to_a_question_tool_is_hidden(machine, chat):

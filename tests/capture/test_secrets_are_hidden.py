@@ -5,10 +5,10 @@ import uuid
 
 import pytest
 
-from lintai.capture.redact import Redactor
-from lintai.capture.secrets.contexts import CONTEXTS
-from lintai.capture.secrets.positions import CALLS, COMMANDS
-from lintai.capture.secrets.vendors import VENDOR_TOKENS
+from lintai.capture.redaction.labelled import CONTEXTS
+from lintai.capture.redaction.positions import CALLS, COMMANDS
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.redaction.vendors import VENDOR_TOKENS
 from tests.capture.made_up import HEX, armour, chars, key_rows, leaks, pem, token
 
 PREFIXES = """

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lintai.capture.speakers import split_prompt
+from lintai.capture.turns.prompt_parts import split_prompt
 
 REVIEW = (
     "The `load_cart()` helper reads cart_id from the session, but `save_cart()` takes it from the "
@@ -68,5 +68,5 @@ def test_feedback_on_a_handed_over_plan_is_typed():
 
 
 def test_it_imports_no_library():
-    code = "import sys, lintai.capture.speakers; sys.exit('msgspec' in sys.modules)"
+    code = "import sys, lintai.capture.turns.prompt_parts; sys.exit('msgspec' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

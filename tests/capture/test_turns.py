@@ -6,12 +6,12 @@ from pathlib import PurePath
 import msgspec
 import pytest
 
-from lintai import fence
-from lintai.agents.claude.transcript import translate
-from lintai.capture.failures import error_line
-from lintai.capture.record import RESULT_BYTES, WITHHELD, make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.transcript import Reader
+from lintai.base import fence
+from lintai.capture.record.turn_record import RESULT_BYTES, WITHHELD, make_record
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.shell.error_lines import error_line
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients.claude.transcript import translate
 from tests.capture.made_up import key_rows, pem
 from tests.support.conversation import Conversation
 

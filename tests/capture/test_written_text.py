@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.capture.written_text import without_written_text
+from lintai.capture.shell.written_text import without_written_text
 from tests.support.recordings import Archive, Talk
 from tests.support.stores import holders
 

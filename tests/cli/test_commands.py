@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from lintai import times
+from lintai.base import times
 from lintai.cli import output
 from tests.cli.terminal import shown
 from tests.support.command_line import put, snapshot

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from lintai.cli import parser
+from lintai.cli.command_table import ENTRIES
 from lintai.cli.config import KEYS
-from lintai.cli.table import ENTRIES
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -9,10 +9,10 @@ import pytest
 from rich.cells import cell_len
 from typer.core import TyperOption
 
-from lintai import times
+from lintai.base import times
+from lintai.base.wording import ago
 from lintai.cli import parser
-from lintai.cli.table import ENTRIES
-from lintai.wording import ago
+from lintai.cli.command_table import ENTRIES
 from tests.cli.terminal import shown, terminal
 from tests.support.conversation import Conversation
 

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from lintai.fence import CLOSE, OPEN, TAG
+from lintai.base.fence import CLOSE, OPEN, TAG
 from lintai_events.bodies import Stamp
 from tests.clients import claude
 from tests.support.server import eventually, processes_of, runtime_files

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from lintai.fence import TAG
+from lintai.base.fence import TAG
 from tests.clients import claude, isolated
 from tests.support.command_line import put, snapshot
 from tests.support.recordings import Archive

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai.mcp_server.memory_tools import MEMORY_TOOLS
+from lintai.servers.mcp.memory_tools import MEMORY_TOOLS
 from tests.clients import claude
 from tests.support.stores import recorded_faults
 

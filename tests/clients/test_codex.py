@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lintai.fence import CLOSE, OPEN, TAG
+from lintai.base.fence import CLOSE, OPEN, TAG
 from lintai_events.bodies import Stamp
 from tests.clients import claude, codex, isolated
 from tests.support.command_line import put, snapshot

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from lintai.fence import OPEN
+from lintai.base.fence import OPEN
 from tests.clients import claude, copilot
 from tests.support.recordings import Archive
 from tests.support.server import eventually, processes_of

@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 
 from lintai import Message, SourceDocument, SyncMemory
-from lintai_events import migrations
 from lintai_events.postgres import schema
+from lintai_events.sqlite import migrations
 from metrics.cluster import Cluster
 from tests.support.conversation import Conversation
 from tests.support.machine import Machine

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lintai_events.postgres.log import PostgresLog
+from lintai_events.postgres.postgres_log import PostgresLog
 from lintai_events.postgres.schema import FORMAT
 from tests.compatibility.contents import assert_remembers, assert_remembers_users
 from tests.compatibility.make_fixture import REMOTE, UNSENT

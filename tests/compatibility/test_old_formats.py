@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from lintai_events.migrations import FORMAT
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.migrations import FORMAT
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.compatibility.contents import as_far_as, assert_remembers, assert_remembers_users
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import lintai
 import lintai.langgraph
-from lintai import settings
-from lintai.agents import PROVIDERS
+from lintai.base import settings
 from lintai.cli import lint_ai_flags, parser
+from lintai.cli.command_table import ENTRIES
 from lintai.cli.config import KEYS
-from lintai.cli.table import ENTRIES
-from lintai.http_api.openapi import document
+from lintai.clients import PROVIDERS
+from lintai.servers.http.openapi import document
 from tests.support.recordings import Talk
 from tests.support.server import Server
 from tests.support.stores import DECISION, QUESTION
@@ -29,7 +29,7 @@ def command_line():
     yield from (f"setting {key}" for key in KEYS)
     yield from (f"variable {name}" for name in settings.VARIABLES.values())
     for provider in PROVIDERS:  # Users' settings keep calling the hooks that were installed once.
-        hooks = import_module(f"lintai.agents.{provider}.hooks").MOMENTS
+        hooks = import_module(f"lintai.clients.{provider}.hooks").MOMENTS
         yield from (f"hook {provider} {name}" for name in hooks)
     yield from (f"lint-ai {flag}" for flag in (*lint_ai_flags.COMMANDS, *lint_ai_flags.OPTIONS))
     for name in ("", *ENTRIES):

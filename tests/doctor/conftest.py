@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from lintai.doctor import clients
+from lintai.setup.doctor import client_checks
 
 
 class Doctor:
@@ -44,7 +44,7 @@ def only(monkeypatch):
     """Leaves out a client's other checks: those that start processes take seconds."""
 
     def keep(*names):
-        kept = [check for check in clients.CHECKS if check.__name__.lstrip("_") in names]
-        monkeypatch.setattr(clients, "CHECKS", kept)
+        kept = [check for check in client_checks.CHECKS if check.__name__.lstrip("_") in names]
+        monkeypatch.setattr(client_checks, "CHECKS", kept)
 
     return keep

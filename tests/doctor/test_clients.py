@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from lintai.agents import PROVIDERS
-from lintai.agents.codex import trust
-from lintai.install import hook_entries
-from lintai.install.json_file import JsonFile
+from lintai.clients import PROVIDERS
+from lintai.clients.codex import trust
+from lintai.clients.config_files.json_file import JsonFile
+from lintai.clients.wiring import hook_entries
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
 from tests.support.machine import SCRIPTS

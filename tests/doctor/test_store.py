@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from lintai import faults
-from lintai.doctor import store as checks
-from lintai.locate import socket_path
-from lintai_projections import runner
+from lintai.base.locate import socket_path
+from lintai.setup.doctor import store_checks as checks
+from lintai.store import error_log
 from lintai_projections.lock import locked
+from lintai_projections.runtime import runner
 from tests.support.command_line import put
 from tests.support.stores import opened, turn_draft
 
@@ -110,7 +110,7 @@ def test_faults_are_shown_and_are_a_problem_while_no_hook_gets_through(bare, doc
     bare.run("lintai-hook", "claude", "stop", stdin="not json")
     assert doctor() == [] and "not a JSON object" in doctor.notes()
     for _ in range(2):
-        faults.record(bare.store, "stop", "Timed out at 2000 ms.")
+        error_log.record(bare.store, "stop", "Timed out at 2000 ms.")
     assert "last 3 faults" in doctor()[0]["message"] and "2 times: Timed out" in doctor.notes()
     bare.hook("notification", {})
     assert doctor() == []

@@ -3,10 +3,10 @@
 import json
 from contextlib import closing
 
-from lintai import times
+from lintai.base import times
 from lintai_events.bodies import MemoryDisabled, MemoryEnabled
 from lintai_events.event import Draft, event_id
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.server import Server, eventually, traced_hook
 from tests.support.stores import DECISION, captured
 

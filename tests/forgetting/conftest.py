@@ -1,6 +1,6 @@
 import pytest
 
-from lintai.memory import MemoryService
+from lintai.memory.service import MemoryService
 from tests.support.stores import opened
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from lintai.capture.entries import ToolCall
-from lintai.capture.own_use import asks_to_forget, forgets, quotes_memory
+from lintai.capture.turns.own_use import asks_to_forget, forgets, quotes_memory
 from tests.agents import test_agy as agy
 from tests.support import gemini
 from tests.support.recordings import Archive, Talk

@@ -2,16 +2,16 @@
 
 import pytest
 
-from lintai import faults
-from lintai.errors import LintaiError
-from lintai.forgetting import forget, hide, is_pending, purge, select
+from lintai.base.errors import LintaiError
+from lintai.memory.forgetting import forget, hide, is_pending, purge, select
+from lintai.store import error_log
 from lintai_events.bodies import DocumentAdded, ScratchpadWritten, Stamp, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.recorded import InjectionStep, PromptStep, StepRecorded, ToolCallStep
-from lintai_projections.check import check
 from lintai_projections.errors import Unavailable
-from lintai_projections.text.terms import term_id, terms
+from lintai_projections.language.terms import term_id, terms
+from lintai_projections.runtime.check import check
 from tests.support.stores import fill, holders, opened, turn_draft, write_lock
 
 WORD = "zanzibar"
@@ -35,7 +35,7 @@ def test_a_hidden_turn_leaves_reads_at_once_and_all_files_with_the_purge(memory)
     store.log.append([turn_draft(SECRET), turn_draft("Rename the merger's widget.")])
     memory.settle(vectors=True)
     assert WORD in memory.get(digest("summary", "claude", "earlier")).content
-    faults.record(store.folder, "stop", f"No such file: {WORD}.md")
+    error_log.record(store.folder, "stop", f"No such file: {WORD}.md")
     (store.folder / "claude-memory/.lintai-draft.md").write_bytes(
         (store.folder / "claude-memory/session-earlier.md").read_bytes()
     )
@@ -45,7 +45,7 @@ def test_a_hidden_turn_leaves_reads_at_once_and_all_files_with_the_purge(memory)
     assert len(found(memory, "merger")) == 1 and is_pending(store)
     assert purge(store)
     assert holders(store.folder, WORD) == [] and not is_pending(store)
-    assert [fault["where"] for fault in faults.recent(store.folder)] == ["stop"]
+    assert [fault["where"] for fault in error_log.recent(store.folder)] == ["stop"]
     assert check(store.projections, embedder=memory.embedder) == []
 
 

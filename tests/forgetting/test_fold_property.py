@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lintai.forgetting import hide, purge, select
+from lintai.memory.forgetting import hide, purge, select
 from lintai_events.bodies import (
     DocumentAdded,
     Pinned,
@@ -15,8 +15,8 @@ from lintai_events.bodies import (
 )
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
-from lintai_projections import documents
-from lintai_projections.check import check
+from lintai_projections.folds import documents
+from lintai_projections.runtime.check import check
 from tests.support.stores import holders
 
 TOOLS = ("Redis", "Postgres", "SQLite", "MySQL")

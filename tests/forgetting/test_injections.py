@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.recall.lines import checksums
+from lintai.recall.injection.line_checksums import checksums
 from lintai_events.bodies import Considered, HookRan
 from lintai_events.event import Draft, event_id
 from tests.support.stores import holders, opened

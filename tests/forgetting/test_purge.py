@@ -8,10 +8,10 @@ from contextlib import closing, suppress
 
 import pytest
 
-from lintai.forgetting import Selection, forget, hide, is_pending, purge, select
-from lintai.forgetting.upkeep import keep_up
-from lintai_projections.check import check
+from lintai.memory.forgetting import Selection, forget, hide, is_pending, purge, select
+from lintai.memory.maintenance import keep_up
 from lintai_projections.errors import Unavailable
+from lintai_projections.runtime.check import check
 from tests.support.server import eventually
 from tests.support.stores import DECISION, QUESTION, fill, holders, needs_proc, opened, turn_draft
 
@@ -35,18 +35,18 @@ def filled(bare, memory):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for module in ("lintai.forgetting.purging", "lintai_projections.renewal"):
+    for module in ("lintai.memory.forgetting.purging", "lintai_projections.runtime.purge_rebuild"):
         monkeypatch.setattr(f"{module}.LOCK_WAIT", 0.05)
 
 
 @pytest.mark.parametrize(
     "point",
     [
-        "lintai_projections.erasure.fold",
-        "lintai_projections.generation.Generation.index_all",
-        "lintai_projections.folders.Folders.remove",
-        "lintai_projections.readable.sweep",
-        "lintai_events.sqlite.SqliteLog.compact",
+        "lintai_projections.folds.tombstones.fold",
+        "lintai_projections.read_model.Generation.index_all",
+        "lintai_projections.runtime.folders.Folders.remove",
+        "lintai_projections.files.file_views.sweep",
+        "lintai_events.sqlite.sqlite_log.SqliteLog.compact",
     ],
 )
 def test_a_killed_forget_is_finished_by_the_next_command(bare, cli, filled, point):
@@ -92,7 +92,7 @@ def test_hooks_finish_a_purge_after_their_answers(bare, filled):
 
 
 def test_a_hook_leaves_compacting_a_large_log_to_others(filled, monkeypatch):
-    monkeypatch.setattr("lintai.forgetting.upkeep.MAX_HOOK_LOG_BYTES", 1000)
+    monkeypatch.setattr("lintai.memory.maintenance.MAX_HOOK_LOG_BYTES", 1000)
     hide(filled, select(filled, matching=WORD))
     keep_up(filled)
     assert is_pending(filled.store)

@@ -2,13 +2,13 @@
 
 import pytest
 
-from lintai.agents import adapter_for
-from lintai.capture.transcript import Reader
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients import adapter_for
 from lintai_events.bodies import Stamp, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
-from lintai_projections import documents
+from lintai_projections.folds import documents
 from tests.capture.made_up import token
 from tests.support.recordings import Talk
 from tests.support.stores import holders, opened

@@ -6,13 +6,13 @@ import uuid
 
 import pytest
 
-from lintai import times
-from lintai.forgetting.upkeep import keep_up
-from lintai.settings import Settings
+from lintai.base import times
+from lintai.base.settings import Settings
+from lintai.memory.maintenance import keep_up
 from lintai_events.bodies import DocumentAdded, HookRan, Pinned, ScratchpadWritten, TurnCaptured
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.stores import holders, sql, write_lock
 
 DAY = 24 * 3600 * 1000

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from lintai import forgetting
-from lintai.forgetting.traces import find_traces
+from lintai.memory import forgetting
+from lintai.memory.forgetting.traces import find_traces
 from tests.support.recordings import Archive, Talk
 from tests.support.rollout import Rollout
 from tests.support.stores import DECISION, QUESTION, captured, holders

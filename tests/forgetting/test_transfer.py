@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from lintai import SyncMemory
-from lintai.transfer import reader
-from lintai.transfer.lines import checksum
+from lintai.memory.transfer import export_reader
+from lintai.memory.transfer.export_format import checksum
 from lintai_events.event import digest
 from tests.support.machine import store_of
 from tests.support.stores import holders
@@ -235,7 +235,7 @@ def changed(**changes):
 def test_a_bad_file_is_refused_with_its_line_and_changes_nothing(
     cli, other, rows, monkeypatch, damage, line, cause
 ):
-    monkeypatch.setattr(reader, "MAX_LINE_BYTES", 10_000)
+    monkeypatch.setattr(export_reader, "MAX_LINE_BYTES", 10_000)
     (file := other / "e.jsonl").write_bytes(b"".join(damage(rows)))
     refusal = cli.refusal("restore", file, cwd=other)
     assert f"line {line}:" in refusal and cause in refusal.partition("line")[2]

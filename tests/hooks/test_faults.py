@@ -3,8 +3,8 @@
 import json
 import time
 
-from lintai import faults
-from lintai.troubles import report_fault
+from lintai.memory.error_reporting import report_fault
+from lintai.store import error_log
 from tests.support.stores import opened, recorded_faults
 
 
@@ -20,16 +20,16 @@ def test_a_swallowed_fault_shows_in_the_status_and_the_status_line(machine):
 
 def test_endless_faults_take_a_fixed_space_and_the_latest_is_kept(machine):
     for number in range(2000):
-        faults.record(machine.store, "stop", f"{number} {'x' * 1000}")
+        error_log.record(machine.store, "stop", f"{number} {'x' * 1000}")
 
     assert sum(path.stat().st_size for path in machine.store.glob("faults*")) < 140_000
     assert recorded_faults(machine)[-1].startswith("1999 ")
 
 
 def test_old_and_broken_rows_are_passed_over(machine):
-    old = {"time": time.time() - 2 * faults.RECENT_SECONDS, "where": "stop", "message": "old"}
+    old = {"time": time.time() - 2 * error_log.RECENT_SECONDS, "where": "stop", "message": "old"}
     (machine.store / "faults.jsonl").write_text(f'{json.dumps(old)}\n[]\n{{"time": 17')
-    faults.record(machine.store, "stop", "new")
+    error_log.record(machine.store, "stop", "new")
 
     assert recorded_faults(machine) == ["new"]
 

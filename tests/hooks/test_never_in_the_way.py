@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from lintai import relay
-from lintai.agents.claude.hooks import MOMENTS
-from lintai.hook_protocol import budget_ms
+from lintai.base.hook_protocol import budget_ms
+from lintai.clients.claude.hooks import MOMENTS
 from tests.support.machine import SCRIPTS
 from tests.support.server import PATIENCE_SECONDS, ask_listener, eventually, processes_of
 from tests.support.stores import (

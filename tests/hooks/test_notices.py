@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai import times
+from lintai.base import times
 from tests.support.hooks import injected, run_hook
 
 AT = "2021-02-03T12:00:00Z"

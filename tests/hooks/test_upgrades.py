@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from lintai import faults
-from lintai_events.migrations import FORMAT, MIGRATIONS, stored_format
+from lintai.store import error_log
+from lintai_events.sqlite.migrations import FORMAT, MIGRATIONS, stored_format
 from tests.support.copies import copy_of, notice, rows
 from tests.support.stores import (
     DECISION,
@@ -23,7 +23,7 @@ from tests.support.stores import (
 # Opens the log, and is killed before a migration's last statement.
 KILLED = """
 import os, sqlite3, sys
-from lintai_events.migrations import migrate
+from lintai_events.sqlite.migrations import migrate
 db = sqlite3.connect(sys.argv[1], isolation_level=None)
 db.set_trace_callback(lambda sql: "user_version =" in sql and os.kill(os.getpid(), 9))
 migrate(db)
@@ -92,7 +92,7 @@ def test_repeated_failures_show_in_the_status_and_once_in_each_conversation(mach
     if state == "newer":
         assert status.returncode == 1 and "Upgrade lintai" in status.stderr
     else:
-        assert json.loads(status.stdout)["faults"][-1]["message"] == faults.UNWRITTEN
+        assert json.loads(status.stdout)["faults"][-1]["message"] == error_log.UNWRITTEN
 
 
 def test_a_copy_of_a_newer_release_is_left_untouched(machine):

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from lintai.hook_protocol import GREETING
+from lintai.base.hook_protocol import GREETING
 from tests.support.conversation import Conversation
 from tests.support.server import (
     PATIENCE_SECONDS,
@@ -65,7 +65,7 @@ def test_a_warm_hook_imports_nothing_but_the_relay(machine, talk, serve):
 
     serve().listening()
     added = eventually(warm_imports) - imports("python", "-c", "import re")
-    assert added == {"_socket", "lintai", "lintai.locate", "lintai.relay"}
+    assert added == {"_socket", "lintai", "lintai.base.locate", "lintai.relay"}
 
 
 def test_a_warm_hook_has_its_own_variables_and_worktree(machine, talk, serve):

@@ -1,4 +1,4 @@
-"""The limits on headers, which `lintai http` and `lintai ui` get from `lintai.serving`."""
+"""The limits on headers, which `lintai http` and `lintai ui` get from `lintai.servers.serving`."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -8,8 +8,8 @@ import uvicorn
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from lintai import header_limits
-from lintai.header_limits import MAX_HEADER_BYTES, LimitedProtocol
+from lintai.servers import header_limits
+from lintai.servers.header_limits import MAX_HEADER_BYTES, LimitedProtocol
 
 START = b"POST / HTTP/1.1\r\nHost: localhost\r\n"
 

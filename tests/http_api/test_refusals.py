@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing
 import pytest
 from starlette.datastructures import Headers
 
-from lintai.errors import LintaiError, Refused
-from lintai.http_api.access import access_for
-from lintai.http_api.app import MAX_IN_FLIGHT
-from lintai.users.shapes import MAX_BODY_BYTES, MAX_CONTENT_CHARS, MAX_MESSAGES
+from lintai.base.errors import LintaiError, Refused
+from lintai.servers.http.access import access_for
+from lintai.servers.http.routes import MAX_IN_FLIGHT
+from lintai.tenants.schemas import MAX_BODY_BYTES, MAX_CONTENT_CHARS, MAX_MESSAGES
 from tests.capture import made_up
 from tests.support.machine import SCRIPTS
 from tests.support.server import eventually

@@ -8,25 +8,25 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from lintai import times
-from lintai.agents import adapter_for
-from lintai.agents.shared import json_object
-from lintai.capture.drafts import Drafter
-from lintai.capture.live import Capture, Ending
-from lintai.capture.past import Importer, Transcript
-from lintai.capture.redact import Redactor
-from lintai.capture.speakers import split_prompt
-from lintai.capture.text import byte_size, printable
-from lintai.errors import LintaiError
-from lintai.project import find_project
-from lintai.recall.dates import named_spans
-from lintai.transfer.soundness import MAX_BODY_BYTES
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.base.project import find_project
+from lintai.base.text import byte_size, printable
+from lintai.capture.event_factory import Drafter
+from lintai.capture.importer import Importer, Transcript
+from lintai.capture.live_capture import Capture, Ending
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.prompt_parts import split_prompt
+from lintai.clients import adapter_for
+from lintai.clients.conventions import json_object
+from lintai.memory.transfer.validation import MAX_BODY_BYTES
+from lintai.recall.ranking.dates import named_spans
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, event_id
 from lintai_events.recorded import RecordingSet
-from lintai_events.sqlite import SqliteLog
-from lintai_projections import switches
-from lintai_projections.cursors import Cursor
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.folds import switches
+from lintai_projections.folds.cursors import Cursor
 from metrics.hostile import DATE_PIECES, TEXT_PIECES
 from tests.capture.made_up import leaks, token
 from tests.inputs.samples import DECISIONS, SAMPLES

@@ -5,13 +5,13 @@ from math import inf
 
 import pytest
 
-from lintai.agents.claude.transcript import translate
-from lintai.capture import transcript
-from lintai.capture.live import Capture, Ending
-from lintai.capture.transcript import Reader
-from lintai.memory import MemoryService
+from lintai.capture.live_capture import Capture, Ending
+from lintai.capture.turns import turn_reader
+from lintai.capture.turns.turn_reader import Reader
+from lintai.clients.claude.transcript import translate
+from lintai.memory.service import MemoryService
 from lintai_events.bodies import TranscriptRead
-from lintai_projections.cursors import Cursor
+from lintai_projections.folds.cursors import Cursor
 from tests.capture.made_up import key_rows, pem
 from tests.support.recordings import Archive, Talk
 from tests.support.stores import captured, holders, opened
@@ -50,7 +50,7 @@ def test_a_huge_output_is_recorded_with_its_size_its_ends_and_no_part_of_a_key(m
 
 @pytest.mark.parametrize("is_last", [True, False])
 def test_hooks_that_are_out_of_time_get_past_a_huge_turn(machine, cli, monkeypatch, is_last):
-    monkeypatch.setattr(transcript, "LONG_TURN_BYTES", 2 * len(LOG))
+    monkeypatch.setattr(turn_reader, "LONG_TURN_BYTES", 2 * len(LOG))
     chat = Talk(machine)
     chat.user("Read the logs.")
     for _ in range(8):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from lintai import faults
-from lintai.capture.transcript import MAX_ROW_BYTES
-from lintai.users.shapes import MAX_VALUES
+from lintai.capture.turns.turn_reader import MAX_ROW_BYTES
+from lintai.store import error_log
+from lintai.tenants.schemas import MAX_VALUES
 from tests.inputs.samples import REQUESTS, SAMPLES
 from tests.support.hooks import run_hook
 from tests.support.rollout import Rollout
@@ -226,7 +226,7 @@ def test_the_largest_bodies_succeed_under_the_cap(tmp_path):
 def test_100_000_equal_faults_take_a_fixed_space(machine):
     before = len(machine.stored_bytes())
     for _ in range(100_000):
-        faults.record(machine.store, "stop", "The store cannot be written.")
+        error_log.record(machine.store, "stop", "The store cannot be written.")
 
-    assert len(machine.stored_bytes()) - before < 2.1 * faults.MAX_FILE_BYTES
+    assert len(machine.stored_bytes()) - before < 2.1 * error_log.MAX_FILE_BYTES
     assert len(machine.lintai("status").stdout) < 2000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lintai.agents.claude import wiring
+from lintai.clients.claude import wiring
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
 from tests.support.machine import SCRIPTS, store_of

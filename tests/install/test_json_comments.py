@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from lintai.install.json_text import rewrite, without_comments
+from lintai.clients.config_files.json_text import rewrite, without_comments
 
 
 def parsed(text):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from lintai.install.json_text import differing, rewrite
+from lintai.clients.config_files.json_text import differing, rewrite
 
 LAYOUTS = [
     {"indent": 2},

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lintai.install.read_only_tools import READ_ONLY_TOOLS
-from lintai.mcp_server.calls import TOOLS
+from lintai.clients.wiring.read_only_tools import READ_ONLY_TOOLS
+from lintai.servers.mcp.calls import TOOLS
 from tests.cli.terminal import terminal
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation

@@ -4,9 +4,9 @@ import tomllib
 
 import pytest
 
-from lintai.agents import adapter_for
-from lintai.install.wiring import Options
-from lintai.project import find_project
+from lintai.base.project import find_project
+from lintai.clients import adapter_for
+from lintai.clients.wiring.interface import Options
 
 WHY = {
     "claude": ".claude/skills/lint-ai-why/SKILL.md",

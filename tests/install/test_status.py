@@ -4,7 +4,7 @@ import plistlib
 
 import pytest
 
-from lintai.install import managed
+from lintai.clients.wiring import managed_settings
 from tests.support.command_line import put
 
 ONLY_MANAGED = {"allowManagedHooksOnly": True}
@@ -26,8 +26,8 @@ MANAGED = [
 
 @pytest.mark.parametrize(("provider", "name", "content"), MANAGED)
 def test_a_managed_setting_is_named(cli, tmp_path, monkeypatch, provider, name, content):
-    monkeypatch.setattr(managed, "ROOT", tmp_path)
-    monkeypatch.setattr(managed, "IS_MACOS", name.startswith("Library"))
+    monkeypatch.setattr(managed_settings, "ROOT", tmp_path)
+    monkeypatch.setattr(managed_settings, "IS_MACOS", name.startswith("Library"))
     cli("install", "--provider", provider)
     path = put(tmp_path / name, content)
     said = cli("status", "--provider", provider)

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from lintai import LintaiError, Message, SourceDocument, SyncMemory
-from lintai.users import profile, service
-from lintai.users.self_statements import self_statements
+from lintai.tenants import profile, tenant_service
+from lintai.tenants.self_statements import self_statements
 from metrics.context import small_talk
 
 
@@ -82,7 +82,7 @@ def test_a_profile_that_is_read_in_slices_gives_the_same_context(folder, monkeyp
     with SyncMemory.open(folder) as memory:
         memory.add([Message(*said) for said in small_talk(1)])
         whole = rows(memory, "Suggest a snack")
-    monkeypatch.setattr(service, "PROFILE_SECONDS", 0)
+    monkeypatch.setattr(tenant_service, "PROFILE_SECONDS", 0)
     monkeypatch.setattr(profile, "BATCH", 7)
     with SyncMemory.open(folder) as memory:
         assert rows(memory, "Suggest a snack") == whole != []

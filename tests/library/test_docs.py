@@ -11,7 +11,7 @@ from unittest.mock import ANY
 import pytest
 
 import lintai
-from lintai.users.shapes import OPERATIONS
+from lintai.tenants.schemas import OPERATIONS
 from tests.support.machine import SCRIPTS
 from tests.support.serving import environment, serving
 

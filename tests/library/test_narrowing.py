@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from lintai import LintaiError, Memory, Message, SourceDocument, SyncMemory
-from lintai.users import field_index
+from lintai.tenants import field_index
 from tests.capture import made_up
 from tests.support.serving import stored_bytes
 

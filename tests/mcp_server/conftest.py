@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from lintai.mcp_server.calls import Calls
-from lintai.project import find_project
+from lintai.base.project import find_project
+from lintai.servers.mcp.calls import Calls
 
 
 class Tools:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai.mcp_server.calls import TOOLS
+from lintai.servers.mcp.calls import TOOLS
 
 BUCKET = "The staging bucket is called shop-stage-eu."
 REQUIRED = {"target": {"matching": "x"}, "action": "status"}

@@ -8,9 +8,9 @@ from functools import reduce
 
 import pytest
 
-from lintai import times
+from lintai.base import times
 from lintai.recall.snippet import snippet
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.capture import made_up
 from tests.support.stores import DECISION, opened
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.forgetting import purging
+from lintai.memory.forgetting import purging
 from lintai_projections.lock import locked
 from tests.support.server import ask_listener
 from tests.support.stores import DECISION, QUESTION, recorded_faults

@@ -12,9 +12,9 @@ class Slow:
             second.start()
             time.sleep(0.5)
 
-second = threading.Thread(target=import_module, args=["lintai.recall.embedders"])
+second = threading.Thread(target=import_module, args=["lintai.recall.ranking.embedders"])
 sys.meta_path.insert(0, Slow())
-import lintai.recall.rank
+import lintai.recall.ranking.ranker
 second.join()
 """
 

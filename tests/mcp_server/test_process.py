@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from lintai.mcp_server.calls import TOOLS
+from lintai.servers.mcp.calls import TOOLS
 from tests.support.server import (
     HANDSHAKE,
     ask_listener,
@@ -37,7 +37,7 @@ def replies(machine, script, **env):
     """Pipes in the script and ends the input. Every line that comes back must be JSON-RPC."""
     # A server that waits for a reply which never comes must hang, and not give up.
     (machine.home / "sitecustomize.py").write_text(
-        "import lintai.mcp_server.stdio\nlintai.mcp_server.stdio.DRAIN_SECONDS = 3600\n"
+        "import lintai.servers.mcp.stdio\nlintai.mcp_server.stdio.DRAIN_SECONDS = 3600\n"
     )
     env["PYTHONPATH"] = str(machine.home)
     lines = machine.lintai("mcp", stdin=script, **env).stdout.splitlines()

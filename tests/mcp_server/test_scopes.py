@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from lintai import git
-from lintai.project import find_project
-from lintai.remotes import canonical
+from lintai.base import git
+from lintai.base.project import find_project
+from lintai.base.remotes import canonical
 from lintai_events.bodies import DocumentAdded
 from lintai_events.event import Draft, event_id
 from tests.capture import made_up

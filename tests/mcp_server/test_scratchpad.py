@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lintai.mcp_server import binding
+from lintai.servers.mcp import binding
 from lintai_projections.lock import locked
 from tests.capture import made_up
 

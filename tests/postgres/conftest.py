@@ -3,8 +3,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from lintai_events.shared import SharedLog, Storage
-from lintai_events.sqlite import SqliteLog
+from lintai_events.shared.shared_log import SharedLog, Storage
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.machine import Machine
 from tests.support.postgres import Line
 

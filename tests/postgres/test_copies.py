@@ -5,14 +5,14 @@ from contextlib import closing, suppress
 
 import pytest
 
-from lintai_events import shared
 from lintai_events.bodies import HookRan, MemoryDisabled, Pinned, Unpinned
 from lintai_events.event import Draft, digest, event_id
-from lintai_events.ledger import owed_erasures
 from lintai_events.log import LogAway, LogBusy, LogError
 from lintai_events.postgres import pool
-from lintai_events.postgres.log import PostgresLog
-from lintai_events.sqlite import SqliteLog
+from lintai_events.postgres.postgres_log import PostgresLog
+from lintai_events.shared import shared_log
+from lintai_events.shared.outbox import owed_erasures
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.postgres import ask, forget, note, notes, rows_of
 
 pytestmark = pytest.mark.postgres
@@ -209,7 +209,7 @@ def test_a_strict_write_made_with_a_replaced_key_is_refused(node):
 def test_nodes_agree_in_the_end_through_cuts_and_restored_backups(
     cluster, database, node, line, monkeypatch, seed
 ):
-    monkeypatch.setattr(shared, "BATCH", 3)
+    monkeypatch.setattr(shared_log, "BATCH", 3)
     chance, alive, written = random.Random(seed), set(), []
     nodes = [node(f"n{n % 3}", line.url, sends_at_once=n % 2 == 0) for n in range(4)]
     nodes[0].sync()

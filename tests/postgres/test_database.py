@@ -10,7 +10,7 @@ import pytest
 
 from lintai_events.log import LogAway, LogBusy, LogError, LogTooNew
 from lintai_events.postgres import pool, schema
-from lintai_events.postgres.log import PostgresLog
+from lintai_events.postgres.postgres_log import PostgresLog
 from tests.support.postgres import ask, forget, note, notes, rows_of
 
 pytestmark = pytest.mark.postgres
@@ -19,7 +19,7 @@ WRITER = """
 import sys
 from lintai_events.bodies import DocumentAdded
 from lintai_events.event import Draft, event_id
-from lintai_events.postgres.log import PostgresLog
+from lintai_events.postgres.postgres_log import PostgresLog
 log = PostgresLog(sys.argv[1], "log", "0a")
 for number in range(150):
     log.append([Draft(DocumentAdded(at=1, content=f"{sys.argv[2]} {number}"), event_id())])

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from lintai.http_api.searcher import Searcher
-from lintai.users.store import open_store
+from lintai.servers.http.searcher import Searcher
+from lintai.tenants.tenant_store import open_store
 from tests.library.test_forks import POOL, run
 from tests.support.postgres import ask, rows_of
 from tests.support.server import eventually

@@ -11,8 +11,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from lintai_events.postgres.log import PostgresLog
 from lintai_events.postgres.pool import pool_for
+from lintai_events.postgres.postgres_log import PostgresLog
 from tests.support.postgres import forget, note, notes
 from tests.support.server import eventually
 

@@ -6,11 +6,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from lintai.capture.redact import Redactor
-from lintai.users.bodies import prepare
-from lintai.users.checking import parse
-from lintai.users.service import Job, Service
-from lintai.users.store import open_store
+from lintai.capture.redaction.redactor import Redactor
+from lintai.tenants.checking import parse
+from lintai.tenants.event_bodies import prepare
+from lintai.tenants.tenant_service import Job, Service
+from lintai.tenants.tenant_store import open_store
 
 pytestmark = pytest.mark.postgres
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.conversation import Conversation
 from tests.support.postgres import ask, rows_of
 from tests.support.server import ask_listener, eventually

@@ -8,10 +8,10 @@ import pytest
 from lintai_events import bodies
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import RecordingSet
-from lintai_events.sqlite import SqliteLog
-from lintai_projections.check import check, differences
-from lintai_projections.embedder import static_embedder
-from lintai_projections.runner import Projections
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.indexes.embedder import static_embedder
+from lintai_projections.runtime.check import check, differences
+from lintai_projections.runtime.runner import Projections
 
 LINES = (
     "We use Jest for tests.",

@@ -7,10 +7,10 @@ import pytest
 from lintai_events.bodies import Pinned, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
-from lintai_events.sqlite import SqliteLog
-from lintai_projections.check import check
-from lintai_projections.runner import Projections
-from lintai_projections.segments import FIRST_PLACE, PAGE_PLACES
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.folds.segments import FIRST_PLACE, PAGE_PLACES
+from lintai_projections.runtime.check import check
+from lintai_projections.runtime.runner import Projections
 
 TWO_PAGES = 2 * PAGE_PLACES - FIRST_PLACE
 

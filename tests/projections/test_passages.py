@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from lintai_projections.text.passages import BLOCK_BYTES, MAX_LEAD_CHARS, split
+from lintai_projections.language.passages import BLOCK_BYTES, MAX_LEAD_CHARS, split
 
 FILLER = "This paragraph is here to take up some room. " * 14
 

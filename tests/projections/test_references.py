@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai_projections.text.references import commit_ids, tickets
+from lintai_projections.language.references import commit_ids, tickets
 
 
 @pytest.mark.parametrize(

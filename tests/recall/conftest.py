@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lintai.memory import MemoryService
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base.project import find_project
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
 from tests.support.hooks import injected, run_hook
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai import times
+from lintai.base import times
 from tests.mcp_server.conftest import Tools
 
 DAY = 86_400_000

@@ -1,7 +1,7 @@
 import pytest
 
-from lintai import fence
-from lintai.recall.block import BRIEFING_BYTES, PROMPT_BYTES
+from lintai.base import fence
+from lintai.recall.injection.block import BRIEFING_BYTES, PROMPT_BYTES
 from metrics.bench import invented_sessions, load
 from tests.support.stores import DECISION, QUESTION, fill
 

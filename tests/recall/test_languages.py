@@ -1,6 +1,6 @@
 import pytest
 
-from lintai import fence
+from lintai.base import fence
 
 WORDS_ONLY = {"LINT_AI_EMBEDDER": "off"}
 # A memory, a question with its words in other forms, and one that shares only function words.

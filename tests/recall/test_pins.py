@@ -1,4 +1,4 @@
-from lintai import fence
+from lintai.base import fence
 
 STEPS = "\n".join(
     f"{n}. Check gauge {n} of the release, and write down its reading." for n in range(22)

@@ -3,9 +3,9 @@ from datetime import datetime
 
 import pytest
 
-from lintai import times
-from lintai.errors import LintaiError
-from lintai.recall.dates import named_spans
+from lintai.base import times
+from lintai.base.errors import LintaiError
+from lintai.recall.ranking.dates import named_spans
 from lintai_events.bodies import DocumentAdded
 from tests.support.stores import fill
 

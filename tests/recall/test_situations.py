@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai import fence
+from lintai.base import fence
 
 ids = fence.injected_ids
 FIX = "total_cents truncated a float in the discount, so it now rounds half up."

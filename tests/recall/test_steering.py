@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from lintai.fence import injected_ids, without_blocks
-from lintai.mcp_server.calls import Calls
-from lintai.memory import MemoryService
-from lintai.project import find_project
-from lintai.rules import rulebook
-from lintai.store import Store
+from lintai.base.fence import injected_ids, without_blocks
+from lintai.base.project import find_project
+from lintai.memory.rules import rulebook
+from lintai.memory.service import MemoryService
+from lintai.servers.mcp.calls import Calls
+from lintai.store.project_store import Store
 from tests.support.hooks import injected, run_hook
 
 WRONG = "The staging ledger listens on port 8080."

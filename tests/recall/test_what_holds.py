@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from lintai import fence, times
-from lintai.errors import LintaiError
+from lintai.base import fence, times
+from lintai.base.errors import LintaiError
 
 ids = fence.injected_ids
 OLD, NEW = "The payments timeout is 30 s.", "Bumped the payments timeout to a minute."

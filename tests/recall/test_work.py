@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai import fence
+from lintai.base import fence
 
 ids = fence.injected_ids
 COMMIT = ("git commit -am 'Round totals'", "[fix/totals 3f2a9c1] Round totals\n 1 file changed")

@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from lintai.agents import PROVIDERS
+from lintai.clients import PROVIDERS
 from lintai_events.bodies import MemoryEnabled
 from lintai_events.event import Draft, event_id
 from tests.support.recordings import Archive, Talk

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai import times
+from lintai.base import times
 from lintai_events.erasure import RecordingsErased
 from lintai_events.event import Draft, event_id
 from tests.support import stand_in

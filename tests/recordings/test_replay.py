@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lintai.agents.claude.replay import ClaudeReplayer
-from lintai.agents.claude.wiring import LOCAL_SETTINGS
+from lintai.clients.claude.replay import ClaudeReplayer
+from lintai.clients.claude.wiring import LOCAL_SETTINGS
 from tests.support import stand_in
 from tests.support.command_line import put, snapshot
 from tests.support.recordings import Archive, Talk

@@ -4,7 +4,7 @@ import json
 
 from lintai_events import recorded as steps
 from lintai_events.recorded import Tokens
-from lintai_projections.manifest import HEADER, line
+from lintai_projections.files.manifest import HEADER, line
 
 
 def tokens(count, **kinds):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lintai.times import now, rfc3339
+from lintai.base.times import now, rfc3339
 from tests.support.gemini import Chat, call
 from tests.support.hooks import run_hook
 from tests.support.rollout import Rollout

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lintai.report import terminal
-from lintai.report.build import build
+from lintai.evaluation.report import terminal
+from lintai.evaluation.report.build import build
 from lintai_events import recorded as steps
 from tests.report.recordings import Recording, experiment, replay, tokens
 from tests.support.command_line import put

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.report.build import build
+from lintai.evaluation.report.build import build
 from lintai_events import recorded as steps
 from tests.report.recordings import Recording, tokens
 

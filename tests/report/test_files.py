@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from lintai.errors import LintaiError
-from lintai.report import files, terminal
-from lintai.report.build import build
-from lintai.report.page import page
+from lintai.base.errors import LintaiError
+from lintai.evaluation.report import saving, terminal
+from lintai.evaluation.report.build import build
+from lintai.evaluation.report.page import page
 from lintai_events import recorded as steps
 from tests.report.recordings import Recording, experiment, replay
 from tests.support import stand_in
@@ -136,7 +136,7 @@ def test_a_report_overwrites_none_of_its_inputs(tmp_path):
     folder, scenario = experiment(tmp_path), put(tmp_path / "s.json", {})
     for path in (folder / "manifest.json", scenario):
         with pytest.raises(LintaiError, match="would overwrite"):
-            files.write(build(folder), path, None, scenario)
+            saving.write(build(folder), path, None, scenario)
     assert build(folder, (), scenario)["recording"]["complete"]
 
 

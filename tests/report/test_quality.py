@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from lintai.capture.text import GAP
-from lintai.errors import LintaiError
-from lintai.report.build import build
-from lintai.report.scenario import read_scenario
+from lintai.base.errors import LintaiError
+from lintai.base.text import GAP
+from lintai.evaluation.report.build import build
+from lintai.evaluation.report.scenario import read_scenario
 from lintai_events import recorded as steps
 from tests.report.recordings import Recording, experiment, replay
 from tests.support.command_line import put

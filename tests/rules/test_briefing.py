@@ -1,7 +1,7 @@
 import json
 import secrets
 
-from lintai.fence import OPEN, without_blocks
+from lintai.base.fence import OPEN, without_blocks
 from tests.support.command_line import put
 
 RULE = "Open pull requests as drafts."

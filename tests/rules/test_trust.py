@@ -4,12 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base.project import find_project
+from lintai.store.project_store import Store
 from lintai_events.bodies import RuleAccepted, RuleRemoved, RuleStated, TurnCaptured
 from lintai_events.event import Draft, Event, digest, event_id
-from lintai_events.sharing import is_shared
-from lintai_projections import rules
+from lintai_events.shared.sharing import is_shared
+from lintai_projections.folds import rules
 
 SAID = "ugh, open PRs as drafts please"
 RULE = "Open pull requests as drafts."

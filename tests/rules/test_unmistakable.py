@@ -1,6 +1,6 @@
 import pytest
 
-from lintai.rules.unmistakable import rules_in
+from lintai.capture.record.typed_rules import rules_in
 
 
 @pytest.mark.parametrize(

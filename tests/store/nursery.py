@@ -9,8 +9,8 @@ import os
 import signal
 import sys
 
-import lintai.mcp_server.stdio
-import lintai.recall.search  # noqa: F401
+import lintai.recall.search
+import lintai.servers.mcp.stdio  # noqa: F401
 from lintai.cli import main, parser
 from tests.support.server import HANDSHAKE, rpc
 

@@ -10,7 +10,7 @@ from threading import Event
 
 from tantivy import Index
 
-from lintai_projections import documents
+from lintai_projections.folds import documents
 from lintai_projections.lock import locked
 from tests.support.server import eventually
 from tests.support.stores import (
@@ -27,8 +27,8 @@ from tests.support.stores import (
 # Prints each note once it is acknowledged. The one named `doomed` dies with its third half stored.
 WRITER = """
 import os, sys
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base.project import find_project
+from lintai.store.project_store import Store
 from lintai_events.bodies import DocumentAdded
 from lintai_events.event import Draft, digest, event_id
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from lintai.memory import MemoryService
-from lintai_projections.check import check
+from lintai.memory.service import MemoryService
+from lintai_projections.runtime.check import check
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import QUESTION, fill, opened, recorded_faults, turn_draft
 

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from lintai_events.bodies import DocumentAdded, HookRan, MemoryDisabled, Superseded, TurnCaptured
 from lintai_events.erasure import Forgotten, RecordingsErased
 from lintai_events.event import Draft, event_id, format_lsn, tombstone
-from lintai_events.postgres.log import PostgresLog
+from lintai_events.postgres.postgres_log import PostgresLog
 from lintai_events.recorded import CompactionStep, StepRecorded
-from lintai_events.shared import SharedLog, Storage
-from lintai_events.sqlite import SqliteLog, wall_clock
+from lintai_events.shared.shared_log import SharedLog, Storage
+from lintai_events.sqlite.sqlite_log import SqliteLog, wall_clock
 
 IN_A_DATABASE = [pytest.param(form, marks=pytest.mark.postgres) for form in ("postgres", "shared")]
 

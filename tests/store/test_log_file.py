@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from lintai_events import migrations
 from lintai_events.bodies import HookRan, MemoryEnabled
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.log import LogBusy, LogError, LogTooNew
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite import migrations
+from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.support.stores import files_in, write_lock
 
 

@@ -1,6 +1,6 @@
 """Which folders share a memory, and what the repository sees of it."""
 
-from lintai.project import find_project
+from lintai.base.project import find_project
 from tests.support.conversation import Conversation
 from tests.support.stores import DECISION
 

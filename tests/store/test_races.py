@@ -2,12 +2,13 @@
 
 import pytest
 
-from lintai.errors import LintaiError
-from lintai.forgetting import forget, hide, is_pending, purge, select
-from lintai.memory import MemoryService
-from lintai_projections import folders, readable
+from lintai.base.errors import LintaiError
+from lintai.memory.forgetting import forget, hide, is_pending, purge, select
+from lintai.memory.service import MemoryService
 from lintai_projections.errors import Damaged, Unavailable
-from lintai_projections.generation import Generation
+from lintai_projections.files import file_views
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime import folders
 from tests.support.stores import DECISION, QUESTION, fill, opened, write_lock
 
 
@@ -80,7 +81,7 @@ def test_damage_that_only_the_last_step_of_a_purge_meets_is_mended(pair, monkeyp
     def fail():
         raise Damaged("a page is torn")
 
-    before_first(monkeypatch, readable, "sweep", fail)
+    before_first(monkeypatch, file_views, "sweep", fail)
     assert forget(ours, select(ours, matching="widget1")).purged
     assert DECISION in ours.search(QUESTION, 1)[0].document.content
 

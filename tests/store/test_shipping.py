@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from lintai.ignore_files import covers
+from lintai.store.ignore_files import covers
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
 from tests.support.stores import (

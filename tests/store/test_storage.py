@@ -4,10 +4,10 @@ import secrets
 
 import pytest
 
-from lintai import settings
-from lintai.errors import LintaiError
-from lintai.project import find_project
-from lintai.storage import find_storage
+from lintai.base import settings
+from lintai.base.errors import LintaiError
+from lintai.base.project import find_project
+from lintai.store.storage import find_storage
 from lintai_events.address import shown
 
 URL = "postgresql://db.example.com/team"
@@ -75,4 +75,4 @@ def test_the_embedded_log_imports_no_psycopg(machine):
     imports = machine.lintai("remember", "Cents.", **traced).stderr
     imports += machine.lintai("status", **traced).stderr
 
-    assert "lintai.store" in imports and "psycopg" not in imports
+    assert "lintai.store.project_store" in imports and "psycopg" not in imports

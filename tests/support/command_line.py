@@ -9,7 +9,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
 
-from lintai import settings
+from lintai.base import settings
 from lintai.cli import main
 
 

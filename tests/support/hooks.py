@@ -4,7 +4,7 @@ import json
 import time
 
 from lintai.hooks.handler import handle
-from lintai.store import Store
+from lintai.store.project_store import Store
 
 
 def run_hook(provider, event, payload, cwd, env=None, open_store=Store):

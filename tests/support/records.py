@@ -3,9 +3,9 @@
 from pathlib import PurePath
 
 from lintai.capture.entries import Prompt, Prose, ToolCall, ToolResult
-from lintai.capture.record import make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.turns import Turn
+from lintai.capture.record.turn_record import make_record
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.turn import Turn
 
 SHOP = PurePath("/home/dev/shop")
 

@@ -2,9 +2,9 @@
 
 from pathlib import PurePath
 
-from lintai.capture.record import make_record
-from lintai.capture.redact import Redactor
-from lintai.capture.transcript import Reader
+from lintai.capture.record.turn_record import make_record
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.turn_reader import Reader
 
 
 def requests_in(path, translate):

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from lintai.hook_protocol import ANSWER, FAULT, GREETING
+from lintai.base.hook_protocol import ANSWER, FAULT, GREETING
 from tests.support.hooks import injected
 
 # Only a test that fails waits this long, so it leaves room for a crowded machine.

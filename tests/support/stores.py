@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from lintai import faults
-from lintai.project import find_project
-from lintai.store import Store
+from lintai.base.project import find_project
+from lintai.store import error_log
+from lintai.store.project_store import Store
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, digest, event_id
 
@@ -49,7 +49,7 @@ def captured(machine):
 
 
 def recorded_faults(machine):
-    return [fault["message"] for fault in faults.recent(machine.store)]
+    return [fault["message"] for fault in error_log.recent(machine.store)]
 
 
 def sql(machine, statement):

@@ -4,10 +4,10 @@ import secrets
 
 import pytest
 
-from lintai import forgetting
-from lintai.memory import MAX_NOTE_BYTES
-from lintai.ui.app import MAX_FORM_BYTES
-from lintai_projections import runner
+from lintai.memory import forgetting
+from lintai.memory.service import MAX_NOTE_BYTES
+from lintai.servers.ui.routes import MAX_FORM_BYTES
+from lintai_projections.runtime import runner
 from tests.support.command_line import CommandLine
 from tests.support.recordings import Talk
 from tests.support.server import eventually

@@ -6,8 +6,8 @@ from threading import Event
 
 import pytest
 
-from lintai.ui import past
-from lintai.ui.pages import timeline
+from lintai.servers.ui import time_travel
+from lintai.servers.ui.pages import timeline
 from tests.support.command_line import CommandLine, snapshot
 from tests.support.recordings import Talk
 from tests.support.stores import DECISION, fill, holders
@@ -162,7 +162,7 @@ def test_a_date_shows_memory_as_it_stood_and_offers_no_change(bare, ui):
 
 
 def test_a_slow_past_shows_progress_first(machine, ui, monkeypatch):
-    monkeypatch.setattr(past, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(time_travel, "WAIT_SECONDS", 0)
     keep(machine, DECISION, days_ago=5)
     held = Event()
     monkeypatch.setattr(ui.site, "_opened_anew", lambda o=ui.site._opened_anew: held.wait() and o())

@@ -9,9 +9,9 @@ import socket
 import httpx2
 import pytest
 
-from lintai.ui import prose
-from lintai.ui.app import DATED, PRESENT
-from lintai_projections.text.terms import terms
+from lintai.servers.ui import safe_markdown
+from lintai.servers.ui.routes import DATED, PRESENT
+from lintai_projections.language.terms import terms
 from tests.support.command_line import CommandLine, put
 from tests.support.server import eventually
 from tests.support.stores import DECISION, holders, recorded_faults
@@ -88,7 +88,7 @@ def test_stored_text_stays_text_on_every_page(bare, ui):
 )
 def test_markdown_hides_and_changes_nothing_that_is_not_layout(text):
     without_link = text.replace("![pixel](http://127.0.0.1:9/p.png)", "! pixel")
-    assert plain(prose.markdown(text)) == without_link
+    assert plain(safe_markdown.markdown(text)) == without_link
 
 
 @pytest.mark.parametrize(
@@ -104,13 +104,13 @@ def test_markdown_hides_and_changes_nothing_that_is_not_layout(text):
     ],
 )
 def test_highlights_follow_the_index(query, text, marked):
-    shown = prose.inline(text, set(terms(query)))
+    shown = safe_markdown.inline(text, set(terms(query)))
     assert re.findall("<mark>(.*?)</mark>", shown) == marked and plain(shown) == text
 
 
 def test_a_damaged_log_and_a_bug_each_give_a_page_that_quotes_no_memory(bare, ui, monkeypatch):
     keep(bare, DECISION)
-    monkeypatch.setattr("lintai.ui.cards.title", lambda document: int(document.content))
+    monkeypatch.setattr("lintai.servers.ui.cards.title", lambda document: int(document.content))
     assert "ValueError" in (shown := ui.get(status=500)).text and "cents" not in shown.html
     assert "cents" not in recorded_faults(bare)[0]
     ui.site.store.close()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lintai.ui import site
+from lintai.servers.ui import site
 from tests.support.command_line import CommandLine
 from tests.support.machine import Machine
 from tests.ui.visitor import Visitor

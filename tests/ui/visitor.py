@@ -7,15 +7,15 @@ from contextlib import contextmanager
 
 from starlette.testclient import TestClient
 
-from lintai import times
-from lintai.project import find_project
-from lintai.store import Store
-from lintai.ui.app import application
-from lintai.ui.guard import Guard
-from lintai.ui.site import Site
+from lintai.base import times
+from lintai.base.project import find_project
+from lintai.servers.ui.guard import Guard
+from lintai.servers.ui.routes import application
+from lintai.servers.ui.site import Site
+from lintai.store.project_store import Store
 from lintai_events.bodies import Stamp, TurnCaptured
 from lintai_events.event import Draft, digest, event_id
-from lintai_events.sqlite import SqliteLog
+from lintai_events.sqlite.sqlite_log import SqliteLog
 
 ORIGIN = "http://127.0.0.1:7777"
 DAY = 86_400_000

@@ -17,12 +17,12 @@ from lintai import (
     SourceDocument,
     SyncMemory,
 )
-from lintai.users import engine, writing
-from lintai.users.store import open_store
-from lintai_events.sqlite import SqliteLog
-from lintai_projections.check import check
-from lintai_projections.generation import Generation
-from lintai_projections.runner import Projections
+from lintai.tenants import engine, writing
+from lintai.tenants.tenant_store import open_store
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.check import check
+from lintai_projections.runtime.runner import Projections
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
 

@@ -1,7 +1,7 @@
 import pytest
 
 from lintai import Message, SourceDocument, SyncMemory
-from lintai.users.speakers import leading_name
+from lintai.tenants.speaker_labels import leading_name
 
 
 def ids(results):

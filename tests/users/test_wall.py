@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from lintai import SyncMemory
-from lintai.users import resident, residents
-from lintai.users.columns import leaders
-from lintai.users.store import open_store
+from lintai.tenants import tenant_index, tenant_index_cache
+from lintai.tenants.columns import leaders
+from lintai.tenants.tenant_store import open_store
 
 WORDS = "harbour boat garden tulip piano violin river bridge coffee lemon tiger engine".split()  # noqa: SIM905
 QUERIES = [*WORDS, "boat by the bridge", "piano coffee tiger", "lemon on 2 March 2026", "Ada"]
@@ -60,7 +60,7 @@ def test_a_user_who_was_kept_in_memory_answers_like_one_loaded_afresh(memory, mo
         ids += memory.add(talk(chance, 3), user_id="me", session_id="s").ids
         memory.supersede(*chance.sample(ids, 2), user_id="me")
     kept = answers(memory)
-    monkeypatch.setattr(residents, "MAX_BYTES", 0)
+    monkeypatch.setattr(tenant_index_cache, "MAX_BYTES", 0)
     memory.add("Another user's search takes the room.", user_id="other")
     memory.search("room", user_id="other")
     assert answers(memory) == kept
@@ -70,7 +70,7 @@ def test_documents_that_are_indexed_and_counted_in_groups_rank_the_same(folder, 
     with SyncMemory.open(folder) as memory:
         memory.add(talk(random.Random(3), 80, 400), user_id="me", session_id="s")
         expected = answers(memory)
-    monkeypatch.setattr(resident, "GROUP_TERMS", 700)
+    monkeypatch.setattr(tenant_index, "GROUP_TERMS", 700)
     with SyncMemory.open(folder) as memory:
         assert answers(memory) == expected
 

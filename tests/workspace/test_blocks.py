@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from lintai.workspace.blocks import MAX_BLOCK_CHARS, split
-from lintai.workspace.postings import Analyser
-from lintai_projections.text.terms import packed_terms
+from lintai.memory.workspace.block_postings import Analyser
+from lintai.memory.workspace.blocks import MAX_BLOCK_CHARS, split
+from lintai_projections.language.terms import packed_terms
 
 SAMPLES = {
     "a.md": (

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from lintai.workspace import kinds
-from lintai.workspace.index import Index
-from lintai_projections.text.terms import term_id, terms
+from lintai.memory.workspace import kinds
+from lintai.memory.workspace.file_index import Index
+from lintai_projections.language.terms import term_id, terms
 from tests.support.command_line import put, snapshot
 from tests.support.stores import holders
 

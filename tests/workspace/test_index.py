@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lintai.memory import MemoryService
-from lintai.workspace import answers, builders, service, tree
+from lintai.memory.service import MemoryService
+from lintai.memory.workspace import answers, builders, tree, workspace_search
 from tests.support.server import eventually, processes_of
 from tests.support.stores import needs_proc, opened, write_lock
 
@@ -21,7 +21,7 @@ def trusting(monkeypatch):
     monkeypatch.setattr(tree, "FINE_TICK_NS", 0)
 
 
-def many(shop, count=service.OWN_FILES + 1, rows=1):
+def many(shop, count=workspace_search.OWN_FILES + 1, rows=1):
     text = "def light{0}():\n    return lantern\n"
     shop.write(
         {
@@ -123,7 +123,7 @@ def test_a_ruined_index_heals(shop, ruin):
 
 
 def test_a_stopped_writer_leaves_what_still_holds_and_a_word_about_the_rest(shop, monkeypatch):
-    monkeypatch.setattr(service, "LOCK_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(workspace_search, "LOCK_WAIT_SECONDS", 0.05)
     shop.sow("kept.md", "edited.md", "ignored.md")
     shop.paths("lantern")
     shop.write({"edited.md": "wombat", ".gitignore": "ignored.md"})
@@ -152,7 +152,7 @@ def test_a_search_that_runs_out_of_patience_says_so_and_the_build_goes_on(shop):
             return answers.search(memory, "light7x0", 5, "all")
 
         state = ask()["diagnostics"]["workspace"]
-        assert state["state"] == "building" and state["pending_files"] > service.OWN_FILES
+        assert state["state"] == "building" and state["pending_files"] > workspace_search.OWN_FILES
         eventually(lambda: not builders.are_at_work(shop.indexes()[0]))
         assert ask()["results"][0]["path"] == "d7/f7.py"
 

@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
-from lintai import faults
-from lintai_projections import documents
-from lintai_projections.documents import SUMMARY
+from lintai.store import error_log
+from lintai_projections.folds import documents
+from lintai_projections.folds.documents import SUMMARY
 from tests.support.copies import copy_of, rows
 from tests.support.server import processes_of
 from tests.support.stores import opened
@@ -33,8 +33,8 @@ def audit(crowd: Crowd, linger: float = LINGER_SECONDS) -> Iterator[str]:
     if not book.counts["writes"] or not book.counts["hooks"]:
         yield "nothing was acknowledged, so nothing is shown"
     yield from _each_once(site, book.written, "acknowledged")
-    for fault in faults.recent(site.store):
-        if fault["message"] != faults.ERASED and not re.search(book.excuses, fault["message"]):
+    for fault in error_log.recent(site.store):
+        if fault["message"] != error_log.ERASED and not re.search(book.excuses, fault["message"]):
             yield f"{fault['where']} swallowed a fault: {fault['message']}"
     # A missed hook loses nothing, and reading a transcript again brings nothing back.
     for talk in (talk for worker in crowd.hooks for talk in worker.conversations):

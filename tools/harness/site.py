@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lintai.hook_protocol import DEFAULT_BUDGET_MS
+from lintai.base.hook_protocol import DEFAULT_BUDGET_MS
 from tests.support.machine import Machine
 from tools.harness.book import Book
 from tools.harness.processes import Process

@@ -1,0 +1,214 @@
+"""One named log in a PostgreSQL database."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from math import inf
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lintai_events.bodies import BODY_TYPES, BODY_VERSION, Body, TurnCaptured
+from lintai_events.erasure import SPARED_TYPES, Forgotten
+from lintai_events.event import Draft, Event, tombstone
+from lintai_events.log import LogError
+from lintai_events.postgres.pool import LOCK_SECONDS, pool_for
+from lintai_events.postgres.schema import FORMAT
+from lintai_events.recorded import RECORDED_TYPES
+from lintai_events.sqlite.sqlite_log import wall_clock
+
+# Through a pooler no notification can be relied on.
+POOLED_POLL_SECONDS = 1.0
+_KINDS = {
+    TurnCaptured.__name__: "turn",
+    **dict.fromkeys(SPARED_TYPES, "spared"),
+    **dict.fromkeys(RECORDED_TYPES, "recorded"),
+}
+_PROVIDER = re.compile("([a-z][a-z0-9-]{0,31})?")  # It becomes a folder's name on every node.
+_OWN = "log = (SELECT number FROM lintai.logs WHERE name = %(name)s)"
+_COLUMNS = "position, lsn, id, type, version, time, node, scope, provider, session, subject"
+_SELECT = f"""SELECT {_COLUMNS}, body
+    FROM lintai.events LEFT JOIN lintai.bodies USING (log, position) WHERE {_OWN}"""
+_APPEND = f"""SELECT * FROM lintai.append({FORMAT}, %(name)s, %(node)s, %(now)s, %(wait)s,
+    %(restored)s, %(key)s, %(seen)s, %(drafts)s::json)"""
+# With the event at `after` itself. Bodies are looked up one by one, whatever the statistics say.
+_FOLLOW = f"""
+    SELECT format.number, logs.id, logs.key, tail.* FROM lintai.format, lintai.logs
+    LEFT JOIN LATERAL (
+        SELECT {_COLUMNS}, (
+            SELECT body FROM lintai.bodies b
+            WHERE b.log = e.log AND b.position = e.position AND e.position > %(after)s)
+        FROM lintai.events e
+        WHERE log = logs.number AND position BETWEEN %(after)s AND %(last)s) AS tail ON true
+    WHERE name = %(name)s ORDER BY position"""
+
+
+class Tail(NamedTuple):
+    """What a follower is told, all of one moment."""
+
+    log: str  # Differs once the log was made anew.
+    key: str
+    before: Event | None  # The envelope at the position that was asked after.
+    events: list[Event]
+    texts: dict[str, str]  # Their bodies as stored, by id: a newer release may have added fields.
+
+
+class PostgresLog:
+    """Connects when it is first used, and makes what is missing. Any thread may use it."""
+
+    def __init__(
+        self, url: str, name: str, node: str, clock: Callable[[], int] = wall_clock
+    ) -> None:
+        self._pool = pool_for(url)
+        self._name = name
+        self._clock = clock
+        self.node = node
+
+    @property
+    def key(self) -> str:
+        return self.follow(0, 0).key
+
+    def append(self, drafts: Sequence[Draft], wait: float = LOCK_SECONDS) -> list[Event]:
+        return self._append(map(_row, drafts), wait=wait)
+
+    def append_unless_outdated(self, drafts: Sequence[Draft], seen: int, key: str) -> list[Event]:
+        """For drafts made from the log up to `seen`, with that key.
+
+        Raises `LogBusy` if a later event has the id or the subject of one of them.
+        """
+        return self._append(map(_row, drafts), key=key, seen=seen)
+
+    def merge(self, events: Iterable[Event], key: str = "") -> int:
+        given = list(events)
+        stored = self._append(map(_row, given), restored=True, key=key)
+        return len({event.id for event in stored} & {event.id for event in given})
+
+    def send(self, events: Iterable[Event], texts: Mapping[str, str], until: float) -> None:
+        """Merges a copy's events. Those that have a text, by id, get that as their body."""
+        rows = (_row(event, texts.get(event.id, "")) for event in events)
+        self._append(rows, restored=True, until=until)
+
+    def follow(self, after: int, limit: int, until: float = inf) -> Tail:
+        while not (rows := self._ask(_FOLLOW, until, after=after, last=after + limit)):
+            self._append([], until=until)
+        found, log, key = rows[0][:3]
+        if found > FORMAT:
+            raise self._pool.too_new()
+        events = [self._event(row[3:]) for row in rows if row[3]]
+        before = events.pop(0) if events and events[0].position == after else None
+        return Tail(log, key, before, events, {row[5]: row[-1] for row in rows if row[-1]})
+
+    def changes(self, poll_seconds: float) -> Iterator[None]:
+        """Yields once it listens, after appends, and at each poll that the server answers."""
+        channel = f'"lintai_{self.follow(0, 0).log}"'
+        with self._pool.connection() as db:
+            while db.is_pooled:
+                db.execute("SELECT 1")
+                yield
+                time.sleep(min(poll_seconds, POOLED_POLL_SECONDS))
+            while True:
+                db.execute(f"LISTEN {channel}")  # A repeat changes nothing, and needs an answer.
+                yield
+                list(db.notifies(timeout=poll_seconds, stop_after=1))
+
+    def read(self, after: int = 0, limit: int = -1, types: Collection[str] = ()) -> list[Event]:
+        only = "AND type = ANY(%(types)s)" if types else ""
+        rest = f"AND position > %(after)s {only} ORDER BY position LIMIT nullif(%(limit)s, -1)"
+        return self._select(rest, after=after, limit=limit, types=list(types))
+
+    def about(self, scope: str, subjects: Collection[str] | None = None) -> Iterator[Event]:
+        rest = "AND scope = %(scope)s AND subject != '' AND body NOTNULL"
+        if subjects is not None:
+            rest += " AND (subject = ANY(%(subjects)s) OR copy_of = ANY(%(subjects)s))"
+        named = list(subjects or ())
+        return iter(self._select(f"{rest} ORDER BY position", scope=scope, subjects=named))
+
+    def scopes(self) -> list[str]:
+        query = f"SELECT DISTINCT scope FROM lintai.events WHERE {_OWN} AND subject != ''"
+        return [scope for (scope,) in self._ask(query)]
+
+    def last(self, types: Collection[str]) -> Event | None:
+        rest = "AND type = ANY(%(types)s) ORDER BY position DESC LIMIT 1"
+        return next(iter(self._select(rest, types=list(types))), None)
+
+    def compact(self, wait: float = LOCK_SECONDS) -> None:
+        """Frees the rows for reuse. Their bytes, the WAL and backups are the server's business."""
+        with self._pool.connection() as db:
+            db.execute("VACUUM (SKIP_LOCKED) lintai.bodies")
+
+    def known(self, ids: Collection[str]) -> set[str]:
+        query = f"SELECT id FROM lintai.events WHERE id = ANY(%(ids)s) AND {_OWN}"
+        return {id for (id,) in self._ask(query, ids=list(ids))}
+
+    def lsn_of(self, id: str) -> int:
+        query = f"SELECT max(lsn) FROM lintai.events WHERE id = %(id)s AND {_OWN}"
+        return int(self._ask(query, id=id)[0][0] or 0)
+
+    def head(self) -> int:
+        return int(self._ask(f"SELECT max(position) FROM lintai.events WHERE {_OWN}")[0][0] or 0)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _append(
+        self,
+        rows: Iterable[dict[str, Any]],
+        *,
+        wait: float = LOCK_SECONDS,
+        restored: bool = False,
+        key: str = "",
+        seen: int | None = None,
+        until: float = inf,
+    ) -> list[Event]:
+        stored = self._ask(
+            _APPEND,
+            until,
+            node=self.node,
+            now=self._clock(),
+            wait=max(int(min(wait, LOCK_SECONDS) * 1000), 1),
+            restored=restored,
+            key=key,
+            seen=seen,
+            drafts=msgspec.json.encode(list(rows)).decode(),
+        )
+        return [self._event(row) for row in stored]
+
+    def _select(self, rest: str, **values: Any) -> list[Event]:
+        return [self._event(row) for row in self._ask(f"{_SELECT} {rest}", **values)]
+
+    def _ask(self, query: str, until: float = inf, **values: object) -> list[tuple[Any, ...]]:
+        with self._pool.connection(until) as db, db.with_settings():
+            return db.execute(query, values | {"name": self._name}).fetchall()
+
+    def _event(self, row: tuple[Any, ...]) -> Event:
+        position, lsn, id, kind, version, when, node, scope, provider, session, subject, text = row
+        if kind not in BODY_TYPES or version > BODY_VERSION:
+            raise self._pool.too_new()
+        try:
+            body: Body | None = text and msgspec.json.decode(text, type=BODY_TYPES[kind])
+            if len(bytes.fromhex(id)) != 16 or not _PROVIDER.fullmatch(provider):
+                raise ValueError
+        except ValueError:
+            raise LogError(
+                f"Event {position} of {self._name} in {self._pool.name} is damaged. "
+                "Restore a backup of the database."
+            ) from None
+        origin = (self._name, node, scope, provider, session)
+        return Event(position, lsn, id, kind, version, when, *origin, subject, body)
+
+
+def _row(what: Draft | Event, text: str = "") -> dict[str, Any]:
+    """As `lintai.draft`. The body stays a string, because the server's JSON cannot hold a NUL."""
+    kind = what.type if isinstance(what, Event) else type(what.body).__name__
+    row: dict[str, Any] = {
+        name: getattr(what, name) for name in ("id", "scope", "provider", "session", "subject")
+    }
+    row |= {"type": kind, "version": BODY_VERSION, "kind": _KINDS.get(kind, "other")}
+    if isinstance(what, Event):
+        row |= {"time": what.time, "node": what.node, "version": what.version}
+    if what.body is not None:
+        row["body"] = text or msgspec.json.encode(what.body).decode()
+    if original := getattr(what.body, "copy_of", ""):
+        ends = (tombstone(Forgotten(by_age=age), what.scope, what.subject) for age in (False, True))
+        row |= {"copy_of": original, "tombstone_ids": [end.id for end in ends]}
+    return row

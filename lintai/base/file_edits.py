@@ -1,0 +1,145 @@
+"""A planned change to one file: shown as a diff, or backed up and written atomically."""
+
+import difflib
+import errno
+import os
+import stat
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_state_path
+
+from lintai.base.errors import LintaiError
+from lintai_events.event import digest
+
+BACKUPS_KEPT = 5
+
+
+class Edit(NamedTuple):
+    """None stands for no file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    private: bool = False  # A new file is readable by its owner only.
+    # The old and the new text to show, for a file whose own lines may hold others' keys.
+    excerpts: tuple[str, str] | None = None
+
+    @property
+    def changes(self) -> bool:
+        return self.before != self.after
+
+    def diff(self) -> str:
+        sides = self.before, self.after
+        texts = self.excerpts or [(data or b"").decode(errors="replace") for data in sides]
+        old, new = (text.splitlines() for text in texts)
+        names = [os.devnull if data is None else str(self.path) for data in sides]
+        context = len(old) if self.excerpts else 0
+        rows = difflib.unified_diff(old, new, names[0], names[1], n=context, lineterm="")
+        return "\n".join(rows)
+
+
+def distinct(*paths: Path) -> list[Path]:
+    """One path for each file, though links may lead several to it."""
+    return list({os.path.realpath(path): path for path in paths}.values())
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise LintaiError(f"Cannot read {path}: {error.strerror}. Nothing was changed.") from error
+
+
+def check(edits: Sequence[Edit]) -> None:
+    """Raises whatever can be foreseen to stop `apply` half-way."""
+    for edit in edits:
+        if read_bytes(edit.path) != edit.before:
+            raise LintaiError(f"{edit.path} changed just now, so nothing was. Run this again.")
+        _check_writable(edit.path.resolve())
+        if edit.before is not None:
+            _check_writable(_backup_folder(edit.path) / "next.bak")
+
+
+def apply(edits: Sequence[Edit]) -> list[Path | None]:
+    """Returns each edit's backup, if there was a file."""
+    check(edits)
+    saved = [None if edit.before is None else _back_up(edit.path, edit.before) for edit in edits]
+    for edit in edits:
+        if edit.after is None:
+            edit.path.unlink()
+        else:  # Through a link, which stays one.
+            _write(edit.path.resolve(), edit.after, edit.private)
+    return saved
+
+
+def state_folder() -> Path:
+    return user_state_path("lintai", appauthor=False)
+
+
+def backups(path: Path) -> list[Path]:
+    """Newest first."""
+    return sorted(_backup_folder(path).glob("*.bak"), reverse=True)
+
+
+def _check_writable(target: Path) -> None:
+    folder = next(parent for parent in target.parents if parent.exists())
+    for path in (folder, target) if target.exists() else (folder,):
+        # The mode as well, since root may write what its owner has locked.
+        if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
+            what = path if path == target else f"Cannot write {target}: {path}"
+            raise LintaiError(f"{what} is read-only. Make it writable; nothing was changed.")
+
+
+def _backup_folder(path: Path) -> Path:
+    """Not beside the file, where a backup would show up in a repository."""
+    name = f"{path.name.lstrip('.')}-{digest(str(path.absolute()), size=4)}"
+    return state_folder() / "backups" / name
+
+
+def _back_up(path: Path, content: bytes) -> Path:
+    backup = _backup_folder(path) / f"{time.time_ns()}.bak"
+    _write(backup, content, private=True)
+    for old in backups(path)[BACKUPS_KEPT:-1]:  # The oldest is from before any change of ours.
+        old.unlink()
+    return backup
+
+
+def _write(target: Path, content: bytes, private: bool) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    mode = 0o600 if private or target.exists() else 0o666  # Less the umask.
+    try:
+        _fill(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), content)
+        if target.exists():
+            found = target.stat()
+            os.chmod(draft, stat.S_IMODE(found.st_mode))
+            with suppress(PermissionError, AttributeError):
+                os.chown(draft, found.st_uid, found.st_gid)
+        os.replace(draft, target)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        # A file that is mounted by itself, as into a container, cannot be replaced.
+        _fill(os.open(target, os.O_WRONLY), content)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _fill(descriptor: int, content: bytes) -> None:
+    with open(descriptor, "wb") as file:
+        file.write(content)
+        file.truncate()
+        file.flush()
+        os.fsync(descriptor)
+
+
+class Plan(NamedTuple):
+    edits: list[Edit]
+    notes: list[str]
+    folders: tuple[Path, ...] = ()  # Removed afterwards, in this order, if they are empty.

@@ -1,0 +1,71 @@
+"""A project: a git repository with all its worktrees and submodules, or a plain folder."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from lintai.base.errors import LintaiError
+from lintai.base.locate import STORE, locate, store_of
+
+
+class Project(Struct, frozen=True):
+    root: Path  # Holds `.lint-ai/`.
+    checkout: Path  # Differs from `root` in a worktree.
+    git_dir: Path | None
+    shared_git_dir: Path | None
+
+    @property
+    def store(self) -> Path:
+        """The folder of the log and its projections."""
+        return Path(store_of(str(self.root), str(self.checkout), str(self.shared_git_dir or "")))
+
+    @property
+    def views(self) -> Path:
+        """The folder of the files for people. Outside git it is the store too."""
+        return self.root / STORE
+
+
+def find_project(start: str | Path = ".") -> Project:
+    if not os.path.isdir(start):
+        raise LintaiError(f"{start} is not a folder. Name the project's folder.")
+    root, checkout, own, shared = locate(os.fspath(start))
+    return Project(
+        Path(root), Path(checkout), *((Path(own), Path(shared)) if own else (None, None))
+    )
+
+
+class Tracker:
+    """For a server, whose project may be moved while it runs, and another put in its place."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._folder = -1
+        with suppress(OSError):
+            self._folder = os.open(project.root, os.O_RDONLY)
+
+    def __del__(self) -> None:
+        with suppress(OSError):
+            os.close(self._folder)
+
+    def current(self) -> Project:
+        old = self._project
+        with suppress(OSError, LintaiError):  # If it was deleted, only its path is left.
+            if (root := _path_of(self._folder)) != old.root:
+                is_inside = old.checkout.is_relative_to(old.root)
+                checkout = root / old.checkout.relative_to(old.root) if is_inside else root
+                self._project = find_project(checkout if checkout.is_dir() else root)
+            elif not old.git_dir:  # `git init` moves the store.
+                self._project = find_project(root)
+        return self._project
+
+
+def _path_of(descriptor: int) -> Path:
+    if sys.platform == "darwin":
+        import fcntl
+
+        path = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
+        return Path(os.fsdecode(path.partition(b"\0")[0]))
+    return Path(os.readlink(f"/proc/self/fd/{descriptor}"))

@@ -1,0 +1,233 @@
+"""Settings: `LINT_AI_*` variables, then the project's table in the user's file, then its top level.
+
+They are never read from a repository, which may be a stranger's.
+
+A table names its store by an id, which is new after each change of a setting. A moved folder has
+the current id. A copy keeps the id that it was made with, and so the settings of that moment.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from platformdirs import user_config_path
+
+from lintai.base.errors import LintaiError, with_remedy
+from lintai.base.git import signature
+from lintai.base.locate import SETTINGS_ID, holds_log
+from lintai.base.project import Project
+from lintai.base.times import parse_age
+from lintai_events import address
+
+MAX_SCOPE_CHARS = 100
+MAX_NAME_CHARS = 300
+CHANGE_BYTES = 6
+OFF = "off"
+EMBEDDED = "embedded"
+_PROTECTING = ("redact-patterns", "exclude-paths")
+
+
+class Settings(msgspec.Struct, frozen=True, rename="kebab"):
+    scope: str = "project"
+    redact_patterns: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
+    everywhere: bool = False
+    embedder: str = "static"
+    graph: bool = False
+    show_recalls: bool = True
+    retention: str = OFF
+    recording_retention: str = OFF
+    recording_contents: bool = False
+    storage: str = EMBEDDED  # Without its password, unless `storage` below gives it.
+    storage_name: str = ""
+
+    def __post_init__(self) -> None:
+        if not (0 < len(self.scope) <= MAX_SCOPE_CHARS and self.scope.isprintable()):
+            raise ValueError(f"scope must be 1 to {MAX_SCOPE_CHARS} printable characters")
+        if not re.fullmatch(r"static|off|\w+(\.\w+)*:\w+", self.embedder):
+            raise ValueError("embedder must be `static`, `off` or `package.module:function`")
+        if self.storage != EMBEDDED and not address.is_url(self.storage):
+            raise ValueError(
+                f"storage is `{EMBEDDED}`, or like postgresql://user:password@host/database "
+                "with any @, / or ? in the user and password percent-encoded"
+            )
+        if len(self.storage_name) > MAX_NAME_CHARS or not self.storage_name.isprintable():
+            raise ValueError(f"storage-name must be up to {MAX_NAME_CHARS} printable characters")
+        for age in (self.retention, self.recording_retention):
+            try:
+                age_limit(age)
+            except LintaiError as error:
+                raise ValueError(
+                    "an age limit is `off`, or like 12h, 90d, 6w, 3mo or 1y"
+                ) from error
+        for pattern in self.redact_patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"a redact pattern is no regular expression: {error}") from error
+
+
+class Value(NamedTuple):
+    value: Any
+    source: str
+
+
+VARIABLES = {
+    "scope": "LINT_AI_SCOPE",
+    "embedder": "LINT_AI_EMBEDDER",
+    "graph": "LINT_AI_GRAPH",
+    "storage": "LINT_AI_STORAGE",
+    "storage-name": "LINT_AI_STORAGE_NAME",
+}
+DEFAULTS = {field.encode_name: field.default for field in msgspec.structs.fields(Settings)}
+
+
+def age_limit(setting: str) -> int:
+    """In milliseconds; 0 for none."""
+    return 0 if setting == OFF else parse_age(setting)
+
+
+@cache
+def settings_file() -> Path:
+    return user_config_path("lintai", appauthor=False) / "config.toml"
+
+
+def load(root: Path, store: str, env: Mapping[str, str]) -> Settings:
+    return validate({key: found.value for key, found in sources(root, store, env).items()})
+
+
+def validate(values: Mapping[str, Any]) -> Settings:
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise LintaiError(
+            f"Bad setting: {error}. See {settings_file()} and the LINT_AI_* variables."
+        ) from error
+
+
+def sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
+    """Every setting, with where it comes from. They can be shown: no password is among them."""
+    found = _sources(root, store, env)
+    if (url := found["storage"].value) != EMBEDDED:
+        found["storage"] = found["storage"]._replace(value=address.shown(str(url)))
+    return found
+
+
+def storage(root: Path, store: str, env: Mapping[str, str]) -> tuple[str, str]:
+    """The whole URL, or `embedded`; and the name that was chosen for the log, if any."""
+    found = _sources(root, store, env)
+    chosen = validate({key: found[key].value for key in ("storage", "storage-name")})
+    return chosen.storage, chosen.storage_name
+
+
+def _sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
+    stored = stored_settings()
+    table = project_values(stored.get("projects", {}), root, store)
+    found = {key: Value(default, "default") for key, default in DEFAULTS.items()}
+    for source, values in (("user", stored), ("project", table)):
+        for key in found.keys() & values.keys():
+            value = values[key]
+            # A project adds to the user's patterns: none of them may be lost by adding one.
+            if (
+                source == "project"
+                and isinstance(value, list)
+                and isinstance(stored.get(key), list)
+            ):
+                value = [*stored[key], *value]
+            found[key] = Value(value, source)
+    return found | {key: Value(env[name], name) for key, name in VARIABLES.items() if env.get(name)}
+
+
+def store_id(project: Project, node: str) -> str:
+    """Empty while there is no store. Copies of a folder share the node, so it is not enough."""
+    for folder in (project.store, project.views) if node else ():
+        if holds_log(str(folder)):
+            try:
+                return f"{node}-{(folder / SETTINGS_ID).read_bytes()[:CHANGE_BYTES].hex()}"
+            except FileNotFoundError:
+                break
+            except OSError as error:
+                raise LintaiError(with_remedy(error)) from error
+    return node
+
+
+def former_file(store: str) -> Path:
+    """The values that a table had under an earlier id, kept for the copies that have that id."""
+    return settings_file().parent / "for-copies" / (re.sub(r"[^\w-]", "_", store) + ".json")
+
+
+def project_values(projects: Mapping[str, Any], root: Path, store: str) -> dict[str, Any]:
+    if key := project_key(projects, root, store):
+        return dict(projects[key])
+    if not (store and (path := former_file(store)).exists()):
+        return inherited(projects, root)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    except (OSError, ValueError) as error:
+        raise LintaiError(f"Cannot read {path}: {error}. Fix or delete it.") from error
+
+
+def project_key(projects: Mapping[str, Any], root: Path, store: str) -> str:
+    """The name of the project's table; empty if it has none.
+
+    A table that names a store belongs to that store, wherever it is. A table that names no store
+    was written by hand, or before there was one.
+    """
+    own = [key for key, table in projects.items() if store and table.get("store") == store]
+    unowned = (key for key, table in projects.items() if not table.get("store"))
+    at_root = (key for key in (*own, *unowned) if is_path_of(key, root))
+    if own and not any(is_path_of(key, root) for key in own):
+        return own[0]
+    return next(at_root, "")
+
+
+def inherited(projects: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    """What a new store keeps from the one that was here before: only what stores less."""
+    former = projects.get(str(root), {})
+    return {key: former[key] for key in _PROTECTING if key in former}
+
+
+def is_unclaimed(root: Path) -> bool:
+    return bool(stored_settings().get("projects", {}).get(str(root), {}).get("store") == "")
+
+
+def is_path_of(written: str, root: Path) -> bool:
+    """However it was written by hand: from `~`, with a last slash, or through a link."""
+    path = os.path.expanduser(written)
+    return os.path.isabs(path) and path.isprintable() and os.path.realpath(path) == str(root)
+
+
+def stored_settings() -> dict[str, Any]:
+    path = settings_file()
+    if state := signature(path):
+        return _parse(path, state)
+    # Settings that are out of reach must not pass for none: that would switch off a redaction.
+    if os.path.islink(path):
+        raise LintaiError(f"{path} is a link that leads to no readable file. Mend or remove it.")
+    if os.path.isdir(path.parent) and not os.access(path.parent, os.X_OK):
+        raise LintaiError(f"You may not enter {path.parent}. Check its owner and permissions.")
+    return {}
+
+
+@lru_cache(maxsize=1)
+def _parse(path: Path, _state: object) -> dict[str, Any]:
+    import tomllib  # Most users have no file, and their hooks are spared the import.
+
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        projects = msgspec.convert(stored.get("projects", {}), dict[str, dict[str, Any]])
+    except OSError as error:
+        raise LintaiError(with_remedy(error)) from error
+    except ValueError as error:
+        raise LintaiError(f"{path} is not valid UTF-8 TOML settings: {error}. Mend it.") from error
+    # A misspelt key would silently switch off a redaction.
+    for table, own in ((stored, "projects"), *((table, "store") for table in projects.values())):
+        if unknown := sorted(table.keys() - DEFAULTS.keys() - {own}):
+            raise LintaiError(
+                f"{path} has the unknown setting {unknown[0]!r}. Known: {', '.join(DEFAULTS)}."
+            )
+    return stored

@@ -1,0 +1,74 @@
+"""Making any text storable, and cutting it to size."""
+
+import re
+
+import msgspec
+
+GAP = "\n[…]\n"
+
+# A pasted log says no more about its subject than its two ends do.
+QUERY_BYTES = 4000
+
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    r"(?:(?<=\x1b)\[[0-9;?]{0,32}[A-Za-z])?"  # The rest of an escape sequence.
+)
+_PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without terminal control sequences, and with lone surrogates replaced."""
+    if _is_printable(text):
+        return text
+    text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _is_printable(text: str) -> bool:
+    """Looks only at what is left without plain ASCII, which is usually next to nothing."""
+    rest = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII)
+    return rest.decode(errors="surrogatepass").isprintable()
+
+
+def byte_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
+def head_and_tail(text: str, limit: int) -> str:
+    """At most `limit` bytes: the opening and the conclusion, cut between rows or words."""
+    if byte_size(text) <= limit:
+        return text
+    room = limit - byte_size(GAP)
+    if room < 2:
+        return _opening(text, limit)
+    head_bytes = room * 3 // 5
+    head = _opening(text, head_bytes)
+    tail = text[-room:].encode(errors="replace")[head_bytes - room :].decode(errors="ignore")
+    for mark in ("\n", " "):
+        if (at := head.rfind(mark, len(head) * 3 // 4)) > 0:
+            head = head[:at]
+            break
+    for mark in ("\n", " "):
+        if (at := tail.find(mark, 0, len(tail) // 4)) >= 0:
+            tail = tail[at + 1 :]
+            break
+    return head.rstrip() + GAP + tail.lstrip()
+
+
+def as_query(text: str) -> str:
+    return printable(head_and_tail(text, QUERY_BYTES))
+
+
+def one_row(text: str, limit: int) -> str:
+    """The opening, as one row of at most `limit` bytes."""
+    text = " ".join(text.split())
+    return text if byte_size(text) <= limit else _opening(text, limit - byte_size("…")) + "…"
+
+
+def _opening(text: str, size: int) -> str:
+    return text[: max(size, 0)].encode(errors="replace")[:size].decode(errors="ignore")
+
+
+def stored_size(value: object) -> int:
+    return len(msgspec.json.encode(value))

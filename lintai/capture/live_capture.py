@@ -1,0 +1,268 @@
+"""Capturing a conversation while it runs: its transcript from the stored cursor on."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from math import inf
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai.base import times
+from lintai.capture.entries import Prompt, Translate
+from lintai.capture.event_factory import Drafter
+from lintai.capture.record.earlier_secrets import EarlierSecrets
+from lintai.capture.record.forgotten_text import may_be_forgetting, only_forgets
+from lintai.capture.recorder import Recorder
+from lintai.capture.scope_resolution import Placer
+from lintai.capture.turns.turn import Turn
+from lintai.capture.turns.turn_reader import Reader
+from lintai_events.bodies import TranscriptRead
+from lintai_events.event import Draft, digest, event_id
+from lintai_projections.folds.cursors import Cursor
+
+# With more than this unread, the newest turn is read first and the rest as time allows.
+BACKLOG_BYTES = 200_000
+# About what the next hook can fold in its budget; it recalls nothing while it is far behind.
+MAX_BACKLOG_TURNS = 1000
+# How much of a transcript, at each end of a cursor, is taken to show that it was not rewritten.
+PROOF_BYTES = 1000
+
+
+class Ending(Struct, frozen=True):
+    """What a hook knows about the transcript's last turn.
+
+    `answered`: it has just ended. `paused`: it is cut off by a compaction. `closed`: the session
+    ends. `unseen`: nothing is known. `running`: it may be the prompt that is being submitted.
+    """
+
+    kind: Literal["answered", "paused", "closed", "unseen", "running"]
+    turn_id: str = ""
+    answer: str = ""
+    subagent: str = ""
+    prompt: str = ""  # Used only where there is no transcript.
+    before_forgetting: bool = False  # It is read so that a request to forget covers it.
+
+
+class Capture(Struct, dict=True):
+    """One pass over a transcript. It reads; the caller appends `drafts`, all or none."""
+
+    drafter: Drafter
+    translate: Translate
+    cursor: Cursor
+    ending: Ending
+    drafts: list[Draft] = []
+    passed: list[tuple[int, str]] = []  # Each turn's offset and document id.
+    # Turns from this offset on may have been made while memory was off.
+    doubtful_from: float = inf
+
+    def run(self, until: float) -> list[Draft]:
+        with _opened(self.cursor.path) as file:
+            if file is None:
+                self._take_bare_answer()
+                return self.drafts
+            start, subagent = self._start(file), bool(self.ending.subagent)
+            self._learn_earlier_secrets(file, start, until)
+            reader = tail = Reader(file, self.translate, start, times.now(), subagent, until)
+            if os.fstat(file.fileno()).st_size - start > BACKLOG_BYTES:
+                is_own = self.ending.kind not in ("unseen", "running")
+                tail = _tail(file, self.translate, start, subagent, inf if is_own else until)
+                is_whole = self._read_backlog(reader, tail, until)
+            else:
+                is_whole = True
+                for turn in reader:
+                    self._take(turn)
+            if tail.last:
+                self._take_last(tail.last)
+            if not subagent:
+                present = self._inherited(reader, tail) if start == 0 else ()
+                self._move_cursor(file, tail if is_whole else reader, present)
+        return self.drafts
+
+    def _start(self, file: BinaryIO) -> int:
+        """Where the cursor stands, or 0 if the file is no longer the one that it was set in."""
+        cursor, flips = self.cursor, len(self.drafter.switches.flips)
+        proof = _proof(file, cursor.resume, cursor.end)
+        ids = [self._cursor_id(proof, count) for count in range(flips + 1)]
+        known = self.drafter.log.known(ids)
+        is_history = not cursor.end and self.ending.kind == "running"  # Resumed, or forked.
+        if flips and ids[-1] not in known and not is_history:
+            self.doubtful_from = cursor.end if known else 0
+        return cursor.resume if known else 0
+
+    def _learn_earlier_secrets(self, file: BinaryIO, start: int, until: float) -> None:
+        position = self.cursor.position if start else 0
+        read = self.drafter.log.read(position - 1, 1)[0].body if position else None
+        for offset in read.secrets_at if isinstance(read, TranscriptRead) else ():
+            if offset < start:
+                reader = Reader(file, self.translate, offset, times.now(), until=until)
+                if turn := next(iter(reader), None):
+                    self._secrets.pass_on(turn)
+
+    @cached_property
+    def _secrets(self) -> EarlierSecrets:
+        return EarlierSecrets(self.drafter.redact)
+
+    def _cursor_id(self, proof: str, flips: int) -> str:
+        """The log's knowing it shows that neither the file nor the switch has changed since."""
+        return event_id("read", self.drafter.log.node, self.cursor.path, proof, str(flips))
+
+    def _read_backlog(self, reader: Reader, tail: Reader, until: float) -> bool:
+        """Takes the turns before the newest. Returns whether it got that far in time."""
+        newest = tail.last
+        if not tail.gave_up and (newest is None or newest.offset == reader.end):
+            return True
+        for turn in reader:
+            self._take(turn)
+            if newest and reader.last and reader.last.offset == newest.offset:
+                return True
+            if time.monotonic() > until or len(self.drafts) >= MAX_BACKLOG_TURNS:
+                return False
+        return not (reader.gave_up or tail.gave_up)
+
+    def _take_last(self, turn: Turn) -> None:
+        kind = self.ending.kind
+        is_named = turn.answers_to(self.ending.turn_id)
+        if kind == "answered" and is_named:
+            turn.conclude(self.ending.answer)
+        elif kind == "paused" and is_named:
+            turn.finished = False
+        elif kind == "running" and not turn.finished:
+            return
+        elif self.ending.before_forgetting and may_be_forgetting(turn):
+            return  # It would match its own request.
+        # A conversation may be resumed and closed again, long after its last turn.
+        is_fresh = kind == "closed" and (
+            bool(self.ending.turn_id) or turn.offset >= self.cursor.end
+        )
+        self._take(turn, just_now=is_named and (kind in ("answered", "paused") or is_fresh))
+
+    def _take_bare_answer(self) -> None:
+        """The client keeps no transcript, so the payload is all there is."""
+        if self.ending.kind == "answered" and self.ending.answer:
+            prompt = self.ending.prompt
+            id = self.ending.turn_id or f"{self.cursor.session}:{prompt}{self.ending.answer}"
+            self._take_last(Turn(Prompt(id, prompt), 0, times.now(), times.now()))
+
+    def _take(self, turn: Turn, just_now: bool = False) -> None:
+        self._secrets.pass_on(turn)
+        if self._placer.is_elsewhere(turn, Path(self.cursor.path)):
+            return
+        drafter = self.drafter if just_now else self._placer.drafter_for(turn)
+        session = self.cursor.session
+        self.passed.append((turn.offset, drafter.document_id(turn)))
+        if turn.forgets or (just_now and drafter.has_just_forgotten(turn)):
+            self.drafts[:0] = drafter.erasures(turn)  # First, so that they bar what was just read.
+            if not turn.forgets or only_forgets(turn):
+                if drafter.switches.was_recording(turn.began, turn.ended):
+                    self.drafts.append(Recorder(drafter, session).forgetting(turn))
+                return
+        if drafter.switches.recording_flips:
+            self._record(drafter, turn, just_now)
+        is_seen = just_now and self.ending.kind != "closed"
+        if self._may_be_private(turn, just_now):
+            self.drafts.append(drafter.skipped(turn, session))
+        elif drafter.switches.memory and not drafter.is_private(turn, is_seen):
+            drafts = drafter.captured(turn, session, self.ending.subagent, just_now)
+            self.passed += [(turn.offset, plan.subject) for plan in drafts[1:]]
+            is_new = drafts and not drafter.log.known([drafts[0].id])
+            if is_new and (just_now or not self._placer.is_kept_apart(turn)):
+                self.drafts += drafts
+
+    @cached_property
+    def _placer(self) -> Placer:
+        return Placer(self.drafter, self.translate)
+
+    def _record(self, drafter: Drafter, turn: Turn, just_now: bool) -> None:
+        ending = self.ending
+        recorder = Recorder(drafter, self.cursor.session, ending.subagent)
+        is_seen = just_now and ending.kind != "closed"
+        was_on = drafter.switches.was_recording(turn.began, turn.ended)
+        if was_on and (is_seen or drafter.trusts_times(turn)):
+            self.drafts += recorder.steps(turn, ending.answer if just_now else "")
+        elif drafter.switches.recording and ending.kind != "unseen":
+            self.drafts += recorder.gap(turn)
+
+    def _may_be_private(self, turn: Turn, just_now: bool) -> bool:
+        """Whether it needs a mark, because its own times might let it in later."""
+        is_on = self.drafter.switches.memory
+        if just_now and self.ending.kind != "closed":
+            return not is_on
+        is_doubtful = not is_on or turn.offset >= self.doubtful_from
+        return is_doubtful and not self.drafter.trusts_times(turn)
+
+    def _inherited(self, reader: Reader, tail: Reader) -> tuple[str, ...]:
+        """A fork begins with a copy of its parent's turns, and of what was injected there."""
+        if self.ending.kind not in ("running", "answered"):  # The file may come only with a turn.
+            return ()
+        compacted_at = max(reader.compacted_at, tail.compacted_at)
+        turns = [id for offset, id in self.passed if offset > compacted_at]
+        injected = reader.injected if reader.compacted_at == compacted_at else []
+        return tuple(dict.fromkeys(turns + injected + tail.injected))
+
+    def _move_cursor(self, file: BinaryIO, reader: Reader, present: tuple[str, ...]) -> None:
+        resume, end = reader.last.offset if reader.last else reader.end, reader.end
+        if end:
+            id = self._cursor_id(_proof(file, resume, end), len(self.drafter.switches.flips))
+            # First, so that the next hook sees it even if the turns are not all folded by then.
+            draft = cursor_draft(self.cursor, resume, end, present, self._secrets.offsets)
+            self.drafts.insert(0, replace(draft, id=id))
+
+
+def cursor_draft(
+    cursor: Cursor,
+    resume: int = 0,
+    end: int = 0,
+    present: tuple[str, ...] = (),
+    secrets_at: tuple[int, ...] = (),
+) -> Draft:
+    read = TranscriptRead(
+        path=cursor.path, resume=resume, end=end, present=present, secrets_at=secrets_at
+    )
+    return Draft(read, event_id(), cursor.scope, cursor.provider, cursor.session)
+
+
+def open_turn(cursor: Cursor, translate: Translate) -> Turn | None:
+    """The turn that is running, as far as the transcript has it."""
+    with _opened(cursor.path) as file:
+        if file is None:
+            return None
+        return _tail(file, translate, 0, subagent=False).last
+
+
+def _tail(
+    file: BinaryIO, translate: Translate, start: int, subagent: bool, until: float = inf
+) -> Reader:
+    """A reader that has read to the end, from far enough back to have the whole last turn."""
+    size, reach = os.fstat(file.fileno()).st_size, BACKLOG_BYTES
+    while True:
+        offset = max(size - reach, start)
+        reader = Reader(file, translate, offset, times.now(), subagent, until)
+        closed = sum(1 for _turn in reader)
+        if offset == start or closed or reader.gave_up:
+            return reader
+        # A report of a background task may belong to the turn before it.
+        if reader.last and not reader.last.prompt.reports_on:
+            return reader
+        reach *= 8
+
+
+def _proof(file: BinaryIO, resume: int, end: int) -> str:
+    parts = [str(resume), str(end)]
+    for offset in (resume, max(end - PROOF_BYTES, 0)):
+        file.seek(offset)
+        parts.append(file.read(min(end - offset, PROOF_BYTES)).hex())
+    return digest(*parts)
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO | None]:
+    if not os.path.isfile(path):
+        yield None
+        return
+    with open(path, "rb") as file:
+        yield file

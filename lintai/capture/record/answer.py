@@ -1,0 +1,62 @@
+"""What is kept of the model's prose: the final answer, and what had substance before it."""
+
+import re
+
+from lintai.base.text import byte_size
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.markdown_cuts import BREAK, OMISSION, cut
+from lintai.capture.turns.narration import without_narration, without_preamble
+from lintai.capture.turns.turn import Turn
+
+# The share of the result that a long final answer leaves to the prose before it.
+EARLIER_SHARE = 0.25
+# Of a longer message only the two ends are looked at.
+MESSAGE_BYTES = 64_000
+# With less room than this, an earlier message is left out rather than cut.
+SHORTEST_CUT_BYTES = 1000
+
+# Claude Code's explanatory style draws these around a remark.
+_RULER = re.compile(r"(?m)^`(?:★ \w+ )?─{5,200}`$\n?")
+
+
+def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
+    """At most `room` bytes, and where in them the final answer begins."""
+    split = len(turn.prose) - turn.closing
+    closing = turn.prose[split:]
+    final = redact(BREAK.join(map(_plain, closing)), MESSAGE_BYTES)
+    final = without_preamble(final)
+    earlier = [text for text in dict.fromkeys(turn.prose[:split]) if text not in closing]
+    left = max(room - byte_size(final), int(room * EARLIER_SHARE))
+    kept = _earlier(turn, earlier, redact, left)
+    if not final:  # The turn ended on a tool call, so its last finding stands for the answer.
+        return BREAK.join(kept), len(BREAK.join([*kept[:-1], ""]))
+    before = BREAK.join([*kept, ""])
+    return before + cut(final, room - byte_size(before)), len(before)
+
+
+def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> list[str]:
+    """If not all fit, remarks on failures come first, and then the longest messages."""
+    kept: dict[str, str] = {}
+    is_cut = False
+    room -= byte_size(OMISSION + BREAK)
+    for text in sorted(messages, key=lambda text: (not turn.work.is_remark(text), -len(text))):
+        if is_cut and byte_size(text) > room:
+            continue
+        # Each by itself, so that a `<private>` left open in one does not swallow the others.
+        # Redaction comes first, since a dropped sentence may be what shows a secret to be one.
+        clean = redact(_plain(text), MESSAGE_BYTES)
+        clean = without_narration(clean, turn.work.is_remark(text))
+        if byte_size(clean + BREAK) > room:
+            is_cut = True
+            clean = cut(clean, room // 2) if room >= SHORTEST_CUT_BYTES else ""
+        if clean and clean not in kept.values():
+            kept[text] = clean
+            room -= byte_size(clean + BREAK)
+    return [OMISSION] * (is_cut and bool(kept)) + [kept[text] for text in messages if text in kept]
+
+
+def _plain(text: str) -> str:
+    """Models without a thinking block of their own write it in tags."""
+    if text.startswith("<thinking>"):
+        text = text.partition("</thinking>")[2].lstrip()
+    return _RULER.sub("", text)

@@ -1,0 +1,91 @@
+"""What a turn gives away: calls that show a secret file, and secrets that it may repeat."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TypeVar
+
+from lintai.base.text import head_and_tail, printable
+from lintai.capture.entries import ToolCall, ToolResult
+from lintai.capture.record.forgotten_text import ForgottenText
+from lintai.capture.redaction import asked_secrets
+from lintai.capture.redaction.multiline import private_parts
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.redaction.repeats import Repeats
+from lintai.capture.redaction.secret_files import is_secret_file
+from lintai.capture.redaction.values import is_opaque
+from lintai.capture.turns.turn import Turn
+
+T = TypeVar("T")
+
+# How much is looked at: of what the user typed, of one call or its output, and of all calls.
+TYPED_BYTES = 32_000
+CALL_BYTES = 8000
+ALL_CALLS_BYTES = 32_000
+
+_PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
+_FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # As grep begins its rows.
+_SETTING = r"""[=:][ "']*+([^\s"']{1,200}+)"""
+
+
+def shows_secret_file(call: ToolCall, output: str = "") -> bool:
+    if call.kind in ("read", "edit"):
+        return is_secret_file(call.target)
+    if call.kind not in ("command", "search"):
+        return False
+    named = re.findall(_PATH, head_and_tail(call.target, CALL_BYTES))
+    found_in = re.findall(_FOUND_IN, head_and_tail(output, CALL_BYTES))
+    return any(map(is_secret_file, {*named, *found_in}))
+
+
+def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]) -> T:
+    """Writes a turn with a redactor that hides each of its secrets wherever it stands."""
+    repeats = given_away(turn, redact)
+    for value in turn.earlier_secrets:
+        repeats.learn_again(value)
+    if turn.forgets:
+        repeats.forgotten = ForgottenText(turn).spans
+    known, own = len(repeats), redact.following(repeats)
+    written = write(own)
+    if len(repeats) > known:  # An earlier text may hold what a later one showed to be a secret.
+        own = redact.following(repeats)
+        written = write(own)
+    redact.count += own.count
+    return written
+
+
+def given_away(turn: Turn, redact: Redactor) -> Repeats:
+    repeats = Repeats()
+    for value in _asked_secrets(turn):
+        repeats.learn(value, is_typed=True)
+    for typed in (printable(part.text) for part in turn.request()):
+        for value in redact.secrets_in(head_and_tail(typed, TYPED_BYTES)):
+            repeats.learn(value, is_typed=True)
+        for part in private_parts(typed):
+            repeats.learn_private(head_and_tail(part, TYPED_BYTES))
+    if not turn.calls:
+        return repeats
+    commands = (call.target for call in turn.calls.values() if call.kind == "command")
+    shown = "\n".join(_secret_files(turn))
+    for text in ("\n".join(head_and_tail(c, CALL_BYTES) for c in commands), shown):
+        for value in redact.secrets_in(head_and_tail(text, ALL_CALLS_BYTES)):
+            repeats.learn(value)
+    for value in filter(is_opaque, re.findall(_SETTING, shown[:ALL_CALLS_BYTES])):
+        repeats.learn(value)
+    return repeats
+
+
+def _asked_secrets(turn: Turn) -> Iterator[str]:
+    yield from asked_secrets.in_next_prompt(turn.question_before, turn.prompt.text[:CALL_BYTES])
+    for asked, answer in pairwise(turn.additions):
+        if (asked.origin, answer.origin) == ("question", "typed"):
+            yield from asked_secrets.in_answer(asked.text[:CALL_BYTES], answer.text[:CALL_BYTES])
+
+
+def _secret_files(turn: Turn) -> list[str]:
+    results = (entry for _, entry in turn.trail if type(entry) is ToolResult and entry.output)
+    return [
+        head_and_tail(result.output, CALL_BYTES)
+        for result in results
+        if result.id in turn.calls and shows_secret_file(turn.calls[result.id])
+    ]

@@ -1,0 +1,144 @@
+"""The facts of a turn's work as they are stored: of this repository, redacted and bounded."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from lintai.base import git
+from lintai.base.text import byte_size, one_row, stored_size
+from lintai.capture.record.paths import Paths
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.shell.error_lines import MAX_ERROR_LINES, UNEXPLAINED
+from lintai.capture.shell.runs import Command, FailedRun
+from lintai.capture.shell.trackers import Item
+from lintai.capture.turns.tool_effects import Work
+from lintai_events.bodies import Commit, Failure, PullRequest
+from lintai_projections.language.references import tickets
+
+T = TypeVar("T")
+
+MAX_COMMITS = 12
+MAX_PULL_REQUESTS = 8
+MAX_TICKETS = 12
+MAX_FAILURES = 8
+MAX_COMMANDS = 5
+TITLE_BYTES = 160
+COMMAND_BYTES = 160
+ERROR_BYTES = 200
+ID_DIGITS = 12
+# What each list may take in the log.
+LIST_BYTES = 2500
+FACTS_BYTES = 5 * LIST_BYTES
+# Redaction sees this much of a text, which is then cut to its own limit.
+SEEN_BYTES = 4000
+
+# A command with a variable or a temporary file cannot be run again as it is.
+_NOT_REPEATABLE = re.compile(r"""[`\n]|\$(?![\s"'|)]|\Z)|/tmp/|/var/folders/""")
+
+
+class Facts:
+    def __init__(self, work: Work, paths: Paths, checkout: PurePath, redact: Redactor) -> None:
+        self._work, self._paths, self._redact = work, paths, redact
+        self._checkout = Path(checkout)
+
+    def commits(self) -> tuple[Commit, ...]:
+        made = [commit for commit in self._work.commits.made if commit.id][-MAX_COMMITS:]
+        return _bounded(
+            Commit(id=commit.id[:ID_DIGITS], subject=self._row(commit.subject, TITLE_BYTES))
+            for commit in made
+            if self._is_inside(commit.folder) or git.has_commit(self._checkout, commit.id)
+        )
+
+    def pull_requests(self) -> tuple[PullRequest, ...]:
+        titles = {item.name: item.title for item in self._items if item.title}
+        pulls = [
+            PullRequest(
+                number=int(item.name[1:]),
+                action=item.action,
+                title=self._row(titles.get(item.name, ""), TITLE_BYTES),
+            )
+            for item in self._items
+            if item.action != "named" and item.name.startswith("#")
+        ]
+        return _bounded(pulls[-MAX_PULL_REQUESTS:])
+
+    def tickets(self, request: str, result: str) -> tuple[str, ...]:
+        """Takes the texts as they are stored, so that a private part names nothing."""
+        handled = [item.name for item in self._items if self._redact(item.name) == item.name]
+        asked, answered = (tickets(text, self._repositories) for text in (request, result))
+        names = dict.fromkeys([*asked, *handled, *answered])
+        return tuple(names)[:MAX_TICKETS]
+
+    def failures(self) -> tuple[Failure, ...]:
+        """The first line of every failed run comes before the second line of any."""
+        runs = self._work.runs.failed
+        explained = {run.command for run in runs if run.errors != [UNEXPLAINED]}
+        runs = [run for run in runs if run.errors != [UNEXPLAINED] or run.command not in explained]
+        chosen: dict[tuple[str, Command | None], tuple[int, int]] = {}
+        for rank in range(MAX_ERROR_LINES):
+            for number in reversed(range(len(runs))):
+                for line in runs[number].errors[rank : rank + 1]:
+                    command = runs[number].command if line == UNEXPLAINED else None
+                    chosen.setdefault((line, command), (number, rank))
+        best = list(chosen.values())[:MAX_FAILURES]
+        made = {self._failure(runs[number], rank): (number, rank) for number, rank in best}
+        return tuple(sorted(_bounded(made), key=made.__getitem__))
+
+    def commands(self) -> tuple[str, ...]:
+        """The shortest ones, since a longer one is usually for a single test."""
+        worked = (c for c in self._work.runs.worked.values() if self._is_inside(c.folder))
+        lines = [line for line in map(self._line, worked) if not _NOT_REPEATABLE.search(line)]
+        lines = list(dict.fromkeys(lines))
+        shortest = sorted(lines, key=len)[:MAX_COMMANDS]
+        clean = (self._redact(line, SEEN_BYTES) for line in lines if line in shortest)
+        return _bounded(line for line in clean if byte_size(line) <= COMMAND_BYTES)
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        return [item for item in self._work.trackers.items if self._is_ours(item)]
+
+    @cached_property
+    def _repositories(self) -> set[str]:
+        return git.repository_names(self._checkout)
+
+    def _is_ours(self, item: Item) -> bool:
+        """Another repository has its own #87."""
+        if item.repository and item.repository.lower() in self._repositories:
+            return True
+        return self._is_inside(item.folder) and not (item.is_explicit and self._repositories)
+
+    def _is_inside(self, folder: str) -> bool:
+        return self._paths.inside(folder, is_folder=True) is not None
+
+    def _failure(self, run: FailedRun, rank: int) -> Failure:
+        command = self._row(self._line(run.command), COMMAND_BYTES)
+        cure = self._row(self._line(run.passed_as), COMMAND_BYTES) if run.passed_as else ""
+        error = self._paths.shortened(run.errors[rank], run.command.folder)
+        return Failure(
+            command=command,
+            error=self._row(error, ERROR_BYTES),
+            resolved=run.is_resolved,
+            passed_as="" if cure == command else cure,
+        )
+
+    def _line(self, command: Command) -> str:
+        """As it would be typed at the top of the repository."""
+        text = self._paths.shortened(command.text, command.folder).replace("git -C . ", "git ")
+        folder = self._paths.inside(command.folder, is_folder=True)
+        return f"cd {shlex.quote(folder)} && {text}" if folder else text
+
+    def _row(self, text: str, limit: int) -> str:
+        first, is_cut, _ = self._redact(text, SEEN_BYTES).partition("\n")
+        return one_row(f"{first}…" if is_cut else first, limit)
+
+
+def _bounded(items: Iterable[T]) -> tuple[T, ...]:
+    kept, room = [], LIST_BYTES
+    for item in dict.fromkeys(items):
+        if (size := stored_size(item) + 1) <= room:
+            kept.append(item)
+            room -= size
+    return tuple(kept)

@@ -1,0 +1,133 @@
+"""The request of a turn as it is stored, and where each part of it came from."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from lintai.base.text import byte_size, head_and_tail, one_row, stored_size
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.turns.prompt_parts import split_prompt
+from lintai.capture.turns.turn import Turn
+from lintai_events.bodies import Origin, RequestPart
+
+T = TypeVar("T")
+Part = tuple[Origin, str]
+
+# The user's words and the questions that they answer. The longest seen in real use had 9 kB.
+OWN_BYTES = 16_000
+# Pastes, and whatever others sent. They never take room from the user's words.
+OTHER_BYTES = 3000
+PLAN_BYTES = 32_000
+MAX_OWN_PARTS = 120
+MAX_OTHER_PARTS = 12
+# Of one message, this much is redacted and then split: room for a whole plan and words after it.
+MESSAGE_BYTES = PLAN_BYTES + OWN_BYTES
+# Of all messages that came after the prompt. It bounds the time that redaction takes.
+ADDITIONS_BYTES = 128_000
+NOTICE_CHARS = 200  # A shorter message from another agent is such as "Task 3 is done."
+
+_OWN = ("typed", "chosen", "question", "plan")  # Of a plan, the request has only the title.
+# A model wrote these, and may have quoted a file in them.
+_BY_MODELS = ("question", "chosen", "plan", "agent", "notification")
+
+
+def request_of(
+    turn: Turn, redact: Redactor, is_withheld: bool = False
+) -> tuple[str, tuple[RequestPart, ...]]:
+    """Redacted and bounded. The rest of the record has its own room, whatever this takes."""
+    parts = [
+        (origin, title_of(text) if origin == "plan" else text)
+        for origin, text in redacted_parts(turn, redact)
+        # A subagent's task is kept, since it was written before the subagent read anything.
+        if not (is_withheld and origin in _BY_MODELS and origin != turn.prompt.origin)
+    ]
+    own = {n: text for n, (origin, text) in enumerate(parts) if origin in _OWN}
+    other = {n: text for n, (origin, text) in enumerate(parts) if origin not in _OWN}
+    kept = _shared(own, OWN_BYTES, MAX_OWN_PARTS) | _shared(other, OTHER_BYTES, MAX_OTHER_PARTS)
+    request, spans = "", []
+    for n, text in sorted(kept.items()):
+        request += "\n" if request else ""
+        spans.append(RequestPart(parts[n][0], len(request), len(request) + len(text)))
+        request += text
+    return request, tuple(spans)
+
+
+def is_from_others(turn: Turn) -> bool:
+    """Whether only short notices began it, so that the answer decides if it is worth keeping."""
+    return not turn.prompt.text and all(
+        part.origin == "notification" or (part.origin == "agent" and len(part.text) < NOTICE_CHARS)
+        for part in turn.additions
+    )
+
+
+def plans_of(turn: Turn, redact: Redactor) -> list[str]:
+    """The plans that were approved in the turn or handed over to it, redacted."""
+    parts = redacted_parts(turn, redact)
+    return [head_and_tail(text, PLAN_BYTES) for origin, text in parts if origin == "plan"]
+
+
+def redacted_parts(turn: Turn, redact: Redactor) -> list[Part]:
+    """Redacts before it splits, since a secret and its label may be in two parts."""
+    prompt, *additions = turn.request()
+    sizes = [byte_size(addition.text) for addition in additions]
+    share = min(_fair_share(sizes, ADDITIONS_BYTES), MESSAGE_BYTES)
+    parts: list[Part] = []
+    for message in (prompt, *additions):
+        text = redact(message.text, MESSAGE_BYTES if message is prompt else share)
+        parts += split_prompt(text) if message.origin == "typed" else [(message.origin, text)]
+    # Text that was copied from a terminal is padded to its width.
+    return [
+        (origin, "\n".join(map(str.rstrip, text.split("\n")))) for origin, text in parts if text
+    ]
+
+
+def _shared(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
+    """Fits texts into one room. The short ones stay whole, and the long ones are cut alike."""
+    items = list(texts.items())
+    if len(items) > most:
+        items = items[: most // 2] + items[-most // 2 :]
+    share = _fair_share([stored_size(text) for _, text in items], room)
+    return {n: _cut(text, share) for n, text in items}
+
+
+def _fair_share(sizes: list[int], room: int) -> int:
+    """The greatest limit for each size under which all of them fit the room."""
+    for n, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - n)):
+            return share
+        room -= size
+    return room + max(sizes, default=0)
+
+
+def _cut(text: str, room: int) -> str:
+    kept, limit = head_and_tail(text, room), room
+    while (size := stored_size(kept)) > room:
+        limit = min(limit, byte_size(kept)) * room // size
+        kept = head_and_tail(text, limit)
+    return kept
+
+
+TITLE_BYTES = 200
+TITLE_LINES = 20  # The title is looked for among this many.
+# Headings and marks that would fit any plan.
+_SAYS_NOTHING = re.compile(
+    r"(?i)(?:(?:the|implementation|proposed) )?"
+    r"(?:plan|context|overview|summary|goals?|approach|problem|background|steps)?\W*"
+)
+_PREFIX = re.compile(r"(?i)\A(?:implementation )?plan ?[:：—–-] *")
+
+
+def title_of(plan: str) -> str:
+    """Its first heading, or else its first line, that says what it is about."""
+    lines = [line.strip("#* \t") for line in plan.split("\n", TITLE_LINES)[:TITLE_LINES]]
+    title = next((line for line in lines if not _SAYS_NOTHING.fullmatch(line)), "Plan")
+    return one_row(_PREFIX.sub("", title), TITLE_BYTES)
+
+
+def fitted(write: Callable[[int], tuple[str, T]], room: int, redact: Redactor) -> tuple[str, T]:
+    """Calls `write` with a falling limit in bytes, until the text that it returns fits `room`."""
+    count, limit = redact.count, room
+    while (size := stored_size((written := write(limit))[0])) > room:
+        limit = min(limit, byte_size(written[0])) * room // size
+        redact.count = count
+    return written

@@ -1,0 +1,86 @@
+"""Running the rules over a text."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from lintai.capture.redaction.labelled import CONTEXTS, NAME_HINTS
+from lintai.capture.redaction.pattern import JUDGED_CHARS, Rule, Span, span_of
+from lintai.capture.redaction.positions import CALLS, COMMANDS
+from lintai.capture.redaction.table_cells import table_spans
+from lintai.capture.redaction.vendors import SHORTEST_TOKEN, VENDOR_TOKENS
+
+
+def _by_hint(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
+    found: dict[str, list[Rule]] = {}
+    for rule in rules:
+        for hint in rule.hints:
+            found.setdefault(hint, []).append(rule)
+    return found
+
+
+_CONTEXTS = _by_hint((*CONTEXTS, *COMMANDS))
+_CALLS, _VENDORS = _by_hint(CALLS), _by_hint(VENDOR_TOKENS)
+_HINT_CHARS = max(map(len, _CALLS))
+_IN_TOKENS = (string.ascii_letters + string.digits + "_.=+~-").encode()
+_SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
+_LONG_WORD = b"x" * SHORTEST_TOKEN
+_REST_OF_WORD = re.compile(r"[\w+/=.~:;%$|!@#^*-]*(?<![.:;!])", re.ASCII)
+
+
+def secret_spans(text: str) -> list[Span]:
+    """In no order, and possibly overlapping."""
+    text = text.replace("\xa0", " ")  # As text pasted from a web page or a chat has.
+    lower = lower_case(text)
+    hinted = [(hint, _CONTEXTS[hint]) for hint in _CONTEXTS if hint in lower]
+    if "(" in text and ('"' in text or "'" in text or "`" in text):
+        ends = "(".join([part[-_HINT_CHARS:] for part in lower.split("(")])
+        hinted += [(hint, _CALLS[hint]) for hint in _CALLS if hint in ends]
+    if words := " ".join(_long_words(lower)):
+        hinted += [(hint, _VENDORS[hint]) for hint in _VENDORS if hint in words]
+    spans = [span for hint, rules in hinted for span in _spans(text, lower, hint, rules)]
+    if "|" in text and any(hint in lower for hint in NAME_HINTS):
+        spans += table_spans(text)
+    return spans
+
+
+def lower_case(text: str) -> str:
+    """At the same offsets: the dotted capital I is the one letter whose lower case is longer."""
+    return text.replace("İ", "I").lower()
+
+
+def _long_words(text: str) -> Iterator[str]:
+    shapes = text.encode("ascii", errors="replace").translate(_SHAPES) + b" "
+    end = 0
+    while (start := shapes.find(_LONG_WORD, end)) >= 0:
+        end = shapes.find(b" ", start)
+        yield text[start:end]
+
+
+def _spans(text: str, lower: str, hint: str, rules: list[Rule]) -> Iterator[Span]:
+    rules = [rule for rule in rules if not rule.needs or any(map(text.__contains__, rule.needs))]
+    at = lower.find(hint)
+    while at >= 0:
+        onward = at + 1  # What was taken for a value may hold a secret itself: `key: token=...`.
+        for rule in rules:
+            begin = _word_before(text, at) if rule.from_word_before else at
+            match = _compiled(rule.pattern).match(text, begin)
+            if match and (rule.confirm is None or rule.confirm(match)):
+                start, end = span_of(match)
+                if end - start >= JUDGED_CHARS - 1 and (rest := _REST_OF_WORD.match(text, end)):
+                    end = rest.end()
+                    onward = max(onward, end)
+                yield start, end
+        at = lower.find(hint, onward)
+
+
+def _word_before(text: str, at: int) -> int:
+    """Only a hint without a leading space needs a limit, lest two read the same stretch."""
+    floor = 0 if text[at] == " " else max(at - JUDGED_CHARS, 0)
+    return max(text.rfind(" ", floor, at) + 1, text.rfind("\n", floor, at) + 1, floor)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE)

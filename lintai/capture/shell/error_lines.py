@@ -1,0 +1,113 @@
+"""The lines of a command's output that say what went wrong."""
+
+import re
+
+from lintai.base.text import GAP
+from lintai.capture.truncation import ends_of
+
+MAX_LINE_CHARS = 1000
+MAX_ERROR_LINES = 3
+UNEXPLAINED = "failed"
+
+# The patterns are compiled on first use, since most hooks never read a command's output.
+# What task runners and CI put before a line, and the time that a test took.
+_DECORATION = (
+    r"^(?:[^\t]*\t[^\t]*\t\ufeff?\d{4}-\d\d-\d\dT\S+Z )?(?:##\[error\]|\[[a-z][\w:-]*\] (?!ERROR))?"
+    r"| \(\d[\d.]* ?m?s\)$| \d+ms$"
+)
+_EXCEPTION = r"(?:E +)?(?:[a-z_]\w*\.)*(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?(?::|$)"
+_FAILED_TEST = (
+    r"--- FAIL: |FAILED \S+::|ERROR \S+\.py\b|(?:FAIL|ERROR): \w+ \(|FAIL +\S+\.\w+(?: >| \[|$)"
+    r"|test \S+ \.\.\. FAILED|not ok \d|rspec \S+:\d|● .+ › |[×✕] \w|Failed [\w.]+ \["
+    r"|\S+ > .+ FAILED$"
+)
+_DIAGNOSTIC = (
+    r"(?:vet: |\[ERROR\] |e: )?[^\s:(]+\.\w+"
+    r"(?::\d+:\d+:? |\(\d+,\d+\): |:\[\d+,\d+\] |:\d+:? error)"
+    r"(?!(?:- )?(?i:warning|note|info))|\d+:\d+ +error |[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]"
+)
+_STATED = (
+    r"(?i:(?:[\w./-]+: )?(?:error|fatal|fatal error|panic)(?:\[[\w-]+\]| [A-Z]+\d+)?: +\S)"
+    r"|thread .+ panicked at|CONFLICT \(|! \[(?:remote )?rejected\]|npm (?:ERR!|error) (?!code)\w"
+    r"|ERR_[A-Z_]+\s|\S+(?: line \d+:| \d+:)? \S+ (?:command )?not found$|\S+ command not found"
+)
+# From the most telling to the least. These are errors even if the exit code is not known.
+_CLEAR_SIGNS = (_FAILED_TEST, _DIAGNOSTIC, _EXCEPTION, _STATED)
+# These are searched for anywhere in a line, and only when the command is known to have failed.
+_WEAK_SIGNS = (
+    r"\b[A-Z]\w{0,80}(?:Error|Exception)(?::|\))|(?i:\b(?:error|fatal|panic):)",
+    r"(?i)\b(?:not found|no such|denied|refused|cannot|can't|could not|unable to|timed out|"
+    r"undefined|invalid|unknown (?:flag|option|command|revision)|unrecognized|not (?:allowed|"
+    r"permitted)|forbidden|unauthorized|already (?:exists|in use)|no rule to|missing|"
+    r"are ignored|segmentation fault|ERR!|(?-i:E[A-Z]{4,}:))",
+    r"(?i)\b(?:errors?|fail(?:ed|ure|s)?)\b|\.\.\.Failed$",
+)
+# A line that says that something failed, and not what.
+_VERDICT = (
+    r"FAIL(?:\s+\S+(?:\s+[\d.]+s| \[\w+ failed\])?)?$|.*\bERROR task failed|ELIFECYCLE\s"
+    r"|g?make(?:\[\d+\])?: \*\*\* .*Error \d|(?:BUILD|Build|test result:) FAIL|\[INFO\] BUILD FAIL"
+    r"|(?:[=\s]*|(?:Tests?|Test Files|Test Suites):? +)[1-9]\d* (?:failed|failing|errors?\b)"
+    r"|(?:Found |✖ )?[1-9]\d* (?:errors?|issues?:|problems? \([1-9])|.*\b[1-9]\d* failures?\b"
+    r"|error: (?:could not compile|test failed|Recipe )|.*ERR_PNPM_RECURSIVE"
+    r"|npm (?:ERR!|error) (?:Lifecycle|Test failed|command|path|workspace|location|A complete)"
+    r"|(?:Error: )?(?:Process completed with exit code|exit status) [1-9]"
+)
+_SUCCESS = (
+    r"ok\s|PASS\b|OK\b|0 issues|All checks passed|Success|BUILD SUCCESS|test result: ok"
+    r"|.*\b(?:\d+ pass(?:ed|ing)|0 failures|built in \d)"
+)
+_NO_ERROR = (
+    r"(?i:exit code:? -?\d+$|hint:|warn(?:ing)?\b|\[warn|usage:)|=== [A-Z]|--- (?:PASS|SKIP)"
+    r"|ok\s|[✓✔$>+]|(?:\[\S+\] )?\$ |.*\b(?:0|no) (?:errors?|fail)"
+)
+# Lines without one of these match no pattern, and most lines have none.
+_WORTH_A_LOOK = r"(?i)err|fail|\d[:,]\d|exception|fatal|panic|conflict|reject|not |[×✕●]|[a-z]\d{3}"
+
+
+def error_line(output: str) -> str:
+    """The most telling line. Output that names no error is not quoted at all."""
+    return next(iter(error_lines(output)), UNEXPLAINED)
+
+
+def error_lines(output: str, only_clear: bool = False) -> list[str]:
+    """The most telling lines of a failed command's output, best first."""
+    rows = [row for row in _rows(output) if not re.match(_NO_ERROR, row)]
+    rows = [row for row in rows if not re.match(_VERDICT, row)]
+    found: list[str] = []
+    suspects = list(filter(re.compile(_WORTH_A_LOOK).search, rows))
+    for sign in _CLEAR_SIGNS:
+        matches = list(filter(re.compile(sign).match, suspects))
+        # Of chained exceptions, the last one ended the program.
+        found += matches[::-1] if sign == _EXCEPTION else matches
+    for sign in () if only_clear else _WEAK_SIGNS:
+        found = found or list(filter(re.compile(sign).search, rows))[:1]
+    return list(dict.fromkeys(found))[:MAX_ERROR_LINES]
+
+
+def shows_failure(output: str) -> bool:
+    """Whether a build, a test or a linter failed, for when its exit code is hidden."""
+    rows = _rows(output)
+    if any(map(re.compile(f"{_VERDICT}|{_FAILED_TEST}|{_DIAGNOSTIC}").match, rows)):
+        return True
+    if any(map(re.compile(_SUCCESS).match, rows)):  # Tests that pass may log errors.
+        return False
+    return any(map(re.compile(f"{_EXCEPTION}|{_STATED}").match, rows))
+
+
+def blames_the_code(line: str) -> bool:
+    """Whether a test or a compiler found a fault, which no other command line would cure."""
+    return bool(re.match(f"{_FAILED_TEST}|{_DIAGNOSTIC}|(?:E +)?Assertion", line))
+
+
+def whole_rows(output: str) -> list[str]:
+    """Without private parts, and without rows that were cut, which could hold half a secret."""
+    output = ends_of(output)
+    if GAP in output:
+        head, _, tail = output.partition(GAP)
+        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
+    return [row for row in output.splitlines() if len(row) <= MAX_LINE_CHARS]
+
+
+def _rows(output: str) -> list[str]:
+    decoration = re.compile(_DECORATION)
+    return [line for row in whole_rows(output) if (line := decoration.sub("", row).strip())]

@@ -1,0 +1,58 @@
+"""A command line without the text that it writes into a file."""
+
+import posixpath
+import re
+
+from lintai.capture.shell.splitting import TOKEN, without_here_documents
+
+LEFT_OUT = "…"
+# More than a recording keeps of a command.
+MAX_TOKENS = 400
+
+# All of their arguments are text.
+_PRINTERS = ("echo", "printf", "print", "yes", "apply_patch", "write-output")
+_POWERSHELL = ("set-content", "add-content", "new-item")
+# Their quoted arguments may be.
+_EDITORS = ("sed", "gsed", "perl", "awk", "jq", "yq", "sd", "ed", "ex")
+_WRITES = r"""(?ix) (?<![=-])> (?! &\d | [ ]?/dev/null )
+    | \b(?:tee|sponge|dd|sd|ed|ex|apply_patch|patch|git[ ]apply|(?:set|add)-content|out-file)\b
+    | \bnew-item\b | write | append | dump | [ ]-[a-z]{0,3}i\b | --in-?place"""
+_SCRIPT_OPTION = r"(?i)-[a-z]?[ce]|--eval|-command"
+_ASSIGNMENT = r"""[A-Za-z_]\w*=(?=\$?["'])"""
+
+
+def without_written_text(line: str) -> str:
+    line = without_here_documents(line)
+    if not re.search(_WRITES, line):
+        return line
+    kept: list[str] = []
+    before: list[str] = []  # The words of the present step.
+    at = 0
+    while at < len(line) and len(kept) < MAX_TOKENS:
+        if not (token := re.compile(TOKEN).match(line, at)):
+            break
+        text, at = token[0], token.end()
+        if word := token["word"]:
+            text = text.removesuffix(word) + _shown(word, before)
+            before.append(posixpath.basename(word).lower())
+        elif token["joint"] is not None:
+            before = []
+        elif "<<<" in token["redirection"]:
+            text = f" <<< {LEFT_OUT}"
+        if not (kept and kept[-1].strip() == text.strip() == LEFT_OUT):
+            kept.append(text)
+    return "".join(kept)
+
+
+def _shown(word: str, before: list[str]) -> str:
+    is_quoted = "'" in word or '"' in word
+    if any(program in before for program in _PRINTERS):
+        return LEFT_OUT
+    if name := re.match(_ASSIGNMENT, word):
+        return name[0] + LEFT_OUT
+    if any(program in before for program in (*_EDITORS, *_POWERSHELL)):
+        is_text = is_quoted or before[-1] == "-value" or re.match(r"s(\W).*\1.*\1", word)
+        return LEFT_OUT if is_text else word
+    is_script = before and re.fullmatch(_SCRIPT_OPTION, before[-1]) and re.search(_WRITES, word)
+    is_piped_text = not before and word.lstrip("@")[:1] in ("'", '"') and " " in word
+    return LEFT_OUT if is_script or is_piped_text else word

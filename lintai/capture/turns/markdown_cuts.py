@@ -1,0 +1,106 @@
+"""Cutting Markdown between its blocks, so that what is left still reads as Markdown."""
+
+import re
+
+from lintai.base.text import GAP, byte_size, head_and_tail
+
+BREAK = "\n\n"
+# Stands where blocks were left out.
+OMISSION = GAP.strip()
+# A text that is too long first loses the rest of each longer code block.
+CODE_BYTES = 600
+# The share of a cut text that goes to its opening. The rest goes to its conclusion.
+OPENING_SHARE = 0.6
+
+_FENCE = re.compile(r"[ \t]*+(?:[-*] |\d+\. )?(`{3,}+(?!.*`)|~{3,})")
+
+
+def blocks_of(text: str) -> list[str]:
+    """What blank lines separate. A code block stays whole, and is closed if it was left open."""
+    blocks: list[list[str]] = [[]]
+    fence = ""
+    for row in text.split("\n"):
+        if fence or row.strip():
+            blocks[-1].append(row)
+            fence = _fence_after(row, fence)
+        elif blocks[-1]:
+            blocks.append([])
+    if fence:
+        blocks[-1].append(fence)
+    return ["\n".join(rows) for rows in blocks if rows]
+
+
+def has_code(block: str) -> bool:
+    return any(map(_FENCE.match, block.split("\n")))
+
+
+def cut(text: str, limit: int) -> str:
+    """At most `limit` bytes: the opening and the conclusion, with every code block closed."""
+    blocks = blocks_of(text)
+    if _size(blocks) > limit:
+        blocks = [_without_long_code(block) for block in blocks]
+    if _size(blocks) <= limit:
+        return BREAK.join(blocks)
+    room = limit - _size([OMISSION, ""])
+    tail_room = int(room * (1 - OPENING_SHARE))
+    tail = _leading(blocks[::-1], tail_room)[::-1]
+    if not tail and not has_code(blocks[-1]):  # A long last block gives its last rows.
+        lines = blocks[-1].split("\n")
+        if count := len(_leading(lines[:0:-1], tail_room)):
+            tail = ["\n".join(lines[-count:])]
+            blocks[-1:] = ["\n".join(lines[:-count]), *tail]
+    head = _leading(blocks, room - _size([*tail, ""]))
+    # A block that is too long for what is left, such as a table, keeps its first rows.
+    if (left := room - _size([*head, *tail, ""])) > room // 4:
+        block = blocks[len(head)]
+        if not (rows := _first_rows(block, left)) and not has_code(block):
+            return BREAK.join([*head, head_and_tail(block, left), *tail])
+        head += filter(None, [rows])
+    while head and head[-1].startswith("#") and "\n" not in head[-1]:  # A heading of nothing.
+        head.pop()
+    return BREAK.join([*head, OMISSION, *tail]) if room >= 0 else ""
+
+
+def _fence_after(row: str, fence: str) -> str:
+    """The fence that is open after this row, given the one that was open before it."""
+    if not fence:
+        return found[1] if (found := _FENCE.match(row)) else ""
+    mark = row.strip()
+    return "" if mark.startswith(fence) and not mark.strip(fence[0]) else fence
+
+
+def _without_long_code(block: str) -> str:
+    kept, fence, room = [], "", 0
+    for row in block.split("\n"):
+        was_open, fence = fence, _fence_after(row, fence)
+        if not (was_open and fence):
+            kept.append(row)
+            room = CODE_BYTES
+        elif room >= 0:
+            room -= byte_size(row) + 1
+            kept.append(row if room >= 0 else OMISSION)
+    return "\n".join(kept)
+
+
+def _first_rows(block: str, limit: int) -> str:
+    kept, fence, closing = [], "", ""
+    for row in block.split("\n"):
+        fence, limit = _fence_after(row, fence), limit - byte_size(row) - 1
+        if limit < len(fence):
+            break
+        kept.append(row)
+        closing = fence
+    return "\n".join([*kept, closing]).rstrip()
+
+
+def _leading(blocks: list[str], limit: int) -> list[str]:
+    kept = []
+    for block in blocks:
+        if (limit := limit - byte_size(block) - len(BREAK)) < 0:
+            break
+        kept.append(block)
+    return kept
+
+
+def _size(blocks: list[str]) -> int:
+    return byte_size(BREAK.join(blocks))

@@ -1,0 +1,132 @@
+"""Telling what an agent found or decided from its announcements of the next tool call.
+
+In any language, the last sentence before a tool call announces it, and a message with little else
+says nothing that lasts. In English the wording also shows announcements elsewhere in a message.
+"""
+
+import re
+
+from lintai.capture.turns.markdown_cuts import BREAK, blocks_of, has_code
+
+# Less than this is such as "That worked." or "All tests pass."
+SUBSTANTIAL_CHARS = 60
+# What follows a failure, or names a cause, is worth keeping even if it is short.
+SHORTEST_REMARK = 25
+# A longer sentence does more than announce.
+ANNOUNCEMENT_CHARS = 160
+UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS = 110
+
+_SENTENCE = r"(?s).+?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\**\s+(?![a-z])|[。！？]\s*|\Z)"
+_STRUCTURE = r"(?m)^\s*+(?:[-*+>|#]|\d+[.)])(?:\s|#|-)"
+_OPENER = (
+    r"(?:(?:ok(?:ay)?|good|great|perfect|excellent|alright|right|now|next|first|then|finally|also"
+    r"|so|and|but|wait|actually|meanwhile|hmm)\b[\s,.!:—–-]*+)*+"
+)
+_INTENT = (
+    r"(?:let me|let['’]s|I['’]ll|I will|I['’]m going to|I (?:\w+ )?(?:need|want) to|I should"
+    r"|time to|we need to)\b"
+)
+_ANNOUNCES = (
+    rf"(?i){_OPENER}{_INTENT}|(?:now|next),? (?!(?:I|we|it|they|there|this|that|the|all|both)\b)"
+)
+_TRAILING_ANNOUNCEMENT = r"(?is)(?: [—–-]|[,;]) (?:so |and |but |now )*let me\b.*"
+_LOOKS = (
+    rf"(?i){_OPENER}{_INTENT} (?:\w+ ){{0,2}}?(?:check|look|read|see|verify|confirm|search|find"
+    r"|explore|examine|investigate|inspect|review|trace|run|re-?run|understand|start|test|get)\b"
+)
+_FILLER = (
+    rf"(?i){_OPENER}(?:(?:good|great|excellent|fair) (?:question|point|catch|idea|call)"
+    r"|you['’]re (?:absolutely )?right|found it|got it|I see|interesting"
+    r"|I (?:now |can )?(?:see|understand)(?: the(?: \w+){1,2})?(?: now)?"
+    r"|I(?: now)? (?:have|see|understand) (?:\w+ ){0,4}"
+    r"(?:picture|understanding|context|information|everything|what I need)(?: [^.:;—]{0,60})?"
+    r")?[.!]?\s*"
+)
+_CLEAR_PICTURE = r"(?i)\b(?:picture|understanding|context|information|everything|what I need)\b"
+_REASON = (
+    r"(?i)\b(?:because|since(?! then| (?:the )?last| `?v?\d)|instead|rather than|so that|to avoid"
+    r"|otherwise|weil|statt|porque|en lugar de|parce que|au lieu de|perché|потому что|вместо)\b"
+    r"|ため、|ので|代わりに|因为|때문"
+)
+_CAUSE = (
+    r"(?i)\b(?:caused by|(?:is|was) the (?:problem|(?:root )?cause|culprit|bug|issue)"
+    r"|(?:problem|cause|culprit|bug|issue) (?:is|was)(?! clear| now))\b|原因"
+)
+# As in "Running the tests now.", where no other verb follows.
+_UNDER_WAY = (
+    rf"(?i){_OPENER}(?:launch|runn|spawn|check|kick|start|creat|read|wait|updat|apply|committ|push"
+    r"|clean|verify|analy[sz]|shutt|send|dispatch|add|fix|mov|proceed|fetch|writ|rebuild|build)ing\b"
+    r"(?!.*\b(?:is|are|was|were|has|had|does|did|will|would|can|shows?|\w+n['’]t|fails|failed"
+    r"|works|worked|fixes|fixed|breaks|broke|takes|took|makes|made|gives|gave|causes|needs)\b)"
+)
+_ENGLISH = r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)\b"
+
+
+def without_narration(text: str, after_failure: bool = False) -> str:
+    """What lasts of a message that a tool call followed. Often nothing."""
+    blocks = blocks_of(text)
+    is_english = bool(re.search(_ENGLISH, text))
+    kept = []
+    for number, block in enumerate(blocks, 1):
+        if not _is_paragraph(block):
+            kept.append(block)
+            continue
+        sentences: list[str] = re.findall(_SENTENCE, block)
+        introduces = number < len(blocks) and block.rstrip("*").endswith(":")
+        ending = [sentences.pop()] if introduces else []
+        if number == len(blocks) and _announces_call(sentences[-1], is_english, after_failure):
+            sentences.pop()
+        told = [_finding(sentence, after_failure) for sentence in sentences]
+        kept.append("".join(told + ending).rstrip())
+    while kept and (not kept[-1] or re.fullmatch(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}", kept[-1])):
+        kept.pop()  # A heading of the tool call.
+    rest = BREAK.join(filter(None, kept))
+    may_be_short = after_failure or re.search(_CAUSE, rest)
+    return rest if width(rest) >= (SHORTEST_REMARK if may_be_short else SUBSTANTIAL_CHARS) else ""
+
+
+def without_preamble(answer: str) -> str:
+    """A final answer may open as narration does: "Now I have a clear picture."."""
+    first, _, rest = answer.partition(BREAK)
+    if not rest or not re.search(_CLEAR_PICTURE, first) or not _is_paragraph(first):
+        return answer
+    sentences: list[str] = re.findall(_SENTENCE, first)
+    kept = "".join(s for s in sentences if not re.fullmatch(_FILLER, s)).rstrip()
+    return f"{kept}{BREAK}{rest}".lstrip("\n")
+
+
+def width(text: str) -> int:
+    """Its length, where a Chinese, Japanese or Korean character says as much as two letters."""
+    return len(text) if text.isascii() else len(text) + sum(c >= "\u3000" for c in text)
+
+
+def _is_paragraph(block: str) -> bool:
+    return not re.search(_STRUCTURE, block) and not has_code(block)
+
+
+def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> bool:
+    """Judges the last sentence of a message by its place and its length."""
+    if any(re.search(sign, sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
+        return False
+    if re.match(_UNDER_WAY, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
+        return not after_failure
+    if sentence.endswith((":", "：", "...", "…")):
+        return width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS and not after_failure
+    is_short = width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS
+    return is_short and not is_english and not after_failure
+
+
+def _finding(sentence: str, after_failure: bool) -> str:
+    """The sentence without what it announces. After a failure, the announced change is the fix."""
+    if len(sentence) < ANNOUNCEMENT_CHARS and re.fullmatch(_FILLER, sentence):
+        return ""
+    if re.match(_ANNOUNCES, sentence):
+        explains = len(sentence) > ANNOUNCEMENT_CHARS or re.search(_REASON, sentence)
+        names_fix = after_failure and "`" in sentence
+        if re.match(_LOOKS, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
+            return ""
+        if not (explains or names_fix):
+            return ""
+    elif (tail := re.search(_TRAILING_ANNOUNCEMENT, sentence)) and not re.search(_REASON, tail[0]):
+        return _finding(f"{sentence[: tail.start()]}. ", after_failure)
+    return re.sub(r":\Z", ".", sentence)

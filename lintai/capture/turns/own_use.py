@@ -1,0 +1,61 @@
+"""Where an agent used lintai itself. What it saw or said there would outlive an erasure."""
+
+import re
+from collections.abc import Iterator
+
+from lintai.base.locate import IN_GIT, STORE
+from lintai.capture.entries import ToolCall
+
+# A request says early what it wants.
+REQUEST_CHARS = 2000
+
+_BETWEEN_COMMANDS = re.compile(r"[;&|(`\n]")
+_RUNS_US = r"""(?x) \s*+
+    (?: ["']?+ (?: \w++=\S*+ | --from[ ]\S++ | -\S++ | \d++s? | [!{] | (?:[^\s/]*+/)*+
+        (?: sudo|env|time|timeout|nohup|exec|command|xargs|if|then|else|do
+          | uvx?|pipx|poetry|tool|run|python[\d.]*+|(?:ba|z)?sh ) ) \s++ )*+
+    (?: ["'] (?:[^"'/\\]*+[/\\])*+ | (?:(?:\\[ ]|[^\s/\\])*+[/\\])*+ )
+    lint-?ai (?:-memory)? (?:\.exe)? ["']? \s++"""
+_FORGETTING_COMMAND = r"forget\b(?!.* (?:--help|-h)\b)"
+_FORGETTING_TOOL = r"memory[._-]forget\Z"
+_CORRECTING_TOOL = r"(?<![a-z])correct\Z"
+_STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
+_STORE_FILE = rf"(?:{_STORE})[/\\]\w"
+_ASKS_TO_FORGET = r"""(?ix)
+    (?<!n't[ ]) (?<!n’t[ ]) (?<!dont[ ]) (?<!not[ ]) (?<!never[ ]) (?<!\bI[ ]) \b forget \b
+  | \b (?: erase|wipe|purge|scrub|delete|remove|drop ) \b [^\n]{0,200}?
+    \b (?: memories | remember | lint-?ai | I[ ](?:told|said)
+         | memory (?! [ -] (?!about|of|that|on|where|which|saying|you|please|and|for) \w ) ) \b"""
+
+
+def quotes_memory(call: ToolCall, output: str = "") -> bool:
+    """A search of the whole checkout names the store only in its output."""
+    if call.own or (call.kind != "delegate" and re.search(_STORE, call.target)):
+        return True
+    return any(_arguments(call)) or ("lint" in output and bool(re.search(_STORE_FILE, output)))
+
+
+def forgets(call: ToolCall) -> bool:
+    """Whether it erases memories, or previews that."""
+    if call.kind != "other":
+        return any(re.match(_FORGETTING_COMMAND, given) for given in _arguments(call))
+    # One client has a single tool for all servers, and names ours in its input.
+    names = (call.name, *(call.input.values() if call.own else ()))
+    return any(isinstance(name, str) and re.search(_FORGETTING_TOOL, name) for name in names)
+
+
+def corrects(call: ToolCall) -> bool:
+    return call.own and bool(re.search(_CORRECTING_TOOL, call.name))
+
+
+def asks_to_forget(request: str) -> bool:
+    """It may be a figure of speech, so it counts only beside an erasure."""
+    return bool(re.search(_ASKS_TO_FORGET, request[:REQUEST_CHARS]))
+
+
+def _arguments(call: ToolCall) -> Iterator[str]:
+    """Of each lintai command in a command line."""
+    if call.kind == "command" and "lint" in call.target:
+        for command in _BETWEEN_COMMANDS.split(call.target.replace("\\\n", " ")):
+            if "lint" in command and (found := re.match(_RUNS_US, command)):
+                yield command[found.end() :]

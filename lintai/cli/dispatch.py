@@ -1,0 +1,63 @@
+"""Runs one command. The one place where errors become a line and an exit status."""
+
+import gc
+import os
+import sys
+from io import TextIOWrapper
+from typing import NoReturn
+
+import typer
+
+from lintai.base.text import head_and_tail
+from lintai.cli import INTERRUPTED, parser, usage
+from lintai.cli.command_table import ENTRIES
+from lintai.cli.output import warn
+
+# Folding makes many objects and no cycles. At Python's 700, collecting takes a fifth of an import.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+WRONG_USAGE = 2
+MAX_MESSAGE_BYTES = 1500
+
+
+def run(arguments: list[str]) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    _prepare_streams()
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    arguments = arguments or ["--help"]
+    *words, last = arguments
+    if last in parser.HELP_FLAGS and (" ".join(words) in ENTRIES or not words):
+        print(parser.load(" ".join(words)).get_help(None))  # Parsing would load pydantic: 0.1 s.
+        return
+    try:
+        lintai = parser.load()
+        with lintai.make_context("lintai", list(arguments)) as context:
+            lintai.invoke(context)
+    except typer.Exit as exit:
+        sys.exit(exit.exit_code)
+    except typer.Abort:
+        _fail("Stopped; nothing was changed.", INTERRUPTED)
+    except typer.TyperException as error:
+        _fail(usage.explain(error, arguments), WRONG_USAGE)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        from lintai.memory.error_reporting import explain
+
+        if (message := explain(error)) is None:
+            raise
+        _fail(message)
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    sys.stdout.flush()  # If that is what failed, it fails again, and the caller says so.
+    warn(" ".join(head_and_tail(message, MAX_MESSAGE_BYTES).split()))
+    sys.exit(status)

@@ -1,0 +1,160 @@
+"""Filling, inspecting and rebuilding the store."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+import msgspec
+import typer
+
+from lintai.base.errors import LintaiError
+from lintai.base.locate import STORE
+from lintai.base.wording import counted
+from lintai.capture.importer import ImportReport, Transcript
+from lintai.cli.common import HERE, AlwaysJson, AsJson, AsOf, DryRun, Provider, moment, open_memory
+from lintai.cli.forgetting import finish_pending
+from lintai.cli.output import print_json, print_json_array, progress_bar, say, warn
+from lintai.clients import DEFAULT_PROVIDER, adapter_for
+from lintai.memory.service import MemoryService
+from lintai.store.storage import unsent_notice
+
+View = Literal["summary", "events", "source-documents", "records", "segments"]
+
+
+def import_(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="FILE",
+            help="Transcripts, or folders of them. Default: this project's past ones.",
+        ),
+    ] = None,
+    provider: Provider = DEFAULT_PROVIDER,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take past conversations into this project's memory. Safe to repeat. Exits 1 if a file
+    could not be read."""
+    memory = open_memory(provider)
+    transcripts = _transcripts(memory, files)
+    report = run_import(memory, transcripts, dry_run)
+    if as_json:
+        print_json(msgspec.to_builtins(report) | {"dry_run": dry_run})
+    else:
+        describe_import(report, dry_run)
+        if not transcripts:
+            title = memory.adapter.title
+            say(f"{title} has no conversations of this project. --provider names another client.")
+    if report.imported and not dry_run and (notice := unsent_notice(memory.store.shared)):
+        warn(notice)
+    for problem in (*report.warnings, *report.errors):
+        warn(problem)
+    if report.errors:
+        raise typer.Exit(1)
+
+
+def run_import(memory: MemoryService, transcripts: list[Transcript], dry_run: bool) -> ImportReport:
+    total = sum(transcript.path.stat().st_size for transcript in transcripts)
+    report = ImportReport()
+    if transcripts:
+        with progress_bar("Reading") as advance:
+            report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
+    if transcripts and not dry_run:
+        finish_pending(memory, force=True)
+        with progress_bar("Indexing") as advance:
+            memory.settle(advance, vectors=True)
+    return report
+
+
+def inspect(
+    store: Annotated[
+        Path, typer.Argument(help="A project, its .lint-ai, or .lint-ai/<provider>-memory.")
+    ] = HERE,
+    view: Annotated[
+        View,
+        typer.Option(
+            "--inspect-view", metavar="VIEW", help=f"One of: {', '.join(get_args(View))}."
+        ),
+    ] = "summary",
+    as_of: AsOf = None,
+    as_json: AlwaysJson = False,
+) -> None:
+    """Print the log or a projection as JSON."""
+    from lintai.memory.inspection import LISTS, Inspection
+
+    provider, folder = "", Path(os.path.abspath(store))  # Unresolved: a linked store is refused.
+    if folder.parent.name == STORE and folder.name.endswith("-memory"):
+        provider, folder = adapter_for(folder.name.removesuffix("-memory")).name, folder.parent
+    memory = open_memory(DEFAULT_PROVIDER, folder.parent if folder.name == STORE else folder)
+    finish_pending(memory)
+    with memory.snapshot(moment(as_of)) as state:
+        inspection = Inspection(memory.store.log, state, memory.scope, provider)
+        if view == "summary":
+            print_json(inspection.summary())
+        else:
+            print_json_array(LISTS[view](inspection))
+
+
+def rebuild(
+    check: Annotated[
+        bool, typer.Option("--check", help="Only compare; exit 1 on a difference.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make the indexes and views afresh from the log, which is not changed."""
+    from lintai_projections.runtime.check import check as compare
+
+    memory = open_memory(DEFAULT_PROVIDER)
+    finish_pending(memory)
+    store = memory.store
+    if store.is_read_only():
+        raise LintaiError(f"{store.folder} cannot be written. Check its owner and permissions.")
+    projections, differences = store.projections, []
+    with progress_bar("Folding") as advance:
+        if check:
+            differences = compare(projections, advance, memory.embedder)
+        else:
+            projections.rebuild(advance, memory.embedder)
+    events = store.log.head()
+    if as_json:
+        print_json({"events": events, "checked": check, "differences": differences})
+    elif differences:
+        say("\n".join([*differences, "Run `lintai rebuild` to mend this."]))
+    else:
+        say(f"{'The projections match' if check else 'Rebuilt from'} {counted(events, 'event')}.")
+    if differences:
+        raise typer.Exit(1)
+
+
+def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transcript]:
+    wiring = memory.adapter.wiring()
+    if not given:
+        return wiring.transcripts(memory.project)
+    if missing := [path for path in given if not path.is_dir() and not path.is_file()]:
+        raise LintaiError(f"{missing[0]} is not a file or folder. Check the path.")
+    patterns, files = memory.adapter.transcript_patterns, []
+    for path in given:
+        found = sorted(f for p in patterns for f in path.glob(p)) if path.is_dir() else [path]
+        if not found:
+            raise LintaiError(f"{path} holds no .jsonl file. Name the transcripts' own folder.")
+        files += found
+    return list(dict.fromkeys(t for file in files for t in wiring.with_subagents(file)))
+
+
+def describe_import(report: ImportReport, dry_run: bool) -> None:
+    verb = "Would import" if dry_run else "Imported"
+    say(f"{verb} {counted(report.imported, 'turn')} from {counted(report.files, 'file')}.")
+    if report.updated:
+        say(f"Of those, {report.updated:,} replace what an earlier release stored.")
+    if report.plans:
+        say(f"They hold {counted(report.plans, 'plan')}.")
+    skipped = {
+        "already in memory": report.already_present,
+        "forgotten": report.forgotten,
+        "made while memory was off": report.made_while_off,
+        "with no request or answer to keep": report.without_content,
+    }
+    if any(skipped.values()):
+        say(f"Skipped: {', '.join(f'{n:,} {why}' for why, n in skipped.items() if n)}.")
+    if report.redactions:
+        say(f"Redacted: {counted(report.redactions, 'secret')}.")

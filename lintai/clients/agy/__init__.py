@@ -1,0 +1,30 @@
+"""Antigravity CLI. Written from other projects' reports, and never run against the client."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lintai.clients.adapter import Adapter
+from lintai.clients.agy import history, hooks, transcript
+
+if TYPE_CHECKING:
+    from lintai.clients.wiring.interface import Wiring
+
+
+def _wiring() -> Wiring:
+    from lintai.clients.agy.wiring import AgyWiring
+
+    return AgyWiring()
+
+
+AGY = Adapter(
+    "agy",
+    "Antigravity",
+    hooks.parse_call,
+    hooks.injecting,
+    hooks.status_folder,
+    transcript.translate,
+    _wiring,
+    transcript_patterns=history.PATTERNS,
+    notice_field="",
+)

@@ -1,0 +1,40 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lintai.clients import conventions
+from lintai.clients.adapter import Adapter
+from lintai.clients.claude import history, hooks, transcript
+
+if TYPE_CHECKING:
+    from lintai.clients.replayer import Replayer
+    from lintai.clients.wiring.interface import Wiring
+
+
+def _wiring() -> Wiring:
+    from lintai.clients.claude.wiring import ClaudeWiring
+
+    return ClaudeWiring()
+
+
+def _replayer() -> Replayer:
+    from lintai.clients.claude.replay import ClaudeReplayer
+
+    return ClaudeReplayer()
+
+
+CLAUDE = Adapter(
+    "claude",
+    "Claude Code",
+    hooks.parse_call,
+    conventions.injecting,
+    hooks.status_folder,
+    transcript.translate,
+    _wiring,
+    history.subagents,
+    _replayer,
+    resume="claude --resume",
+    instructions=("CLAUDE.md",),
+)

@@ -1,0 +1,35 @@
+"""GitHub Copilot CLI."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lintai.clients import conventions
+from lintai.clients.adapter import Adapter
+from lintai.clients.copilot import history, hooks, transcript
+
+if TYPE_CHECKING:
+    from lintai.clients.wiring.interface import Wiring
+
+
+def _wiring() -> Wiring:
+    from lintai.clients.copilot.wiring import CopilotWiring
+
+    return CopilotWiring()
+
+
+COPILOT = Adapter(
+    "copilot",
+    "Copilot CLI",
+    hooks.parse_call,
+    hooks.injecting,
+    conventions.status_folder,
+    transcript.translate,
+    _wiring,
+    transcript_patterns=(history.TRANSCRIPT,),
+    resume="copilot --resume",
+    instructions=("AGENTS.md", ".github/copilot-instructions.md"),
+    inline_subagent=history.SUBAGENT,
+    notice_field="message",
+    notice_line={"type": "progress"},
+)

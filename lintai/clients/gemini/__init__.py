@@ -1,0 +1,41 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lintai.clients import conventions
+from lintai.clients.adapter import Adapter
+from lintai.clients.gemini import history, hooks, transcript
+
+if TYPE_CHECKING:
+    from lintai.clients.replayer import Replayer
+    from lintai.clients.wiring.interface import Wiring
+
+
+def _wiring() -> Wiring:
+    from lintai.clients.gemini.wiring import GeminiWiring
+
+    return GeminiWiring()
+
+
+def _replayer() -> Replayer:
+    from lintai.clients.gemini.replay import GeminiReplayer
+
+    return GeminiReplayer()
+
+
+GEMINI = Adapter(
+    "gemini",
+    "Gemini CLI",
+    hooks.parse_call,
+    conventions.injecting,
+    conventions.status_folder,
+    transcript.translate,
+    _wiring,
+    history.subagents,
+    _replayer,
+    transcript_patterns=history.PATTERNS,
+    resume="gemini --resume",
+    instructions=("GEMINI.md",),
+)

@@ -1,0 +1,113 @@
+"""A project's recordings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from lintai.base.errors import LintaiError
+from lintai.base.text import printable
+from lintai.store.project_store import Store
+from lintai_events.event import Event
+from lintai_events.recorded import PromptStep, Step
+from lintai_projections.files import archives
+from lintai_projections.files.manifest import Json, manifest
+from lintai_projections.folds import recordings
+from lintai_projections.folds.recordings import Recording
+from lintai_projections.read_model import Generation
+
+T = TypeVar("T")
+
+
+class RecordedTurn(Struct, frozen=True):
+    event: Event  # Its prompt's, whose subject its erasure goes by.
+    prompt: PromptStep
+    steps: list[Step]
+
+
+class Session(Struct, frozen=True):
+    id: str
+    provider: str
+    scope: str
+    manifest: Json  # With its `folder`, which is None if other files are in the way.
+    events: list[tuple[Event, Step]]  # In the log's order.
+
+    def steps(self, kind: type[T]) -> list[T]:
+        return [step for _, step in self.events if isinstance(step, kind)]
+
+    def in_time(self) -> list[tuple[Event, Step]]:
+        return sorted(self.events, key=lambda pair: pair[1].at)
+
+    def turns(self) -> list[RecordedTurn]:
+        """In the order in which they began, those of subagents among them."""
+        steps: dict[str | None, list[Step]] = {}
+        for _, step in self.in_time():
+            steps.setdefault(step.turn, []).append(step)
+        prompts = ((e, step) for e, step in self.in_time() if isinstance(step, PromptStep))
+        return [RecordedTurn(event, prompt, steps[prompt.turn]) for event, prompt in prompts]
+
+
+def manifests(store: Store, provider: str | None = None) -> list[Json]:
+    """Newest first."""
+
+    def query(live: Generation) -> list[Json]:
+        found = (_described(store, live, recording) for recording in _of(live, provider))
+        return sorted(filter(None, found), key=lambda facts: facts["started"], reverse=True)
+
+    return _read(store, query)
+
+
+def find(store: Store, name: str, provider: str | None = None) -> Session:
+    """By its id, by a prefix of it that no other has, or by its folder."""
+    name = printable(name).strip()
+
+    def query(live: Generation) -> list[Session]:
+        known, path = _of(live, provider), Path(name).resolve()
+        folders = store.folder, store.project.views
+        named = [
+            recording
+            for recording in known
+            if recording.session == name
+            or any(archives.folder_of(folder, recording) == path for folder in folders)
+        ]
+        named = named or [r for r in known if name and r.session.startswith(name)]
+        described = [(r, facts) for r in named if (facts := _described(store, live, r))]
+        if len(described) > 1:
+            raise LintaiError(
+                f"Several recordings have an id that starts with {name!r}. "
+                "Give more of it, or --provider."
+            )
+        return [
+            Session(
+                r.session, r.provider, r.scope, facts, [*recordings.events(live.db, store.log, r)]
+            )
+            for r, facts in described
+        ]
+
+    if not (found := _read(store, query)):
+        raise LintaiError(f"There is no recording {name[:80]!r}. See `lintai sessions list`.")
+    return found[0]
+
+
+def _read(store: Store, query: Callable[[Generation], list[T]]) -> list[T]:
+    if not store.exists():
+        return []
+    store.projections.settle()
+    return store.projections.read(query)
+
+
+def _of(live: Generation, provider: str | None) -> list[Recording]:
+    return recordings.select(live.db, "provider = coalesce(?, provider)", provider)
+
+
+def _described(store: Store, live: Generation, recording: Recording) -> Json | None:
+    """Also brings back files that were deleted, since the caller is told where they are."""
+    facts = manifest(live.db, store.log, recording)
+    folder = archives.folder_of(views := store.views, recording)
+    if facts is None or archives.is_foreign(folder):
+        return facts and facts | {"folder": None}
+    if not all((folder / name).exists() for name in (archives.MANIFEST, archives.EVENTS)):
+        with store.projections.lock_or_fail():
+            archives.write(live.db, store.log, views, recording)
+    return facts | {"folder": str(folder)}

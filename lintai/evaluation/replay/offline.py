@@ -1,0 +1,71 @@
+"""What a recording's prompts would have been told, without a client or a model."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+
+from msgspec import Struct
+
+from lintai.base.fence import injected_ids
+from lintai.base.processes import Stop
+from lintai.base.project import Project, find_project
+from lintai.clients.hook_call import Call, Moment
+from lintai.evaluation.replay import baseline_store, staging
+from lintai.evaluation.replay.script import Script
+from lintai.hooks.own_events import own_events
+from lintai.hooks.recalling import recall
+from lintai.hooks.running_hook import RunningHook
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
+from lintai_events.recorded import CompactionStep
+
+# No user is kept waiting by these hooks, so none should have to make do.
+HOOK_SECONDS = 600.0
+
+
+class Told(Struct, frozen=True):
+    moment: Moment
+    turn: str | None
+    prompt: str | None
+    memories: list[str]
+    context: str
+
+
+def play(
+    memory: MemoryService, script: Script, revision: str | None, env: Mapping[str, str], stop: Stop
+) -> list[Told]:
+    """Without a commit to start from, the hooks see an empty folder."""
+    with staging.workshop() as workshop:
+        checkout = workshop / "copy"
+        env = staging.environment(memory, env, checkout)
+        project = Project(checkout, checkout, None, None)
+        if revision or (script.start and script.start.revision):
+            revision = staging.revision_for(memory.project, script, revision)
+            staging.check_out(memory.project, revision, script.branch, checkout, env, stop)
+            project = find_project(checkout)
+        checkout.mkdir(exist_ok=True)
+        shutil.move(
+            baseline_store.build(memory, script.baseline, workshop / "past", stop), project.store
+        )
+        with closing(Store(project, env)) as store:
+            told = []
+            for call in _calls(script):
+                stop.check()
+                then = MemoryService(store, memory.provider, env)
+                hook = RunningHook.simulated(call, then, HOOK_SECONDS)
+                injection = recall(hook)
+                hook.append(own_events(hook, injection))
+                context = injection.text()
+                asked = (call.turn_id or None, call.text or None)
+                told.append(Told(call.moment, *asked, injected_ids(context), context))
+            return told
+
+
+def _calls(script: Script) -> Iterator[Call]:
+    session = "offline"
+    yield Call("start", "start", session)
+    for line in script.lines:
+        prompt = line.turn.prompt
+        yield Call("prompt", "prompt", session, turn_id=prompt.turn or "", text=prompt.text)
+        if any(isinstance(step, CompactionStep) for step in line.turn.steps):
+            yield Call("compacted", "compacted", session)

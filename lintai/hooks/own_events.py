@@ -1,0 +1,84 @@
+"""The events that a hook writes about itself: when it ran, and what it injected."""
+
+import time
+from pathlib import Path
+
+from lintai.base import git, times
+from lintai.base.text import byte_size
+from lintai.capture.event_factory import Drafter
+from lintai.capture.record.stamps import branch_name
+from lintai.capture.recorder import Recorder
+from lintai.clients.hook_call import Call
+from lintai.hooks.recalling import Injection
+from lintai.hooks.running_hook import RunningHook
+from lintai.recall.injection import hook_events
+from lintai.recall.injection.block import Block
+from lintai_events.bodies import HookRan
+from lintai_events.event import Draft, event_id
+from lintai_events.recorded import CheckoutStep, HookStep, InjectionStep
+
+
+def own_events(hook: RunningHook, injection: Injection) -> list[Draft]:
+    call, block, memory = hook.call, injection.block, hook.memory
+    ran = HookRan(
+        hook=call.hook,
+        ms=round((time.monotonic() - hook.started) * 1000),
+        turn=hook.turn,
+        agent=call.agent,
+        reset=injection.is_reset,
+        shown=tuple(item for item, _ in block.shown) if block else (),
+        held=tuple(block.held) if block else (),
+        rules=injection.rules.ids,
+    )
+    drafts = hook_events.drafts(ran, memory.scope, memory.provider, call.session)
+    if hook.drafter.switches.recording and call.session:
+        drafts += _recorded_steps(hook.drafter, call, ran, block, injection.text())
+    return drafts
+
+
+def _recorded_steps(
+    drafter: Drafter, call: Call, ran: HookRan, block: Block | None, text: str
+) -> list[Draft]:
+    recorder = Recorder(drafter, call.session)
+    now, agent = times.now(), call.agent or None
+    hook = HookStep(
+        at=now,
+        agent=agent,
+        hook=call.hook,
+        moment="start" if call.opens else call.moment,
+        ms=ran.ms,
+        context_bytes=byte_size(text),
+        injected=len(ran.shown),
+        held=len(ran.held),
+    )
+    drafts = [checkout_step(recorder, call.folder, now), recorder.draft(hook)]
+    for shown, text in block.shown if block else ():
+        step = InjectionStep(
+            at=now,
+            agent=agent,
+            hook=call.hook,
+            memory=shown.id,
+            reason=shown.reason,
+            score=shown.score,
+            text=drafter.redact(text) or None,
+        )
+        drafts.append(recorder.draft(step, shown.id))
+    return drafts
+
+
+def checkout_step(recorder: Recorder, folder: str, now: int) -> Draft:
+    """The log takes it once for each branch and revision."""
+    project, redact = recorder.drafter.project, recorder.drafter.redact
+    root, inside = project.checkout, Path(folder or project.checkout).resolve()
+    branch, revision = git.head(project)
+    step = CheckoutStep(
+        at=now,
+        root=redact.name(str(root)),
+        folder=redact.name(inside.relative_to(root).as_posix())
+        if inside.is_relative_to(root)
+        else ".",
+        branch=branch_name(branch, redact) or None,
+        revision=revision or None,
+    )
+    id = event_id("checkout", recorder.drafter.provider, recorder.session, branch, revision)
+    return recorder.draft(step, id=id)

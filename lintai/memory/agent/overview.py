@@ -1,0 +1,44 @@
+"""Which scopes a store has, and what it can do."""
+
+from lintai.base import times
+from lintai.capture import scopes
+from lintai.memory import status
+from lintai.memory.json_views import Json
+from lintai.memory.service import MemoryService
+from lintai_projections.read_model import Generation
+
+
+def list_scopes(memory: MemoryService) -> list[Json]:
+    """Oldest first, and nothing of what they hold. The caller's own is listed even while empty."""
+    created: dict[str, str | None] = {}
+    if memory.store.exists():
+        created |= memory.store.projections.read(_creation_times, memory.until)
+    created.setdefault(memory.scope, None)
+    return [
+        {"name": name, "created_at": at, "source": scopes.kind_of(name)}
+        for name, at in created.items()
+        if scopes.can_be_set(name)
+    ]
+
+
+def backend_status(memory: MemoryService) -> Json:
+    count = memory.read(lambda _live, scope: scope.documents, 0)
+    return {
+        "scope": memory.scope,
+        "backend": status.backend(memory.store),
+        "capabilities": {
+            "text_search": True,
+            "vector_search": memory.settings.embedder != "off",
+            "graph": memory.settings.graph,
+            "as_of": True,
+            "scratchpad": True,
+        },
+        "projection_lag": status.lag(memory),
+        "memory_enabled": memory.switches().memory,
+        "memories": count,
+    }
+
+
+def _creation_times(live: Generation) -> dict[str, str]:
+    rows = live.db.execute("SELECT name, created FROM scopes ORDER BY number")
+    return {name: times.rfc3339(created) for name, created in rows}

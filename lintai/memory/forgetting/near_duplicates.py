@@ -1,0 +1,121 @@
+"""What is left of a text once its memories are gone: later turns that repeated it, and copies."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from lintai.capture.scopes import can_be_set
+from lintai.memory.forgetting.finder import Item
+from lintai.memory.forgetting.selection import Selection
+from lintai.memory.forgetting.stored_text import PREVIEW_CHARS
+from lintai.recall.injection.line_checksums import lines_of
+from lintai.recall.term_weights import specificity
+from lintai_projections.folds import documents, records
+from lintai_projections.folds.documents import SUMMARY, Document
+from lintai_projections.language.sentences import shorten
+from lintai_projections.language.terms import term_id, terms
+from lintai_projections.read_model import Generation
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+
+# Each line costs a search, so of a large selection only the first are followed.
+MAX_LINES = 300
+CANDIDATES = 20
+# A line is repeated where this share of its terms stands in a few lines, as a question and answer.
+SAME_LINE, WINDOW_LINES = 0.8, 3
+LEAST_TERMS, LEAST_UNCOMMON_TERMS = 3, 2
+# A memory with more new names than this is a piece of work, whose names later work shares.
+MAX_NAMES = 5
+_NAME = re.compile(r"(?<=\w )[A-Z]\w{2,}|\b(?=\w*\d)\w{5,}")
+
+
+def echoes(memory: MemoryService, selection: Selection) -> list[Item]:
+    """The other memories that repeat a line of the selected, or a name that they brought in.
+
+    Recorded answers that are no memory come last.
+    """
+    if not selection.items:
+        return []
+    found = memory.store.projections.read(lambda live: _Search(live, selection).run(), memory.until)
+    return [*found, *selection.recorded_answers]
+
+
+def copies_elsewhere(memory: MemoryService, selection: Selection) -> int:
+    """How many copies of the selected turns other scopes hold."""
+    turns = [item.id for item in selection.items if item.kind == "turn"]
+
+    def count(live: Generation) -> int:
+        found = (copy for id in turns for copy in documents.select(live.db, "id = ?", id))
+        return sum(copy.scope != memory.scope and can_be_set(copy.scope) for copy in found)
+
+    return memory.store.projections.read(count, memory.until) if turns else 0
+
+
+class _Search:
+    def __init__(self, live: Generation, selection: Selection) -> None:
+        self._live = live
+        self._selected = {(item.id, item.scope) for item in selection.items}
+        self._items = selection.items
+        self._found: dict[int, Item] = {}
+        self._document = cache(lambda slot: documents.at_slot(live.db, slot))
+        self._lines = cache(self._read_lines)
+
+    def run(self) -> list[Item]:
+        room = MAX_LINES
+        for item in self._items:
+            query = """SELECT slot, scope FROM documents
+                       WHERE id = ? AND scope = (SELECT number FROM scopes WHERE name = ?)"""
+            if room > 0 and (row := self._live.db.execute(query, (item.id, item.scope)).fetchone()):
+                slot, scope = row
+                lines = self._lines(slot)[:room]
+                room -= len(lines)
+                for _, wanted in lines:
+                    self._follow_line(scope, wanted)
+                self._follow_names(scope, item, [text for text, _ in lines])
+        return sorted(self._found.values(), key=lambda item: (item.at, item.id))
+
+    def _follow_line(self, scope: int, wanted: set[str]) -> None:
+        if len(wanted) < LEAST_TERMS or len(wanted - specificity().keys()) < LEAST_UNCOMMON_TERMS:
+            return
+        least = len(wanted) * SAME_LINE
+        for other in self._holders(scope, wanted, least):
+            held = [own & wanted for _, own in self._lines(other.slot)]
+            windows = (held[at : at + WINDOW_LINES] for at in range(len(held)))
+            if any(len(set().union(*window)) >= least for window in windows):
+                self._note(other, wanted)
+
+    def _follow_names(self, scope: int, item: Item, lines: list[str]) -> None:
+        names = {frozenset(terms(name)) for line in lines for name in _NAME.findall(line)}
+        new = []
+        for name in islice(sorted(map(set, names), key=sorted), CANDIDATES):
+            if name - specificity().keys():
+                others = list(self._holders(scope, name, len(name)))
+                if all(other.at >= item.at for other in others) and len(others) < CANDIDATES // 2:
+                    new.append((name, others))
+        for name, others in new if len(new) <= MAX_NAMES else ():
+            for other in others:
+                self._note(other, name)
+
+    def _holders(self, scope: int, wanted: set[str], least: float) -> Iterator[Document]:
+        ids = set(map(term_id, wanted))
+        proposed, waiting = self._live.candidates(scope, sorted(ids), CANDIDATES)
+        for slot, held in records.holders(self._live.db, {*proposed, *waiting}, ids):
+            other = self._document(slot) if len(held) >= least else None
+            if other and other.concept != SUMMARY and (other.id, other.scope) not in self._selected:
+                yield other
+
+    def _read_lines(self, slot: int) -> list[tuple[str, set[str]]]:
+        lines = lines_of(document) if (document := self._document(slot)) else []
+        return [(line.text, set(terms(line.text))) for line in lines if line.voice != "facts"]
+
+    def _note(self, other: Document, wanted: set[str]) -> None:
+        lines = [text for text, own in self._lines(other.slot) if own & wanted]
+        kind = "turn" if other.is_turn else other.concept
+        preview = shorten(" ".join(lines), PREVIEW_CHARS)
+        item = Item(other.id, other.scope, kind, other.at, other.session, preview, other.pinned)
+        self._found.setdefault(other.slot, item)

@@ -1,0 +1,107 @@
+"""Leaving no trace of erased bodies in any file of the store, or of its copy."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lintai.base.errors import with_remedy
+from lintai.store import error_log
+from lintai.store.log_copy import FAILURES
+from lintai.store.project_store import Store
+from lintai_events.erasure import ERASURE_TYPES
+from lintai_events.event import Event
+from lintai_events.log import LogBusy, LogUnwritable
+from lintai_projections.errors import Unavailable, is_disk_trouble
+from lintai_projections.lock import locked
+from lintai_projections.runtime.purge_rebuild import Renewal
+from lintai_projections.runtime.runner import FOLDER, LOCK_WAIT, Progress
+
+if TYPE_CHECKING:
+    from lintai_projections.indexes.embedder import Embedder
+
+# Long enough for another process's purge of a large store.
+PURGE_WAIT = 120.0
+
+
+def is_pending(store: Store) -> bool:
+    return _unpurged(store) is not None
+
+
+def purge(
+    store: Store,
+    progress: Progress | None = None,
+    embedder: Embedder | None = None,
+    until: float = inf,
+    finishes: bool = True,
+    wait: float = PURGE_WAIT,
+) -> bool:
+    """One purge for all that is pending. Returns whether it got through by `until`.
+
+    The last step cannot be cut into slices, so unless it `finishes` that is left to a later call.
+    It waits `wait` seconds for another purge, and raises `Unavailable` if a process is in the way,
+    or the disk takes no writes.
+    """
+    try:
+        return not is_pending(store) or _purge(store, progress, embedder, until, finishes, wait)
+    except LogUnwritable as error:
+        raise Unavailable(str(error)) from error
+    except OSError as error:
+        raise Unavailable(with_remedy(error)) from error
+    except sqlite3.Error as error:
+        if not is_disk_trouble(error):
+            raise
+        raise Unavailable(f"{error}. Check the store's permissions and free space.") from error
+
+
+def _purge(
+    store: Store,
+    progress: Progress | None,
+    embedder: Embedder | None,
+    until: float,
+    finishes: bool,
+    wait: float,
+) -> bool:
+    marker = _marker(store)
+    marker.parent.mkdir(mode=0o700, exist_ok=True)
+    with locked(marker.with_name("purge-lock"), wait) as held:
+        if not held:
+            raise Unavailable("another lintai process is purging the store.")
+        if (tombstone := _unpurged(store)) is None:
+            return True
+        renewal = Renewal(store.projections, tombstone.position, until, progress, embedder)
+        if not renewal.run() or not finishes or not renewal.sweep():
+            return False
+        error_log.erase_messages(store.folder, tombstone.time)
+        try:
+            store.log.compact(min(until - time.monotonic(), LOCK_WAIT))
+        except LogBusy as error:
+            raise Unavailable("another process is reading or writing the log.") from error
+        _erase_from_copy(store, min(until - time.monotonic(), LOCK_WAIT))
+        marker.write_text(tombstone.id)
+    return True
+
+
+def _erase_from_copy(store: Store, wait: float) -> None:
+    if copy := store.copy:
+        try:
+            copy.erase(store.local_log, wait)
+        except FAILURES as error:
+            raise Unavailable(f"the copy in {copy.folder} cannot be purged. {error}") from error
+
+
+def _unpurged(store: Store) -> Event | None:
+    tombstone = store.log.last(ERASURE_TYPES) if store.exists() else None
+    with suppress(FileNotFoundError):
+        if tombstone and _marker(store).read_bytes() == tombstone.id.encode():
+            return None
+    return tombstone
+
+
+def _marker(store: Store) -> Path:
+    """It names the last tombstone that was purged. Losing it costs no more than another purge."""
+    return store.folder / FOLDER / "purged"

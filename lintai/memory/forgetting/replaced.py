@@ -1,0 +1,148 @@
+"""Erases a turn's replaced revision if it shows a secret that the present one hides.
+
+No other revision is erased, because each tombstone costs a purge. A fresh fold no longer meets the
+turn where it first stood, so what happened to it since is stated again, in the same append.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from lintai.capture.redaction.pattern import MASK
+from lintai.capture.redaction.redactor import Redactor
+from lintai.memory.forgetting.stored_text import texts_of
+from lintai_events.bodies import Body, Pinned, RuleStated, Superseded, TurnCaptured
+from lintai_events.erasure import Forgotten
+from lintai_events.event import Draft, Event, event_id, tombstone
+from lintai_events.log import LogError
+from lintai_events.recorded import StepRecorded
+from lintai_projections.errors import Unavailable
+from lintai_projections.folds import documents, segments
+from lintai_projections.folds.documents import Document
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.runner import FOLDER
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+
+BATCH = 200
+# This much on each side of a mask shows its place in another revision.
+CONTEXT_CHARS = 12
+MAX_MASKS = 100
+SHORTEST_SECRET = 4
+
+
+def erase_replaced(memory: MemoryService) -> bool:
+    """Of the turns that are new since the last call. False if its time ran out."""
+    store = memory.store
+    # Losing this marker costs no more than looking again.
+    marker, position = store.folder / FOLDER / "revisions-compared", 0
+    with suppress(OSError, ValueError):
+        noted, noted_id = marker.read_text().split()
+        if [noted_id] == [event.id for event in store.log.read(int(noted) - 1, 1)]:
+            position = int(noted)
+    # Where the log, its database or the projections are out of reach, the next call tries again.
+    with suppress(OSError, LogError, Unavailable):
+        while batch := store.log.read(position, BATCH, [TurnCaptured.__name__]):
+            if time.monotonic() > memory.until:
+                return False
+            for events in _revised(memory, batch):
+                _erase(memory, events)
+            position = batch[-1].position
+            marker.write_text(f"{position} {batch[-1].id}")
+    return True
+
+
+def _revised(memory: MemoryService, batch: list[Event]) -> list[list[Event]]:
+    """For each of this node's turns that has several revisions, its events and its copies'."""
+    log = memory.store.log
+    subjects: dict[str, set[str]] = defaultdict(set)
+    for event in batch:
+        if event.node == log.node:
+            subjects[event.scope].add(event.subject)
+    found: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for scope, ids in subjects.items():
+        for event in log.about(scope, ids):
+            found[scope, getattr(event.body, "copy_of", "") or event.subject].append(event)
+    return [events for events in found.values() if len(_revisions(events)) > 1]
+
+
+def _revisions(events: list[Event]) -> list[Event]:
+    turns = (event for event in events if isinstance(event.body, TurnCaptured))
+    return sorted(turns, key=lambda event: event.position)
+
+
+def _erase(memory: MemoryService, events: list[Event]) -> None:
+    revisions = _revisions(events)
+    present = documents.winner(revisions)
+    shown = {old.id: _shown(old, present, memory.redact) for old in revisions if old is not present}
+    if not (secrets := set().union(*shown.values())):
+        return
+    ids = [id for id, own in shown.items() if own]
+    for event in events:
+        is_quote = isinstance(event.body, StepRecorded | RuleStated)
+        if is_quote and any(secret in text for text in texts_of(event) for secret in secrets):
+            ids.append(event.id)
+    store = memory.store
+    query = partial(_drafts, present=present, ids=ids, head=store.log.head())
+    store.log.append(store.projections.read(query, memory.until))
+
+
+def _shown(old: Event, present: Event, redact: Redactor) -> set[str]:
+    """The secrets that only the old revision shows."""
+    was, now = "\n".join(texts_of(old)), "\n".join(texts_of(present))
+    found: set[str] = set()
+    assert isinstance(old.body, TurnCaptured) and isinstance(present.body, TurnCaptured)
+    if old.body.capture_version < present.body.capture_version:
+        for text in (old.body.request, old.body.result):
+            found.update(text[start:end] for start, end in redact.spans(text))
+    # Other secrets were known only from their conversation, so the masks must point them out.
+    pieces = now.split(MASK)[: MAX_MASKS + 1]
+    for before, after in pairwise(pieces):
+        before = before[-CONTEXT_CHARS:].rpartition("\n")[2]
+        after = after[:CONTEXT_CHARS].partition("\n")[0]
+        place = rf"(?m){re.escape(before) or '^'}(\S{{1,300}}?){re.escape(after) or '$'}"
+        found.update(re.findall(place, was))
+    return {s for s in found if len(s) >= SHORTEST_SECRET and MASK not in s and s not in now}
+
+
+def _drafts(live: Generation, present: Event, ids: list[str], head: int) -> list[Draft]:
+    scope = segments.find_scope(live.db, present.scope)
+    turn = scope and documents.find(live.db, scope.number, present.subject)
+    if not scope or not turn or live.checkpoint() < head:
+        raise Unavailable("the projections are behind the log.")
+    assert isinstance(present.body, TurnCaptured)
+    again: list[tuple[str, Body]] = []
+    if (turn.stamp, turn.session) != (present.body.stamp, present.session):
+        # They come from the first revision, so a copy that has them takes the present one's place.
+        again, ids = [(turn.id, replace(present.body, stamp=turn.stamp))], [*ids, present.id]
+    again += _curation(live, scope.number, turn)
+    origin = (turn.scope, turn.provider, turn.session)
+    drafts = [
+        Draft(body, event_id("stated again", ids[0], str(number)), *origin, subject)
+        for number, (subject, body) in enumerate(again)
+    ]
+    session = documents.of_segment(live.db, segments.segment_of(turn.slot))
+    erasure = Forgotten(abandoned=tuple(other.id for other in session if other.rewound))
+    return drafts + [tombstone(erasure, turn.scope, id) for id in ids]
+
+
+def _curation(live: Generation, scope: int, turn: Document) -> Iterator[tuple[str, Body]]:
+    """Superseding makes the successor hold again, so the whole chain is repeated."""
+    if turn.pinned:
+        yield turn.id, Pinned()
+    link: Document | None = turn
+    seen = set()
+    while link and link.superseded_by and link.id not in seen:
+        seen.add(link.id)
+        yield link.id, Superseded(by=link.superseded_by)
+        link = documents.find(live.db, scope, link.superseded_by)

@@ -1,0 +1,109 @@
+"""The age limits, which hold for every scope of a store."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lintai.base import times
+from lintai.base.settings import age_limit
+from lintai.memory.forgetting.erasing import hide
+from lintai.memory.forgetting.finder import Finder, Item
+from lintai.memory.forgetting.selection import Selection
+from lintai.store import new_events
+from lintai_events.log import Log
+from lintai_projections.errors import Unavailable
+from lintai_projections.folds import documents
+from lintai_projections.folds.documents import SUMMARY
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.runner import FOLDER, TIMED_BATCH
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+
+# Each round may cost a purge, so rounds are a tenth of the limit apart, and a day at most.
+ROUNDS_PER_LIMIT = 10
+MAX_PAUSE_MS = 24 * 3600 * 1000
+
+
+def is_due(memory: MemoryService, force: bool = False) -> bool:
+    """Whether there is a limit, and its next round has come. A changed limit starts one."""
+    if not any(limits := _limits(memory)):
+        return False
+    pause = min(min(filter(None, limits)) // ROUNDS_PER_LIMIT, MAX_PAUSE_MS)
+    with suppress(FileNotFoundError):
+        is_recent = abs(times.now() - _marker(memory).stat().st_mtime * 1000) < pause
+        return force or not is_recent or _marker(memory).read_bytes() != repr(limits).encode()
+    return True
+
+
+def apply(memory: MemoryService, force: bool = False) -> bool:
+    """Hides what is past its limit, if a round is due. Returns whether it got through in time."""
+    if not is_due(memory, force):
+        return True
+    (memories, recordings), now = _limits(memory), times.now()
+    if memories and not _hide_memories(memory, now - memories):
+        return False
+    if recordings:
+        _erase_recordings(memory, now - recordings)
+    _marker(memory).write_text(repr((memories, recordings)))
+    return True
+
+
+def overdue(memory: MemoryService, before: int, limit: int | None = None) -> Selection:
+    log = memory.store.log
+    return memory.store.projections.read(
+        lambda live: Selection(tuple(islice(_overdue(log, live, before), limit))), memory.until
+    )
+
+
+def _hide_memories(memory: MemoryService, before: int) -> bool:
+    limit = None if memory.until == inf else TIMED_BATCH
+    projections, head = memory.store.projections, memory.store.log.head()
+    while projections.settle(memory.until):
+        if projections.read(Generation.checkpoint, memory.until) < head:  # It may lack a pin.
+            raise Unavailable("another lintai process holds the fold lock.")
+        if not hide(memory, overdue(memory, before, limit), by_age=True, until=memory.until):
+            return True
+        if time.monotonic() > memory.until:
+            break
+    return False
+
+
+def _overdue(log: Log, live: Generation, before: int) -> Iterator[Item]:
+    old = f"scope = ? AND at < ? AND NOT pinned AND concept != '{SUMMARY}'"
+    notes = "SELECT id FROM scratchpad WHERE scope = ? AND at < ? AND NOT promoted"
+    for number, scope in live.db.execute("SELECT number, name FROM scopes").fetchall():
+        finder = Finder(log, live, scope)
+        # A note that was added lately is not old, whatever time it speaks of.
+        found = documents.select(live.db, old, number, before)
+        ids = (d.id for d in found if d.is_turn or d.ingested < before)
+        for id in chain(ids, (id for (id,) in live.db.execute(notes, (number, before)))):
+            if not finder.is_kept(id):
+                yield Item(id, scope, "", 0, "", "")
+
+
+def _erase_recordings(memory: MemoryService, before: int) -> None:
+    store = memory.store
+    query = "SELECT 1 FROM recorded_steps WHERE ingested < ? AND type IS NOT NULL LIMIT 1"
+    if store.projections.read(
+        lambda live: live.db.execute(query, (before,)).fetchone(), memory.until
+    ):
+        store.log.append([new_events.recordings_erased(before)])
+        store.projections.settle(memory.until)
+
+
+def _limits(memory: MemoryService) -> tuple[int, int]:
+    if memory.store.of_users:  # An application's store is no project's.
+        return 0, 0
+    return age_limit(memory.settings.retention), age_limit(memory.settings.recording_retention)
+
+
+def _marker(memory: MemoryService) -> Path:
+    """It holds the limits of the last round, and was written when that ended."""
+    return memory.store.folder / FOLDER / "retained"

@@ -1,0 +1,107 @@
+"""The text that a stored body holds, whatever its type."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from lintai.base.spelling import comparable, rendered
+from lintai_events.bodies import DocumentAdded, RuleStated, ScratchpadWritten, Stamp, TurnCaptured
+from lintai_events.event import Event
+from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
+
+# What the user is told that a body of each type is.
+KINDS = {
+    "TurnCaptured": "turn",
+    "DocumentAdded": "note",
+    "RuleStated": "rule",
+    "ScratchpadWritten": "scratchpad",
+    **dict.fromkeys(RECORDED_TYPES, "recording"),
+}
+PREVIEW_CHARS = 120
+# Ids and our own vocabulary, in which a user's word could stand only by chance.
+_NOT_TEXT = {"role", "copy_of", "follows", "replaces", "origin"}
+# Fields that hold a caller's own JSON, where keys and numbers are text too.
+_FREE_FORM = {"metadata", "value", "filters"}
+_MAIN_FIELDS = ("request", "content", "result", "value", "text")
+# Only marks in pairs, around more than a short word: `*.pem` must not find every ".pem".
+_EMPHASIZED = r"(\*{1,3}|`|~~)([^\s*`][^*`]{4,}?)\1"
+# A stretch that reads the same in JSON and in Markdown, and is too long to occur by chance.
+_SAMPLE = r'[^"\\\x00-\x1f]{12,80}'
+
+
+def holds_text(event: Event) -> bool:
+    return event.body is not None and event.type in KINDS
+
+
+def spellings(text: str) -> tuple[str, ...]:
+    """What to look for: the text, also without emphasis, and as it stands in a tool call's JSON."""
+    if not comparable(text):
+        return ()
+    escaped = (json.dumps(text.strip(), ensure_ascii=ascii)[1:-1] for ascii in (False, True))
+    return tuple(dict.fromkeys(map(comparable, (text, re.sub(_EMPHASIZED, r"\2", text), *escaped))))
+
+
+def texts_of(event: Event) -> list[str]:
+    return [text for _, text in _texts("", event.body)]
+
+
+def opening(event: Event) -> str:
+    texts = sorted(_texts("", event.body), key=lambda text: text[0] not in _MAIN_FIELDS)
+    return " ".join(texts[0][1][: PREVIEW_CHARS * 4].split())[:PREVIEW_CHARS] if texts else ""
+
+
+def place_of(body: object, needles: tuple[str, ...]) -> str:
+    """The words around the first place that holds any of the spellings; empty if none does."""
+    for name, written in _texts("", body):
+        for text in dict.fromkeys((written, rendered(written))):
+            for at in map(comparable(text).find, needles):
+                if at >= 0:
+                    start = max(at - PREVIEW_CHARS // 4, 0)
+                    label = "" if name in _MAIN_FIELDS else f"({name}) "
+                    shown = " ".join(text.split())[start : start + PREVIEW_CHARS]
+                    return f"{label}{'…' if start else ''}{shown}" or "…"
+    return ""
+
+
+def statements(event: Event) -> list[str]:
+    """What was said or noted in it, without paths, facts and the steps between."""
+    match event.body:
+        case TurnCaptured(request=request, result=result):
+            return [request, result]
+        case DocumentAdded(content=text) | StepRecorded(step=PromptStep(text=text)):
+            return [text]
+        case RuleStated(text=text, quote=quote):
+            return [text, quote]
+        case StepRecorded(step=AnswerStep(text=str(answer))):
+            return [answer]
+        case ScratchpadWritten(value=value):
+            return [text for _, text in _texts("value", value)]
+    return []
+
+
+def sample_of(texts: list[str]) -> str:
+    """A piece by which a file can be searched for these texts; empty if they are too short."""
+    pieces = (piece.strip() for text in texts for piece in re.findall(_SAMPLE, text))
+    return max(pieces, key=len, default="")
+
+
+def _texts(name: str, value: object) -> Iterator[tuple[str, str]]:
+    """Each with the name of its field."""
+    if isinstance(value, Stamp):
+        yield from _texts("branch", value.branch)
+        yield from _texts("paths", list(value.files))
+    elif isinstance(value, StepRecorded):
+        for field in STEP_TEXTS:
+            yield from _texts(field, getattr(value.step, field, None))
+    elif isinstance(value, Struct):
+        for field in value.__struct_fields__:
+            # A document's concept is one of our words, unless its caller named it.
+            is_ours = field in _NOT_TEXT or (field == "concept" and not name)
+            yield from () if is_ours else _texts(field, getattr(value, field))
+    elif isinstance(value, dict | list | tuple):
+        for inner in (*value.values(), *value) if isinstance(value, dict) else value:
+            yield from _texts(name, inner)
+    elif value != "" and (isinstance(value, str) or name in _FREE_FORM):
+        yield name, str(value)

@@ -1,0 +1,112 @@
+"""Checking, after a purge, whether any file in the store's folders still holds the text.
+
+A purge rewrites the files that lintai keeps up. It cannot know what a sync tool's "conflicted
+copy", a damaged log or a git stash holds, and it must not delete them, so they are named.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from subprocess import TimeoutExpired
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from lintai.base import git
+from lintai.base.locate import LOG, STORE, holds_log, is_in_repository
+from lintai.memory.forgetting.scanning import scan
+from lintai.memory.forgetting.selection import Selection, select
+from lintai.store.project_store import Store
+from lintai_projections.runtime.runner import FOLDER as PROJECTIONS
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+
+# Each costs a pass over the files.
+MAX_SAMPLES = 50
+MAX_NAMED = 10
+STASH = "stash@"
+NO_TRACE = "No trace of it is left in lintai's files."
+_DROP_STASH = " For a stash, pop or drop it, then run `git gc --prune=now`."
+
+
+class Traces(Struct, frozen=True):
+    files: tuple[Path, ...] = ()  # Those that lintai does not keep up, and that may hold it.
+    is_clean: bool = False  # Everything was checked, and nothing was found.
+
+    def warning(self) -> str:
+        if not self.files:
+            return ""
+        named = ", ".join(map(str, self.files[:MAX_NAMED]))
+        more = f" and {len(self.files) - MAX_NAMED} more" if self.files[MAX_NAMED:] else ""
+        is_stashed = any(str(path).startswith(STASH) for path in self.files)
+        return (
+            f"These files may still hold the text, and lintai does not change them: {named}{more}. "
+            "Delete them if you do not need them." + (_DROP_STASH if is_stashed else "")
+        )
+
+
+def find_traces(memory: MemoryService, selection: Selection) -> Traces:
+    own = _own_logs(memory.store)
+    samples = {_searched(sample) for sample in selection.samples[:MAX_SAMPLES] if sample}
+    paths = sorted(own | set(_files(memory.store)))
+    held = dict(zip(paths, scan([str(path) for path in paths], samples), strict=True))
+    # Other memories hold these, and so do their files, with good reason.
+    remembered = {sample for path in own for sample in held[path]}
+    is_clean = not remembered and len(samples) == len(selection.samples) > 0
+    if text := selection.matching:
+        others = select(memory, matching=text, all_scopes=True).items
+        is_clean = not others and _searched(text) not in remembered
+    files = [p for p in paths if p not in own and (_is_a_log(p) or held[p] - remembered)]
+    # Indexes are binary, and may hold a short text by chance.
+    named = tuple(
+        path for path in files if not path.is_relative_to(memory.store.folder / PROJECTIONS)
+    )
+    stashes = tuple(_stashes(memory.store, samples - remembered))
+    return Traces(named + stashes, is_clean and not files and not stashes)
+
+
+def _searched(text: str) -> bytes:
+    return text.strip().encode(errors="replace").lower()
+
+
+def _own_logs(store: Store) -> set[Path]:
+    logs = [store.folder / LOG, *([store.copy.path] if store.copy else ())]
+    if not holds_log(str(store.project.views)):  # The empty one that a move has left.
+        logs.append(store.project.views / LOG)
+    return {Path(f"{log}{side}") for log in logs for side in ("", "-wal", "-shm", "-journal")}
+
+
+def _files(store: Store) -> Iterator[Path]:
+    """Also without a store: its Markdown files outlive a deleted `.git`."""
+    for folder in {store.folder, store.project.views}:
+        if not folder.is_symlink():
+            yield from (path for path in folder.rglob("*") if path.is_file())
+
+
+def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
+    """Those that `git stash -a` gave a file with the text, or that git cannot search."""
+    root = store.project.root
+    if not samples or not is_in_repository(str(root)):
+        return
+    status, listed = git.run(root, "stash", "list", "--format=%P")
+    if status < 0:
+        yield Path(f"{STASH}{{0}}:{STORE}")
+    for number, parents in enumerate(listed.splitlines()):
+        for untracked in parents.split()[2:]:
+            try:
+                # It prints every line, so that no secret stands in a command line.
+                done = git.call(root, "grep", "-ah", "--no-color", "-e", "", untracked, "--", STORE)
+                text = done.stdout.lower()
+                may_hold = done.returncode > 1 or any(sample in text for sample in samples)
+            except (OSError, TimeoutExpired):
+                may_hold = True
+            if may_hold:
+                yield Path(f"{STASH}{{{number}}}:{STORE}")
+
+
+def _is_a_log(path: Path) -> bool:
+    """It is named without a search, since a database may split a text between two pages."""
+    return bool(re.fullmatch(r"(?:log|copy)\b.*\.db\b.*(?<!-shm)", path.name))

@@ -1,0 +1,65 @@
+"""Capturing the turns that no hook has read yet, so that a request to forget covers them too."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from lintai.capture.live_capture import Capture, Ending
+from lintai.clients import PROVIDERS
+from lintai_events.bodies import TranscriptRead
+from lintai_events.event import Draft
+from lintai_projections.folds import cursors
+from lintai_projections.folds.cursors import Cursor
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+
+# These are read even if they have not grown, since a subagent of theirs may have.
+LATEST_CONVERSATIONS = 5
+
+
+def capture_unread(memory: MemoryService) -> None:
+    for provider in PROVIDERS:
+        client = memory.for_provider(provider)
+        for number, cursor in enumerate(_cursors(client)):
+            with suppress(OSError):  # The client has deleted the transcript.
+                if number < LATEST_CONVERSATIONS or os.path.getsize(cursor.path) != cursor.end:
+                    _append_new(client, list(_read(client, cursor)))
+
+
+def _cursors(memory: MemoryService) -> list[Cursor]:
+    store = memory.store
+    return store.projections.read(
+        lambda live: cursors.latest(live.db, store.node, memory.provider, sys.maxsize), memory.until
+    )
+
+
+def _read(memory: MemoryService, cursor: Cursor) -> Iterator[Draft]:
+    adapter, drafter = memory.adapter, memory.drafter().in_scope(cursor.scope)
+    is_on = drafter.switches.memory
+    # A turn from before memory went off would be captured once it is on again. The times of the
+    # switches still keep out the turns that were made since.
+    drafter = replace(drafter, switches=replace(drafter.switches, memory=True))
+    ending = Ending("unseen", before_forgetting=True)
+    for draft in Capture(drafter, adapter.translate, cursor, ending).run(inf):
+        if is_on or not isinstance(draft.body, TranscriptRead):
+            yield draft
+    for found in adapter.subagents(Path(cursor.path)):
+        own = Cursor(str(found.path), cursor.scope, cursor.provider, cursor.session)
+        capture = Capture(drafter, adapter.translate, own, replace(ending, subagent=found.subagent))
+        yield from capture.run(inf)
+
+
+def _append_new(memory: MemoryService, drafts: list[Draft]) -> None:
+    """A preview that finds nothing new writes nothing."""
+    ids = {draft.id for draft in drafts}
+    if ids - memory.store.log.known(ids):
+        memory.store.log.append(drafts)

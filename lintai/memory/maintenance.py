@@ -1,0 +1,36 @@
+"""What every start takes up: the age limits, replaced revisions, and a purge that is still due."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from lintai.base.locate import LOG
+from lintai.memory.forgetting import retention
+from lintai.memory.forgetting.purging import is_pending, purge
+from lintai.memory.forgetting.replaced import erase_replaced
+from lintai_projections.errors import Unavailable
+
+if TYPE_CHECKING:
+    from lintai.memory.service import MemoryService
+    from lintai_projections.runtime.runner import Progress
+
+# A purge's last step takes about 20 ms a megabyte, and a hook's caller is waiting.
+MAX_HOOK_LOG_BYTES = 4_000_000
+
+
+def keep_up(memory: MemoryService) -> None:
+    """A hook's share: as much as fits before `memory.until`, and nothing that could overrun it."""
+    is_small = (memory.store.folder / LOG).stat().st_size <= MAX_HOOK_LOG_BYTES
+    with suppress(Unavailable):  # Another process is at it.
+        if retention.apply(memory) and erase_replaced(memory):
+            purge(memory.store, until=memory.until, finishes=is_small, wait=0)
+
+
+def catch_up(memory: MemoryService, progress: Progress | None = None, force: bool = False) -> bool:
+    """For a server or a command. Returns whether nothing is left; may raise `Unavailable`."""
+    if not (retention.apply(memory, force) and erase_replaced(memory)):
+        return False
+    if not is_pending(memory.store):
+        return True
+    return purge(memory.store, progress, memory.embedder, memory.until, wait=0)

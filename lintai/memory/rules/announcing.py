@@ -1,0 +1,30 @@
+"""Telling the user, once, of each rule that took effect without a command of theirs."""
+
+from contextlib import suppress
+
+from lintai.memory.rules import rulebook
+from lintai.memory.service import MemoryService
+from lintai_events.bodies import RuleAccepted
+from lintai_projections.runtime.runner import FOLDER
+
+SHORT_ID = 8
+
+
+def new_rules(memory: MemoryService) -> str:
+    if (last := memory.store.log.last([RuleAccepted.__name__])) is None:
+        return ""
+    # Losing this marker costs no more than a repeated notice.
+    marker, announced = memory.store.folder / FOLDER / "rules-announced", 0
+    with suppress(OSError, ValueError):
+        announced = int(marker.read_text())
+    if announced == last.position:
+        return ""
+    holding = rulebook.distinct(rule for rule in rulebook.of_project(memory).rules if rule.holds)
+    new = [r for r in holding if r.accepted_position > announced and r.accepted_by != "command"]
+    with suppress(OSError):
+        marker.parent.mkdir(mode=0o700, exist_ok=True)
+        marker.write_text(str(last.position))
+    if len(new) == 1:
+        undo = f"lintai rules remove {new[0].id[:SHORT_ID]}"
+        return f'Saved the rule "{new[0].text}" To undo that, run `{undo}`.'
+    return f"Saved {len(new)} rules from your words. `lintai rules` lists them." if new else ""

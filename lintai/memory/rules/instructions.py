@@ -1,0 +1,40 @@
+"""Which rules a client reads anyway, in a file such as CLAUDE.md."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lintai.base.project import Project
+from lintai.capture.record.typed_rules import sentences
+from lintai_projections.folds.rules import wording
+
+FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
+# Codex reads no more than this, so a rule that stands later in a file is told all the same.
+READ_BYTES = 32 * 1024
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+# An example in a fence, and a list under "Never do these", do not say what their words say.
+_NOT_MEANT = re.compile(
+    r"(?ims)^ *```.*?(?:^ *```|\Z)"
+    r"|^(?:#[^\n]*|(?=[^\n]*:\W{0,5}$)[^\n]*)\b(?:never|not|don['’]?ts?|avoid|forbidden)\b.*?(?=^#|\Z)"
+)
+_WRAPPED_ROW = re.compile(r"(?<=\w)\r?\n *(?=[a-z])")
+
+
+def held_by(project: Project, names: Sequence[str]) -> Callable[[str], bool]:
+    """Whole sentences are compared, since "Never use tabs" does not hold the rule "Use tabs"."""
+    paths = (project.checkout / name for name in names)
+    first = next(filter(Path.is_file, paths), None)
+    text = _read(first) if first else ""
+    if first and first.name != "AGENTS.md" and re.search(r"(?<!\S)@(?:\./)?AGENTS\.md", text):
+        text += "\n" + _read(project.checkout / "AGENTS.md")
+    text = _NOT_MEANT.sub("", text)
+    held = set(map(wording, sentences(text) + sentences(_WRAPPED_ROW.sub(" ", text))))
+    return lambda rule: held.issuperset(map(wording, sentences(rule)))
+
+
+def _read(path: Path) -> str:
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            return _COMMENT.sub("", file.read(READ_BYTES).decode("utf-8-sig", errors="replace"))
+    return ""

@@ -1,0 +1,115 @@
+"""What may be a rule: those that wait for acceptance, and then the best of the user's own words."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from lintai.base.text import byte_size, one_row
+from lintai.capture.record.typed_rules import MAX_RULE_BYTES, own_words, sentences
+from lintai.memory.rules import instructions, personal, rulebook, shortlist
+from lintai.memory.rules.announcing import SHORT_ID
+from lintai.memory.rules.shortlist import Statement
+from lintai.memory.service import MemoryService
+from lintai.store import new_events
+from lintai_events.bodies import TurnCaptured
+from lintai_events.event import Event, digest
+from lintai_projections.folds.rules import Rule, wording
+
+# An agent reads the whole list. This leaves room for a heading within 16 kB.
+LIST_BYTES = 15_700
+NAME_BYTES = 40
+
+
+class Suggestion(Struct, frozen=True):
+    id: str
+    text: str
+    turn: str
+    conversations: int = 1
+    repeats: tuple[str, ...] = ()  # The ids of its other wordings.
+    origin: str = ""  # Of a waiting rule: why it is not the user's own word.
+
+    def remark(self) -> str:
+        count = self.conversations
+        return self.origin or (f"said in {count} conversations" if count > 1 else "")
+
+    def row(self) -> str:
+        remark = f" ({self.remark()})" if self.remark() else ""
+        return f"{self.id[:SHORT_ID]} {self.text}{remark}"
+
+
+def suggest(memory: MemoryService) -> list[Suggestion]:
+    """Best first, as many as fit."""
+    found, room = [], LIST_BYTES
+    for suggestion in every(memory):
+        room -= byte_size(suggestion.row()) + 1
+        if room < 0:
+            break
+        found.append(suggestion)
+    return found
+
+
+def waiting(memory: MemoryService) -> list[Suggestion]:
+    """The rules that an agent, a teammate or an export has stated, newest first."""
+    rules, node = rulebook.of_project(memory).rules, memory.store.node
+    settled = {wording(rule.text) for rule in rules if not rule.waits}
+    return [
+        Suggestion(rule.id, " ".join(rule.text.split()), rule.turn, origin=_origin(rule, node))
+        for rule in rulebook.distinct(rule for rule in reversed(rules) if rule.waits)
+        if wording(rule.text) not in settled and byte_size(rule.text) <= MAX_RULE_BYTES
+    ]
+
+
+def every(memory: MemoryService) -> Iterator[Suggestion]:
+    if not memory.store.exists():
+        return
+    project, log = rulebook.of_project(memory), memory.store.log
+    known = [*project.rules, *personal.read()]
+    yield from waiting(memory)
+    covered = {
+        wording(s) for rule in known for s in chain(*map(sentences, (rule.text, rule.quote)))
+    }
+    in_files = [instructions.held_by(memory.project, [name]) for name in instructions.FILES]
+    key = log.key  # It keeps an id, which outlives an erasure, from confirming the text.
+    for group in shortlist.groups(_statements(memory)):
+        best, wordings = group[0], dict.fromkeys(wording(each.text) for each in group)
+        ids = [digest("suggestion", key, text) for text in wordings]
+        is_settled = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
+        if not (is_settled or any(is_held(best.text) for is_held in in_files)):
+            conversations = len({each.session for each in group})
+            yield Suggestion(ids[0], best.text, best.turn, conversations, tuple(ids[1:]))
+
+
+def accept(
+    memory: MemoryService, suggestion: Suggestion, text: str = "", is_personal: bool = False
+) -> Rule:
+    """With a `text`, in other words. A waiting rule is stated anew, and so becomes the user's."""
+    quote, turn = ("", "") if is_personal else (suggestion.text, suggestion.turn)
+    text = text or suggestion.text
+    rule = rulebook.add(memory, text, "command", is_personal=is_personal, quote=quote, turn=turn)
+    dismiss(memory, suggestion)
+    return rule
+
+
+def dismiss(memory: MemoryService, suggestion: Suggestion) -> None:
+    ids = (suggestion.id, *suggestion.repeats)
+    rulebook.append(memory, [new_events.rule_removed(id, memory.scope) for id in ids])
+
+
+def _origin(rule: Rule, node: str) -> str:
+    if rule.stated_on == node:
+        return "an agent's words, not yours"
+    return f"from {one_row(rule.author, NAME_BYTES)}" if rule.author else "from another store"
+
+
+def _statements(memory: MemoryService) -> Iterator[Statement]:
+    """Of each turn's last revision, newest first. A teammate's turns are left out."""
+    log, latest = memory.store.log, dict[str, Event]()
+    for event in log.read(types=[TurnCaptured.__name__]):
+        if event.scope == memory.scope:
+            latest[event.subject] = event
+    for event in reversed(latest.values()):
+        turn = event.body
+        if isinstance(turn, TurnCaptured) and (event.node == log.node or not turn.author):
+            for typed in own_words(turn):
+                yield from shortlist.statements(typed, event.subject, event.session, turn.at)

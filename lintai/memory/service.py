@@ -1,0 +1,371 @@
+"""The one service that every surface calls: a project's memory, as one provider in one scope."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from lintai.base import git, settings, times
+from lintai.base.errors import LintaiError
+from lintai.base.text import as_query, byte_size
+from lintai.capture.event_factory import Drafter
+from lintai.capture.importer import Importer, ImportReport, Transcript
+from lintai.capture.record.stamps import stamp_now
+from lintai.capture.redaction.redactor import Redactor
+from lintai.capture.scopes import resolve_scope
+from lintai.clients import PROVIDERS, adapter_for
+from lintai.recall.filters import NO_FILTERS, Filters
+from lintai.recall.staleness import named_paths
+from lintai.store import known_projects, new_events
+from lintai.store.project_store import Store
+from lintai_events.bodies import (
+    RETIRED,
+    DocumentAdded,
+    MemoryDisabled,
+    MemoryEnabled,
+    Pinned,
+    Superseded,
+    Unpinned,
+)
+from lintai_events.event import Draft
+from lintai_events.log import Log
+from lintai_events.recorded import RecordingSet
+from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.errors import Unavailable, is_damage
+from lintai_projections.folds import curation, documents, segments, switches
+from lintai_projections.folds.curation import successor
+from lintai_projections.folds.documents import SUMMARY, Document
+from lintai_projections.folds.segments import Scope
+from lintai_projections.folds.switches import Switches
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.runner import Progress
+
+if TYPE_CHECKING:
+    from lintai.recall.ranking.ranker import Ranker
+    from lintai.recall.search import Result
+    from lintai_projections.indexes.embedder import Embedder
+
+T = TypeVar("T")
+
+MAX_NOTE_BYTES = 64_000
+MIN_ID_PREFIX = 4
+# The positions and clients of the first events in a store that began with memory off for all.
+_ALL_OFF = list(enumerate(PROVIDERS[:4], 1))
+
+
+class MemoryService:
+    """Cheap to make, and meant for one request: settings and scope are resolved once."""
+
+    def __init__(
+        self, store: Store, provider: str, env: Mapping[str, str], patience: float = inf
+    ) -> None:
+        """A read folds what is new for up to `patience` seconds, then makes do."""
+        self.store = store
+        self.project = store.project
+        self.adapter = adapter_for(provider)
+        self.provider = provider
+        self.until = time.monotonic() + patience
+        self._env = env
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.load(self.project.root, self.store.settings_id, self._env)
+
+    @cached_property
+    def scope(self) -> str:
+        return resolve_scope(self.settings.scope, self.project, self.store.node)
+
+    @cached_property
+    def redact(self) -> Redactor:
+        return Redactor(self.settings.redact_patterns, self.settings.exclude_paths)
+
+    @cached_property
+    def embedder(self) -> Embedder | None:
+        from lintai.recall.ranking.embedders import load_embedder
+
+        return load_embedder(self.settings.embedder)
+
+    def for_provider(self, provider: str) -> MemoryService:
+        return MemoryService(self.store, provider, self._env, self.until - time.monotonic())
+
+    def has_consent(self) -> bool:
+        """Whether hooks may capture here. A folder that Lint-AI left counts as having asked."""
+        everywhere = self.settings.everywhere and self.project.git_dir is not None
+        return everywhere or self.store.is_wanted()
+
+    # The switches
+
+    def switches(self) -> Switches:
+        if not self.store.exists():
+            return Switches(memory=self.has_consent())
+        log, state = self.store.log, Switches()
+        events = [event for event in log.read(types=switches.EVENT_TYPES) if event.node == log.node]
+        # A store that began with memory off for every client keeps it off for one added since.
+        opening = [e for e in events[: len(_ALL_OFF)] if isinstance(e.body, MemoryDisabled)]
+        began_off = [(e.position, e.provider) for e in opening] == _ALL_OFF
+        for event in events:
+            if event.provider == self.provider or (began_off and event is events[0]):
+                state = switches.fold(state, event)
+        return state
+
+    def enable(self, starts_recording: bool = False) -> None:
+        self._control(MemoryEnabled(starts_recording=starts_recording))
+        self.note_use()
+
+    def disable(self) -> None:
+        if self.has_consent():
+            self._control(MemoryDisabled())
+
+    def disable_until_install(self) -> None:
+        """Also stops recording, since hooks that stay for other projects would go on with it."""
+        if self.has_consent():
+            if self.switches().recording:
+                self.set_recording(False)
+            if not self.switches().until_install:
+                self._control(MemoryDisabled(until_install=True))
+
+    def note_use(self) -> None:
+        """So that an uninstall in another project leaves this client's hooks in place."""
+        if self.store.copy and not self.store.of_users:
+            known_projects.note(self.provider, self.project, self.store.node)
+
+    def set_recording(self, on: bool) -> None:
+        if on or self.has_consent():
+            self._control(RecordingSet(on=on))
+
+    def _control(self, body: new_events.Switch) -> None:
+        # Memory is on by default in a store, so making one would turn it on for every client.
+        kept_off = () if self.has_consent() else PROVIDERS
+        off = MemoryDisabled(until_install=True)
+        drafts = [new_events.switched(off, name) for name in kept_off]
+        self.store.create()
+        self.store.log.append([*drafts, new_events.switched(body, self.provider)])
+
+    # Writing
+
+    def remember(self, text: str) -> Document:
+        if byte_size(text) > MAX_NOTE_BYTES:
+            raise LintaiError(f"A note can hold {MAX_NOTE_BYTES:,} bytes. Split this one.")
+        content = self.redact(text).strip()
+        if not content:
+            raise LintaiError("There is nothing to remember: the text is empty.")
+        (note,) = self.add([self.document(content, "remember")])
+        self.follow_write()
+        return note
+
+    def document(
+        self, content: str, source: str, at: int | None = None, paths: Sequence[str] = ()
+    ) -> DocumentAdded:
+        """Of text that is redacted already; stamped with `paths`, or the files that it names."""
+        stamp = stamp_now(self.project, paths or named_paths(content), self.redact)
+        at, paths = times.now() if at is None else at, tuple(paths or stamp.files)
+        return DocumentAdded(at=at, content=content, source=source, paths=paths, stamp=stamp)
+
+    def add(self, added: Iterable[DocumentAdded], session: str = "") -> list[Document]:
+        """One atomic append of documents that are redacted already."""
+        self.store.create()
+        drafts = [new_events.added(body, self.scope, self.provider, session) for body in added]
+        return list(filter(None, map(documents.from_event, self.store.log.append(drafts))))
+
+    def pin(self, id: str, pinned: bool = True) -> Document:
+        """Pinning what a note has corrected withdraws that correction."""
+        document = self._curatable(id)
+        note = self.successor(document) if pinned else None
+        drafts = [new_events.pinned(document.id, self.scope, self.provider, pinned)]
+        if note and not note.session:
+            drafts += new_events.superseded(note, document.id, self.provider)
+        self._append(drafts)
+        return curation.applied(document, Pinned() if pinned else Unpinned())
+
+    def supersede(self, old_id: str, new_id: str) -> Document:
+        """A pin moves to the new one."""
+        old, new = self._curatable(old_id), self._curatable(new_id)
+        if old.id == new.id:
+            raise LintaiError("A memory cannot supersede itself. Name the old one, then the new.")
+        self._append(new_events.superseded(old, new.id, self.provider))
+        return curation.applied(old, Superseded(by=new.id))
+
+    def correct(self, id: str, text: str) -> Document:
+        """Supersedes a memory by a new note. Returns the old one."""
+        old = self._standing(id)  # Checked first, or the note would be stored without its place.
+        self.store.sync()  # Superseding needs a shared log's database.
+        return self.supersede(old.id, self.remember(text).id)
+
+    def retire(self, id: str) -> Document:
+        """It is no longer recalled, and nothing stands in its place."""
+        document = self._standing(id)
+        self._append(new_events.superseded(document, RETIRED, self.provider))
+        return curation.applied(document, Superseded(by=RETIRED))
+
+    def _standing(self, id: str) -> Document:
+        document = self._curatable(id)
+        if self.successor(document):
+            raise LintaiError("This memory has been corrected already. Correct the newer one.")
+        return document
+
+    def _curatable(self, id: str) -> Document:
+        document = self.get(id)
+        if document.concept == SUMMARY:
+            raise LintaiError(
+                f"{document.id} is a summary, which follows its turns. Name the turn instead."
+            )
+        return document
+
+    def _append(self, drafts: Sequence[Draft]) -> None:
+        self.store.log.append(drafts)
+        self.follow_write()
+
+    def drafter(self, log: Log | None = None) -> Drafter:
+        state = self.switches() if self.store.exists() else Switches()
+        log = log or self.store.log
+        contents = self.settings.recording_contents
+        return Drafter(self.project, log, self.redact, state, self.scope, self.provider, contents)
+
+    def import_transcripts(
+        self,
+        transcripts: Iterable[Transcript],
+        dry_run: bool = False,
+        on_bytes: Callable[[int], None] = lambda _count: None,
+    ) -> ImportReport:
+        if not dry_run:
+            self.store.create()
+            if self.switches().memory:
+                self.note_use()
+        log = self.store.log if self.store.exists() else SqliteLog(Path(":memory:"))
+        importer = Importer(self.drafter(log), self.adapter.translate, dry_run)
+        return importer.run(transcripts, on_bytes)
+
+    def settle(self, progress: Progress | None = None, vectors: bool = False) -> bool:
+        """Brings the projections up to date, as far as patience allows. True if all are.
+
+        Without `vectors`, those are left to the next search, and numpy is not loaded.
+        """
+        embedder = self.embedder if vectors else None
+        return self.store.projections.settle(self.until, progress, embedder)
+
+    def follow_write(self) -> None:
+        self.store.projections.follow_write(self.until)
+
+    def warm_up(self) -> None:
+        """In a process that will answer prompts, loads and looks up what they would wait for."""
+        if "lintai.recall.injection.matches" not in sys.modules:
+            import_module("lintai.recall.injection.prompt")
+            import_module("lintai.recall.injection.matches")
+            self.search("warm up, as in May last week", 1)
+        git.learn_history(self.project)
+
+    # Reading
+
+    def read(self, query: Callable[[Generation, Scope], T], nothing: T, as_of: float = inf) -> T:
+        """Runs a query on this scope, or gives `nothing` if the scope has no documents."""
+
+        def in_scope(live: Generation) -> T:
+            scope = segments.find_scope(live.db, self.scope)
+            return query(live, scope) if scope else nothing
+
+        if not self.store.exists():
+            return nothing
+        if as_of == inf:
+            return self.store.projections.read(in_scope, self.until)
+        with self.store.projections.aside(as_of, embedder=self.embedder) as past:
+            return in_scope(past)
+
+    @contextmanager
+    def snapshot(self, as_of: float = inf) -> Iterator[Generation]:
+        """The projections, for a long read that cannot be run twice."""
+        if as_of == inf:
+            live = self.store.projections.read(Generation.verified, self.until)
+            try:
+                yield live
+            except Exception as error:
+                if is_damage(error) and self.store.projections.folders.named() != live.folder:
+                    raise Unavailable("A purge or rebuild came in between. Try again.") from error
+                raise
+        else:
+            with self.store.projections.aside(as_of) as past:
+                yield past
+
+    def ranker(
+        self,
+        live: Generation,
+        now: float = inf,
+        source_prefix: str = "",
+        filters: Filters = NO_FILTERS,
+    ) -> Ranker:
+        """Also makes the vectors that it will need."""
+        from lintai.recall.ranking.ranker import Ranker
+
+        self.store.projections.embed(live, self.embedder, self.until)
+        return Ranker(
+            self.embedder,
+            times.now() if now == inf else int(now),
+            self.settings.graph,
+            source_prefix,
+            filters.within(self.project.checkout),
+        )
+
+    def search(
+        self,
+        query: str,
+        limit: int,
+        as_of: float = inf,
+        history: bool = False,
+        source_prefix: str = "",
+        filters: Filters = NO_FILTERS,
+        budget: int | None = None,
+    ) -> Sequence[Result]:
+        """With a `budget`, all results' excerpts share that many bytes."""
+        from lintai.recall.search import search
+
+        text = as_query(query)
+
+        def found(live: Generation, scope: Scope) -> list[Result]:
+            ranker = self.ranker(live, as_of, source_prefix, filters)
+            return search(live, scope, text, limit, ranker, history, budget)
+
+        return self.read(found, [], as_of)
+
+    def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
+        def found(live: Generation, scope: Scope) -> list[Document]:
+            where, values = filters.within(self.project.checkout).where(scope.number)
+            where += " ORDER BY at DESC, slot DESC LIMIT ?"
+            return list(documents.select(live.db, where, *values, limit))
+
+        return self.read(found, [])
+
+    def successor(self, document: Document) -> Document | None:
+        return self.read(lambda live, scope: successor(live.db, scope.number, document), None)
+
+    def refuse_if_behind(self) -> None:
+        """After a read that found nothing, which says little if it had to make do."""
+        if self.store.exists() and self.store.projections.made_do:
+            raise Unavailable("That id is not among the memories indexed so far. Try again.")
+
+    def starting_with(self, id: str) -> list[Document]:
+        """Up to two memories whose id starts so."""
+        prefix = id.strip().lower()
+        where = "id >= ?1 AND id < ?1 || 'g' AND +scope = ?2 LIMIT 2"
+        if len(prefix) < MIN_ID_PREFIX or not (prefix.isascii() and prefix.isalnum()):
+            return []
+        return self.read(
+            lambda live, scope: list(documents.select(live.db, where, prefix, scope.number)), []
+        )
+
+    def get(self, id: str) -> Document:
+        """By its id, or by a prefix of it that no other has."""
+        found = self.starting_with(id)
+        if len(found) > 1:
+            raise LintaiError(
+                f"Several memories have an id that starts with {id!r}. Give more of it."
+            )
+        if not found:
+            self.refuse_if_behind()
+            raise LintaiError(f"Memory {id[:40]!r} was not found. Search or list to get an id.")
+        return found[0]

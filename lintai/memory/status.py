@@ -1,0 +1,139 @@
+"""The state of a project's memory: its switches, its size, and what has gone wrong lately."""
+
+from pathlib import Path
+
+from lintai import __version__
+from lintai.base import git, times
+from lintai.memory.forgetting import is_pending
+from lintai.memory.json_views import Json
+from lintai.memory.service import MemoryService
+from lintai.store import error_log
+from lintai.store.project_store import COPY_WAIT, Store
+from lintai_events.address import shown
+from lintai_events.log import LogError
+from lintai_projections.folds.segments import PLACE_BITS
+from lintai_projections.folds.switches import Switches
+
+FAULTS_SHOWN = 5
+
+
+def status_line(state: Switches) -> str:
+    on_off = {True: "ON", False: "OFF"}
+    return f"Lint-AI:{on_off[state.memory]} | Record:{on_off[state.recording]}"
+
+
+def switch_status(memory: MemoryService) -> Json:
+    state = memory.switches()
+    return {
+        "provider": memory.provider,
+        "memory_enabled": state.memory,
+        "recording": state.recording,
+        "status_line": status_line(state),
+    }
+
+
+def hook_status(memory: MemoryService, settings_file: Path | None = None) -> Json:
+    """The status line as a person should read it: OFF wherever no hook would run.
+
+    It reads the client's settings, which an MCP server may lack the variables to find.
+    """
+    from lintai.clients.wiring.interface import Options
+    from lintai.setup.client import Client
+
+    problems = Client(memory, Options(settings_file=settings_file)).why_no_hook_runs()
+    state = memory.switches()  # Also where no hook runs, so that a ruined store shows.
+    line = status_line(Switches(memory=False) if problems else state)
+    return {"status_line": line, "hooks_run": not problems, "hook_problems": problems}
+
+
+def full_status(memory: MemoryService) -> Json:
+    project, store = memory.project, memory.store
+    head, exists = git.head(project), store.exists()
+    storage = storage_status(store)
+    count, sessions = memory.read(
+        lambda live, scope: live.db.execute(
+            f"""SELECT ?, count(*) FROM segments WHERE scope = ? AND session != '' AND EXISTS (
+                SELECT 1 FROM documents
+                WHERE slot >= number << {PLACE_BITS} AND slot < (number + 1) << {PLACE_BITS})""",
+            (scope.documents, scope.number),
+        ).fetchone(),
+        (0, 0),
+    )
+    disk = store.disk_parts()
+    recent = error_log.recent(store.folder) if exists else []
+    return {
+        **switch_status(memory),
+        "version": __version__,
+        "root": str(project.root),
+        "branch": head.branch or None,
+        "revision": head.revision or None,
+        "store": str(store.folder) if exists else None,
+        "storage": storage,
+        "backup": backup_status(store),
+        "scope": memory.scope,
+        "memories": count,
+        "sessions": sessions,
+        "events": store.log.head() if exists else 0,
+        "projection_lag": lag(memory),
+        "disk_bytes": sum(disk.values()),
+        "disk": disk,
+        "retention": memory.settings.retention,
+        "recording_retention": memory.settings.recording_retention,
+        "purge_pending": is_pending(store) or bool(store.owed_erasure()),
+        "fault_count": len(recent),
+        "faults": [f | {"time": times.rfc3339(f["time"] * 1000)} for f in recent[-FAULTS_SHOWN:]],
+    }
+
+
+def backup_status(store: Store) -> Json:
+    """Brings the copy up to date first."""
+    error = store.back_up(wait=COPY_WAIT) if store.exists() else ""
+    path = store.copy.path if store.copy and store.copy.path.exists() else None
+    return {"path": path and str(path), "error": error or None, "lost": []}
+
+
+def backend(store: Store) -> str:
+    return "postgresql" if store.storage else "sqlite"
+
+
+def storage_status(store: Store) -> Json:
+    """Asks the database, also if it has just failed to answer."""
+    found: Json = {"backend": backend(store), "url": None, "name": None, "error": None}
+    found |= {"unsent": 0, "unshared": 0}
+    if store.storage:
+        found |= {"url": shown(store.storage.url), "name": store.storage.name}
+    if shared := store.shared:
+        try:
+            shared.sync()
+        except LogError as error:
+            found["error"] = str(error)
+        found |= {"unsent": shared.ledger.count_unsent(), "unshared": shared.ledger.count_private()}
+    return found
+
+
+def lag(memory: MemoryService) -> int:
+    """How many events are not folded yet."""
+    return memory.store.projections.lag() if memory.store.exists() else 0
+
+
+def search_diagnostics(memory: MemoryService) -> Json:
+    found: Json = {"scope": memory.scope, "projection_lag": lag(memory)}
+    if not memory.store.exists():
+        found["note"] = "This project has no memory yet. `lintai install` starts it."
+    elif (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
+        found["note"] = f"Others' latest memories may be missing: {trouble}"
+    return found
+
+
+def pins_notice(memory: MemoryService) -> str:
+    """A warning if the pinned memories no longer fit into the briefing, and otherwise nothing."""
+    from lintai.memory.rules import rulebook, rules_block
+    from lintai.recall.injection.pins import overflow_notice
+
+    rules = rules_block.compose(
+        rulebook.in_force(memory), memory.project, memory.adapter.instructions
+    )
+    taken = rules.bytes_from_recall
+    return memory.read(
+        lambda live, scope: overflow_notice(live.db, scope.number, memory.project, taken), ""
+    )

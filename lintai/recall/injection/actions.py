@@ -1,0 +1,132 @@
+"""Recall after a tool call: an error that was solved before, or a file that a note is about.
+
+The agent did not ask, and is in the middle of its work. So both need an exact likeness, and
+otherwise stay silent. Neither ranks, so neither loads numpy.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from lintai.recall.injection.block import Item
+from lintai.recall.injection.injector import Injector
+from lintai.recall.quotes import Quote, fitting, quoted
+from lintai_events.bodies import Failure
+from lintai_projections.folds import documents, records
+from lintai_projections.folds.documents import Document, failure_line
+from lintai_projections.folds.records import Passage
+from lintai_projections.language.terms import term_id, terms
+from lintai_projections.read_model import Generation
+
+CANDIDATES = 24
+PASSAGES_BYTES = 950
+MAX_FILE_ITEMS = 2
+NOTES_LOOKED_AT = 300
+# The share of an error's terms that an earlier one must have, and the other way round.
+SAME_ERROR = 0.8
+# An error needs so many terms of its own, and a passage this share of them, or all that the
+# error quotes, to be about it.
+MIN_ERROR_TERMS = 2
+ABOUT_THE_ERROR = 0.6
+
+# What differs between two runs of one fault: folders, positions, addresses, times, durations.
+_INCIDENTAL = re.compile(
+    r"(?<![\w.~-])(?:[\w.~-]{0,80}+/){1,30}|\b0x[0-9a-f]+|\b[0-9a-f]{12,}\b|(?::\d+){2}|"
+    r"(?<=[a-z]):\d+|\bline \d+|\b\d{4}-\d\d-\d\d\S{0,30}|\b\d+(?:\.\d+)?\s?m?s\b",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""(?<!\w)['"`‘]([^\s'"`’]{1,80})['"`’]""")
+_SAYS_NOTHING = frozenset(
+    terms("error errors fail failed failure fatal exit code status command task tests 1 2")
+)
+
+
+def about_error(live: Generation, injector: Injector, error: str) -> None:
+    """Gives the latest memory that had the same error, and that says what to do about it."""
+    wanted = _signature(error)
+    if len(wanted - _SAYS_NOTHING) < MIN_ERROR_TERMS:
+        return
+    named = _signature(" ".join(_QUOTED.findall(error)))
+    found = sorted(_holding(live, injector.scope, wanted), key=lambda document: -document.at)
+    for document in found:
+        if quotes := _fix(document, wanted, named):
+            if not all(injector.knows(quote.text) for quote in quotes):
+                injector.inject(Item(document, quotes, "same-error", injector.about(document)))
+            return
+
+
+def about_file(injector: Injector, path: str) -> None:
+    """Gives the notes, recorded decisions and pins that name the file."""
+    file = PurePath(path)
+    where = """slot IN (
+        SELECT * FROM (SELECT slot FROM documents WHERE scope = ?1
+                       AND concept IN ('note', 'decision') ORDER BY at DESC LIMIT ?2)
+        UNION SELECT slot FROM documents WHERE scope = ?1 AND pinned
+    ) AND instr(document, CAST(?3 AS BLOB)) ORDER BY at DESC"""
+    found = documents.select(injector.db, where, injector.scope, NOTES_LOOKED_AT, file.name)
+    items = [
+        (document, passages)
+        for document in found
+        if not document.superseded_by and (passages := list(_naming(document, file)))
+    ]
+    # Chosen before looking at the context, so that reading the file again gives nothing more.
+    for document, passages in items[:MAX_FILE_ITEMS]:
+        fresh = (passage for passage in passages if not injector.knows(passage.text))
+        if chosen := list(fitting(fresh, PASSAGES_BYTES)):
+            injector.inject(Item(document, quoted(document, chosen), "same-file"))
+
+
+def _holding(live: Generation, scope: int, wanted: set[str]) -> Iterator[Document]:
+    ids = {term_id(term) for term in wanted}
+    proposed, waiting = live.candidates(scope, sorted(ids), CANDIDATES)
+    for slot, held in records.holders(live.db, {*proposed, *waiting}, ids):
+        is_alike = len(held) >= SAME_ERROR * len(wanted)
+        document = documents.at_slot(live.db, slot) if is_alike else None
+        if document and not (document.rewound or document.superseded_by):
+            yield document
+
+
+def _signature(error: str) -> set[str]:
+    return set(terms(_INCIDENTAL.sub(" ", error)))
+
+
+def _fix(document: Document, wanted: set[str], named: set[str]) -> list[Quote]:
+    """`named` are the terms that the error quotes, such as the name of a missing module."""
+    telling = wanted - _SAYS_NOTHING
+    prose = [p for p in records.passages(document) if p.voice != "facts"]
+    shares = {p: len(telling & _signature(p.text)) / len(telling) for p in prose}
+    if not document.is_turn:  # Somebody wrote a note on it.
+        on_it = [p for p in prose if shares[p] >= SAME_ERROR and named <= _signature(p.text)]
+        return quoted(document, on_it[:1])
+    failure = next(
+        (f for f in document.failures if f.resolved and _is_same(f, wanted, named)), None
+    )
+    if failure is None:
+        return []
+    answers = [
+        p
+        for p in prose
+        if p.voice == "assistant"
+        and (shares[p] >= ABOUT_THE_ERROR or (named and named <= _signature(p.text)))
+    ]
+    explained = list(fitting(sorted(answers, key=lambda p: -shares[p])[:1], PASSAGES_BYTES))
+    if not (explained or failure.passed_as):  # That it passed later does not say how.
+        return []
+    return [Quote(document, "Same error", failure_line(failure)), *quoted(document, explained)]
+
+
+def _is_same(failure: Failure, wanted: set[str], named: set[str]) -> bool:
+    own = _signature(failure.error)
+    return named <= own and len(own & wanted) >= SAME_ERROR * max(len(own), len(wanted))
+
+
+def _naming(document: Document, file: PurePath) -> Iterator[Passage]:
+    """A bare file name counts unless the document's own paths show it to be another file."""
+    namesakes = [path for path in document.paths if PurePath(path).name == file.name]
+    if ".." in file.parts or (namesakes and file.as_posix() not in namesakes):
+        return
+    pattern = re.compile(rf"[\w./-]{{0,200}}?(?<![\w.-]){re.escape(file.name)}(?![\w-]|\.\w)")
+    for passage in records.passages(document):
+        names = (name.removeprefix("./") for name in pattern.findall(passage.text))
+        if passage.voice != "facts" and any(f"/{file.as_posix()}".endswith(f"/{n}") for n in names):
+            yield passage

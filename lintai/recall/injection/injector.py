@@ -1,0 +1,54 @@
+"""The rules for all that hooks inject.
+
+1. A block has at most one item of each earlier conversation.
+2. Nothing is injected that the agent's context already holds.
+3. What the user has superseded is never injected.
+"""
+
+from sqlite3 import Connection
+
+from lintai.recall import pieces_of_work
+from lintai.recall.injection.block import Block, Item
+from lintai.recall.injection.line_checksums import checksums
+from lintai_projections.folds.contexts import Context
+from lintai_projections.folds.documents import Document
+
+
+class Injector:
+    def __init__(
+        self, db: Connection, scope: int, context: Context, block: Block, branch: str
+    ) -> None:
+        self.db = db
+        self.scope = scope
+        self.context = context
+        self.block = block
+        self.branch = branch  # The one that is checked out.
+        self.known = set(context.items)
+        self._conversations: set[str] = set()
+
+    def refusal(self, document: Document) -> str:
+        """Why nothing of the document can be injected, if that is so."""
+        if self.context.holds(document):
+            return "in-context"
+        if document.superseded_by:
+            return "superseded"
+        return "same-session" if document.group_id in self._conversations else ""
+
+    def knows(self, text: str) -> bool:
+        """Whether the agent has been given most of the text's lines, from whichever memory."""
+        lines = checksums(text)
+        return 2 * sum(line in self.known for line in lines) > len(lines)
+
+    def about(self, document: Document) -> tuple[str, ...]:
+        conversation = pieces_of_work.conversation_of(self.db, document)
+        return pieces_of_work.describe(document, conversation)
+
+    def inject(self, item: Item) -> bool:
+        """Returns whether it was added. If not, the block notes why."""
+        reason = self.refusal(item.document) or ("" if self.block.add(item) else "no-room")
+        if reason:
+            self.block.hold(item, reason)
+            return False
+        self._conversations.add(item.document.group_id)
+        self.known.update(line for quote in item.quotes for line in checksums(quote.text))
+        return True

@@ -1,0 +1,126 @@
+"""The memories that match a prompt: ranked, judged by the gate, and packed into items."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai.recall import excerpts
+from lintai.recall.injection import gate
+from lintai.recall.injection.block import Item
+from lintai.recall.injection.injector import Injector
+from lintai.recall.injection.situation import Situation
+from lintai.recall.quotes import Quote, with_request
+from lintai.recall.ranking import recency
+from lintai.recall.ranking.order import Placed, later_on_subject, standing
+from lintai.recall.ranking.ranker import Ranker, Ranking, rank
+from lintai_projections.folds.records import Passage
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
+
+# In a long conversation, many of the best hits are its own turns.
+HITS = 60
+# The passages of so many memories compete for the block.
+CONSIDERED = 20
+MAX_ITEMS, MAX_PASSAGES = 5, 3  # In a block, and of one memory.
+# A passage is left out if it is this much less likely to help than the best, as a logarithm.
+WORTH_BEHIND = 3.5
+LATER = "Later in that conversation"
+
+
+class Weighed(Struct, frozen=True):
+    ranking: Ranking
+    matches: list[Placed]  # Best first, without what the conversation holds.
+    evidence: gate.Evidence
+    confidence: float  # That the prompt needs memory, from 0 to 1.
+
+
+def weigh(
+    live: Generation, scope: Scope, injector: Injector, situation: Situation, ranker: Ranker
+) -> Weighed:
+    recent = recency.of_work(live.db, scope.number, injector.branch, situation.segment)
+    preferred = None if situation.is_question else recent
+    ranking = rank(live, scope, situation.query, HITS, replace(ranker, recency=preferred))
+    found = standing(live.db, scope.number, ranking)
+    if preferred and preferred.ends:  # A task goes on from people's work, if there is any.
+        found = (placed for placed in found if "script" not in placed.document.origins)
+    matches = list(islice((p for p in found if not injector.context.holds(p.document)), CONSIDERED))
+    if not matches:
+        return Weighed(ranking, [], {}, 0.0)
+    evidence = gate.evidence(live.db, scope, situation, ranking, matches[0], recent)
+    return Weighed(ranking, matches, evidence, gate.confidence(evidence, ranker.embedder))
+
+
+def inject(injector: Injector, weighed: Weighed) -> None:
+    is_needed = weighed.confidence >= gate.THRESHOLD
+    for item in items(injector, weighed) if is_needed else ():
+        injector.inject(item)
+    shown = {considered.id for considered, _ in injector.block.shown}
+    for placed in (each for each in weighed.matches if each.document.id not in shown):
+        reason = "in-context" if placed.document.id in injector.known else "weaker"
+        reason = (injector.refusal(placed.document) or reason) if is_needed else "unsure"
+        injector.block.hold(_item(weighed, placed, [], ()), reason)
+
+
+def items(injector: Injector, weighed: Weighed) -> list[Item]:
+    """Takes passages, best first, while they fit.
+
+    Each conversation's item is of its best match. One later turn may be quoted in it too, since
+    a conversation often corrects itself.
+    """
+    chosen: dict[str, list[tuple[Placed, list[Passage]]]] = {}
+    made: dict[str, Item] = {}
+    sizes: dict[str, int] = {}
+    for placed, passage in _fresh_passages(injector, weighed):
+        group = placed.document.group_id
+        own = chosen.get(group, [])
+        if any(other is placed for other, _ in own):
+            own = [(p, [*passages, passage] if p is placed else passages) for p, passages in own]
+        elif _is_sequel(placed, own) if own else len(chosen) < MAX_ITEMS:
+            own = [*own, (placed, [passage])]
+        else:
+            continue
+        about = made[group].about if group in made else injector.about(placed.document)
+        item = _item(weighed, own[0][0], _quotes(own), about)
+        size = injector.block.size(item)
+        if sum(sizes.values()) - sizes.get(group, 0) + size <= injector.block.room:
+            chosen[group], made[group], sizes[group] = own, item, size
+    return list(made.values())
+
+
+def _fresh_passages(injector: Injector, weighed: Weighed) -> Iterator[tuple[Placed, Passage]]:
+    """If the agent has been given the best ones already, weaker ones do not take their place.
+
+    The best match is never given without what was said later on its subject.
+    """
+    every = excerpts.best_first(weighed.ranking, weighed.matches)
+    newer = later_on_subject(weighed.matches)
+    later = [next(each for each in every if each.placed is own) for own in newer]
+    close = [each for each in every if each.worth >= every[0].worth - WORTH_BEHIND]
+    seen: set[str] = set()
+    counts: Counter[int] = Counter()
+    for _, placed, passage in (*close[:1], *later, *(c for c in close[1:] if c not in later)):
+        counts[placed.document.slot] += 1
+        is_new = passage.text not in seen and not injector.knows(passage.text)
+        if is_new and counts[placed.document.slot] <= MAX_PASSAGES:
+            seen.add(passage.text)
+            yield placed, passage
+
+
+def _is_sequel(placed: Placed, own: list[tuple[Placed, list[Passage]]]) -> bool:
+    return len(own) == 1 and placed.document.at > own[0][0].document.at
+
+
+def _quotes(own: list[tuple[Placed, list[Passage]]]) -> list[Quote]:
+    (first, passages), *later = own
+    quotes = with_request(first.document, passages)
+    for placed, passages in later:
+        quotes += [Quote(placed.document, LATER, ""), *with_request(placed.document, passages)]
+    return quotes
+
+
+def _item(weighed: Weighed, placed: Placed, quotes: list[Quote], about: tuple[str, ...]) -> Item:
+    confidence = round(weighed.confidence, 2)
+    return Item(placed.document, quotes, "match", about, placed.score, placed.hit.parts, confidence)

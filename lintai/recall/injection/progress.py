@@ -1,0 +1,118 @@
+"""A conversation's state as an item: what it was for, how it ended, and what it left to do."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from lintai.base.text import byte_size, one_row
+from lintai.recall import pieces_of_work
+from lintai.recall.injection.block import Item
+from lintai.recall.pieces_of_work import Conversation
+from lintai.recall.quotes import Quote, answer_passages, fitting, quoted, request_of, size_of
+from lintai.recall.term_weights import has_subject, subject_weight
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.records import Passage
+
+COMMITS_SHOWN = 3
+COMMIT_BYTES = 90
+WORDS_BYTES = 240  # Of one instruction or answer of the user's.
+# A shorter answer, such as "Pushed.", does not say where the work stands.
+SUBSTANTIAL_BYTES = 300
+# How many turns back the last substantial answer may be.
+TURNS_BACK = 6
+# An answer that names fewer things than this has not changed what is left to do.
+TELLING_WEIGHT = 2.0
+# A heading, or a sentence, with which an answer says what has not been done.
+_LEFT_TO_DO = re.compile(
+    r"""(?imx) ^[#*\s>-]{0,8} (?: next\ steps?
+        | remaining(?:\ (?:work|tasks|items|issues|steps))?
+        | still\ (?:open|to\ do) | to-?dos? | follow-ups? | open\ (?:questions|items|issues)
+        | what(?:'s|\ is)\ (?:left|next) | left\ to\ do | known\ (?:issues|limitations)
+        | nächste\ schritte | próximos\ pas+os | prochaines\ étapes | следующие\ шаги
+        | 次のステップ | 残課題 | 下一步 )
+        [*\s]{0,4} (?: [:：](?![*\s]{0,4}(?:none|nothing|0)\b) | $ )
+      | \bnot\ yet\ (?:been\ )?(?:implemented|started|fixed|tested|addressed)\b
+      | \bstill\ needs?\ (?:an?|the\ same|to\ be)\b"""
+)
+
+
+def state(conversation: Conversation, room: int, reason: str, knows: Callable[[str], bool]) -> Item:
+    """Of about `room` bytes. With none to spare, it is only a heading."""
+    last = conversation.last
+    about = pieces_of_work.describe(last, conversation, whole=True)
+    commits = _commits(conversation, knows) if room > SUBSTANTIAL_BYTES else []
+    room -= sum(byte_size(quote.text) for quote in commits)
+    return Item(last, last_words(conversation, room, knows) + commits, reason, about)
+
+
+def last_words(conversation: Conversation, room: int, knows: Callable[[str], bool]) -> list[Quote]:
+    """Its last answers, each with what was asked."""
+    quotes: list[Quote] = []
+    for turn in _telling_turns(conversation):
+        asked = [quote for quote in request_of(turn) if has_subject(quote.text)]
+        room_for_answer = room - sum(byte_size(quote.text) for quote in asked)
+        fresh = [passage for passage in _by_worth(turn) if not knows(passage.text)]
+        # Its later passages say little without the one that opens it.
+        opens = bool(fresh) and size_of(fresh[0]) <= room_for_answer
+        chosen = list(fitting(fresh, room_for_answer)) if opens else []
+        is_open = turn.concept == "checkpoint" and room_for_answer > 0
+        if chosen or (is_open and not all(knows(quote.text) for quote in asked)):
+            quotes = [*asked, *quoted(turn, chosen), *quotes]
+            room = room_for_answer - sum(map(size_of, chosen))
+    return quotes
+
+
+def left_to_do(conversation: Conversation) -> list[Quote]:
+    """What its last answer says has not been done. A mere "Pushed." does not count as the last."""
+    for turn in conversation.turns[::-1][:TURNS_BACK]:
+        if turn.paths or subject_weight(turn.final_answer()) >= TELLING_WEIGHT:
+            return quoted(
+                turn, [p for p in answer_passages(turn) if _LEFT_TO_DO.search(p.text)][-2:]
+            )
+    return []
+
+
+def users_words(turns: list[Document], room: int) -> list[Quote]:
+    """The user's answers to the agent's questions, and their first and latest instructions."""
+    answers: list[list[Quote]] = []
+    requests: list[list[Quote]] = []
+    for turn in turns:
+        question: list[Quote] = []
+        for origin, part, label in zip(turn.origins, turn.parts, turn.labels(), strict=False):
+            text = turn.content[part.start : part.end]
+            quote = Quote(turn, label, one_row(text, WORDS_BYTES))
+            if part.voice == "user" and question:
+                answers.append([*question, quote])
+            elif origin == "plan" or (origin == "typed" and pieces_of_work.is_instruction(text)):
+                requests.append([quote])
+            question = [quote] if origin == "question" else []
+    kept = []
+    for own in (*answers[::-1], *requests[:1], *requests[:0:-1]):
+        if (size := sum(byte_size(quote.text) for quote in own)) <= room:
+            kept.append(own)
+            room -= size
+    return [quote for own in sorted(kept, key=lambda own: own[0].document.at) for quote in own]
+
+
+def _telling_turns(conversation: Conversation) -> Iterator[Document]:
+    """Newest first: the last turn, and then the last with a substantial answer."""
+    yield conversation.last
+    for turn in conversation.turns[::-1][:TURNS_BACK]:
+        if turn.concept == "outcome" and byte_size(turn.final_answer()) >= SUBSTANTIAL_BYTES:
+            if turn is not conversation.last:
+                yield turn
+            return
+
+
+def _by_worth(turn: Document) -> list[Passage]:
+    """How the answer opens, what it leaves to do, and then the rest in order."""
+    passages = answer_passages(turn)
+    if turn.concept == "checkpoint":
+        return passages[-1:]
+    return passages[:1] + sorted(passages[1:], key=lambda p: not _LEFT_TO_DO.search(p.text))
+
+
+def _commits(conversation: Conversation, knows: Callable[[str], bool]) -> list[Quote]:
+    made = [(turn, commit) for turn in conversation.turns for commit in turn.commits]
+    rows = [(turn, one_row(f"{c.id} {c.subject}", COMMIT_BYTES)) for turn, c in made]
+    fresh = [(turn, row) for turn, row in rows[-COMMITS_SHOWN:] if not knows(row)]
+    return [Quote(turn, "" if n else "Commits", row) for n, (turn, row) in enumerate(fresh)]

@@ -1,0 +1,29 @@
+"""What a prompt is told. Most are told nothing, and are let go before any search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from lintai.base import times
+from lintai.recall.injection import situation, state_questions
+from lintai.recall.injection.injector import Injector
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
+
+if TYPE_CHECKING:
+    from lintai.recall.ranking.ranker import Ranker
+
+
+def recall(
+    live: Generation, scope: Scope, injector: Injector, prompt: str, ranker: Callable[[], Ranker]
+) -> None:
+    now = situation.read(live.db, scope.number, injector.context.session, prompt)
+    if (
+        state_questions.answer(injector, now.typed, now.opens, times.now())
+        or not now.may_need_memory
+    ):
+        return
+    from lintai.recall.injection import matches  # Brings numpy.
+
+    matches.inject(injector, matches.weigh(live, scope, injector, now, ranker()))

@@ -1,0 +1,103 @@
+"""What can be told of a prompt before any search: who wrote it, where it stands, and its wording.
+
+In one project every prompt is on the project's topics, so shared words say little about whether
+memory would help. It mostly does at the start of a conversation, and when the user looks back.
+"""
+
+import re
+from sqlite3 import Connection
+
+from msgspec import Struct
+
+from lintai.base.text import as_query
+from lintai.capture.turns.prompt_parts import split_prompt
+from lintai.recall.ranking.named import names_in
+from lintai.recall.term_weights import has_subject
+from lintai_projections.folds import segments
+
+# A longer prompt is a task, even if it is worded as a question.
+QUESTION_BYTES = 200
+
+# The wording of what the user typed. Each is matched against the text in lower case.
+_WORDINGS = {
+    # "Why did we drop it?", "We decided on cents."
+    "past": r"""\b(?: (?:did|had|were|have)(?:n['’]?t)?\ (?:we|i|you)
+        | (?:what|which|why|how|where|when|who)(?:\ \w+){0,3}\ (?:was|were|did|happened)
+        | (?:we|you|i)\ (?:(?:just|recently|already|once|ever)\ )?
+          (?:\w+ed|said|had|chose|did|went|wrote|made|set|were|put|took|gave|built|found)
+        | haben\ wir | hatten\ wir | wurden? | decidimos | hicimos | fizemos | (?:avons|avions)-nous
+        | on\ a\ \w+é | мы\ \w+ли )\b | だっけ | でした | ました[かが]""",
+    # "As last time", "We had this before."
+    "back": r"""\b(?: (?:last|other|that)\ (?:time|week|month|session|day|night) | earlier
+        | previous(?:ly)? | recent(?:ly)? | back\ then | originally | remind\ me | remember
+        | yesterday | used\ to | ago | damals | gestern | letztes\ mal | ayer | la\ última\ vez
+        | hier\ soir | la\ dernière\ fois | ontem | вчера | в\ прошлый\ раз )\b
+        | \b(?:before|again)\s*[?.,:] | 上次 | 之前 | 当时 | 前回 | 以前 | 先日 | 지난번""",
+    # "It still fails", "I don't see it anymore."
+    "still": r"\b(?:still|any\ ?more|no\ longer|again|regression|c[ao]me\ back|immer\ noch)\b|まだ",
+    "asks": r"""^\W*(?:(?:so|and|but|ok|okay)\W+)?
+        (?: what|which|why|how|where|when|who|did|is|are|was|were|do|does
+          | warum|wieso|welche\w?|wie|wo|por\ qu[eé]|qu[eé]|cu[aá]l|c[oó]mo|pourquoi|quel(?:le)?
+          | qual|почему|как\w*|что|где )\b
+        | なぜ | どうして | どの | 何 | [すた]か[？?] | 为什么 | 什么 | 怎么""",
+    "question_mark": r"[?？]",
+    # "How do I exit vim?" is about the world at large.
+    "in_general": r"""^\W*(?: how\ (?:do|can|would|should)\ (?:i|you) | how\ (?:to|does) | explain
+        | what\ (?:is|are|does|causes)(?!\ (?:the|our|my)\b)
+        | what(?:['’]s|\ is)\ the\ (?:best|difference)
+        | (?:write|create|implement|generate|build|draw|show\ me)\ an? )\b""",
+    # "Add a test", "Please rename it."
+    "order": r"""^\W*(?:(?:can\ you|can\ we|let['’]?s|please)\s+)?
+        (?:add|create|make|remove|rename|replace|write|implement|run|use|commit|push|apply)\b""",
+    # "The importer" and "our CI" are things that the reader is expected to know.
+    "definite": r"\b(?:the|that|those|our|we)\b",
+}
+_LOOKING_BACK = ("past", "back", "still", "asks", "question_mark")
+
+
+class Situation(Struct, frozen=True):
+    typed: str
+    query: str  # With what was pasted. Empty for a plan, a notification or an agent's message.
+    segment: int | None  # Of this conversation, if it has a turn that the agent has seen.
+    wording: frozenset[str]
+    has_new_names: bool  # It names a PR, ticket or commit that only earlier conversations had.
+
+    @property
+    def opens(self) -> bool:
+        return self.segment is None
+
+    @property
+    def is_question(self) -> bool:
+        """Its answer may be of any age, while a task mostly goes on from the latest work."""
+        is_short = len(self.query.encode()) <= QUESTION_BYTES
+        return (
+            is_short
+            and {"asks", "past"} & self.wording != set()
+            and "question_mark" in self.wording
+        )
+
+    @property
+    def may_need_memory(self) -> bool:
+        """False for "yes, go on", and for an instruction in the middle of a conversation."""
+        has_cause = self.opens or not self.wording.isdisjoint(_LOOKING_BACK)
+        return self.has_new_names or (has_cause and has_subject(self.query))
+
+
+def read(db: Connection, scope: int, session: str, prompt: str) -> Situation:
+    parts = split_prompt(prompt)
+    typed, query = (
+        as_query("\n".join(text for origin, text in parts if origin in origins))
+        for origins in (("typed",), ("typed", "pasted"))
+    )
+    lower = typed.lower()
+    wording = frozenset(name for name, form in _WORDINGS.items() if re.search(form, lower, re.X))
+    segment = segments.of_session(db, scope, session)
+    is_new = any(_is_new(db, scope, segment, name) for name in names_in(query))
+    return Situation(typed, query, segment, wording, is_new)
+
+
+def _is_new(db: Connection, scope: int, segment: int | None, name: str) -> bool:
+    anywhere = "SELECT 1 FROM mentions WHERE scope = ? AND name = ?"
+    here = f"{anywhere} AND slot >> {segments.PLACE_BITS} = ?"
+    is_known = db.execute(anywhere, (scope, name)).fetchone()
+    return bool(is_known and not db.execute(here, (scope, name, segment)).fetchone())

@@ -1,0 +1,45 @@
+"""The build, test and lint commands that have worked in this project."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from sqlite3 import Connection
+
+from lintai.recall.quotes import Quote
+from lintai_projections.folds import documents
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.mentions import RAN_COMMANDS
+
+TURNS_LOOKED_AT = 60
+# Words that tell what a command does, whether they stand in it or in a question about it.
+_KINDS = {
+    "test": r"(?<!la)test|spec\b|jest|mocha|phpunit|\btox\b|e2e",
+    "lint": r"lint|ruff check|flake8|clippy|\bvet\b|rubocop|biome|staticcheck|shellcheck",
+    "format": r"fmt|format|prettier|\bblack\b",
+    "types": r"type.?check|mypy|pyright|\btsc\b",
+    "build": r"build|compil|assemble|\bmake$",
+}
+
+
+def kinds_in(text: str) -> set[str]:
+    return {kind for kind, words in _KINDS.items() if re.search(words, text)}
+
+
+def that_worked(turns: Sequence[Document], limit: int, kinds: Collection[str] = ()) -> list[Quote]:
+    """The most used first. With `kinds`, only commands of those kinds."""
+    runs = [(command, turn) for turn in turns for command in turn.commands]
+    runs = [run for run in runs if not kinds or kinds_in(run[0].lower()).intersection(kinds)]
+    last_run = dict(runs)
+    counts = Counter(command for command, _ in reversed(runs))
+    return [
+        Quote(last_run[command], "" if place else "Commands that worked", f"`{command}`")
+        for place, (command, _) in enumerate(counts.most_common(limit))
+    ]
+
+
+def latest_runs(db: Connection, scope: int) -> list[Document]:
+    """The latest turns that ran any, oldest first."""
+    where = """slot IN (SELECT slot FROM mentions WHERE scope = ? AND name = ? AND is_own = 1
+               ORDER BY slot DESC LIMIT ?) ORDER BY at"""
+    found = documents.select(db, where, scope, RAN_COMMANDS, TURNS_LOOKED_AT)
+    return [turn for turn in found if not (turn.superseded_by or turn.rewound)]

@@ -1,0 +1,244 @@
+"""Where work stands: conversations, and the pieces of work that they belong to.
+
+A conversation counts once for each branch that it was on. These join into one piece of work if
+they share a feature branch, a ticket in the branch's name or opening request, or a PR that they
+opened. Everything here is read from a bounded number of turns, however long a conversation is.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from math import inf
+from sqlite3 import Connection
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai.base.text import one_row
+from lintai.recall.term_weights import has_subject, subject_weight
+from lintai_events.bodies import Commit, Origin, PullRequest
+from lintai_projections.folds import documents, segments
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.mentions import branch_tickets
+from lintai_projections.language.references import tickets
+from lintai_projections.language.sentences import split_lines
+
+# Work on these has no branch of its own, so each conversation there is a piece by itself.
+TRUNKS = frozenset({"", "HEAD", "main", "master", "trunk", "develop", "dev"})
+FIRST_TURNS, LAST_TURNS, TURNS_WITH_FACTS = 3, 8, 12
+# How many of the latest turns are looked through for conversations.
+RECENT_TURNS = 600
+TURNS_AHEAD = 3
+TITLE_BYTES = 80
+PULLS_NAMED = 2
+TURNS_OF_A_CONTEXT = 60
+# A sentence makes a good title if it names about two things, unlike "How about this logic".
+TITLE_WEIGHT = 2.0
+_BARE_COMMAND = re.compile(r"/[\w:-]+")
+# Markup, and the polite opening of a request.
+_FILLER = re.compile(
+    r"(?i)^(?:[#>*\s-]|(?:ok|okay|so|hi|hey|please|(?:can|could) (?:you|we)|let['’]?s)[ ,])+|\*\*"
+)
+
+
+class Conversation(Struct, frozen=True):
+    """One conversation's work on one branch."""
+
+    branch: str
+    turns: list[Document]  # In order of time. Of a long conversation, only some.
+    earlier: list[Document] = []  # Turns of the earlier conversations of its piece of work.
+
+    @property
+    def last(self) -> Document:
+        return self.turns[-1]
+
+    @property
+    def commits(self) -> list[Commit]:
+        return [commit for turn in self.turns for commit in turn.commits]
+
+    @property
+    def pull_requests(self) -> list[PullRequest]:
+        """Each with the last that was done to it."""
+        every = (pull for turn in (*self.earlier, *self.turns) for pull in turn.pull_requests)
+        return list({pull.number: pull for pull in every}.values())
+
+    @property
+    def is_a_persons(self) -> bool:
+        """False for a conversation that only agents and schedules spoke in."""
+        return any({"typed", "pasted", "plan"}.intersection(turn.origins) for turn in self.turns)
+
+    def turns_around(self, memory: Document | None) -> list[Document]:
+        """Those whose commits and plans say what the memory is about: its own and the next few."""
+        if memory is None:
+            return [*self.earlier, *self.turns]
+        return [turn for turn in self.turns if 0 <= turn.slot - memory.slot <= TURNS_AHEAD]
+
+    def title(self, memory: Document | None = None) -> str:
+        """From its first PR, plan or commit, else from how it began.
+
+        A long conversation does many things, so for one `memory` only those near it count.
+        """
+        turns, near = [*self.earlier, *self.turns], self.turns_around(memory)
+        with_pulls = near if self.branch in TRUNKS else turns
+        before = [turn for turn in turns if memory is None or turn.at <= memory.at]
+        asked = [line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed")]
+        names = [
+            *(p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
+            *(line for turn in near for line in _lines(turn, "plan")),
+            *(c.subject for t in near for c in t.commits if not c.subject.startswith("Merge ")),
+            *(line for turn in before[::-1] for line in _lines(turn, "plan")),
+            *(line for line in asked if subject_weight(line) >= TITLE_WEIGHT),
+            *filter(has_subject, asked),
+        ]
+        return one_row(next(filter(None, names), ""), TITLE_BYTES)
+
+
+def describe(
+    document: Document, conversation: Conversation | None, whole: bool = False
+) -> tuple[str, ...]:
+    """Which work a memory is from, or the `whole` conversation: a title, the branch and the PRs."""
+    memory = None if whole else document
+    title = document.title or (conversation.title(memory) if conversation else "")
+    pulls = conversation.pull_requests[-PULLS_NAMED:] if conversation else []
+    if conversation and memory and conversation.branch in TRUNKS:
+        near = conversation.turns_around(memory)
+        pulls = [pull for turn in near for pull in turn.pull_requests][:1]
+    branch = document.stamp.branch
+    return (
+        *([f'"{one_row(title, TITLE_BYTES)}"'] if title else []),
+        *([f"on {one_row(branch, TITLE_BYTES)}"] if branch else []),
+        *(f"PR #{pull.number} {pull.action}" for pull in pulls),
+    )
+
+
+def is_instruction(typed: str) -> bool:
+    """Whether it is more than a question, a bare slash command or a "yes, go on"."""
+    return (
+        not _BARE_COMMAND.fullmatch(typed) and subject_weight(typed) >= 1 and typed[-1] not in "?？"
+    )
+
+
+def last_turns(db: Connection, segment: int) -> list[Document]:
+    """Of one conversation, on whichever branch, in order of time."""
+    where = """slot IN (SELECT slot FROM activity NOT INDEXED WHERE slot BETWEEN ? AND ? AND is_work
+               ORDER BY at DESC LIMIT ?) ORDER BY at, slot"""
+    return list(documents.select(db, where, *segments.slots(segment), TURNS_OF_A_CONTEXT))
+
+
+def conversation_of(db: Connection, document: Document) -> Conversation | None:
+    segment = segments.segment_of(document.slot)
+    return load(db, segment, document.stamp.branch) if document.session else None
+
+
+def load(db: Connection, segment: int, branch: str, before: float = inf) -> Conversation | None:
+    own = """FROM activity NOT INDEXED WHERE slot BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work
+             AND at < ?4"""
+    with_facts = """SELECT slot FROM mentions WHERE slot BETWEEN ?1 AND ?2 AND is_own
+                     AND instr(name, ':') = 0"""
+    where = f"""slot IN (
+        SELECT * FROM (SELECT slot {own} ORDER BY at, slot LIMIT {FIRST_TURNS}) UNION
+        SELECT * FROM (SELECT slot {own} ORDER BY at DESC, slot DESC LIMIT {LAST_TURNS}) UNION
+        SELECT * FROM (SELECT slot {own} AND slot IN ({with_facts})
+                       ORDER BY at DESC LIMIT {TURNS_WITH_FACTS})
+    ) ORDER BY at, slot"""
+    turns = list(documents.select(db, where, *segments.slots(segment), branch, before))
+    return Conversation(branch, turns) if turns else None
+
+
+def latest(db: Connection, scope: int, branch: str | None = None) -> Iterator[Conversation]:
+    """Newest first, on one branch or on all. Only those that a person took part in."""
+    on_branch = "" if branch is None else "AND branch = ?3"
+    index = "activity_by_time" if branch is None else "activity_by_branch"
+    query = f"""SELECT slot, branch FROM activity INDEXED BY {index}
+                WHERE scope = ?1 AND is_work = 1 {on_branch} ORDER BY at DESC LIMIT ?2"""
+    values = (scope, RECENT_TURNS) if branch is None else (scope, RECENT_TURNS, branch)
+    return _loaded(db, db.execute(query, values).fetchall())
+
+
+def between(db: Connection, scope: int, start: int, end: int) -> Iterator[Conversation]:
+    query = """SELECT slot, branch FROM activity WHERE scope = ? AND is_work = 1
+               AND at >= ? AND at < ? ORDER BY at DESC LIMIT ?"""
+    return _loaded(db, db.execute(query, (scope, start, end, RECENT_TURNS)).fetchall(), end)
+
+
+def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
+    """Those that worked on a ticket, PR or commit, newest first; else those that named it."""
+    query = """SELECT slot, branch FROM mentions JOIN activity USING (slot)
+               WHERE mentions.scope = ? AND name = ? AND is_work ORDER BY at DESC LIMIT ?"""
+    rows = db.execute(query, (scope, name, RECENT_TURNS)).fetchall()
+    named = list(islice(_loaded(db, rows), TURNS_WITH_FACTS))
+    own = [conversation for conversation in named if _worked_on(conversation, name)]
+    for branch in {conversation.branch for conversation in own} - TRUNKS:
+        own += islice(latest(db, scope, branch), 2)
+    unique = {conversation.last.slot: conversation for conversation in own or named}
+    return iter(sorted(unique.values(), key=lambda conversation: -conversation.last.at))
+
+
+def pieces(conversations: Iterable[Conversation]) -> list[list[Conversation]]:
+    """Groups them. Given the newest first, the pieces and their conversations are newest first."""
+    groups: list[tuple[set[str], list[Conversation]]] = []
+    for conversation in conversations:
+        own = keys(conversation)
+        joined = [group for group in groups if group[0] & own]
+        if not joined:
+            groups.append((own, [conversation]))
+            continue
+        first, *others = joined
+        for other in others:
+            groups.remove(other)
+            first[0].update(other[0])
+            first[1].extend(other[1])
+        first[0].update(own)
+        first[1].append(conversation)
+    return [sorted(group, key=lambda c: -c.last.at) for _, group in groups]
+
+
+def joined(piece: list[Conversation]) -> Conversation:
+    """A piece's latest conversation, with the title and the PRs of the whole piece."""
+    return replace(piece[0], earlier=[turn for own in piece[:0:-1] for turn in own.turns])
+
+
+def keys(conversation: Conversation) -> set[str]:
+    """What it has in common with the other conversations of its piece of work."""
+    branch, turns = conversation.branch, conversation.turns
+    opened = [p.number for turn in turns for p in turn.pull_requests if p.action == "opened"]
+    named = [*branch_tickets(branch), *tickets(turns[0].said_by("user"))]
+    # On a trunk, one conversation may open many PRs that have nothing to do with each other.
+    own = {f"#{number}" for number in (opened[-1:] if branch in TRUNKS else opened)}
+    return {f"branch:{name}" for name in _feature(conversation)} | own | set(named[:1])
+
+
+def _worked_on(conversation: Conversation, name: str) -> bool:
+    return name in keys(conversation) or any(c.id.startswith(name) for c in conversation.commits)
+
+
+def _feature(conversation: Conversation) -> list[str]:
+    return [] if conversation.branch in TRUNKS else [conversation.branch]
+
+
+def _loaded(
+    db: Connection, rows: list[tuple[int, str]], before: float = inf
+) -> Iterator[Conversation]:
+    """Work that began on a trunk and moved to a branch stands where it ended."""
+    query = """SELECT branch FROM activity NOT INDEXED WHERE slot BETWEEN ? AND ? AND is_work
+               AND at < ? ORDER BY slot DESC LIMIT 1"""
+
+    def places() -> Iterator[tuple[int, str]]:
+        seen = set()
+        for segment, branch in dict.fromkeys((segments.segment_of(s), b) for s, b in rows):
+            if branch in TRUNKS:
+                (branch,) = db.execute(query, (*segments.slots(segment), before)).fetchone()
+            if (segment, branch) not in seen:
+                seen.add((segment, branch))
+                yield segment, branch
+
+    found = (load(db, segment, branch, before) for segment, branch in places())
+    return (conversation for conversation in found if conversation and conversation.is_a_persons)
+
+
+def _lines(turn: Document, wanted: Origin) -> Iterator[str]:
+    """The first sentences of those parts of its request. Of a plan, that is its title."""
+    for origin, part in zip(turn.origins, turn.parts, strict=False):
+        if origin == wanted:
+            text = turn.content[part.start : min(part.end, part.start + 8 * TITLE_BYTES)]
+            yield from (_FILLER.sub("", line).rstrip(":") for line in split_lines(text))

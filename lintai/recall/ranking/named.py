@@ -1,0 +1,52 @@
+"""The memories behind the commits, PRs, tickets and branches that a text names."""
+
+import json
+import re
+from sqlite3 import Connection
+
+from lintai_projections.folds.mentions import references
+
+# Of each name, the latest memories that have it.
+PER_NAME = 12
+MAX_NAMES = 8
+# What a memory counts that only names a PR or commit, where the one that made it counts 1.
+ONLY_NAMED = 0.5
+
+# A branch's name is told from a word by its slash or hyphen.
+_BRANCH = re.compile(r"(?<![\w./-])\w[\w.]{0,80}+(?:[/-][\w.]{1,80}+){1,20}")
+_NUMBER = re.compile(r"(?<![\w.,:/#-])[1-9]\d{1,4}(?![\w%/-]|[.,:]\d)")
+SHORT_QUERY_WORDS = 3
+
+
+def named_memories(db: Connection, scope: int, text: str) -> dict[int, float]:
+    """From a slot to how closely it belongs to one of the names, from 0 to 1."""
+    found: dict[int, float] = {}
+    for name in names_in(text):
+        rows = db.execute(
+            """SELECT slot, is_own FROM mentions WHERE scope = ? AND name = ?
+               ORDER BY is_own DESC, slot DESC LIMIT ?""",
+            (scope, name, PER_NAME),
+        )
+        for slot, is_own in rows:
+            found[slot] = max(found.get(slot, 0), 1 if is_own else ONLY_NAMED)
+    for branch in branches_in(db, scope, text):
+        query = "SELECT slot FROM activity WHERE scope = ? AND branch = ? ORDER BY at DESC LIMIT ?"
+        for (slot,) in db.execute(query, (scope, branch, PER_NAME)):
+            found.setdefault(slot, ONLY_NAMED)
+    return found
+
+
+def names_in(text: str) -> list[str]:
+    """A number that is nearly all of a query, as in "about 172", is taken for a PR's."""
+    is_short = len(text.split()) <= SHORT_QUERY_WORDS
+    numbers = [f"#{number}" for number in _NUMBER.findall(text)] if is_short else []
+    return list(dict.fromkeys([*references(text), *numbers]))[:MAX_NAMES]
+
+
+def branches_in(db: Connection, scope: int, text: str) -> list[str]:
+    words = [word.rstrip(".").removeprefix("origin/") for word in _BRANCH.findall(text)]
+    if not words:
+        return []
+    query = """SELECT DISTINCT value FROM json_each(?)
+               WHERE EXISTS (SELECT 1 FROM activity WHERE scope = ? AND branch = value) LIMIT ?"""
+    return [name for (name,) in db.execute(query, (json.dumps(words), scope, MAX_NAMES))]

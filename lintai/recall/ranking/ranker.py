@@ -1,0 +1,106 @@
+"""The one ranking: gather candidates, weigh their signals, keep the best."""
+
+from collections.abc import Callable
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai.recall.filters import NO_FILTERS, Filters
+from lintai.recall.ranking.candidates import Candidates, gather
+from lintai.recall.ranking.graph import one_hop
+from lintai.recall.ranking.query import Query, analyse
+from lintai.recall.ranking.recency import Recency
+from lintai.recall.ranking.signals import WEIGHTS, passage_words, signals
+from lintai_projections.folds.segments import Scope
+from lintai_projections.indexes.embedder import Embedder, Floats
+from lintai_projections.indexes.vectors import ScopeVectors
+from lintai_projections.read_model import Generation
+
+# Unrelated texts seldom come this near. Below it, a shared word or date must speak for a result.
+MIN_COSINE = 0.22
+GRAPH_SEEDS = 3
+_REASONS = ("neighbours", "date", "speaker", "named", "graph")
+# Now and then OpenBLAS flags a product of finite numbers as invalid, and numpy prints a warning.
+without_false_warnings = np.errstate(invalid="ignore")
+Gather = Callable[
+    [Generation, Scope, Query, tuple[ScopeVectors, Floats] | None, int, str], Candidates | None
+]
+
+
+class Ranker(Struct, frozen=True):
+    """How to rank: what the settings say, and the time that "yesterday" counts from."""
+
+    embedder: Embedder | None
+    now: int
+    graph: bool = False
+    source_prefix: str = ""
+    filters: Filters = NO_FILTERS
+    recency: Recency | None = None  # If given, recent work is preferred.
+
+
+class Hit(Struct, frozen=True):
+    slot: int
+    score: float
+    parts: dict[str, float]
+    row: int  # Among the candidates.
+
+
+class Ranking(Struct, frozen=True):
+    query: Query
+    hits: list[Hit] = []
+    candidates: Candidates | None = None
+    words: Floats = np.zeros(0)  # BM25 of all candidates' passages.
+
+    def passage_scores(self, hit: Hit) -> tuple[list[float], list[float]]:
+        """For each of its passages: its BM25, and the share of the query that it holds."""
+        assert self.candidates
+        first, *after = self.candidates.first_passage[hit.row : hit.row + 2].tolist()
+        own = slice(first, after[0] if after else None)
+        weights = np.array([term.weight for term in self.query.terms], np.float32)
+        held = np.minimum(self.candidates.passage_counts[own], 1)
+        words = self.words[own] / max(self.words.max(), 1e-9)
+        return words.tolist(), ((held * weights).sum(1) / max(weights.sum(), 1e-9)).tolist()
+
+
+@without_false_warnings
+def rank(
+    live: Generation, scope: Scope, text: str, limit: int, ranker: Ranker, source: Gather = gather
+) -> Ranking:
+    query = analyse(live.db, scope, text, ranker.now)
+    allowed = ranker.filters.slots(live.db, scope.number)
+    query = replace(query, allowed=allowed, recency=ranker.recency)
+    vectors = None
+    stored = ranker.embedder and live.vectors.of_scope(scope.number, ranker.embedder)
+    if ranker.embedder and stored and query.weights:
+        vectors = stored, ranker.embedder.embed_query(query.text, query.word_weight)
+    if not (query.weights or query.spans or query.named) or not (
+        found := source(live, scope, query, vectors, limit, ranker.source_prefix)
+    ):
+        return Ranking(query)
+    words = passage_words(found, query, scope)
+    hits = _best(found, signals(found, query, scope, words), limit)
+    if ranker.graph and hits:
+        seeds = [
+            (hit.slot, hit.score / hits[0].score) for hit in hits[:GRAPH_SEEDS] if hit.score > 0
+        ]
+        reached = one_hop(live, scope, seeds)
+        found = gather(live, scope, query, vectors, limit, ranker.source_prefix, reached) or found
+        hop = np.array([reached.get(slot, 0) for slot in found.slots.tolist()], np.float32)
+        words = passage_words(found, query, scope)
+        hits = _best(found, signals(found, query, scope, words) | {"graph": hop}, limit)
+    return Ranking(query, hits, found, words)
+
+
+def _best(found: Candidates, values: dict[str, Floats], limit: int) -> list[Hit]:
+    parts = np.array([values[name] * WEIGHTS[name] for name in values], np.float64)
+    scores = parts.sum(0).round(4)
+    reasons = sum(values.get(name, 0) for name in _REASONS)
+    rows = np.flatnonzero((reasons > 0) | (found.cosines >= MIN_COSINE))
+    # Of two that match equally, the newer.
+    rows = rows[np.lexsort((-found.slots[rows], -found.at[rows], -scores[rows]))[:limit]]
+    chosen = (found.slots[rows], scores[rows], parts.T[rows].round(3), rows)
+    return [
+        Hit(slot, score, {name: part for name, part in zip(values, own, strict=True) if part}, row)
+        for slot, score, own, row in zip(*(column.tolist() for column in chosen), strict=True)
+    ]

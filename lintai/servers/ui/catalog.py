@@ -1,0 +1,112 @@
+"""Which conversations hold which providers, branches, kinds and files.
+
+It lives in this process and follows the segments that change, so no hook pays for the filters.
+"""
+
+from collections import Counter
+from pathlib import Path
+from sqlite3 import Connection
+
+from msgspec import Struct
+
+from lintai_projections.folds import documents
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
+
+PINNED = "pinned"
+
+
+class Facets(Struct, frozen=True, gc=False):
+    provider: str
+    branch: str
+    kinds: tuple[str, ...]
+    paths: tuple[str, ...]
+
+
+class Entry(Struct, frozen=True):
+    """A conversation, or a memory outside any."""
+
+    at: int  # When its last memory was said.
+    segment: int
+    slots: dict[Facets, list[int]]
+
+
+class Filter(Struct, frozen=True):
+    provider: str = ""
+    branch: str = ""
+    kind: str = ""
+    file: str = ""  # Any part of a path, in any case.
+
+    def passes(self, facets: Facets) -> bool:
+        return (
+            self.provider in ("", facets.provider)
+            and self.branch in ("", facets.branch)
+            and (not self.kind or self.kind in facets.kinds)
+            and (not self.file or self.file.casefold() in "\n".join(facets.paths).casefold())
+        )
+
+    def narrowed(self, entries: list[Entry]) -> list[Entry]:
+        if self == Filter():
+            return entries
+        return [
+            Entry(entry.at, entry.segment, slots)
+            for entry in entries
+            if (slots := {f: own for f, own in entry.slots.items() if self.passes(f)})
+        ]
+
+
+class Catalog:
+    def __init__(self) -> None:
+        self._start_over(None)
+
+    def _start_over(self, source: tuple[Path, int] | None) -> None:
+        self._source = source
+        self._position = 0
+        self._entries: dict[int, Entry] = {}
+        self._ordered: list[Entry] = []
+        self._counts = {name: Counter[str]() for name in Filter.__struct_fields__}
+
+    def current(self, live: Generation, scope: Scope) -> list[Entry]:
+        """Newest first."""
+        if self._source != (live.folder, scope.number):
+            self._start_over((live.folder, scope.number))
+        position = live.checkpoint()
+        query = "SELECT number FROM segments WHERE changed > ? AND +scope = ?"
+        changed = live.db.execute(query, (self._position, scope.number)).fetchall()
+        for (segment,) in changed:
+            new = _entry(live.db, segment)
+            if old := self._entries.pop(segment, None):
+                self._count(old, -1)
+            if new:
+                self._entries[segment] = new
+                self._count(new, 1)
+        if changed:
+            self._ordered = sorted(self._entries.values(), key=lambda e: (-e.at, -e.segment))
+        self._position = position
+        return self._ordered
+
+    def values(self, name: str, limit: int) -> list[tuple[str, int]]:
+        """A filter's commonest values, each with how many memories have it."""
+        return [(value, n) for value, n in self._counts[name].most_common(limit) if value and n]
+
+    def _count(self, entry: Entry, sign: int) -> None:
+        for facets, slots in entry.slots.items():
+            values = (facets.provider,), (facets.branch,), facets.kinds, facets.paths
+            for counts, own in zip(self._counts.values(), values, strict=True):
+                for value in own:
+                    counts[value] += sign * len(slots)
+
+
+def kinds_of(document: Document) -> tuple[str, ...]:
+    return (document.concept, *[PINNED] * document.pinned)
+
+
+def _entry(db: Connection, segment: int) -> Entry | None:
+    at, slots = 0, dict[Facets, list[int]]()
+    for document in documents.of_segment(db, segment):
+        kinds = kinds_of(document)
+        facets = Facets(document.provider, document.stamp.branch, kinds, document.paths)
+        slots.setdefault(facets, []).append(document.slot)
+        at = max(at, document.at)
+    return Entry(at, segment, slots) if slots else None

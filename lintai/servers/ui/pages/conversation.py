@@ -1,0 +1,69 @@
+"""One conversation: its summary, and each prompt with what was kept and what was told."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from lintai.base.errors import Refused
+from lintai.servers.ui import hook_recalls
+from lintai.servers.ui.cards import card, title
+from lintai.servers.ui.visit import View, Visit
+from lintai_events.bodies import HookRan
+from lintai_events.event import Event
+from lintai_projections.folds import documents, recordings, segments
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.segments import Scope
+from lintai_projections.read_model import Generation
+
+PAGE = 40
+
+
+def page(visit: Visit) -> View:
+    session = visit["session"]
+
+    def query(live: Generation, scope: Scope) -> View | None:
+        db = live.db
+        if not (
+            own := sorted(hook_recalls.turns_of(db, scope.number, session), key=lambda d: d.at)
+        ):
+            return None
+        paging = visit.paging(len(own), PAGE)
+        shown = own[paging.rows]
+        positions = "SELECT position FROM recalls WHERE session = ? AND scope = ? ORDER BY position"
+        rows = db.execute(positions, (session, visit.memory.scope)).fetchall()
+        segment = segments.segment_of(own[0].slot)
+        values = {
+            "title": title(own[0]),
+            "first": own[0],
+            "count": len(own),
+            "summary": documents.at_slot(db, segments.summary_slot(segment)) if own[1:] else None,
+            "cards": [card(document) for document in shown],
+            "recalls": _recalls(
+                db, scope.number, hook_recalls.hooks(visit.site.store.log, rows), own, shown
+            ),
+            "has_recalls": bool(rows),
+            "is_recorded": bool(recordings.select(db, "session = ?", session)),
+            "paging": paging,
+        }
+        return View("conversation", values)
+
+    if view := visit.memory.read(query, None):
+        return view
+    raise Refused("Memory holds nothing of that conversation.", status=404)
+
+
+def _recalls(
+    db: Connection,
+    scope: int,
+    hooks: Iterable[tuple[Event, HookRan]],
+    own: list[Document],
+    shown: list[Document],
+) -> dict[str, list[hook_recalls.Recall]]:
+    """By the id of each shown turn. Those from before the first turn have an empty one."""
+    found: dict[str, list[hook_recalls.Recall]] = {document.id: [] for document in shown}
+    found[""] = []
+    first, last = shown[0].at - hook_recalls.SKEW_MS, max(document.ingested for document in shown)
+    for event, ran in hooks:
+        turn = hook_recalls.turn_of(event, ran, own) if first <= event.time <= last else None
+        if turn.id in found if turn else event.time - ran.ms <= own[0].at:
+            found[turn.id if turn else ""].append(hook_recalls.recall(db, scope, event, ran, turn))
+    return found

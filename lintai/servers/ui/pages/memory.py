@@ -1,0 +1,82 @@
+"""One memory: its text, whether it still holds, and how it came to be."""
+
+from collections import Counter
+from math import inf
+from sqlite3 import Connection
+from typing import Any
+
+from lintai.base.errors import Refused
+from lintai.base.text import byte_size
+from lintai.memory import json_views
+from lintai.recall.ranking.graph import entities
+from lintai.servers.ui.cards import Card, card
+from lintai.servers.ui.pages.search import highlights
+from lintai.servers.ui.visit import View, Visit
+from lintai_events.bodies import Superseded
+from lintai_events.event import Event
+from lintai_events.log import Log
+from lintai_events.recorded import RECORDED_TYPES
+from lintai_projections.folds import documents, records, segments
+from lintai_projections.folds.curation import successor
+from lintai_projections.folds.documents import Document
+from lintai_projections.folds.segments import Scope
+from lintai_projections.language.terms import terms
+from lintai_projections.read_model import Generation
+
+
+def page(visit: Visit) -> View:
+    document, log = visit.document(), visit.site.store.log
+    wanted = highlights(visit, visit["found"])
+
+    def query(live: Generation, scope: Scope) -> View:
+        db = live.db
+        parts = zip(document.labels(), document.parts, strict=True)
+        new = successor(db, scope.number, document)
+        values = {
+            "document": document,
+            "sections": [(name, p.voice, document.content[p.start : p.end]) for name, p in parts],
+            "facts": json_views.memory(document, visit.memory.project),
+            "wanted": wanted,
+            "card": card(document),
+            "replaced_by": card(new) if new else None,
+            "replaces": _superseded(log, db, scope.number, document),
+            "way": _way(db, document, _events(log, document, visit.as_of)),
+        }
+        return View("memory", values)
+
+    if view := visit.memory.read(query, None):
+        return view
+    raise Refused("This memory has just been forgotten.", status=404)
+
+
+def _superseded(log: Log, db: Connection, scope: int, document: Document) -> list[Card]:
+    named = Superseded(by=document.id)
+    ids = dict.fromkeys(e.subject for e in log.read(types=[Superseded.__name__]) if e.body == named)
+    found = filter(None, (documents.find(db, scope, id) for id in ids))
+    return [card(old) for old in found if old.superseded_by == document.id]
+
+
+def _events(log: Log, document: Document, as_of: int | None) -> list[Event]:
+    own = (e for e in log.about(document.scope, [document.id]) if e.subject == document.id)
+    own = (event for event in own if event.type != "LinesInjected")
+    return [event for event in own if event.time <= (inf if as_of is None else as_of)]
+
+
+def _way(db: Connection, document: Document, events: list[Event]) -> dict[str, Any]:
+    """From event to document, record and segment."""
+    passages = records.passages(document)
+    found = Counter(term for p in passages for term in terms(p.text))
+    segment = segments.segment_of(document.slot)
+    size, place = db.execute(
+        "SELECT count(*), total(slot <= ?) FROM documents WHERE slot BETWEEN ? AND ?",
+        (document.slot, *segments.slots(segment)),
+    ).fetchone()
+    return {
+        "events": [event for event in events if event.type not in RECORDED_TYPES],
+        "bytes": byte_size(document.content),
+        "passages": len(passages),
+        "terms": [term for term, _ in found.most_common()],
+        "entities": entities(document),
+        "size": size,
+        "place": int(place),
+    }

@@ -1,0 +1,43 @@
+"""Listening on loopback, opening the browser, and ending."""
+
+import logging
+import socket
+import sys
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing
+from threading import Thread
+
+from lintai.servers import serving
+from lintai.servers.ui.guard import Guard, new_token
+from lintai.servers.ui.routes import application
+from lintai.servers.ui.site import Site
+
+HOST = "127.0.0.1"
+DRAIN_SECONDS = 5
+# A page gives up the interpreter at every row, and a purge must hand it back at once.
+SWITCH_SECONDS = 0.0002
+
+
+def listen(port: int) -> socket.socket:
+    return serving.listen(HOST, port, "Leave out --port to take a free one.")
+
+
+def serve(site: Site, listener: socket.socket, opens: bool, ready: Callable[[str], None]) -> None:
+    """Until a signal stops it. `ready` is given the address."""
+    logging.basicConfig(format="lintai: %(message)s", level=logging.ERROR)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    origin, ticket = serving.origin(HOST, listener), new_token() if opens else ""
+
+    def show() -> None:
+        ready(f"{origin}/{site.token}/")
+        if opens:  # Some browsers return only when they are closed.
+            Thread(target=webbrowser.open, args=[f"{origin}/{ticket}"], daemon=True).start()
+
+    with closing(site):
+        app = Guard(application(site), site.token, ticket)
+        serving.run(app, listener, show, lifespan="off", timeout_graceful_shutdown=DRAIN_SECONDS)
+        if site.purger.is_busy:
+            print(
+                "lintai: Finishing a purge. Ctrl-C leaves it to the next command.", file=sys.stderr
+            )

@@ -1,0 +1,216 @@
+"""Checks of each client: its settings, its hooks and its MCP server, and what they have done."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from lintai import __version__
+from lintai.base.hook_protocol import budget_ms
+from lintai.base.wording import ago, counted
+from lintai.clients.conventions import event_name
+from lintai.clients.wiring import command_lines
+from lintai.clients.wiring.interface import Hook
+from lintai.memory.json_views import Json
+from lintai.memory.service import MemoryService
+from lintai.memory.status import storage_status
+from lintai.setup import environment, hooks_off
+from lintai.setup.doctor.activity import Activity
+from lintai.setup.doctor.checks import Exam, Finding, guarded
+from lintai.setup.doctor.smoke_test import Failed, Trial, trial
+from lintai.setup.handshake import verify
+from lintai_projections.folds import cursors
+
+HANDSHAKE_MS = 30_000
+# A client writes a conversation's last rows after its last hook.
+SLACK_MS = 60_000
+
+
+def clients(exam: Exam) -> Iterator[Finding]:
+    found = False
+    with trial() as scratch:
+        for provider in exam.providers:
+            for finding in guarded("settings", lambda p: _examine(exam, p, scratch), provider):
+                found = True
+                yield finding._replace(provider=provider)
+    if not found:
+        remedy = f"Run {exam.command('install', exam.providers[0])}"
+        if exam.provider:
+            message = f"lintai is not in the settings of {exam.memory.adapter.title}."
+            yield Finding("settings", "problem", message, f"{remedy}.", exam.provider)
+        else:
+            remedy += ", with --provider for another client than Claude Code."
+            yield Finding("clients", "problem", "lintai is in no client's settings.", remedy)
+
+
+def _examine(exam: Exam, provider: str, scratch: Trial) -> Iterator[Finding]:
+    client = _Client(exam, provider, scratch)
+    if client.hooks or client.server:
+        for check in CHECKS:
+            yield from guarded(check.__name__.lstrip("_"), check, client)
+
+
+class _Client:
+    def __init__(self, exam: Exam, provider: str, scratch: Trial) -> None:
+        self.exam, self.provider, self.scratch = exam, provider, scratch
+        self.memory = MemoryService(exam.memory.store, provider, os.environ)
+        self.wiring = self.memory.adapter.wiring()
+        self.wired = self.wiring.wired(self.memory.project, exam.options)
+        self.hooks = self.wired.user_hooks + self.wired.project_hooks
+        self.server = self.wiring.configured_server(self.memory.project, exam.options)
+        # Lint-AI's server has the same name.
+        if not self.hooks and "lintai" not in str(self.server):
+            self.server = None
+
+    def install(self, hook: Hook | None = None, hooks: bool = True) -> str:
+        """The command that writes that hook again, or all that is installed."""
+        wired, options = self.wired, self.exam.options
+        in_project = hook in wired.project_hooks or (wired.project_hooks and not wired.user_hooks)
+        flags: list[str | Path] = ["--project"] if in_project else []
+        if not in_project:
+            flags += ["--config-file", options.config_file] if options.config_file else []
+            flags += ["--settings-file", options.settings_file] if options.settings_file else []
+        return self.exam.command(
+            "install", self.provider, *flags, *("--hooks", "off") * (not hooks)
+        )
+
+
+def _settings(client: _Client) -> Iterator[Finding]:
+    hooks, wanted, install = client.hooks, client.wired.wanted, f"Run {client.install()}"
+    missing = [
+        event_name(name)
+        for name in wanted
+        if not any(
+            hook.event == event_name(name)
+            and command_lines.runs(hook.command, "lintai-hook", client.provider, name)
+            for hook in hooks
+        )
+    ]
+    if not hooks and hooks_off.is_chosen(client.provider):
+        message = "Hooks are off, as you chose, so nothing is captured or injected."
+        yield Finding("settings", "note", message, f"{install} to add them.")
+    elif not hooks:
+        remedy = f"{install}; or {client.install(hooks=False)}, if you want only the MCP tools."
+        yield Finding("settings", "problem", "There are no hooks, so nothing is captured.", remedy)
+    elif missing:
+        yield Finding("settings", "problem", f"No hook for {', '.join(missing)}.", f"{install}.")
+    else:
+        files = " and ".join(dict.fromkeys(str(hook.file) for hook in hooks))
+        yield Finding("settings", "ok", f"{counted(len(hooks), 'hook')} in {files}.")
+    for each in client.wired.obstacles:
+        yield Finding(
+            "settings", "problem" if each.is_certain else "note", each.problem, each.remedy
+        )
+
+
+def _hook(client: _Client) -> Iterator[Finding]:
+    own = command_lines.script("lintai-hook")
+    programs = {(command_lines.program_of(hook.command), hook.file): hook for hook in client.hooks}
+    tried = set()
+    for (program, file), hook in programs.items():
+        remedy = f"Run {client.install(hook)}."
+        if program != own and hook in client.wired.project_hooks:
+            message = f"{file} runs {program}, which is not this lintai. It was not tried."
+            yield Finding("hook", "problem", message, remedy)
+        elif program not in tried:
+            tried.add(program)
+            yield from _tried(client, program, remedy, is_own=program == own)
+
+
+def _tried(client: _Client, program: str, remedy: str, is_own: bool) -> Iterator[Finding]:
+    try:
+        ms = client.scratch.recall(program, client.provider)
+    except Failed as failure:
+        if is_own:
+            remedy = f"Reinstall lintai with uv, pipx or pip, then run {client.install()}."
+        yield Finding("hook", "problem", f"{program} {failure}.", remedy)
+        return
+    message = f"Recalled a sample memory in {ms:,} ms, without the server's help."
+    if ms > budget_ms():
+        message += f" Its budget is {budget_ms():,} ms."
+        yield Finding("hook", "note", message, "If hooks time out, raise LINT_AI_HOOK_TIMEOUT_MS.")
+    else:
+        yield Finding("hook", "ok", message)
+    if cache := environment.cache_holding(Path(program).parent.parent):
+        message = f"Hooks run from the cache {cache}, and stop when that is cleaned."
+        remedy = f"Install lintai with `uv tool install` or pipx, then run {client.install()}."
+        yield Finding("hook", "note", message, remedy)
+    elif not is_own:
+        message = f"Hooks run another copy of lintai: {program}."
+        yield Finding("hook", "note", message, f"{remedy.removesuffix('.')} to use this one.")
+
+
+def _server(client: _Client) -> Iterator[Finding]:
+    has_hooks = bool(client.hooks) or not hooks_off.is_chosen(client.provider)
+    remedy = f"Run {client.install(hooks=has_hooks)}."
+    if client.server is None:
+        if client.wired.needs_server:
+            yield Finding("server", "problem", "No MCP server is registered.", remedy)
+        return
+    report = verify(client.server, client.memory.project.checkout, HANDSHAKE_MS)
+    if report["status"] != "healthy":
+        if "tool_count" in report:  # It runs, and has met what the project's checks meet.
+            remedy = "Mend that, and try again."
+        elif client.server.get("command") == "lintai":
+            remedy = f"Put {Path(command_lines.script('lintai')).parent} on PATH."
+        last = report.get("stderr", "").strip().rpartition("\n")[2]
+        yield Finding("server", "problem", f"{report['error']} {last}".strip(), remedy)
+        return
+    ms, facts = report["timings"]["initialize_ms"], report["diagnostics"]
+    yield Finding("server", "ok", f"Shook hands in {ms:,} ms; {report['tool_count']} tools.")
+    if (version := facts.get("version")) != __version__:
+        yield Finding("server", "note", f"It is version {version}; this is {__version__}.", remedy)
+    theirs, ours = _log_of(facts.get("storage", {})), _log_of(storage_status(client.memory.store))
+    if client.hooks and theirs != ours:
+        message = f"It uses {theirs}, but hooks started from this shell use {ours}."
+        remedy = f"Unset LINT_AI_STORAGE for both, and use {client.exam.command('config')} instead."
+        yield Finding("server", "problem", message, remedy)
+    if client.hooks and (scope := facts.get("scope")) != client.memory.scope:
+        message = f"Its tools use the scope {scope}, but hooks use {client.memory.scope}."
+        remedy = f"Set it for both with {client.exam.command('config')} instead."
+        yield Finding("server", "note", message, remedy)
+
+
+def _log_of(storage: Json) -> str:
+    return f"{storage['name']} in {storage['url']}" if storage.get("url") else "the embedded log"
+
+
+def _activity(client: _Client) -> Iterator[Finding]:
+    if not client.hooks or not client.memory.store.exists():
+        return
+    exam, done = client.exam, client.exam.history.clients.get(client.provider, Activity())
+    if not client.memory.switches().memory:
+        command = "install" if client.memory.switches().until_install else "enable"
+        remedy = f"Run {exam.command(command, client.provider)} to turn it on."
+        yield Finding("activity", "note", "Memory is switched off here.", remedy)
+    if done.hook:
+        times = {"hook": done.hook, "captured": done.captured, "recalled": done.recalled}
+        told = (f"last {what} {ago(at)}" if at else f"never {what}" for what, at in times.items())
+        yield Finding("activity", "ok", f"{'; '.join(told).capitalize()}.")
+    else:
+        remedy = f"Start a new {client.memory.adapter.title} conversation here, and look again."
+        yield Finding("activity", "note", "Its hooks have not run in this project yet.", remedy)
+    if unseen := _unseen(client, done):
+        message = f"A conversation that was last active {ago(unseen)} has run no hook."
+        remedy = f"Restart the client, and run {exam.command('import', client.provider)}."
+        yield Finding("activity", "note", message, remedy)
+
+
+def _unseen(client: _Client, done: Activity) -> int:
+    """When the latest conversation was last written, if lintai should know of it and does not."""
+    store = client.memory.store
+    past = [each.path for each in client.wiring.transcripts(store.project) if not each.subagent]
+    if not past:
+        return 0
+    written, path = max((_changed(path), str(path)) for path in past)
+    installed = max(_changed(hook.file) for hook in client.hooks)
+    if written < max(done.hook, done.captured, installed) + SLACK_MS:
+        return 0
+    known = store.projections.read(lambda live: cursors.find(live.db, store.node, path), 0)
+    return 0 if known else written
+
+
+def _changed(path: Path) -> int:
+    return path.stat().st_mtime_ns // 1_000_000
+
+
+CHECKS = [_settings, _hook, _server, _activity]

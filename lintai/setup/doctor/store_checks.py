@@ -1,0 +1,185 @@
+"""Checks of the project's settings and store."""
+
+import os
+import shlex
+import shutil
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from lintai.base.locate import is_private, socket_path
+from lintai.base.wording import ago, counted
+from lintai.memory.forgetting import is_pending
+from lintai.memory.status import storage_status
+from lintai.setup.doctor.checks import Exam, Finding
+from lintai.store import error_log as fault_file
+from lintai.store import ignore_files
+from lintai.store.log_copy import open_copy, store_lock
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.runner import FOLDER
+
+MIN_FREE_BYTES = 50_000_000
+# Longer than any append holds the log.
+WRITE_SECONDS = 3.0
+FOLD_SECONDS = 10.0
+FAULTS_SHOWN = 5
+# So many in a row, with no hook getting through, are no accident.
+FAULTS_IN_A_ROW = 3
+
+
+def permissions(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if not store.folder.exists():
+        if store.exists():  # Its log has yet to move there.
+            store.check_trust()
+        return
+    if os.access(store.folder, os.X_OK):
+        store.check_trust()
+    found = [*_access(store.folder), *_socket_folder(store.project.root)]
+    if (free := shutil.disk_usage(store.folder).free) < MIN_FREE_BYTES:
+        message = f"Only {free / 1e6:.0f} MB are free on the disk of {store.folder}."
+        found.append(Finding("permissions", "problem", message, "Free some space."))
+    yield from found or [Finding("permissions", "ok", "The store is private and writable.")]
+
+
+def _access(folder: Path) -> Iterator[Finding]:
+    name = shlex.quote(str(folder))
+    for path in (folder, *folder.glob("*"), *folder.glob(f"{FOLDER}/**/*")):
+        try:
+            found = path.stat()
+        except FileNotFoundError:  # Another process is at work.
+            continue
+        # The mode as well, since root may write what its owner has locked.
+        needed = 0o700 if stat.S_ISDIR(found.st_mode) else 0o600
+        if not os.access(path, needed >> 6) or found.st_mode & needed != needed:
+            is_ours = found.st_uid == os.getuid()
+            mend = f"chmod -R u+rwX {name}" if is_ours else f'sudo chown -R "$USER" {name}'
+            yield Finding("permissions", "problem", f"{path} is not writable.", f"Run `{mend}`.")
+            return
+    if (mode := stat.S_IMODE(folder.stat().st_mode)) & 0o077:
+        message = f"{folder} was open to other users (mode {mode:o}). lintai closes it if it may."
+        yield Finding("permissions", "problem", message, f"Run `chmod 700 {name}`.")
+
+
+def _socket_folder(root: Path) -> Iterator[Finding]:
+    folder = os.path.dirname(socket_path(str(root)))
+    if os.path.lexists(folder) and not is_private(folder):
+        message = f"{folder} is not private, so the server answers no hook and each one is slow."
+        remedy = f"Run `chmod 700 {shlex.quote(folder)}`, or set TMPDIR to a folder of your own."
+        yield Finding("permissions", "problem", message, remedy)
+
+
+def settings(exam: Exam) -> Iterator[Finding]:
+    memory = exam.memory
+    if memory.store.exists():
+        try:
+            _ = memory.store.log
+        except Exception:  # Settings are found by the log's node. The log's own check says why not.
+            return
+    if memory.embedder:
+        memory.embedder.embed(["lintai doctor"])
+    yield Finding("settings", "ok", f"Valid. The scope is {memory.scope}.")
+
+
+def log(exam: Exam) -> Iterator[Finding]:
+    memory, store = exam.memory, exam.memory.store
+    if not store.exists():
+        if memory.has_consent():
+            yield Finding("log", "note", "There is none yet. The next conversation starts it.")
+        else:
+            message = f"{memory.project.root} has no memory, so hooks do nothing here."
+            where = "" if memory.project.git_dir else " in a project's folder"
+            install = exam.command("install", exam.usual_provider())
+            yield Finding("log", "problem", message, f"Run {install}{where}.")
+        return
+    events = exam.history.events
+    store.local_log.verify()
+    store.log.append([], WRITE_SECONDS)
+    yield Finding("log", "ok", f"{counted(events, 'event')}, all readable; it takes writes.")
+
+
+def shipping(exam: Exam) -> Iterator[Finding]:
+    store, install = exam.memory.store, exam.command("install", exam.usual_provider())
+    for path, folders in ignore_files.missing(store.project).items() if store.exists() else ():
+        if any(ignore_files.is_the_log(folder, store.project) for folder in folders):
+            message = f"{path} does not cover {store.folder}, so a build can ship your memory."
+            yield Finding("shipping", "problem", message, f"Run {install}.")
+        else:
+            message = f"{path} does not cover .lint-ai/, so the Markdown files and recordings are"
+            yield Finding("shipping", "note", f"{message} in {store.folder}. {install} adds it.")
+
+
+def projections(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if not store.exists():
+        return
+    head, until = store.log.head(), time.monotonic() + FOLD_SECONDS
+    lag = head - store.projections.read(Generation.verified, until).checkpoint()
+    if lag <= 0:
+        yield Finding("projections", "ok", "Up to date with the log.")
+    else:
+        remedy = f"Run {exam.command('rebuild')}."
+        if time.monotonic() < until:  # It gave up early, for want of the lock.
+            remedy = f"Resume or end any suspended agent, then run {exam.command('rebuild')}."
+        yield Finding("projections", "problem", f"{counted(lag, 'event')} behind the log.", remedy)
+    if is_pending(store):
+        message = "A purge was cut short, so files may still hold forgotten text."
+        yield Finding("projections", "problem", message, f"Run {exam.command('rebuild')}.")
+
+
+def faults(exam: Exam) -> Iterator[Finding]:
+    if not exam.memory.store.exists():
+        return
+    recent = fault_file.recent(exam.memory.store.folder)
+    if not recent:
+        yield Finding("faults", "ok", "None in the last day.")
+        return
+    counts = Counter(fault["message"] for fault in recent)
+    latest = {fault["message"]: fault for fault in recent}
+    for fault in sorted(latest.values(), key=lambda fault: fault["time"])[-FAULTS_SHOWN:]:
+        times = f", {counts[fault['message']]} times" if counts[fault["message"]] > 1 else ""
+        when = f"{ago(fault['time'] * 1000)}{times}"
+        yield Finding("faults", "note", f"{fault['where']}, {when}: {fault['message']}")
+    succeeded = max((each.hook for each in exam.history.clients.values()), default=0)
+    if (failed := sum(fault["time"] * 1000 > succeeded for fault in recent)) >= FAULTS_IN_A_ROW:
+        yield Finding(
+            "faults",
+            "problem",
+            f"No hook has got through since the last {failed} faults.",
+            "Mend what they name; for timeouts, raise LINT_AI_HOOK_TIMEOUT_MS. Then run "
+            f"{exam.command('import')} for what was missed. The next good hook clears this.",
+        )
+
+
+def backup(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if not (store.exists() and (copy := store.copy)):
+        return
+    copy.follow(store.local_log)
+    with store_lock(store.folder), open_copy(copy.path) as saved:
+        saved.verify()
+    yield Finding("backup", "ok", f"{copy.path} is up to date with the log.")
+    for folder in store.damaged_logs():
+        message = f"{folder} holds a damaged log, which `forget` does not reach."
+        yield Finding("backup", "note", f"{message} Delete it once nothing is missing.")
+
+
+def storage(exam: Exam) -> Iterator[Finding]:
+    store = exam.memory.store
+    if shared := store.shared:
+        found = storage_status(store)
+        if found["error"]:
+            message = f"{found['error']} Unsent: {counted(found['unsent'], 'event')}."
+            remedy = "Nothing is lost meanwhile. `lintai config storage` shows the setting."
+            yield Finding("storage", "problem", message, remedy)
+            return
+        yield Finding("storage", "ok", f"Up to date with {shared.storage}.")
+        if found["unshared"]:
+            message = f"Only this store has {counted(found['unshared'], 'memory', 'memories')}."
+            remedy = "To share them, run `lintai export | lintai restore`."
+            yield Finding("storage", "note", message, remedy)
+    if owed := store.owed_erasure():
+        message = f"Something was forgotten here, and {owed}"
+        yield Finding("storage", "problem", message, "Run `lintai status` with that setting.")

@@ -1,0 +1,138 @@
+"""Whether ignore files keep memory out of the packages, images and charts that would hold it.
+
+`.lint-ai/` ignores itself in git, but hatchling reads only one `.gitignore`, Docker only a
+`.dockerignore`, and Helm only `.helmignore`. A build in a folder above the project takes the
+project along, so those folders count too. Only plain spellings count as covering a folder, since a
+wrong "no" costs a line in the file, and a wrong "yes" ships conversations.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+
+from lintai.base import git
+from lintai.base.locate import MAX_SETTINGS_BYTES, STORE, git_dir_of, is_bare
+from lintai.base.project import Project
+
+GITIGNORE, DOCKERIGNORE, HELMIGNORE = ".gitignore", ".dockerignore", ".helmignore"
+_IMAGE_FILE = re.compile(r"(?i)(?:.*\.)?(?:docker|container)(?:file(?:[._-].*)?|ignore)")
+# In a folder above the project these mean little: it often holds many unrelated projects.
+_IMAGE_HINT = re.compile(r"(?i)(?:docker-)?compose(?:\..*)?\.ya?ml|\.?docker")
+_IMAGE_IGNORE = re.compile(r".*\.(?:docker|container)ignore")
+# A later `!` line whose last part fits one of these may bring our files back in.
+_OUR_NAMES = (
+    *(STORE, "claude-memory", "claude-sessions", "session-1.md", "note-1.md"),
+    *("manifest.json", "events.jsonl", ".git", "lintai", "log.db", "projections"),
+)
+
+
+def needed(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]:
+    """Each ignore file that matters here, with the folders that it has to cover.
+
+    `is_thorough` adds the project's `.gitignore` even if nothing reads that yet.
+    """
+    root, shared = project.root, project.shared_git_dir
+    if shared and (root == shared or is_bare(str(shared))):  # Nothing is built from this folder.
+        return {}
+    files = {root / GITIGNORE: [STORE]} if shared or is_thorough else {}
+    for top in (root, *_folders_above(root)):
+        names: list[str] = []
+        with suppress(OSError):
+            names = os.listdir(top)
+        if "pyproject.toml" in names or ".gitmodules" in names:
+            files[root / GITIGNORE if top == root else _gitignore_for(top)] = [STORE]
+        ours = dict.fromkeys((project.views, project.store))
+        folders = [_pattern(each.relative_to(top)) for each in ours if each.is_relative_to(top)]
+        files |= {top / name: folders for name in _image_ignores(top, names, top == root)}
+        if "Chart.yaml" in names:
+            files[top / HELMIGNORE] = folders
+    return files
+
+
+def missing(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]:
+    """The same, of the folders that are not covered yet."""
+    found = {}
+    for path, folders in needed(project, is_thorough).items():
+        content = b""
+        with suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    content = file.read(MAX_SETTINGS_BYTES)
+        if uncovered := uncovered_by(content, path, folders, project):
+            found[path] = uncovered
+    return found
+
+
+def uncovered_by(content: bytes, path: Path, folders: list[str], project: Project) -> list[str]:
+    at_any_depth = path.name == GITIGNORE and path.parent != project.root
+    return [folder for folder in folders if not covers(content, folder, at_any_depth)]
+
+
+def is_the_log(folder: str, project: Project) -> bool:
+    """Whether a folder that `needed` gave holds the log, and not only the files for people."""
+    return project.store == project.views or not folder.endswith(STORE)
+
+
+def covers(content: bytes, folder: str, at_any_depth: bool = False) -> bool:
+    parts, is_covered = folder.split("/"), False
+    names = {"/".join(parts[: end + 1]) for end in range(len(parts))}
+    # Not every tool skips a byte order mark, so a line that starts with one does not count.
+    for line in content.decode(errors="replace").split("\n"):
+        line = line.rstrip("\r ")
+        if line.lstrip().startswith("!"):
+            last = line.lstrip(" !").rstrip("/").rpartition("/")[2]
+            is_covered &= not any(fnmatchcase(name, last) for name in _OUR_NAMES)
+        elif at_any_depth and "/" in line.rstrip("/") and not line.startswith("**/"):
+            continue
+        elif "[" not in (pattern := re.sub(r"^(?:\*\*)?/|/$|(?<=\w)/\*{1,2}$", "", line)):
+            depth = pattern.count("/")
+            is_covered |= any(n.count("/") == depth and fnmatchcase(n, pattern) for n in names)
+    return is_covered
+
+
+def _folders_above(root: Path) -> Iterator[Path]:
+    """Up to the home folder, or to one that is not the project owner's alone, such as /tmp."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    with suppress(OSError):
+        for folder in root.parents:
+            found = folder.stat()
+            is_shared = found.st_uid != root.stat().st_uid or found.st_mode & 0o002
+            if is_shared or home.is_relative_to(folder) or folder == folder.parent:
+                return
+            yield folder
+
+
+def _gitignore_for(top: Path) -> Path:
+    """hatchling reads the nearest one in the repository. A new, nearer one would replace that."""
+    for folder in (top, *_folders_above(top)):
+        if os.path.lexists(folder / GITIGNORE) or os.path.lexists(folder / ".git"):
+            return folder / GITIGNORE
+    return top / GITIGNORE
+
+
+def _pattern(path: Path) -> str:
+    """A `?` stands for each character that an ignore file might read as syntax."""
+    return re.sub(r"[^\w./-]", "?", path.as_posix())
+
+
+def _image_ignores(top: Path, names: list[str], is_root: bool) -> list[str]:
+    """A Dockerfile in any folder may be built with the whole repository as its context."""
+    paths = list(filter(_IMAGE_FILE.fullmatch, names))
+    if ".git" in names:
+        paths += _tracked_image_files(top, git.signature(Path(git_dir_of(str(top)), "index")))
+    if not (paths or (is_root and any(map(_IMAGE_HINT.fullmatch, names)))):
+        return []
+    # `deploy/Dockerfile.dockerignore` replaces the context's own. `deploy/.dockerignore` does not.
+    own = (p for p in paths if _IMAGE_IGNORE.fullmatch(p) and not re.search(r"/\.\w+$", p))
+    return sorted({DOCKERIGNORE, *(path for path in own if (top / path).exists())})
+
+
+@lru_cache(maxsize=16)
+def _tracked_image_files(top: Path, _index: object) -> list[str]:
+    patterns = (f":(icase)*{name}*" for name in ("dockerfile", "containerfile"))
+    paths = git.run(top, "ls-files", "-z", "--", *patterns)[1].split("\0")
+    return [path for path in paths if _IMAGE_FILE.fullmatch(path.rpartition("/")[2])]

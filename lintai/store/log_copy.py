@@ -1,0 +1,147 @@
+"""The log's copy: keeping it up with the log, and erasing from it."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from math import inf
+from pathlib import Path
+from threading import Thread
+
+from msgspec.structs import replace
+
+from lintai.base.errors import LintaiError
+from lintai.base.locate import LOG
+from lintai_events.event import Event
+from lintai_events.log import LogBusy, LogDamaged, LogError
+from lintai_events.sqlite import copying
+from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog, files_of
+from lintai_projections.folds import switches
+from lintai_projections.lock import locked
+
+COPY = "copy.db"
+# Copying as many takes about 10 ms.
+BATCH = 500
+LOCK_WAIT = 5.0
+FAILURES = (LintaiError, LogError, OSError, sqlite3.Error)
+_REMEDY = "It is only a copy: delete it if the store has all that you need."
+
+
+@contextmanager
+def store_lock(folder: Path, wait: float = LOCK_WAIT) -> Iterator[None]:
+    with locked(folder / "lock", wait) as held:
+        if not held:
+            raise LogBusy(
+                f"Another lintai process is using {folder}. "
+                "Try again; if an agent is suspended, resume it."
+            )
+        yield
+
+
+@contextmanager
+def open_copy(path: Path) -> Iterator[SqliteLog]:
+    with closing(SqliteLog(path, remedy=_REMEDY)) as copy:
+        copy.ask("PRAGMA synchronous = NORMAL")  # A batch that a power cut undoes is copied again.
+        yield copy
+
+
+def delete(path: Path) -> None:
+    for file in files_of(path):
+        file.unlink(missing_ok=True)
+
+
+def merge(log: SqliteLog, other: SqliteLog) -> int:
+    """In batches, between which hooks can write. A switch that was set since stays as it is."""
+    own = (e for e in log.read(types=switches.EVENT_TYPES) if e.node == log.node)
+    switched = {event.provider: event.time for event in own}
+
+    def adopted(events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if event.type not in switches.EVENT_TYPES:
+                yield event
+            elif event.node == other.node and event.time >= switched.get(event.provider, 0):
+                yield replace(event, node=log.node)
+
+    count = 0
+    for start in range(0, other.head(), BATCH):
+        count += log.merge(adopted(other.read(start, BATCH)))
+    copying.take_unsent(log, other, DEFAULT_WAIT)
+    return count
+
+
+class Copy:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / COPY
+
+    def follow(self, log: SqliteLog, until: float = inf, wait: float = LOCK_WAIT) -> bool:
+        """Copies what is new; one batch even past the deadline. Returns whether it got through."""
+        if not log.is_in_place():
+            return True
+        with store_lock(self.folder, wait):
+            return self.follow_under_lock(log, until)
+
+    @contextmanager
+    def following(self, seconds: float) -> Iterator[None]:
+        """Copies for about that long beside the caller's work, since it mostly waits for the disk.
+
+        A failure shows in `status`, which tries again.
+        """
+
+        def follow() -> None:
+            with suppress(*FAILURES), closing(SqliteLog(self.folder / LOG)) as log:
+                self.follow(log, time.monotonic() + seconds, seconds)
+
+        thread = Thread(target=follow, name="copy", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            thread.join()
+
+    def follow_under_lock(self, log: SqliteLog, until: float = inf) -> bool:
+        if not log.is_in_place():  # It was deleted meanwhile, perhaps along with its copy.
+            return True
+        if self.path.is_symlink():
+            raise LintaiError(f"{self.path} is a symbolic link, which lintai refuses. Remove it.")
+        if self.path.exists():
+            try:
+                with open_copy(self.path) as copy:
+                    if copying.continues(log, copy):
+                        return _extend(copy, log, until)
+                    # The log was put back to an earlier state, so the copy has what it lacks.
+                    with closing(SqliteLog(self.folder / LOG)) as unwatched:
+                        merge(unwatched, copy)
+                delete(self.path)
+            except LogDamaged as error:
+                self._drop_damaged(log, error)
+        self.path.touch(0o600)
+        with open_copy(self.path) as copy:
+            return _extend(copy, log, until)
+
+    def erase(self, log: SqliteLog, wait: float) -> None:
+        """Leaves no trace of what the log's tombstones name; or raises."""
+        with store_lock(self.folder, wait):
+            self.follow_under_lock(log)
+            try:
+                with open_copy(self.path) as copy:
+                    copy.compact(wait)
+            except LogDamaged as error:
+                self._drop_damaged(log, error)
+                self.follow_under_lock(log)
+
+    def _drop_damaged(self, log: SqliteLog, error: LogDamaged) -> None:
+        """Only if the log is sound, since a damaged copy may still be the better of the two."""
+        if error.path != self.path:
+            raise error
+        log.verify()
+        delete(self.path)
+
+
+def _extend(copy: SqliteLog, log: SqliteLog, until: float) -> bool:
+    while not copying.extend(copy, log, BATCH):
+        if time.monotonic() > until:
+            return False
+    return True

@@ -1,0 +1,133 @@
+"""Moving a log from `.lint-ai/` to the store under the git directory.
+
+Release 0.1.0 kept its log there, and so does a folder until it becomes a repository. The move is a
+merge, so it can be repeated: after a kill, or when an old log comes back from a stash or a backup.
+
+The old log stays locked for writing while it is read. The same transaction then seals it, by
+giving it a format that no release writes to. So a server of the old release either gets its write
+in before the move, or is refused. At last an empty sealed log takes its place, because that server
+would otherwise start a new one and answer from it.
+"""
+
+import os
+import re
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from lintai.base.locate import (
+    DAMAGED,
+    LOG,
+    NEW_LOG,
+    SEALED_BYTES,
+    SETTINGS_ID,
+    WITH_SUBFOLDERS,
+    holds_log,
+)
+from lintai.store import error_log
+from lintai.store.log_copy import COPY, Copy, delete, merge, open_copy, store_lock
+from lintai.store.log_files import new_log, set_aside
+from lintai_events.log import LogDamaged, LogTooNew
+from lintai_events.sqlite.migrations import APPLICATION_ID, stored_format
+from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog, files_of
+from lintai_projections.files import file_views
+from lintai_projections.runtime import runner
+
+SEALED = 1000
+# Long enough for another process to move a large log.
+MOVE_WAIT = 60.0
+# Release 0.1.0 kept a numbered copy of each log that the project had had.
+_OLD_COPY = re.compile(r"(\d+)-[0-9a-f]+\.db")
+
+
+def old_copies(store: Path) -> list[Path]:
+    """Newest first. No link is followed."""
+    with suppress(OSError), os.scandir(store) as entries:
+        names = (_OLD_COPY.fullmatch(e.name) for e in entries if e.is_file(follow_symlinks=False))
+        return [store / name[0] for name in sorted(filter(None, names), key=lambda n: -int(n[1]))]
+    return []
+
+
+def move_in(store: Path, old: Path | None) -> None:
+    """`old` is the folder with the old log, if there is one that can be trusted."""
+    store.mkdir(mode=0o700, exist_ok=True)
+    with store_lock(store, MOVE_WAIT):
+        if old and holds_log(str(old)):
+            if (old / COPY).is_file():  # That of a folder which has become a repository.
+                shutil.move(old / COPY, store / "0-0.db")
+            _take_log(store, old / LOG)
+            _clear(store, old)
+        for path in old_copies(store):
+            try:
+                with open_copy(path) as copy:
+                    _take(store, copy)
+            except LogDamaged as error:
+                if error.path != path or not (store / LOG).exists():
+                    raise
+                _set_aside(store, path)
+            delete(path)
+            path.with_suffix(".told").unlink(missing_ok=True)
+        if (store / LOG).exists():
+            with closing(SqliteLog(store / LOG)) as log:
+                Copy(store).follow_under_lock(log, until=0)
+
+
+def _take_log(store: Path, path: Path) -> None:
+    if not path.stat().st_size:
+        return
+    try:
+        with closing(SqliteLog(path)) as log, log.writing(DEFAULT_WAIT) as writer:
+            with closing(SqliteLog(path)) as reader:  # A transaction cannot make a copy.
+                _take(store, reader)
+            writer.db.execute(f"PRAGMA user_version = {SEALED}")
+    except LogTooNew:
+        with closing(sqlite3.connect(path)) as db:
+            if stored_format(db) != SEALED:
+                raise
+    except LogDamaged as error:
+        if error.path != path or not (old_copies(store) or (store / LOG).exists()):
+            raise
+        _set_aside(store, path)
+
+
+def _take(store: Path, other: SqliteLog) -> None:
+    """The first log is taken row for row, with its identity. Any other is merged into it."""
+    other.verify()
+    if not (store / LOG).exists() and not Copy(store).path.exists():
+        with new_log(store) as draft:
+            other.ask("VACUUM INTO ?", str(draft))
+        return
+    if not holds_log(str(store)) or not (store / LOG).stat().st_size:
+        raise LogDamaged(store / LOG, "it is missing or empty", "Run `lintai restore`.")
+    with closing(SqliteLog(store / LOG)) as log:
+        merge(log, other)
+
+
+def _set_aside(store: Path, path: Path) -> None:
+    folder = set_aside(path, store)
+    error_log.record(store, "store", f"{path} was damaged, and is now in {folder}.")
+
+
+def _clear(store: Path, old: Path) -> None:
+    """The sealed log goes last, so that the next process finishes this after a kill."""
+    for folder in old.glob(f"{DAMAGED}*"):
+        shutil.move(folder, store)
+    shutil.rmtree(old / runner.FOLDER, ignore_errors=True)
+    file_views.remove_all(old)
+    if (old / SETTINGS_ID).is_file() and not (store / SETTINGS_ID).exists():
+        shutil.move(old / SETTINGS_ID, store)
+    for name in (COPY, "lock", SETTINGS_ID, WITH_SUBFOLDERS, *error_log.FILES):
+        delete(old / name)
+    if (old / LOG).exists():
+        # A server that has the old log open must find no pages to write into its successor.
+        with closing(sqlite3.connect(old / LOG, timeout=1)) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    for file in files_of(old / LOG)[1:]:
+        file.unlink(missing_ok=True)
+    delete(draft := old / NEW_LOG)
+    with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+        db.execute(f"PRAGMA page_size = {SEALED_BYTES}")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {SEALED}")
+    os.replace(draft, old / LOG)

@@ -1,0 +1,260 @@
+"""The thread that owns the store, and the order in which it takes requests."""
+
+import logging
+import os
+import queue
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from math import inf
+from typing import Any
+
+from lintai.base.errors import LintaiError, MemoryUnavailable
+from lintai.capture.redaction.redactor import Redactor
+from lintai.memory.error_reporting import explain
+from lintai.store.project_store import Store
+from lintai.tenants.checking import parse
+from lintai.tenants.event_bodies import NoRedaction, Prepared, prepare
+from lintai.tenants.replication import Following
+from lintai.tenants.tenant_service import READS, Job, Service
+from lintai_events.log import LogAway, LogBusy, LogError
+from lintai_projections.errors import Unavailable
+
+# A request fails once nothing has moved for this long.
+STALL_SECONDS = 20.0
+RETRY_SECONDS = 0.005
+RECOVERY_SECONDS = 5.0
+# The text index is kept for the other commands, when no request has come for this long.
+IDLE_SECONDS = 0.5
+# While searches wait, writes get this share of the time. They gather meanwhile, and share a commit.
+WRITE_SHARE = 0.1
+MAX_WRITE_PAUSE = 0.1
+STORE_ERRORS = (LintaiError, LogError, Unavailable, sqlite3.Error, OSError)
+# The cause is in the output of the node, since it names the database.
+AWAY = "The shared log cannot be used just now. Try again."
+FAILED = "The store failed, and the cause was logged. Try again."
+_NEWS = object()
+
+logger = logging.getLogger("lintai")
+
+
+class Pause:
+    """While it lasts, the engine's thread waits with the store's files closed."""
+
+    def __init__(self) -> None:
+        self.has_closed_files = False
+        self.has_begun, self.is_over = threading.Event(), threading.Event()
+
+
+class Engine:
+    """Any thread may prepare and submit."""
+
+    def __init__(self, store: Store, env: Mapping[str, str], redact: bool = True) -> None:
+        self.service = Service(store, env)
+        self.has_failed = False  # In the last round, and not for a passing cause.
+        self._redactor = Redactor if redact else NoRedaction
+        self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._reads: list[Job] = []
+        self._writes: list[Job] = []
+        self._durable: list[Job] = []  # Writes that wait for their fold.
+        self._next_write = self._moved = 0.0
+        self._next_tidy = inf
+        self._progress: object = None
+        self._is_closed, self._closing = False, threading.Lock()
+        self._is_ending = False
+        self.pid = os.getpid()
+        self._store, self.storage = store, store.storage
+        self.following = self._new_following()
+        self._thread = threading.Thread(target=self._run, name="lintai", daemon=True)
+        self._thread.start()
+
+    def prepare(self, operation: str, body: bytes | bytearray) -> Prepared:
+        settings = self.service.memory.settings
+        # An application's ids and metadata may be random, and must come back as they were.
+        redact = self._redactor(settings.redact_patterns, settings.exclude_paths, by_look=False)
+        return prepare(operation, parse(operation, body), redact)
+
+    def submit(self, prepared: Prepared) -> Future[Any]:
+        job = Job(prepared, Future(), time.monotonic())
+        job.future.set_running_or_notify_cancel()  # A write cannot be called back.
+        with self._closing:
+            if self._is_closed:
+                raise LintaiError("This memory is closed. Open it again.")
+            self._inbox.put(job)
+        return job.future
+
+    def close(self) -> None:
+        """Answers all that was submitted, and finishes the purge that is due."""
+        with self._closing:
+            self._is_closed = True
+            self._inbox.put(None)
+        self._thread.join()
+
+    def pause(self, timeout: float) -> Pause:
+        """Waits until the thread has closed its files. The caller must end the pause."""
+        pause, deadline = Pause(), time.monotonic() + timeout
+        if threading.current_thread() is not self._thread:
+            self._inbox.put(pause)
+            while not pause.has_begun.wait(RETRY_SECONDS) and time.monotonic() < deadline:
+                if not self._thread.is_alive():
+                    pause.has_closed_files = True
+                    break
+        return pause
+
+    def _wait_out(self, pause: Pause) -> None:
+        """The store opens again on its next use."""
+        if self.following:
+            self.following.close()
+            self.following = None
+        self._store.close()
+        pause.has_closed_files = True
+        pause.has_begun.set()
+        pause.is_over.wait()
+        pause.has_closed_files = False
+
+    def _new_following(self) -> Following | None:
+        shared = self._store.shared
+        return Following(shared, lambda: self._inbox.put(_NEWS)) if shared else None
+
+    def _run(self) -> None:
+        wait = 0.0
+        while not self._is_ending or self._reads or self._writes or self._durable:
+            self._take(wait)
+            cause = "another process holds the store. Try again."
+            try:
+                wait = self._watched_round()
+                self.has_failed = False
+            except (LogBusy, Unavailable) as error:  # Another process, or a deletion being folded.
+                cause, wait = str(error), RETRY_SECONDS
+                self._next_write = time.monotonic() + MAX_WRITE_PAUSE  # Or searches would starve.
+            except Exception as error:
+                self.has_failed, wait = True, RECOVERY_SECONDS
+                known = explain(error)
+                logger.error("The store failed: %s", known or error, exc_info=not known)
+                self._fail(inf, MemoryUnavailable(known or FAILED))
+            if (stalled := time.monotonic() - STALL_SECONDS) > self._moved:
+                self._fail(stalled, MemoryUnavailable(f"Memory is not answering: {cause}"))
+        if self.following:
+            self.following.close()
+        try:
+            self.service.close()
+        except STORE_ERRORS as error:
+            logger.warning("The purge is left to the next start: %s", error)
+
+    def _take(self, wait: float) -> None:
+        with suppress(queue.Empty):
+            job = self._inbox.get(timeout=None if wait == inf else max(wait, 0))
+            while True:
+                if job is None:
+                    self._is_ending = True
+                elif isinstance(job, Pause):
+                    self._wait_out(job)
+                elif isinstance(job, Job):
+                    (self._reads if job.prepared.operation in READS else self._writes).append(job)
+                job = self._inbox.get_nowait()
+
+    def _watched_round(self) -> float:
+        """Folding a large deletion refuses reads for long, and is no stall."""
+        try:
+            return self._round()
+        except Unavailable:
+            if (progress := self.service.progress()) != self._progress:
+                self._progress, self._moved = progress, time.monotonic()
+            raise
+
+    def _round(self) -> float:
+        """Returns how long the next may wait for a request."""
+        service, started = self.service, time.monotonic()
+        before = service.head, service.folded
+        if self.storage and not self.following:
+            self.following = self._new_following()
+        if self.following and not self._follow(self.following):
+            return RECOVERY_SECONDS if self.following.trouble else 0
+        has_reads = bool(self._reads)
+        may_write = not self._durable and (not has_reads or started >= self._next_write)
+        if self._writes and may_write and (count := self._write()):
+            self._durable, self._writes = self._writes[:count], self._writes[count:]
+            service.read([])
+            spent = time.monotonic() - started
+            pause = min(spent * (1 / WRITE_SHARE - 1), MAX_WRITE_PAUSE)
+            self._next_write = started + spent + pause
+            self._acknowledge()
+        if (has_reads or self._durable or service.folded < service.head or not self._moved) and (
+            service.read(self._reads)
+        ):
+            self._reads = [job for job in self._reads if not job.future.done()]
+        self._acknowledge()
+        now = time.monotonic()
+        has_moved = (service.head, service.folded) != before or not self._moved
+        if has_moved:
+            self._moved = now
+        if has_moved or (has_reads and self._next_tidy < inf):
+            self._next_tidy = now + IDLE_SECONDS
+        elif now >= self._next_tidy and service.tidy():
+            self._next_tidy = inf
+        due = min(service.purger.tend(), self._next_tidy)
+        if self._reads or self._writes or self._durable or service.folded < service.head:
+            return 0 if has_moved else RETRY_SECONDS
+        return due - now
+
+    def _follow(self, following: Following) -> bool:
+        """Returns whether requests can be answered. While the database is away, searches can."""
+        following.fetch()
+        self.service.look_for_others()
+        if following.trouble:
+            self._writes = _refused(self._writes)
+        if following.is_behind and following.trouble:
+            self._reads = _refused(self._reads)
+            self._answer_durable()
+        elif following.is_behind:
+            self.service.read([])
+            self._moved = time.monotonic()
+        return not following.is_behind
+
+    def _write(self) -> int:
+        try:
+            return self.service.write(self._writes)
+        except LogAway as error:  # It may have been committed, which a retry will find.
+            assert self.following
+            self.following.note(error)
+            self._writes = _refused(self._writes)
+            return 0
+
+    def _acknowledge(self) -> None:
+        if self._durable and self.service.folded >= self._durable[0].position:
+            self._answer_durable()
+
+    def _answer_durable(self) -> None:
+        """Stored writes succeed even if their fold has failed. Reads then wait for that fold."""
+        for job in self._durable:
+            self.service.required = max(self.service.required, job.position)
+            _finish(job, job.answer)
+        self._durable = []
+
+    def _fail(self, arrived_by: float, error: Exception) -> None:
+        def others(jobs: Iterable[Job]) -> list[Job]:
+            for job in jobs:
+                if job.arrived <= arrived_by:
+                    _finish(job, error)
+            return [job for job in jobs if not job.future.done()]
+
+        self._reads, self._writes = others(self._reads), others(self._writes)
+        if any(job.arrived <= arrived_by for job in self._durable):
+            self._answer_durable()
+
+
+def _refused(jobs: list[Job]) -> list[Job]:
+    for job in jobs:
+        _finish(job, MemoryUnavailable(AWAY))
+    return []
+
+
+def _finish(job: Job, answer: object) -> None:
+    if not job.future.done():
+        if isinstance(answer, Exception):
+            job.future.set_exception(answer)
+        else:
+            job.future.set_result(answer)

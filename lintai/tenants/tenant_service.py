@@ -1,0 +1,192 @@
+"""The store as its one thread sees it. No call takes long: what cannot be done yet is left."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from math import inf
+from typing import Any
+
+from msgspec import Struct
+
+from lintai.base.errors import Refused
+from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory import forgetting
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
+from lintai.tenants import writing
+from lintai.tenants.event_bodies import Prepared
+from lintai.tenants.memory_history import history
+from lintai.tenants.names import User
+from lintai.tenants.profile import Unfinished
+from lintai.tenants.purger import Purger
+from lintai.tenants.reading import PROFILE_SECONDS, Reader
+from lintai.tenants.writing import Change, Writer
+from lintai_events.erasure import ERASURE_TYPES
+from lintai_events.event import Draft
+from lintai_projections.errors import is_damage
+from lintai_projections.lock import locked
+from lintai_projections.read_model import Generation
+
+READS: dict[str, Callable[[Reader, Generation, User, Any], object]] = {
+    "search": Reader.search,
+    "context": Reader.context,
+    "get": Reader.get,
+    "list": Reader.list,
+    "history": lambda _reader, *asked: history(*asked),
+}
+APPENDS: dict[str, Callable[[Writer, User, Prepared], Change]] = {
+    "add": Writer.add,
+    "upsert": Writer.upsert,
+    "supersede": Writer.supersede,
+    "pin": Writer.pin,
+    "unpin": Writer.pin,
+}
+# How long searches wait behind the folding of a large write, or behind another process's lock.
+SLICE_SECONDS = 0.04
+# After this long a read is finished at once, since others might keep evicting its index.
+MAX_SLICED_SECONDS = 15.0
+
+
+class Job(Struct):
+    prepared: Prepared
+    future: Future[Any]
+    arrived: float
+    answer: object = None  # Or the exception to raise.
+    position: int = 0  # What must be folded before a write is answered.
+
+
+class Service:
+    def __init__(self, store: Store, env: Mapping[str, str]) -> None:
+        store.use(env)
+        # Without patience, it never waits for a fold.
+        self.memory = MemoryService(store, DEFAULT_PROVIDER, env, patience=0)
+        self.purger = Purger(store.folder)
+        self.folded = 0  # Up to here all is folded and embedded.
+        self.head = 0  # The log's last position, as far as known.
+        self.required = 0  # The last write that may have been acknowledged, by any process.
+        self._erased = 0  # The position of the last tombstone that was noticed.
+        self._store = store
+        self._reader = Reader(self.memory.embedder)
+
+    def read(self, jobs: Sequence[Job]) -> bool:
+        """Folds a slice of what is new. Then, unless that leaves them too early, gives answers."""
+        self.look_for_others()
+        embedder, until = self.memory.embedder, time.monotonic() + SLICE_SECONDS
+
+        def answer(live: Generation) -> bool:
+            self._store.projections.embed(live, embedder, time.monotonic() + SLICE_SECONDS)
+            with self._reader.snapshot(live) as self.folded:
+                if jobs and self.folded >= self.required:
+                    self._answer(live, jobs)
+            return self.folded >= self.required
+
+        return self._store.projections.read(answer, until)
+
+    def write(self, jobs: Sequence[Job]) -> int:
+        """Commits the first of the jobs, with those that can share it. Returns how many."""
+        projections, log, appended = self._store.projections, self._store.log, 0
+
+        def commit(live: Generation) -> int:
+            nonlocal appended
+            if live.checkpoint() < self.head:
+                return 0
+            if jobs[0].prepared.operation not in APPENDS:
+                job = jobs[0]
+                user = User(log, log.key, job.prepared.request.user_id)
+                changed = job.answer = writing.hide(self.memory, live.db, user, job.prepared)
+                appended = changed.affected
+                return 1
+            writer, group = Writer(log, live.db), _group(jobs)
+            drafts: list[Draft] = []
+            for job in group:
+                try:
+                    user = User(log, log.key, job.prepared.request.user_id)
+                    change = APPENDS[job.prepared.operation](writer, user, job.prepared)
+                except Refused as error:
+                    change = Change(error)
+                job.answer = change.answer
+                drafts += change.drafts
+            if drafts:
+                appended = len(log.append(drafts, SLICE_SECONDS))
+            return len(group)
+
+        # Between processes, a request's check and its append must be one step.
+        projections.folders.root.mkdir(mode=0o700, exist_ok=True)
+        with locked(projections.folders.root / "write-lock", SLICE_SECONDS) as held:
+            if not held:
+                return 0
+            self.look_for_others()
+            count = projections.read(commit, time.monotonic() + SLICE_SECONDS)
+            if count:
+                self._advance(appended)
+        for job in jobs[:count]:
+            job.position = self.head
+            job.prepared.release()
+        return count
+
+    def progress(self) -> object:
+        """Changes while anything is folded, also if no read is possible yet."""
+        return self._store.projections.progress()
+
+    def tidy(self) -> bool:
+        """A slice of the work that no answer waits for. Returns whether none is left."""
+        return self._store.projections.settle(time.monotonic() + SLICE_SECONDS)
+
+    def close(self) -> None:
+        """Finishes the purge that is due."""
+        try:
+            self.purger.wait()
+            forgetting.purge(self._store, embedder=self.memory.embedder)
+        finally:
+            self._store.close()
+
+    def look_for_others(self) -> None:
+        self._advance(0)
+
+    def _advance(self, own: int) -> None:
+        """Takes note of new events. Other nodes' may have come with the `own` that we appended."""
+        if (head := self._store.log.head()) == self.head:
+            return
+        if head != self.head + own:
+            self.required = head  # First, since other threads look at both.
+        tombstone = self._store.log.last(ERASURE_TYPES)
+        if tombstone and tombstone.position != self._erased:
+            if forgetting.is_pending(self._store):
+                self.purger.request()  # Also during a purge, which may have started before it.
+            self._erased = tombstone.position
+        self.head = head
+
+    def _answer(self, live: Generation, jobs: Sequence[Job]) -> None:
+        """One request's fault must not fail the others. A job that is unfinished stays open."""
+        log = self._store.log
+        key = log.key
+        for job in jobs:
+            if job.future.done():
+                continue
+            read, request = READS[job.prepared.operation], job.prepared.request
+            is_overdue = time.monotonic() - job.arrived > MAX_SLICED_SECONDS
+            self._reader.profile_seconds = inf if is_overdue else PROFILE_SECONDS
+            try:
+                answer = read(self._reader, live, User(log, key, request.user_id), request)
+            except Unfinished:
+                continue
+            except Exception as error:
+                if is_damage(error):
+                    raise
+                job.future.set_exception(error)
+            else:
+                job.future.set_result(answer)
+
+
+def _group(jobs: Sequence[Job]) -> Sequence[Job]:
+    """Only adds can share a commit with earlier writes of the same user: the others read first."""
+    users, size = set(), 0
+    for count, job in enumerate(jobs):
+        operation, user = job.prepared.operation, job.prepared.request.user_id
+        if operation not in APPENDS or (operation != "add" and user in users):
+            return jobs[:count]
+        size += len(job.prepared.bodies)
+        if count and size > writing.COMMIT_EVENTS:
+            return jobs[:count]
+        users.add(user)
+    return jobs

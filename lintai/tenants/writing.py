@@ -1,0 +1,186 @@
+"""What each write appends. The caller holds the write lock, and all before is folded."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lintai.base import times
+from lintai.base.errors import Refused, RequestConflict
+from lintai.memory import forgetting
+from lintai.memory.forgetting.erasing import tombstones
+from lintai.memory.service import MemoryService
+from lintai.store import new_events
+from lintai.tenants.event_bodies import Prepared
+from lintai.tenants.field_index import FieldIndex, session_key
+from lintai.tenants.names import UNNAMED, User, visible
+from lintai.tenants.schemas import (
+    AddRequest,
+    AddResult,
+    Changed,
+    EraseRequest,
+    SupersedeRequest,
+    Upserted,
+)
+from lintai_events.bodies import DocumentAdded, Naming
+from lintai_events.event import Draft, digest
+from lintai_events.log import Log
+from lintai_projections.folds import segments
+from lintai_projections.folds.documents import Document
+
+# Far fewer than a shared log takes within its statement timeout. One `add` is never split.
+COMMIT_EVENTS = 20_000
+
+
+class Change(Struct, frozen=True):
+    answer: object
+    drafts: Sequence[Draft] = ()
+
+
+class Writer:
+    """For one group of writes, which are appended together."""
+
+    def __init__(self, log: Log, db: Connection) -> None:
+        self._log = log
+        self._db = db
+        self._drafted: set[str] = set()
+
+    def add(self, user: User, prepared: Prepared) -> Change:
+        """The log keeps event ids through erasure, so a retry is known after a deletion too."""
+        request: AddRequest = prepared.request
+        # The first is made even if every message is skipped, since it tells that the id was used.
+        count = max(len(prepared.bodies), 1)
+        keys = [user.event("add", request.request_id, str(n)) for n in range(count)]
+        receipt = user.event("accepted", request.request_id, prepared.fingerprint)
+        ids = dict(zip(prepared.places, map(digest, keys), strict=False))
+        answer = AddResult(
+            success=True,
+            request_id=request.request_id,
+            user_id=request.user_id,
+            session_id=request.session,
+            ids=tuple(map(ids.get, range(len(request.messages)))),
+            redactions=prepared.redactions,
+            skipped=len(request.messages) - len(ids),
+            skipped_parts=prepared.skipped_parts,
+        )
+        if self._is_known(keys[0]):
+            if not self._is_known(receipt):
+                cause = "request_id: Already used for other content. Give each request its own."
+                raise RequestConflict(cause, "request_id", 409)
+            return Change(answer)
+        if not ids:
+            return Change(answer)
+        origin = (user.scope, "", user.session(request.session))
+        drafts = [new_events.request_accepted(receipt, user.scope)]
+        keyed: dict[str, Naming] = {}
+        for key, (place, id), body in zip(keys, ids.items(), prepared.bodies, strict=True):
+            message = request.messages[place]
+            if body.naming and (agent := message.agent_id or request.agent_id):
+                if agent not in keyed:
+                    keyed[agent] = replace(body.naming, agent_key=user.agent(agent))
+                body = replace(body, naming=keyed[agent])
+            drafts.append(new_events.added(body, *origin, id=key, subject=id))
+            # The old one may have been deleted, which is no reason to lose the new.
+            if message.supersedes_id and (old := user.find(self._db, message.supersedes_id)):
+                drafts += new_events.superseded(old, id)
+        self._drafted |= {keys[0], receipt}
+        return Change(answer, drafts)
+
+    def upsert(self, user: User, prepared: Prepared) -> Change:
+        given, (body,) = prepared.request.document, prepared.bodies
+        old = user.find(self._db, given.doc_id)
+        keys = {
+            "agent_key": user.agent(given.agent_id),
+            "session_key": user.session(given.group_id),
+        }
+        body = replace(body, naming=replace(body.naming or UNNAMED, **keys))
+        if old and old.concept == "message":
+            body = _corrected(old, body, user)
+        body = replace(body, revision=max(old.extent + 1 if old else 0, times.now()))
+        subject = old.id if old else user.subject(given.doc_id)
+        session = user.session(given.group_id)
+        drafts = [new_events.added(body, user.scope, session=session, subject=subject)]
+        if given.pinned and not (old and old.pinned):
+            drafts.append(new_events.pinned(subject, user.scope))
+        return Change(Upserted(True, prepared.redactions), drafts)
+
+    def pin(self, user: User, prepared: Prepared) -> Change:
+        """Also for `unpin`."""
+        pins = prepared.operation == "pin"
+        if (document := visible(user.find(self._db, prepared.request.doc_id))) is None:
+            raise _no_such_memory("doc_id")
+        if document.pinned == pins:
+            return Change(Changed(True, 0))
+        draft = new_events.pinned(document.id, user.scope, is_pinned=pins)
+        return Change(Changed(True, 1), [draft])
+
+    def supersede(self, user: User, prepared: Prepared) -> Change:
+        request: SupersedeRequest = prepared.request
+        old, new = user.find(self._db, request.old_id), user.find(self._db, request.replacement_id)
+        if old is None or new is None:
+            raise _no_such_memory("replacement_id" if old else "old_id")
+        if old.id == new.id:
+            raise Refused("replacement_id: A memory cannot supersede itself.", "replacement_id")
+        if old.superseded_by == new.id:
+            return Change(Changed(True, 0))
+        return Change(Changed(True, 1), new_events.superseded(old, new.id))
+
+    def _is_known(self, id: str) -> bool:
+        return id in self._drafted or bool(self._log.known([id]))
+
+
+def _no_such_memory(field: str) -> Refused:
+    return Refused(f"{field}: This user has no such memory. Search for an id.", field, 404)
+
+
+def _corrected(old: Document, body: DocumentAdded, user: User) -> DocumentAdded:
+    """It stays a message by the same speaker, and keeps the labels that the correction leaves out.
+
+    Otherwise a later deletion of its session or its agent would miss it.
+    """
+    before, naming = old.naming or UNNAMED, body.naming or UNNAMED
+    # A label that was read back masked is no new name.
+    if naming.session in ("", before.session):
+        naming = replace(naming, session=before.session, session_key=session_key(old, user))
+    if naming.agent in ("", before.agent):
+        naming = replace(naming, agent=before.agent, agent_key=before.agent_key)
+    return replace(
+        body,
+        concept="message",
+        role="assistant" if old.parts[0].voice == "assistant" else "user",
+        speaker=old.speaker,
+        metadata=body.metadata or old.metadata,
+        naming=naming,
+    )
+
+
+def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | None:
+    """The ids of the documents. None stands for all that the user has."""
+    request: EraseRequest = prepared.request
+    if prepared.operation == "delete-user" and request == EraseRequest(request.user_id):
+        return None
+    if (scope := segments.find_scope(db, user.scope)) is None:
+        return []
+    where, values = "scope = ?", [scope.number]
+    if prepared.operation == "expire":
+        where, values = f"{where} AND expires <= ?", [*values, times.now()]
+    elif doc_id := getattr(request, "doc_id", None):
+        if (found := user.find(db, doc_id)) is None:
+            return []
+        where, values = "slot = ?", [found.slot]
+    rows = db.execute(f"SELECT id, slot, at FROM documents WHERE {where}", values).fetchall()
+    slots, at = (np.array([row[column] for row in rows], np.int64) for column in (1, 2))
+    passing = FieldIndex().passing(db, user, request, slots, at)
+    return [row[0] for number, row in enumerate(rows) if passing is None or passing[number]]
+
+
+def hide(memory: MemoryService, db: Connection, user: User, prepared: Prepared) -> Changed:
+    """For `delete`, `expire` and `delete-user`. The purge comes later."""
+    ids = _to_erase(db, user, prepared)
+    items = forgetting.select(memory, ids=ids or (), everything=ids is None, scope=user.scope).items
+    drafts = tombstones(db, items)
+    # In parts, so that other writers get the log in between.
+    parts = (drafts[at : at + COMMIT_EVENTS] for at in range(0, len(drafts), COMMIT_EVENTS))
+    return Changed(True, sum(len(memory.store.log.append(part)) for part in parts))

@@ -1,0 +1,99 @@
+"""A session's summary: what was asked, how it ended, what is unfinished.
+
+It quotes lines of the session's turns, and is made from a bounded number of them. It is shown to
+people, and is not searched: it would only repeat its turns.
+"""
+
+from itertools import islice
+from sqlite3 import Connection
+
+from msgspec.structs import replace
+
+from lintai_events.bodies import Stamp
+from lintai_events.event import digest
+from lintai_projections.folds import documents, segments
+from lintai_projections.folds.documents import SUMMARY, Document, Voice
+from lintai_projections.language.sentences import shorten, split_lines
+
+RECENT_TURNS = 6
+LATER_REQUESTS = 3
+FILES = 10
+LINE_CHARS = 300
+# Shorter lines are acknowledgements and headings, such as "Done!" or "## Summary".
+TELLING_CHARS = 25
+
+
+def is_affected(db: Connection, document: Document) -> bool:
+    """Whether a change to the document is one to a summary. A chat of messages has none."""
+    if not document.session or document.concept != "message":
+        return bool(document.session)
+    slot = segments.summary_slot(segments.segment_of(document.slot))
+    return bool(db.execute("SELECT 1 FROM documents WHERE slot = ?", (slot,)).fetchone())
+
+
+def fold(db: Connection, scope: int, segment: int) -> None:
+    first, recent = _turns(db, segment, "ASC", 1), _turns(db, segment, "DESC", RECENT_TURNS)[::-1]
+    if first:
+        query = "SELECT changed FROM segments WHERE number = ?"
+        (changed,) = db.execute(query, (segment,)).fetchone()
+        slot = segments.summary_slot(segment)
+        documents.store(db, scope, replace(summarise(first[0], recent), slot=slot, changed=changed))
+
+
+def summarise(first: Document, recent: list[Document]) -> Document:
+    last = recent[-1]
+    unfinished = last.concept == "checkpoint" and not last.superseded_by
+    answered = [turn for turn in (recent[:-1] if unfinished else recent) if not turn.superseded_by]
+    requests = [_opening(turn.said_by("user"), 1) for turn in answered if turn.id != first.id]
+    requests = [line for line in requests if len(line) >= TELLING_CHARS][-LATER_REQUESTS:]
+    if (first.id != last.id or not unfinished) and not first.superseded_by:
+        requests.insert(0, _opening(first.said_by("user"), 1))
+    paths = tuple(islice(dict.fromkeys(p for turn in recent[::-1] for p in turn.paths), FILES))
+
+    sections: list[tuple[str, Voice, str]] = []
+    sections += [("Asked", "user", line) for line in dict.fromkeys(requests)]
+    if answered:
+        sections.append(("Last outcome", "assistant", _opening(answered[-1].final_answer(), 2)))
+    if unfinished:
+        progress = split_lines(last.said_by("assistant")[-LINE_CHARS * 3 :])[-2:]
+        sections.append(("Unfinished", "user", _opening(last.said_by("user"), 2)))
+        sections.append(("Got as far as", "assistant", shorten(" ".join(progress), LINE_CHARS)))
+    sections.append(("Files", "facts", shorten(", ".join(paths), LINE_CHARS)))
+    content, parts = documents.compose(sections, "\n")
+    return Document(
+        id=digest("summary", last.provider, last.session),
+        concept=SUMMARY,
+        content=content,
+        parts=parts,
+        at=last.at,
+        ingested=last.ingested,
+        changed=last.changed,
+        scope=last.scope,
+        provider=last.provider,
+        session=last.session,
+        source=last.source,
+        author=last.author,
+        paths=paths,
+        stamp=Stamp(branch=last.stamp.branch, revision=last.stamp.revision),
+    )
+
+
+def _turns(db: Connection, segment: int, order: str, limit: int) -> list[Document]:
+    # By time, because the newest turn is captured ahead of a long backlog.
+    where = f"slot >> {segments.PLACE_BITS} = ? ORDER BY at {order}, slot {order}"
+    own: list[Document] = []
+    others: list[Document] = []
+    for turn in documents.select(db, where, segment):
+        if turn.is_turn:
+            (others if turn.subagent or turn.rewound else own).append(turn)
+        if len(own) == limit:
+            break
+    # A session that has a summary keeps one, whatever becomes of its turns.
+    return own or others[:limit]
+
+
+def _opening(text: str, count: int) -> str:
+    """The first lines that say something."""
+    lines = split_lines(text[: LINE_CHARS * 3])
+    telling = [line for line in lines if len(line) >= TELLING_CHARS] or lines
+    return shorten(" ".join(telling[:count]), LINE_CHARS)

@@ -1,0 +1,78 @@
+"""Languages other than English: telling them by their function words, and stemming their words.
+
+Every word is stemmed as English, which suits identifiers too. A text in another language also gets
+that language's stems, each marked with the language's name, so they match nothing in English text.
+"""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from lintai_projections.language.stopwords import MORE_STOPWORDS, STOPWORDS
+
+# Those for which tantivy has both a stemmer and a list of function words.
+LANGUAGES = (
+    *("german", "spanish", "french", "portuguese", "russian", "italian", "dutch"),
+    *("swedish", "danish", "norwegian", "finnish", "hungarian"),
+)
+ENGLISH = "english"
+# One function word may be a name in English text, such as "MIT" or "os".
+MIN_FUNCTION_WORDS = 2
+_PUNCTUATION = "¿¡?!.,;:()\"'«»„“”*_"
+
+
+def plain_word(word: str) -> str:
+    """In lower case, without punctuation or an elided article. Empty unless it is all letters."""
+    word = unicodedata.normalize("NFC", word).strip(_PUNCTUATION).lower().replace("’", "'")
+    elided, _, rest = word.partition("'")
+    word = rest if rest and elided in ("c", "d", "j", "l", "m", "n", "qu", "s", "t") else word
+    return word if word.isalpha() else ""
+
+
+def as_function_word(word: str) -> tuple[str, ...]:
+    """The languages in which it is a function word. A Cyrillic word always speaks for Russian."""
+    plain = plain_word(word)
+    if not plain:
+        return ()
+    if _is_cyrillic(plain):
+        return ("russian",) * MIN_FUNCTION_WORDS
+    own = tuple(language for language in LANGUAGES if is_function_word(plain, language))
+    return (ENGLISH, *own) if plain in STOPWORDS else own
+
+
+def likeliest(votes: Iterable[str]) -> str:
+    """From `as_function_word` of each word in a text. Empty for English, or if nothing tells."""
+    counts = Counter(votes)
+    best = max(LANGUAGES, key=counts.__getitem__)
+    return best if counts[best] >= MIN_FUNCTION_WORDS and counts[best] > counts[ENGLISH] else ""
+
+
+def is_function_word(plain: str, language: str) -> bool:
+    plain = plain.replace("ё", "е")
+    return plain in MORE_STOPWORDS.get(language, ()) or not _function_words(language).analyze(plain)
+
+
+def stem(word: str, language: str) -> str:
+    """Such as `german:rechnung`. Empty for a function word, and for what is no plain word."""
+    plain = plain_word(word)
+    if not plain or is_function_word(plain, language):
+        return ""
+    return f"{language}:{_stemmer(language).analyze(plain.replace('ё', 'е'))[0]}"
+
+
+def _is_cyrillic(word: str) -> bool:
+    return "\u0400" <= word[0] <= "\u04ff"
+
+
+@cache
+def _function_words(language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stopword(language)).build()
+
+
+@cache
+def _stemmer(language: str) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language))
+    return builder.filter(Filter.ascii_fold()).build()

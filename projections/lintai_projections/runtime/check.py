@@ -1,0 +1,94 @@
+"""Proves, row by row, that the live projections equal a fresh fold."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from lintai_events.erasure import Forgotten
+from lintai_projections.errors import Unavailable, is_damage
+from lintai_projections.files import archives, markdown_pages
+from lintai_projections.folds import segments
+from lintai_projections.indexes.embedder import Embedder
+from lintai_projections.read_model import Generation
+from lintai_projections.runtime.folders import may_hold
+from lintai_projections.runtime.runner import Progress, Projections
+
+# They record how far and in which batches the work went, not its result.
+_BOOKKEEPING = ("checkpoints", "vector_rows", "vector_files")
+
+
+def check(
+    projections: Projections,
+    progress: Progress | None = None,
+    embedder: Embedder | None = None,
+) -> list[str]:
+    """One line for each difference. Damage is reported, not mended."""
+    with (
+        projections.aside(progress=progress, embedder=embedder) as fresh,
+        projections.lock_or_fail(),
+    ):
+        try:
+            live = projections.finish_under_lock(embedder)
+            projections.advance(fresh, stop=live.checkpoint())
+            fresh.index_all(embedder)
+            views = projections.views().folder
+            found = [
+                *differences(live, fresh, embedder),
+                *_markdown_differences(views, fresh),
+                *archives.differences(fresh.db, projections.log, views),
+            ]
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            return [f"the live projections are damaged: {error}"]
+        # Until its purge, what was forgotten leaves traces that depend on when it was folded.
+        last = projections.log.last([Forgotten.__name__])
+        if found and last and any(may_hold(g.folder, last.position) for g in (live, fresh)):
+            raise Unavailable("a deletion is still being applied. Try again.")
+        return found
+
+
+def differences(live: Generation, fresh: Generation, embedder: Embedder | None) -> Iterator[str]:
+    tables = fresh.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+    for (table,) in tables:
+        if table not in _BOOKKEEPING:
+            columns = fresh.db.execute(
+                "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,)
+            )
+            key = ", ".join(name for (name,) in columns)
+            query = f"SELECT * FROM {table} ORDER BY {key}"
+            if row := _first_difference(live.db.execute(query), fresh.db.execute(query)):
+                yield f"{table}: row {row} differs"
+    if _indexed(live) != _indexed(fresh):
+        yield "text index: its documents or terms differ"
+    if embedder and (row := _first_difference(_vectors(live, embedder), _vectors(fresh, embedder))):
+        yield f"vectors: those of record {row} differ"
+
+
+def _first_difference(live: Iterable[object], fresh: Iterable[object]) -> int:
+    pairs = enumerate(zip_longest(live, fresh), 1)
+    return next((row for row, (ours, theirs) in pairs if ours != theirs), 0)
+
+
+def _vectors(generation: Generation, embedder: Embedder) -> Iterator[bytes | None]:
+    query = "SELECT scope, first, count FROM records JOIN vector_rows USING (slot) ORDER BY slot"
+    for scope, first, count in generation.db.execute(query):
+        vectors = generation.vectors.of_scope(scope, embedder)
+        yield vectors.raw(first, count) if vectors else None
+
+
+def _indexed(generation: Generation) -> object:
+    checkpoint = generation.checkpoint("text")
+    return generation.text.contents(checkpoint) if checkpoint else None
+
+
+def _markdown_differences(store: Path, fresh: Generation) -> Iterator[str]:
+    extra = set(markdown_pages.ours(store))
+    for _, page in segments.changed_since(fresh.db):
+        path = markdown_pages.path_of(store, page)
+        extra.discard(path)
+        if not page.provider or markdown_pages.is_foreign(path):
+            continue
+        if not path.exists() or path.read_bytes() != markdown_pages.render(fresh.db, page).encode():
+            yield f"markdown: {path.relative_to(store)} differs"
+    yield from (f"markdown: {path.relative_to(store)} is not in the log" for path in sorted(extra))

@@ -1,0 +1,141 @@
+"""Replaces the projections that may have met an erased body with ones that never saw it.
+
+The next generation is built beside the live one, in batches that any process can take up, so a
+deadline or a kill loses no work. The caller sees to it that only one process is at it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from math import inf
+from typing import TYPE_CHECKING
+
+from lintai_projections.errors import Unavailable, is_damage
+from lintai_projections.read_model import INDEX_GROUP, ROWS, Generation
+from lintai_projections.runtime.folders import NEXT, in_use, may_hold
+from lintai_projections.runtime.runner import (
+    LOCK_WAIT,
+    TIMED_BATCH,
+    TIMED_INDEX_BATCH,
+    Progress,
+    Projections,
+)
+
+if TYPE_CHECKING:
+    from lintai_projections.indexes.embedder import Embedder
+
+# Each is shorter than the last, so that little is left to fold under the lock.
+CATCH_UP_ROUNDS = 3
+
+
+class Renewal:
+    """For the tombstone at a position, and all before it."""
+
+    def __init__(
+        self,
+        projections: Projections,
+        tombstone: int,
+        until: float = inf,
+        progress: Progress | None = None,
+        embedder: Embedder | None = None,
+    ) -> None:
+        self._projections = projections
+        self._folders = projections.folders
+        self._tombstone = tombstone
+        self._until = until
+        self._progress = progress
+        self._embedder = embedder
+
+    def run(self) -> bool:
+        """Returns whether it got through. Raises `Unavailable` if another process is in the way."""
+        while self._live_may_hold():
+            try:
+                if not self._build_next():
+                    return False
+            except Exception as error:
+                if not is_damage(error) or not (folder := self._folders.named(NEXT)):
+                    raise
+                self._folders.remove(folder, shred=True)
+                if not self._build_next():
+                    return False
+        if self._projections.settle(self._until, self._progress) or self._until == inf:
+            return True
+        with self._projections.lock_or_fail(self._until):  # Tells a lack of time from a held lock.
+            return False
+
+    def sweep(self) -> bool:
+        """Deletes all other generations, and every file for people that is not the live one's."""
+        self._remove_others()
+        with self._projections.lock_or_fail(self._until):
+            # A rebuild that began before the tombstone may have been switched in meanwhile.
+            if self._live_may_hold():
+                return False
+            try:
+                self._projections.renew_views()
+            except Exception as error:
+                if not is_damage(error):
+                    raise
+                self._projections.start_over()
+                return False
+        return True
+
+    def _live_may_hold(self) -> bool:
+        live = self._folders.named()
+        return live is not None and may_hold(live, self._tombstone)
+
+    def _build_next(self) -> bool:
+        projections, until = self._projections, self._until
+        with self._next() as fresh:
+            # Writing goes on meanwhile, and readers must not be switched back in time.
+            for _round in range(CATCH_UP_ROUNDS):
+                projections.advance(fresh, until, progress=self._progress)
+                is_behind = until < inf and projections.lag(fresh) >= TIMED_BATCH
+                if is_behind or not self._index(fresh):
+                    return False
+            with projections.lock_or_fail(until):
+                projections.advance(fresh)
+                projections.switch_to(fresh.folder, shred=True)
+        return True
+
+    @contextmanager
+    def _next(self) -> Iterator[Generation]:
+        """The one that was begun, if it is still there."""
+        begun = self._folders.named(NEXT)
+        # In slices even an outdated one is finished, or steady deleting would keep any from it.
+        if begun and (self._until < inf or not may_hold(begun, self._tombstone)):
+            with in_use(begun) as is_ours:
+                if is_ours and begun != self._folders.named() and (begun / ROWS).exists():
+                    with closing(Generation(begun)) as fresh:
+                        yield fresh
+                    return
+        with self._projections.new_generation() as fresh:
+            self._folders.point(NEXT, fresh.folder)
+            yield fresh
+
+    def _index(self, fresh: Generation) -> bool:
+        if self._until == inf:
+            fresh.index_all(self._embedder)
+        while True:
+            if fresh.unindexed() >= INDEX_GROUP:
+                fresh.index_text(TIMED_INDEX_BATCH)
+            elif self._embedder and fresh.lacks_vectors(self._embedder):
+                fresh.embed(self._embedder, TIMED_BATCH)
+                if not fresh.lacks_vectors(self._embedder):  # Or steady writing could outrun it.
+                    return True
+            else:
+                return True
+            if time.monotonic() > self._until:
+                return False
+
+    def _remove_others(self) -> None:
+        """Those of other releases too, and the folders of `--as-of` and `rebuild`."""
+        for folder in self._folders.others(inf):
+            is_tainted = may_hold(folder, self._tombstone)
+            wait = LOCK_WAIT if is_tainted and self._until == inf else 0
+            self._folders.remove(folder, wait, shred=True)
+            if is_tainted and folder in self._folders.others(inf):
+                raise Unavailable(
+                    f"{folder} is still in use by `rebuild` or `--as-of`, or cannot be deleted."
+                )

@@ -1,0 +1,309 @@
+"""Keeps a store's projections up with its log.
+
+Any process may fold, under one lock. Its holder may have been stopped, so every wait is timed, and
+a reader then makes do with what is folded. Work is done in checkpointed batches: whoever comes next
+goes on where a deadline or a kill ended it.
+"""
+
+from __future__ import annotations
+
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from lintai_events.erasure import Forgotten
+from lintai_events.log import Log
+from lintai_projections.errors import Damaged, Unavailable, is_damage
+from lintai_projections.files import file_views
+from lintai_projections.files.file_views import Place
+from lintai_projections.lock import locked
+from lintai_projections.read_model import (
+    EMBED_BATCH,
+    INDEX_BATCH,
+    INDEX_GROUP,
+    MAX_UNINDEXED_CANDIDATES,
+    Generation,
+)
+from lintai_projections.runtime import folders
+from lintai_projections.runtime.folders import Folders, may_hold
+
+if TYPE_CHECKING:
+    from lintai_projections.indexes.embedder import Embedder
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]  # Events folded, of how many.
+
+FOLDER = "projections"
+BATCH = 2000
+# Under a deadline: small enough that one batch of the largest turns takes about 50 ms.
+TIMED_BATCH = 50
+TIMED_INDEX_BATCH = 1000
+LOCK_WAIT = 5.0
+# Of a read, each of which another process cut short by switching to a new generation.
+ATTEMPTS = 8
+
+
+class Projections:
+    """`until` is always a deadline on `time.monotonic`."""
+
+    def __init__(self, store: Path, log: Log, views: Callable[[], Place] | None = None) -> None:
+        """`views` says where the files for people belong just now; by default, in the store."""
+        self.views = views or (lambda: Place(store))
+        self.log = log
+        self.folders = Folders(store / FOLDER)
+        self._live: Generation | None = None
+        self._opened: Path | None = None
+        self.made_do = False  # Whether the last read lacked events that were there at its start.
+
+    def read(
+        self,
+        query: Callable[[Generation], T],
+        until: float = inf,
+        progress: Progress | None = None,
+    ) -> T:
+        """Folds what is new, then queries. It makes do with less, but never shows the forgotten."""
+        head = self.log.head()
+
+        def unless_forgotten(live: Generation) -> T:
+            position = live.checkpoint()
+            self.made_do = position < head
+            if self.made_do:
+                for tombstone in self.log.read(position, 1, [Forgotten.__name__]):
+                    if tombstone.position <= head and may_hold(live.folder, tombstone.position):
+                        raise Unavailable("a deletion is still being applied. Try again.")
+            return query(live)
+
+        return self._healing(unless_forgotten, until, progress)
+
+    def settle(
+        self, until: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
+    ) -> bool:
+        """Also does the work that no answer has to wait for. Returns whether none is left."""
+        return self._healing(
+            lambda live: self._settle(live, until) and self.embed(live, embedder, until),
+            until,
+            progress,
+        )
+
+    def follow_write(self, until: float) -> None:
+        """Settles if it can. The write is durable, and an error would have its caller repeat it."""
+        try:
+            self.settle(until)
+        except (Unavailable, OSError, sqlite3.Error) as error:
+            if is_damage(error):
+                raise
+
+    def follow_views(self, until: float) -> None:
+        """Settles if the files for people belong elsewhere by now, or have been replaced."""
+        with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read sees to it.
+            if file_views.is_misplaced(self._open(until), self.views()):
+                self.settle(until)
+
+    def embed(self, live: Generation, embedder: Embedder | None, until: float) -> bool:
+        """Makes the vectors that are missing. Returns whether it got through."""
+        while embedder and live.lacks_vectors(embedder):
+            with self.lock(until) as held:
+                if not held or self.folders.named() != live.folder:
+                    return False
+                if live.lacks_vectors(embedder):
+                    live.embed(embedder, EMBED_BATCH if until == inf else TIMED_BATCH)
+            if time.monotonic() > until:
+                return False
+        return True
+
+    def lag(self, generation: Generation | None = None) -> int:
+        """How many events a generation has not folded; by default, that of the last read."""
+        if generation:
+            return self.log.head() - generation.checkpoint()
+        with suppress(sqlite3.DatabaseError):  # A purge may have shredded it since.
+            return self.lag(self._live) if self._live else 0
+        return 0
+
+    def progress(self) -> list[tuple[str, int]]:
+        query = "SELECT name, position FROM checkpoints"
+        with suppress(sqlite3.DatabaseError):
+            return self._live.db.execute(query).fetchall() if self._live else []
+        return []
+
+    @contextmanager
+    def aside(
+        self, as_of: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
+    ) -> Iterator[Generation]:
+        """A fresh fold of the events ingested by `as_of`, deleted afterwards unless switched in."""
+        with self.new_generation() as fresh:
+            fresh.as_of = as_of
+            try:
+                self.advance(fresh, progress=progress)
+                fresh.index_all(embedder)
+                yield fresh
+            finally:
+                fresh.close()
+                if self.folders.named() != fresh.folder:
+                    shutil.rmtree(fresh.folder, ignore_errors=True)
+
+    def rebuild(self, progress: Progress | None = None, embedder: Embedder | None = None) -> None:
+        """Folds aside, then switches over. Readers use the old projections until then."""
+        with self.aside(inf, progress, embedder) as fresh, self.lock_or_fail():
+            self.advance(fresh)
+            self.switch_to(fresh.folder)
+            self.renew_views()
+
+    @contextmanager
+    def new_generation(self) -> Iterator[Generation]:
+        with (
+            self.folders.new(self.log.head()) as folder,
+            closing(Generation(folder, create=True)) as fresh,
+        ):
+            yield fresh
+
+    def switch_to(self, folder: Path, shred: bool = False) -> None:
+        """The caller holds the lock."""
+        self.folders.point(folders.CURRENT, folder)
+        for old in self.folders.others():
+            self.folders.remove(old, shred=shred)
+
+    def renew_views(self) -> None:
+        """Leaves just the files for people that the live rows give. The caller holds the lock."""
+        live = self._open(inf, has_lock=True)
+        self.advance(live)
+        file_views.write(live, self.log, place := self.views())
+        file_views.sweep(live, place)
+
+    def advance(
+        self,
+        generation: Generation,
+        until: float = inf,
+        progress: Progress | None = None,
+        stop: int | None = None,
+    ) -> None:
+        """Folds up to `stop` or the log's present end; one batch even past the deadline."""
+        head = self.log.head() if stop is None else stop
+        size = BATCH if until == inf else TIMED_BATCH
+        position = generation.checkpoint()
+        while position < head and (batch := self.log.read(position, min(size, head - position))):
+            position = batch[-1].position
+            # Restored events keep their times, so those that count may stand anywhere.
+            if events := [event for event in batch if event.time <= generation.as_of]:
+                generation.fold(events)
+            if progress:
+                progress(position, head)
+            if time.monotonic() > until:
+                return
+
+    def finish_under_lock(self, embedder: Embedder | None) -> Generation:
+        """The live projections with no work left. The caller holds the lock."""
+        live = self._open(inf, has_lock=True)
+        self.advance(live)
+        live.index_all(embedder)
+        file_views.write(live, self.log, self.views())
+        return live
+
+    @contextmanager
+    def lock(self, until: float) -> Iterator[bool]:
+        """Waits a part of the time that is left, so that there is some for making do."""
+        self.folders.root.mkdir(mode=0o700, exist_ok=True)
+        wait = min((until - time.monotonic()) / 4, LOCK_WAIT)
+        with locked(self.folders.root / "lock", wait) as held:
+            yield held
+
+    @contextmanager
+    def lock_or_fail(self, until: float = inf) -> Iterator[None]:
+        with self.lock(until) as held:
+            if not held:
+                raise Unavailable(
+                    "another lintai process holds the fold lock. "
+                    "Try again; if an agent is suspended, resume it."
+                )
+            yield
+
+    def close(self) -> None:
+        if self._live:
+            self._live.close()
+            self._live = None
+
+    def discard(self) -> None:
+        """Closes them for good."""
+        self.close()
+
+    def _healing(
+        self, query: Callable[[Generation], T], until: float, progress: Progress | None
+    ) -> T:
+        is_healed = False
+        for _attempt in range(ATTEMPTS):
+            try:
+                return query(self._caught_up(until, progress))
+            except Exception as error:
+                if self._opened not in (None, self.folders.named()):  # It was removed under us.
+                    self.close()
+                    self._opened = None
+                elif is_damage(error) and not is_healed:
+                    self._replace_damaged(until)
+                    is_healed = True
+                else:
+                    raise
+        raise Unavailable("other processes keep replacing the projections. Try again.")
+
+    def _caught_up(self, until: float, progress: Progress | None) -> Generation:
+        live = self._open(until)
+        while self.lag(live):
+            head = self.log.head()
+            with self.lock(until) as held:
+                if not held:
+                    break
+                live = self._open(until, has_lock=True)
+                self.advance(live, until, stop=min(live.checkpoint() + BATCH, head))
+            if progress:
+                progress(live.checkpoint(), head)
+            if time.monotonic() > until or live.checkpoint() >= head:
+                break
+        # Past this many, a search would miss the oldest records without a word.
+        if live.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES:
+            self._settle(live, until)
+        return live
+
+    def _settle(self, live: Generation, until: float) -> bool:
+        if self.lag(live) >= TIMED_BATCH:
+            return False
+        if live.unindexed() < INDEX_GROUP and not file_views.is_due(live, self.views()):
+            return True
+        with self.lock(until) as held:
+            if not held or self.folders.named() != live.folder:
+                return False
+            while live.unindexed() >= INDEX_GROUP:
+                live.index_text(INDEX_BATCH if until == inf else TIMED_INDEX_BATCH)
+                if time.monotonic() > until:
+                    return False
+            return file_views.write(live, self.log, self.views(), until)
+
+    def _open(self, until: float, has_lock: bool = False) -> Generation:
+        folder = self.folders.named()
+        if folder is None:
+            if not has_lock:
+                with self.lock_or_fail(until):
+                    return self._open(until, has_lock=True)
+            folder = self.start_over()
+        if self._live is None or self._live.folder != folder:
+            self.close()
+            self._opened = folder
+            self._live = Generation(folder)
+            position, last = self._live.last_event()
+            if last and [event.id for event in self.log.read(position - 1, 1)] != [last]:
+                raise Damaged("the projections were folded from another log")
+        return self._live
+
+    def _replace_damaged(self, until: float) -> None:
+        self.close()
+        with self.lock_or_fail(until):
+            if self.folders.named() == self._opened:  # Or somebody else has switched already.
+                self.start_over()
+
+    def start_over(self) -> Path:
+        """The caller holds the lock."""
+        with self.new_generation() as empty:
+            self.switch_to(empty.folder)
+        return empty.folder
