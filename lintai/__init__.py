@@ -32,10 +32,10 @@ __all__ = [
     "__version__",
 ]
 _HOMES = {
-    "errors": ("LintaiError", "MemoryUnavailable", "RequestConflict"),
+    "base.errors": ("LintaiError", "MemoryUnavailable", "RequestConflict"),
     "library.asynchronous": ("Memory",),
     "library.synchronous": ("SyncMemory",),
-    "users.shapes": ("AddResult", "HistoryEntry", "Message", "SearchResult", "SourceDocument"),
+    "tenants.schemas": ("AddResult", "HistoryEntry", "Message", "SearchResult", "SourceDocument"),
 }
 
 if not TYPE_CHECKING:  # Or a misspelt name would pass a user's type check.

@@ -47,7 +47,7 @@ def measure(turns: int) -> Iterator[Row]:
             (copy := here.store.folder / COPY).unlink()
             copy.symlink_to("nowhere")  # No copy is made through a link.
             here.import_sessions("project", filler.sessions(turns))
-            here.memory().settle(vectors=True)
+            here.memory().flush(vectors=True)
         (copy := kept.store.folder / COPY).unlink()
         yield "The first copy", f"{timed(kept.store.back_up):.2f} s"
         yield "Its size", f"{copy.stat().st_size / 1e6:.1f} MB"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from tempfile import TemporaryFile
 
-from lintai.memory.forgetting import hide, purge, select
+from lintai.memory.forgetting import purge, select, write_tombstones
 from lintai.memory.transfer.export import export
 from lintai.memory.transfer.restore import restore
 from lintai_events.bodies import HookRan
@@ -48,13 +48,16 @@ def measure(turns: int) -> Iterator[Row]:
         yield "Select by text", seconds(lambda: select(memory, matching="no such words"))
         ids = [document.id for document in memory.recent(turns)]
         single = [
-            timed(lambda id=id: hide(memory, select(memory, ids=[id])))
+            timed(lambda id=id: write_tombstones(memory, select(memory, ids=[id])))
             for id in ids[:: len(ids) // DELETIONS]
         ]
         yield "Hide one turn, median", f"{median(single) * 1000:.1f} ms"
         yield f"One purge for {DELETIONS}", seconds(lambda: purge(store, embedder=memory.embedder))
         yield "Of that, compacting the log", seconds(store.log.compact)
-        yield "Hide half", seconds(lambda: hide(memory, select(memory, ids=ids[turns // 2 :])))
+        yield (
+            "Hide half",
+            seconds(lambda: write_tombstones(memory, select(memory, ids=ids[turns // 2 :]))),
+        )
         yield "Purge after that", seconds(lambda: purge(store, embedder=memory.embedder))
         yield "Disk, with half forgotten", disk(here)
     yield "Bare hook event", f"{hook_event_bytes():.0f} bytes"

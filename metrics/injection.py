@@ -47,7 +47,7 @@ def rows(bench: Bench, data: Path) -> Iterator[list[str]]:
     for corpus in islice(chats, LARGE_STORE_CORPORA):
         bench.import_sessions("large", paired(corpus.messages, corpus.name))
     bench.import_sessions("invented", invented_sessions())
-    bench.memory().settle(vectors=True)
+    bench.memory().flush(vectors=True)
     stores = {
         "real": ("Real transcripts", about_real),
         "large": ("The same among chats", about_real),

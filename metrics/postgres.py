@@ -94,7 +94,7 @@ def hooks(cluster: Cluster) -> Iterator[Row]:
         new = stack.enter_context(bench())
         with closing(Store(new.store.project, places[url].env, online=False)) as store:
             copying = timed(store.sync)
-            folding = timed(store.projections.settle)
+            folding = timed(store.projections.flush)
             events = store.log.head()
         rates = (
             f"{events / (copying + folding):,.0f} a second; copying alone {events / copying:,.0f}"

@@ -52,9 +52,9 @@ def watching() -> Iterator[list[Seen]]:
     seen: list[Seen] = []
     weigh = matches.weigh
 
-    def watch(live: Any, scope: Any, injector: Any, situation: Any, ranker: Any) -> Any:
-        own = weigh(live, scope, injector, situation, ranker)
-        plain = weigh(live, scope, injector, situation, replace(ranker, embedder=None))
+    def watch(read_model: Any, scope: Any, injector: Any, situation: Any, ranker: Any) -> Any:
+        own = weigh(read_model, scope, injector, situation, ranker)
+        plain = weigh(read_model, scope, injector, situation, replace(ranker, embedder=None))
         if own.matches:
             block = Block(injector.block.project, PROMPT_BYTES)
             for item in matches.items(injector, own):

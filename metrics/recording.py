@@ -53,7 +53,7 @@ def measure(turns: int, calls: int) -> list[str]:
         pairs = [[stop_hook(b, turn, calls) for b in (plain, recording)] for turn in range(turns)]
         off, on = (median(column) for column in zip(*pairs[-turns // 4 :], strict=True))
         for here in (plain, recording):
-            here.memory().settle()
+            here.memory().flush()
             here.store.close()
         added = (recording.store.disk_bytes() - plain.store.disk_bytes()) / turns
         return [str(calls), str(turns), f"{off:.0f} ms", f"{on:.0f} ms", f"{added / 1000:.0f} kB"]

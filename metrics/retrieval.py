@@ -75,7 +75,7 @@ def main() -> None:
         longmemeval = [stores.add(corpus) for corpus in long]
         (dev,) = datasets.devmembench(given.data / "devmembench")
         as_messages, as_turns = [stores.add(dev)], [stores.add(dev, as_turns=True)]
-        here.memory().settle(vectors=True)
+        here.memory().flush(vectors=True)
 
         def row(name: str, search: Search) -> list[object]:
             sessions = [recalls(corpora, search)[1] for corpora in (as_messages, as_turns)]

@@ -28,7 +28,7 @@ MAX_SESSION_CHARS = 128
 _WITH_TEXT = (TurnCaptured.__name__, *RECORDED_TYPES)
 
 
-class Drafter(Struct, frozen=True):
+class EventFactory(Struct, frozen=True):
     project: Project
     log: Log
     redact: Redactor
@@ -37,7 +37,7 @@ class Drafter(Struct, frozen=True):
     provider: str
     records_contents: bool = False  # Whether a recording keeps tools' input and output.
 
-    def in_scope(self, scope: str) -> "Drafter":
+    def in_scope(self, scope: str) -> "EventFactory":
         return replace(self, scope=scope)
 
     def document_id(self, turn: Turn) -> str:

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from lintai.base.wording import counted
 from lintai.capture.entries import Translate
-from lintai.capture.event_factory import Drafter, session_name
+from lintai.capture.event_factory import EventFactory, session_name
 from lintai.capture.record.earlier_secrets import EarlierSecrets
 from lintai.capture.record.forgotten_text import only_forgets
-from lintai.capture.scope_resolution import Placer
+from lintai.capture.scope_resolution import ScopeResolver
 from lintai.capture.scopes import NAME, kind_of
 from lintai.capture.turns.turn import Turn
 from lintai.capture.turns.turn_reader import MAX_ROW_BYTES, Reader
@@ -42,13 +42,13 @@ class ImportReport(Struct):
 
 
 class Importer:
-    def __init__(self, drafter: Drafter, translate: Translate, dry_run: bool) -> None:
-        self._drafter = drafter
+    def __init__(self, factory: EventFactory, translate: Translate, dry_run: bool) -> None:
+        self._factory = factory
         self._translate = translate
         self._dry_run = dry_run
         self._waiting: list[Draft] = []
         self._erasures: list[Draft] = []
-        self._placer = Placer(drafter, translate)
+        self._resolver = ScopeResolver(factory, translate)
         self._on_other_branches = self._elsewhere = 0
         self._previewed: set[str] = set()
         self._bytes = 0
@@ -73,7 +73,7 @@ class Importer:
                 f"Left out {counted(self._elsewhere, 'turn')} made in another project, to or from "
                 "which a conversation moved. Run `lintai import` there too."
             )
-        report.redactions = self._drafter.redact.count
+        report.redactions = self._factory.redact.count
         return report
 
     def _import(self, transcript: Transcript, on_bytes: Callable[[int], None]) -> None:
@@ -81,7 +81,7 @@ class Importer:
         with path.open("rb") as file:
             written = path.stat().st_mtime_ns // 1_000_000
             reader = Reader(file, self._translate, 0, written, bool(transcript.subagent))
-            secrets = EarlierSecrets(self._drafter.redact)
+            secrets = EarlierSecrets(self._factory.redact)
             for turn in reader:
                 secrets.pass_on(turn)
                 turns += self._take(turn, transcript)
@@ -94,25 +94,25 @@ class Importer:
 
     def _take(self, turn: Turn, transcript: Transcript) -> bool:
         """Returns whether the turn had any content."""
-        if self._placer.is_elsewhere(turn, transcript.path):
+        if self._resolver.is_elsewhere(turn, transcript.path):
             self._elsewhere += 1
             return True
-        drafter = self._placer.drafter_for(turn)
+        factory = self._resolver.factory_for(turn)
         if turn.forgets:
-            self._erasures += drafter.erasures(turn)
+            self._erasures += factory.erasures(turn)
         if only_forgets(turn):
             self._report.without_content += 1
             return True
-        may_be_private = not turn.is_dated and self._drafter.switches.was_off(0, turn.ended)
-        if may_be_private or self._drafter.is_private(turn):
+        may_be_private = not turn.is_dated and self._factory.switches.was_off(0, turn.ended)
+        if may_be_private or self._factory.is_private(turn):
             self._report.made_while_off += 1
             return True
         session = session_name(turn.prompt.session or transcript.path.stem)
         # Whoever imports into a named scope has asked for just that.
-        if kind_of(drafter.scope) != NAME and self._placer.is_kept_apart(turn):
+        if kind_of(factory.scope) != NAME and self._resolver.is_kept_apart(turn):
             self._report.already_present += 1
             return True
-        drafts = drafter.captured(turn, session, transcript.subagent)
+        drafts = factory.captured(turn, session, transcript.subagent)
         if not drafts:
             self._report.without_content += 1
             return False
@@ -124,7 +124,7 @@ class Importer:
     def _flush(self) -> None:
         drafts, self._waiting = self._waiting, []
         erasures, self._erasures = self._erasures, []
-        log, report = self._drafter.log, self._report
+        log, report = self._factory.log, self._report
         outdated = self._outdated(drafts)
         barred = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
         if self._dry_run:
@@ -141,23 +141,23 @@ class Importer:
         forgotten = sum(_is_turn(d) and d.subject in barred and d.id not in new for d in drafts)
         report.forgotten += forgotten
         report.already_present += sum(map(_is_turn, drafts)) - len(turns) - forgotten
-        self._on_other_branches += sum(turn.scope != self._drafter.scope for turn in turns)
+        self._on_other_branches += sum(turn.scope != self._factory.scope for turn in turns)
 
     def _forgotten(self, drafts: list[Draft]) -> set[str]:
         """The subjects that the log would refuse."""
         tombstones = {
             tombstone(Forgotten(by_age=by_age), scope, draft.subject).id: draft.subject
             for draft in drafts
-            for scope in {draft.scope, self._drafter.scope}
+            for scope in {draft.scope, self._factory.scope}
             for by_age in (False, True)
         }
-        return {tombstones[id] for id in self._drafter.log.known(tombstones)}
+        return {tombstones[id] for id in self._factory.log.known(tombstones)}
 
     def _outdated(self, drafts: list[Draft]) -> set[str]:
         """Those of the turns that the log has only as an earlier release stored them."""
         versions: dict[str, int] = {}
         for scope in {draft.scope for draft in drafts}:
-            for event in self._drafter.log.about(scope, [draft.subject for draft in drafts]):
+            for event in self._factory.log.about(scope, [draft.subject for draft in drafts]):
                 if isinstance(event.body, TurnCaptured):
                     known = versions.get(event.subject, 0)
                     versions[event.subject] = max(known, event.body.capture_version)
@@ -190,7 +190,7 @@ class Importer:
         elif reader.is_cut:
             report.warnings.append(f"{path}: the last row is cut short and was skipped.")
         elif reader.end and not turns:
-            report.warnings.append(f"{path}: holds no {self._drafter.provider} turns.")
+            report.warnings.append(f"{path}: holds no {self._factory.provider} turns.")
 
 
 def _is_turn(draft: Draft) -> bool:

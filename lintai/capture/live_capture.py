@@ -14,11 +14,11 @@ from msgspec.structs import replace
 
 from lintai.base import times
 from lintai.capture.entries import Prompt, Translate
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.record.earlier_secrets import EarlierSecrets
 from lintai.capture.record.forgotten_text import may_be_forgetting, only_forgets
 from lintai.capture.recorder import Recorder
-from lintai.capture.scope_resolution import Placer
+from lintai.capture.scope_resolution import ScopeResolver
 from lintai.capture.turns.turn import Turn
 from lintai.capture.turns.turn_reader import Reader
 from lintai_events.bodies import TranscriptRead
@@ -51,7 +51,7 @@ class Ending(Struct, frozen=True):
 class Capture(Struct, dict=True):
     """One pass over a transcript. It reads; the caller appends `drafts`, all or none."""
 
-    drafter: Drafter
+    factory: EventFactory
     translate: Translate
     cursor: Cursor
     ending: Ending
@@ -60,18 +60,18 @@ class Capture(Struct, dict=True):
     # Turns from this offset on may have been made while memory was off.
     doubtful_from: float = inf
 
-    def run(self, until: float) -> list[Draft]:
+    def run(self, deadline: float) -> list[Draft]:
         with _opened(self.cursor.path) as file:
             if file is None:
                 self._take_bare_answer()
                 return self.drafts
             start, subagent = self._start(file), bool(self.ending.subagent)
-            self._learn_earlier_secrets(file, start, until)
-            reader = tail = Reader(file, self.translate, start, times.now(), subagent, until)
+            self._learn_earlier_secrets(file, start, deadline)
+            reader = tail = Reader(file, self.translate, start, times.now(), subagent, deadline)
             if os.fstat(file.fileno()).st_size - start > BACKLOG_BYTES:
                 is_own = self.ending.kind not in ("unseen", "running")
-                tail = _tail(file, self.translate, start, subagent, inf if is_own else until)
-                is_whole = self._read_backlog(reader, tail, until)
+                tail = _tail(file, self.translate, start, subagent, inf if is_own else deadline)
+                is_whole = self._read_backlog(reader, tail, deadline)
             else:
                 is_whole = True
                 for turn in reader:
@@ -85,33 +85,33 @@ class Capture(Struct, dict=True):
 
     def _start(self, file: BinaryIO) -> int:
         """Where the cursor stands, or 0 if the file is no longer the one that it was set in."""
-        cursor, flips = self.cursor, len(self.drafter.switches.flips)
+        cursor, flips = self.cursor, len(self.factory.switches.flips)
         proof = _proof(file, cursor.resume, cursor.end)
         ids = [self._cursor_id(proof, count) for count in range(flips + 1)]
-        known = self.drafter.log.known(ids)
+        known = self.factory.log.known(ids)
         is_history = not cursor.end and self.ending.kind == "running"  # Resumed, or forked.
         if flips and ids[-1] not in known and not is_history:
             self.doubtful_from = cursor.end if known else 0
         return cursor.resume if known else 0
 
-    def _learn_earlier_secrets(self, file: BinaryIO, start: int, until: float) -> None:
+    def _learn_earlier_secrets(self, file: BinaryIO, start: int, deadline: float) -> None:
         position = self.cursor.position if start else 0
-        read = self.drafter.log.read(position - 1, 1)[0].body if position else None
+        read = self.factory.log.read(position - 1, 1)[0].body if position else None
         for offset in read.secrets_at if isinstance(read, TranscriptRead) else ():
             if offset < start:
-                reader = Reader(file, self.translate, offset, times.now(), until=until)
+                reader = Reader(file, self.translate, offset, times.now(), deadline=deadline)
                 if turn := next(iter(reader), None):
                     self._secrets.pass_on(turn)
 
     @cached_property
     def _secrets(self) -> EarlierSecrets:
-        return EarlierSecrets(self.drafter.redact)
+        return EarlierSecrets(self.factory.redact)
 
     def _cursor_id(self, proof: str, flips: int) -> str:
         """The log's knowing it shows that neither the file nor the switch has changed since."""
-        return event_id("read", self.drafter.log.node, self.cursor.path, proof, str(flips))
+        return event_id("read", self.factory.log.node, self.cursor.path, proof, str(flips))
 
-    def _read_backlog(self, reader: Reader, tail: Reader, until: float) -> bool:
+    def _read_backlog(self, reader: Reader, tail: Reader, deadline: float) -> bool:
         """Takes the turns before the newest. Returns whether it got that far in time."""
         newest = tail.last
         if not tail.gave_up and (newest is None or newest.offset == reader.end):
@@ -120,7 +120,7 @@ class Capture(Struct, dict=True):
             self._take(turn)
             if newest and reader.last and reader.last.offset == newest.offset:
                 return True
-            if time.monotonic() > until or len(self.drafts) >= MAX_BACKLOG_TURNS:
+            if time.monotonic() > deadline or len(self.drafts) >= MAX_BACKLOG_TURNS:
                 return False
         return not (reader.gave_up or tail.gave_up)
 
@@ -150,50 +150,50 @@ class Capture(Struct, dict=True):
 
     def _take(self, turn: Turn, just_now: bool = False) -> None:
         self._secrets.pass_on(turn)
-        if self._placer.is_elsewhere(turn, Path(self.cursor.path)):
+        if self._resolver.is_elsewhere(turn, Path(self.cursor.path)):
             return
-        drafter = self.drafter if just_now else self._placer.drafter_for(turn)
+        factory = self.factory if just_now else self._resolver.factory_for(turn)
         session = self.cursor.session
-        self.passed.append((turn.offset, drafter.document_id(turn)))
-        if turn.forgets or (just_now and drafter.has_just_forgotten(turn)):
-            self.drafts[:0] = drafter.erasures(turn)  # First, so that they bar what was just read.
+        self.passed.append((turn.offset, factory.document_id(turn)))
+        if turn.forgets or (just_now and factory.has_just_forgotten(turn)):
+            self.drafts[:0] = factory.erasures(turn)  # First, so that they bar what was just read.
             if not turn.forgets or only_forgets(turn):
-                if drafter.switches.was_recording(turn.began, turn.ended):
-                    self.drafts.append(Recorder(drafter, session).forgetting(turn))
+                if factory.switches.was_recording(turn.began, turn.ended):
+                    self.drafts.append(Recorder(factory, session).forgetting(turn))
                 return
-        if drafter.switches.recording_flips:
-            self._record(drafter, turn, just_now)
+        if factory.switches.recording_flips:
+            self._record(factory, turn, just_now)
         is_seen = just_now and self.ending.kind != "closed"
         if self._may_be_private(turn, just_now):
-            self.drafts.append(drafter.skipped(turn, session))
-        elif drafter.switches.memory and not drafter.is_private(turn, is_seen):
-            drafts = drafter.captured(turn, session, self.ending.subagent, just_now)
+            self.drafts.append(factory.skipped(turn, session))
+        elif factory.switches.memory and not factory.is_private(turn, is_seen):
+            drafts = factory.captured(turn, session, self.ending.subagent, just_now)
             self.passed += [(turn.offset, plan.subject) for plan in drafts[1:]]
-            is_new = drafts and not drafter.log.known([drafts[0].id])
-            if is_new and (just_now or not self._placer.is_kept_apart(turn)):
+            is_new = drafts and not factory.log.known([drafts[0].id])
+            if is_new and (just_now or not self._resolver.is_kept_apart(turn)):
                 self.drafts += drafts
 
     @cached_property
-    def _placer(self) -> Placer:
-        return Placer(self.drafter, self.translate)
+    def _resolver(self) -> ScopeResolver:
+        return ScopeResolver(self.factory, self.translate)
 
-    def _record(self, drafter: Drafter, turn: Turn, just_now: bool) -> None:
+    def _record(self, factory: EventFactory, turn: Turn, just_now: bool) -> None:
         ending = self.ending
-        recorder = Recorder(drafter, self.cursor.session, ending.subagent)
+        recorder = Recorder(factory, self.cursor.session, ending.subagent)
         is_seen = just_now and ending.kind != "closed"
-        was_on = drafter.switches.was_recording(turn.began, turn.ended)
-        if was_on and (is_seen or drafter.trusts_times(turn)):
+        was_on = factory.switches.was_recording(turn.began, turn.ended)
+        if was_on and (is_seen or factory.trusts_times(turn)):
             self.drafts += recorder.steps(turn, ending.answer if just_now else "")
-        elif drafter.switches.recording and ending.kind != "unseen":
+        elif factory.switches.recording and ending.kind != "unseen":
             self.drafts += recorder.gap(turn)
 
     def _may_be_private(self, turn: Turn, just_now: bool) -> bool:
         """Whether it needs a mark, because its own times might let it in later."""
-        is_on = self.drafter.switches.memory
+        is_on = self.factory.switches.memory
         if just_now and self.ending.kind != "closed":
             return not is_on
         is_doubtful = not is_on or turn.offset >= self.doubtful_from
-        return is_doubtful and not self.drafter.trusts_times(turn)
+        return is_doubtful and not self.factory.trusts_times(turn)
 
     def _inherited(self, reader: Reader, tail: Reader) -> tuple[str, ...]:
         """A fork begins with a copy of its parent's turns, and of what was injected there."""
@@ -207,7 +207,7 @@ class Capture(Struct, dict=True):
     def _move_cursor(self, file: BinaryIO, reader: Reader, present: tuple[str, ...]) -> None:
         resume, end = reader.last.offset if reader.last else reader.end, reader.end
         if end:
-            id = self._cursor_id(_proof(file, resume, end), len(self.drafter.switches.flips))
+            id = self._cursor_id(_proof(file, resume, end), len(self.factory.switches.flips))
             # First, so that the next hook sees it even if the turns are not all folded by then.
             draft = cursor_draft(self.cursor, resume, end, present, self._secrets.offsets)
             self.drafts.insert(0, replace(draft, id=id))
@@ -235,13 +235,13 @@ def open_turn(cursor: Cursor, translate: Translate) -> Turn | None:
 
 
 def _tail(
-    file: BinaryIO, translate: Translate, start: int, subagent: bool, until: float = inf
+    file: BinaryIO, translate: Translate, start: int, subagent: bool, deadline: float = inf
 ) -> Reader:
     """A reader that has read to the end, from far enough back to have the whole last turn."""
     size, reach = os.fstat(file.fileno()).st_size, BACKLOG_BYTES
     while True:
         offset = max(size - reach, start)
-        reader = Reader(file, translate, offset, times.now(), subagent, until)
+        reader = Reader(file, translate, offset, times.now(), subagent, deadline)
         closed = sum(1 for _turn in reader)
         if offset == start or closed or reader.gave_up:
             return reader

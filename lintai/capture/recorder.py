@@ -16,7 +16,7 @@ from lintai.capture.entries import (
     ToolResult,
     Usage,
 )
-from lintai.capture.event_factory import Drafter, session_name
+from lintai.capture.event_factory import EventFactory, session_name
 from lintai.capture.record.disclosure import shows_secret_file, without_repeats
 from lintai.capture.record.paths import Paths
 from lintai.capture.record.turn_record import touches
@@ -61,7 +61,7 @@ def kept_output(output: str, has_failed: bool, with_contents: bool) -> str | Non
 
 
 class Recorder(Struct, frozen=True):
-    drafter: Drafter
+    factory: EventFactory
     session: str
     subagent: str = ""
     subject: str = ""  # In place of each turn's own id.
@@ -73,12 +73,12 @@ class Recorder(Struct, frozen=True):
         answers = [item for item in entries if _is_answer(item[1][1])][-1:]
         kept = dict(entries[:MAX_STEPS] + answers)
         ids = {key: self._id(turn, key) for key in ("prompt", "cut", *kept)}
-        known = self.drafter.log.known(ids.values())
+        known = self.factory.log.known(ids.values())
         if known >= {id for key, id in ids.items() if is_cut or key != "cut"}:
             return []
 
         def write(redact: Redactor) -> dict[str, Step]:
-            writer = _Writer(self.drafter, redact, turn, self.subagent)
+            writer = _Writer(self.factory, redact, turn, self.subagent)
             steps: dict[str, Step] = {} if ids["prompt"] in known else {"prompt": writer.prompt()}
             for key, (at, entry) in kept.items():
                 is_last_answer = bool(answers) and key == answers[0][0]
@@ -89,17 +89,17 @@ class Recorder(Struct, frozen=True):
                 steps["cut"] = recorded.GapStep(**writer.place(turn.ended), reason="too-many-steps")
             return steps
 
-        steps = without_repeats(turn, self.drafter.redact, write)
-        subject = self.subject or self.drafter.document_id(turn)
+        steps = without_repeats(turn, self.factory.redact, write)
+        subject = self.subject or self.factory.document_id(turn)
         return [self.draft(step, subject, ids[key]) for key, step in steps.items()]
 
     def gap(self, turn: Turn) -> list[Draft]:
         """Says once, and without anything of the turn, that the recording lacks some."""
-        if self.drafter.log.known([self._id(turn, "prompt")]) or not turn.prompt.text:
+        if self.factory.log.known([self._id(turn, "prompt")]) or not turn.prompt.text:
             return []
         step = recorded.GapStep(at=turn.ended, reason="recording-off")
-        flips = str(len(self.drafter.switches.recording_flips))
-        return [self.draft(step, id=event_id("gap", self.drafter.provider, self.session, flips))]
+        flips = str(len(self.factory.switches.recording_flips))
+        return [self.draft(step, id=event_id("gap", self.factory.provider, self.session, flips))]
 
     def forgetting(self, turn: Turn) -> Draft:
         """Stands for a turn that erased memories, whose every text may quote them."""
@@ -107,25 +107,25 @@ class Recorder(Struct, frozen=True):
         return self.draft(step, id=self._id(turn, "forgetting"))
 
     def draft(self, step: Step, subject: str = "", id: str = "") -> Draft:
-        scope, provider = self.drafter.scope, self.drafter.provider
+        scope, provider = self.factory.scope, self.factory.provider
         subject = subject or self.subject or own_subject(provider, self.session)
         body = StepRecorded(step=step)
         return Draft(body, id or event_id(), scope, provider, self.session, subject)
 
     def _id(self, turn: Turn, key: str) -> str:
-        return event_id("step", self.session, self.drafter.document_id(turn), key)
+        return event_id("step", self.session, self.factory.document_id(turn), key)
 
 
 class _Writer:
     """Makes the steps of one turn."""
 
-    def __init__(self, drafter: Drafter, redact: Redactor, turn: Turn, subagent: str) -> None:
-        self._drafter, self._turn, self._subagent = drafter, turn, subagent
+    def __init__(self, factory: EventFactory, redact: Redactor, turn: Turn, subagent: str) -> None:
+        self._factory, self._turn, self._subagent = factory, turn, subagent
         self._redact = redact
-        self._checkout = drafter.project.checkout
-        self._id = drafter.document_id(turn)
+        self._checkout = factory.project.checkout
+        self._id = factory.document_id(turn)
         self._room = TURN_DETAIL_BYTES
-        self._with_contents = drafter.records_contents
+        self._with_contents = factory.records_contents
         self._called: dict[str, int] = {}
         excluded = self._redact.excluded
         self._paths = Paths(turn, self._checkout)
@@ -232,7 +232,7 @@ class _Writer:
         said = call.target if is_target_all else "\n".join(sorted(_fields(call.input)))
         root = self._checkout.as_posix()
         said = said.replace(f"{root}/", "").replace(root, ".")
-        return digest(self._drafter.log.key, call.name, said)
+        return digest(self._factory.log.key, call.name, said)
 
 
 def _is_answer(entry: Entry) -> bool:

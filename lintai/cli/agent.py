@@ -16,7 +16,7 @@ from lintai.base.project import find_project
 from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.memory.error_reporting import USER_ERRORS
-from lintai.memory.status import hook_status
+from lintai.setup.client import hook_status
 from lintai.store import error_log
 
 OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]

@@ -23,7 +23,7 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai install --provider codex --import --allow-tools",
             "lintai install --dry-run  # see the changes first",
         ), "claude-code"),
-        Entry("import", "store.import_", "Read past conversations into memory", (
+        Entry("import", "importing.import_", "Read past conversations into memory", (
             "lintai import  # this project's own",
             "lintai import --provider codex --dry-run",
             "lintai import old/conversation.jsonl",
@@ -74,13 +74,13 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai remember 'Money is kept as integer cents.'",
             "lintai remember - < notes.md",
         )),
-        Entry("pin", "curation.pin", "Put a memory in every briefing", (
+        Entry("pin", "correcting.pin", "Put a memory in every briefing", (
             "lintai pin 96da",
         )),
-        Entry("unpin", "curation.unpin", "Take a pin back", (
+        Entry("unpin", "correcting.unpin", "Take a pin back", (
             "lintai unpin 96da",
         )),
-        Entry("supersede", "curation.supersede", "Replace an outdated memory with a newer one", (
+        Entry("supersede", "correcting.supersede", "Replace an outdated memory with a newer one", (
             "lintai supersede 96da 636e",
         ), "recall"),
         Entry("forget", "forgetting.forget", "Erase memories for good, after a preview", (
@@ -120,7 +120,7 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai doctor",
             "lintai doctor --provider codex --json",
         ), "doctor"),
-        Entry("why", "curation.why", "Explain what the agent was last told, and what not", (
+        Entry("why", "correcting.why", "Explain what the agent was last told, and what not", (
             "lintai why",
             "lintai why --session 5b1c",
         ), "recall"),
@@ -143,13 +143,13 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         ), "recordings"),
     ),
     "Recordings": (
-        Entry("sessions list", "sessions.list_", "List the recordings", (
+        Entry("sessions list", "recordings.list_", "List the recordings", (
             "lintai sessions list",
         ), "recordings"),
-        Entry("sessions show", "sessions.show", "Show a recording, step by step", (
+        Entry("sessions show", "recordings.show", "Show a recording, step by step", (
             "lintai sessions show 5b1c --full",
         ), "recordings"),
-        Entry("sessions promote", "sessions.promote", "Make memories of a recording's turns", (
+        Entry("sessions promote", "recordings.promote", "Make memories of a recording's turns", (
             "lintai sessions promote 5b1c --dry-run",
         ), "recordings"),
         Entry("replay", "replay.replay", "Run a recording again, with memory or without", (
@@ -169,11 +169,11 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
             "lintai restore",
             "lintai restore memory.jsonl",
         ), "export"),
-        Entry("inspect", "store.inspect", "Print the log or a projection as JSON", (
+        Entry("inspect", "importing.inspect", "Print the log or a projection as JSON", (
             "lintai inspect",
             "lintai inspect --inspect-view source-documents | jq '.[].links'",
         ), "json"),
-        Entry("rebuild", "store.rebuild", "Make the indexes afresh from the log", (
+        Entry("rebuild", "importing.rebuild", "Make the indexes afresh from the log", (
             "lintai rebuild --check",
             "lintai rebuild",
         )),

@@ -38,18 +38,18 @@ AsOf = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen; change nothing.")]
 
 
-def open_memory(provider: str, folder: Path = HERE, patience: float = inf) -> MemoryService:
-    memory = find_memory(provider, folder, patience)
+def open_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
+    memory = find_memory(provider, folder, timeout)
     store = memory.store.folder
     if store.is_dir() and not os.access(store, os.X_OK):  # It would pass for an empty one.
         raise LintaiError(f"You may not enter {store}. `lintai doctor` says how to mend that.")
     return memory
 
 
-def find_memory(provider: str, folder: Path = HERE, patience: float = inf) -> MemoryService:
+def find_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
     if str(folder) in PROVIDERS and not folder.is_dir():
         raise LintaiError(f"{folder} is not a folder. For the client, write --provider {folder}.")
-    return MemoryService(Store(find_project(folder)), provider, os.environ, patience)
+    return MemoryService(Store(find_project(folder)), provider, os.environ, timeout)
 
 
 def moment(as_of: str | None) -> float:

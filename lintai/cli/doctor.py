@@ -26,7 +26,7 @@ from lintai.memory.error_reporting import USER_ERRORS
 from lintai.memory.json_views import Json
 from lintai.setup.doctor import examine
 from lintai.setup.doctor.activity import Activity
-from lintai.setup.doctor.checks import Exam, Finding
+from lintai.setup.doctor.checks import CheckContext, Finding
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 _STATUS_WIDTH, _CHECK_WIDTH = 9, 13
@@ -49,14 +49,16 @@ def doctor(
     if (config_file or settings_file) and not provider:
         raise LintaiError("Say with --provider which client's file that is.")
     options = Options(config_file=config_file, settings_file=settings_file)
-    exam = Exam(find_memory(provider or DEFAULT_PROVIDER, project), provider, options)
-    findings = list(examine(exam) if as_json else _printed(exam, examine(exam)))
+    context = CheckContext(find_memory(provider or DEFAULT_PROVIDER, project), provider, options)
+    findings = list(examine(context) if as_json else _printed(context, examine(context)))
     problems = sum(finding.status == "problem" for finding in findings)
     if as_json:
-        print_json(_facts(exam, findings, is_healthy=not problems))
+        print_json(_facts(context, findings, is_healthy=not problems))
     else:
         examined = {finding.provider for finding in findings}
-        if absent := [adapter_for(each).title for each in exam.providers if each not in examined]:
+        if absent := [
+            adapter_for(each).title for each in context.providers if each not in examined
+        ]:
             say(f"\nNot installed for {', '.join(absent)}.")
         verdict = f"{counted(problems, 'problem')}." if problems else "No problems."
         print(f"\n{paint(verdict, 'red' if problems else 'green')}")
@@ -64,9 +66,9 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _printed(exam: Exam, findings: Iterable[Finding]) -> Iterator[Finding]:
+def _printed(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Each as it is found, since some take seconds."""
-    print(paint(f"lintai {__version__} in {exam.memory.project.root}", "bold"))
+    print(paint(f"lintai {__version__} in {context.memory.project.root}", "bold"))
     provider, indent = "", 2 + _STATUS_WIDTH + _CHECK_WIDTH
     for finding in findings:
         if finding.provider != provider:
@@ -80,14 +82,14 @@ def _printed(exam: Exam, findings: Iterable[Finding]) -> Iterator[Finding]:
         yield finding
 
 
-def _facts(exam: Exam, findings: list[Finding], is_healthy: bool) -> Json:
+def _facts(context: CheckContext, findings: list[Finding], is_healthy: bool) -> Json:
     done: dict[str, Activity] = {}
     with suppress(*USER_ERRORS, OSError):  # Which is among the findings.
-        done = exam.history.clients
+        done = context.history.clients
     return {
         "healthy": is_healthy,
         "version": __version__,
-        "root": str(exam.memory.project.root),
+        "root": str(context.memory.project.root),
         "findings": [
             {
                 "provider": finding.provider or None,
@@ -98,7 +100,7 @@ def _facts(exam: Exam, findings: list[Finding], is_healthy: bool) -> Json:
             }
             for finding in findings
         ],
-        "clients": {name: _times(done.get(name, Activity())) for name in exam.providers},
+        "clients": {name: _times(done.get(name, Activity())) for name in context.providers},
     }
 
 

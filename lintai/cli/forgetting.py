@@ -17,7 +17,7 @@ from lintai.cli.output import print_json, print_table, progress_bar, say, warn
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.forgetting import Item, Outcome, Selection, is_pending, select
 from lintai.memory.forgetting import forget as erase
-from lintai.memory.forgetting.near_duplicates import copies_elsewhere, echoes
+from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
 from lintai.memory.forgetting.replaced import erase_replaced
 from lintai.memory.forgetting.retention import is_due
 from lintai.memory.forgetting.traces import Traces, find_traces
@@ -85,7 +85,7 @@ def forget(
             if matching
             else copies_elsewhere(memory, selection)
         )
-    repeats = [] if matching or older_than else echoes(memory, selection)
+    repeats = [] if matching or older_than else near_duplicates(memory, selection)
     missing = [f"Memory {id[:40]!r}" for id in selection.not_found]
     if session and not (selection.items or matching or older_than):
         missing = [f"Session {session[:40]!r}"]
@@ -108,7 +108,7 @@ def forget(
         _offer(repeats, all_scopes, index)
         if traces.files:
             say(traces.warning())
-    if (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
+    if (shared := memory.store.shared) and (trouble := shared.outbox.trouble().message):
         warn(f"What others have stored lately was not looked at: {trouble}")
     if missing:
         raise LintaiError(

@@ -31,7 +31,9 @@ def handoff(
     finish_pending(memory)
     branch = branch_name(git.head(memory.project).branch, memory.redact)
     target = printable(work).strip() or branch
-    found = memory.read(lambda live, scope: handoff_of(live.db, scope.number, target), None)
+    found = memory.read(
+        lambda read_model, scope: handoff_of(read_model.db, scope.number, target), None
+    )
     if found is None and not target:
         raise LintaiError("Memory holds no conversation yet. `lintai import` reads past ones.")
     if found is None:

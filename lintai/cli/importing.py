@@ -62,7 +62,7 @@ def run_import(memory: MemoryService, transcripts: list[Transcript], dry_run: bo
     if transcripts and not dry_run:
         finish_pending(memory, force=True)
         with progress_bar("Indexing") as advance:
-            memory.settle(advance, vectors=True)
+            memory.flush(advance, vectors=True)
     return report
 
 

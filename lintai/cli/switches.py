@@ -13,7 +13,8 @@ from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import print_json, print_table, say, warn
 from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
 from lintai.memory.service import MemoryService
-from lintai.memory.status import full_status, hook_status, switch_status
+from lintai.memory.status import full_status, switch_status
+from lintai.setup.client import hook_status
 from lintai_projections.folds import cursors
 
 
@@ -121,7 +122,9 @@ def _still_capturing(memory: MemoryService) -> list[MemoryService]:
     if not store.exists():
         return []
     seen = store.projections.read(
-        lambda live: [each for each in PROVIDERS if cursors.latest(live.db, store.node, each, 1)]
+        lambda read_model: [
+            each for each in PROVIDERS if cursors.latest(read_model.db, store.node, each, 1)
+        ]
     )
     services = (MemoryService(store, provider, os.environ) for provider in seen)
     return [service for service in services if service.switches().memory]

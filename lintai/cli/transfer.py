@@ -103,7 +103,7 @@ def restore(
     if not dry_run:
         finish_pending(memory, force=True)
         with progress_bar("Indexing") as advance:
-            memory.settle(advance, vectors=True)
+            memory.flush(advance, vectors=True)
     if as_json:
         print_json(msgspec.to_builtins(report) | {"dry_run": dry_run})
         return

@@ -14,7 +14,7 @@ from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
 from lintai.clients.wiring.interface import Options
 from lintai.memory.service import MemoryService
 from lintai.setup.client import Client
-from lintai.setup.uninstall import Leaving
+from lintai.setup.uninstall import Uninstall
 from lintai.store import known_projects
 from lintai_events.log import LogError
 
@@ -44,8 +44,8 @@ def uninstall(
     check_options(options, chosen, all_projects)
     memory = open_memory(chosen[0], project)
 
-    def leaving(provider: str) -> Leaving:
-        return Leaving(Client(memory.for_provider(provider), options), all_projects, purge)
+    def leaving(provider: str) -> Uninstall:
+        return Uninstall(Client(memory.for_provider(provider), options), all_projects, purge)
 
     first = leaving(chosen[0])
     if can_ask(no_input or yes or dry_run) and not providers and options == Options():

@@ -35,7 +35,7 @@ def verify_mcp(
 ) -> None:
     """Start the configured MCP server, shake hands, and print the result as JSON. Exits 1 unless
     it is healthy."""
-    from lintai.setup.handshake import verify
+    from lintai.clients.wiring.handshake import verify
 
     memory = open_memory(provider, project)
     options = Options(config_file=config_file)

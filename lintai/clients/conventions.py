@@ -9,9 +9,9 @@ from typing import Any
 
 from lintai.capture.turns.turn_reader import lines_in
 from lintai.clients.fields import objects_in, text_of
-from lintai.clients.hook_call import Moment
+from lintai.clients.hook_call import HookPhase
 
-_STARTS: dict[str, Moment] = {"compact": "compacted", "resume": "resume", "fork": "resume"}
+_STARTS: dict[str, HookPhase] = {"compact": "compacted", "resume": "resume", "fork": "resume"}
 _LATEST = 250_000_000_000_000  # Near the year 9999, past which no date can be shown.
 
 
@@ -36,7 +36,7 @@ def time_of(row: Mapping[str, Any]) -> int:
     return time if 0 < time < _LATEST else 0
 
 
-def kind_of_start(payload: Mapping[str, Any]) -> Moment:
+def kind_of_start(payload: Mapping[str, Any]) -> HookPhase:
     return _STARTS.get(text_of(payload, "source"), "start")
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Moment = Literal[
+HookPhase = Literal[
     "start",
     "resume",
     "compacted",
@@ -22,7 +22,7 @@ Moment = Literal[
 
 class Call(Struct, frozen=True):
     hook: str
-    moment: Moment
+    phase: HookPhase
     session: str = ""
     folder: str = ""  # Where the conversation takes place.
     transcript: str = ""

@@ -1,4 +1,4 @@
-"""What a replay needs to know of a client. `lintai.evaluation.replay` does the rest, for all of them."""
+"""What a replay needs to know of a client."""
 
 import json
 import re

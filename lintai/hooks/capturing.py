@@ -6,7 +6,7 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.live_capture import Capture, Ending, cursor_draft
 from lintai.hooks.running_hook import RunningHook
 from lintai_events.event import Draft
@@ -28,7 +28,7 @@ def capture(hook: RunningHook) -> list[Draft]:
     if hook.in_replay:
         return []
     call, reader = hook.call, _Transcripts(hook)
-    match call.moment:
+    match call.phase:
         case "answered":
             return reader.read_own(Ending("answered", call.turn_id, call.text, prompt=call.asked))
         case "subagent-answered":
@@ -65,12 +65,12 @@ class _Transcripts:
             if os.path.isfile(fresh.path):
                 drafts = self._read(fresh, Ending("running"))
             if own is None and fresh.path and not drafts:
-                unread = (UNREAD_HISTORY,) if self._call.moment == "resume" else ()
+                unread = (UNREAD_HISTORY,) if self._call.phase == "resume" else ()
                 registration = [cursor_draft(fresh, present=unread)]
-        switches = self._hook.drafter.switches
+        switches = self._hook.factory.switches
         if sweep and (switches.memory or switches.recording):
             for cursor in filter(_has_grown, self._latest_cursors()):
-                if time.monotonic() < self._memory.until and (cursor.end or cursor != own):
+                if time.monotonic() < self._memory.deadline and (cursor.end or cursor != own):
                     drafts += self._read(cursor, Ending("unseen"))
         if drafts:
             with suppress(LogBusy):  # The cursors have not moved, so a later hook reads them again.
@@ -78,39 +78,41 @@ class _Transcripts:
         return registration
 
     def _read(self, cursor: Cursor, ending: Ending) -> list[Draft]:
-        drafter = self._hook.drafter
+        factory = self._hook.factory
         if ending.kind == "unseen":  # Its turns belong where that conversation took place.
-            drafter = drafter.in_scope(cursor.scope)
+            factory = factory.in_scope(cursor.scope)
         else:
-            cursor = cursor.moved_to(drafter.scope, self._call.session)
-        capture = Capture(drafter, self._memory.adapter.translate, cursor, ending)
-        drafts = capture.run(self._memory.until)
+            cursor = cursor.moved_to(factory.scope, self._call.session)
+        capture = Capture(factory, self._memory.adapter.translate, cursor, ending)
+        drafts = capture.run(self._memory.deadline)
         if kind := self._memory.adapter.inline_subagent:
-            inline = Capture(drafter, capture.translate, cursor, Ending("unseen", subagent=kind))
-            drafts += inline.run(self._memory.until)
+            inline = Capture(factory, capture.translate, cursor, Ending("unseen", subagent=kind))
+            drafts += inline.run(self._memory.deadline)
         is_unseen = ending.kind == "unseen"
-        if is_unseen and not drafter.switches.memory and capture.doubtful_from < inf:
+        if is_unseen and not factory.switches.memory and capture.doubtful_from < inf:
             drafts = _steps_among(drafts)  # The cursor stays: memory has yet to get some turns.
         is_last_look = ending.kind == "closed" or (is_unseen and _steps_among(drafts))
-        if is_last_look and drafter.switches.recording and cursor.path:
-            drafts += self._subagents_steps(drafter, cursor)
+        if is_last_look and factory.switches.recording and cursor.path:
+            drafts += self._subagents_steps(factory, cursor)
         return drafts
 
-    def _subagents_steps(self, drafter: Drafter, parent: Cursor) -> list[Draft]:
+    def _subagents_steps(self, factory: EventFactory, parent: Cursor) -> list[Draft]:
         """A subagent's hook may have been missed, or have come before its last rows."""
-        adapter, until, drafts = self._memory.adapter, self._memory.until, []
+        adapter, deadline, drafts = self._memory.adapter, self._memory.deadline, []
         for found in adapter.subagents(Path(parent.path)):
-            if time.monotonic() < until:
+            if time.monotonic() < deadline:
                 cursor = Cursor(str(found.path), parent.scope, parent.provider, parent.session)
                 ending = Ending("unseen", subagent=found.subagent)
-                drafts += Capture(drafter, adapter.translate, cursor, ending).run(until)
+                drafts += Capture(factory, adapter.translate, cursor, ending).run(deadline)
         return _steps_among(drafts)
 
     def _latest_cursors(self) -> list[Cursor]:
         store, provider = self._memory.store, self._memory.provider
         return store.projections.read(
-            lambda live: cursors.latest(live.db, store.log.node, provider, SWEPT_TRANSCRIPTS),
-            self._memory.until,
+            lambda read_model: cursors.latest(
+                read_model.db, store.log.node, provider, SWEPT_TRANSCRIPTS
+            ),
+            self._memory.deadline,
         )
 
 

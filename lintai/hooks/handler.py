@@ -26,8 +26,8 @@ from lintai.hooks.capturing import ENDING_PHASES, capture
 from lintai.hooks.own_events import own_events
 from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
-from lintai.memory.error_reporting import report_fault, reporting_trouble
-from lintai.memory.maintenance import keep_up
+from lintai.memory.error_reporting import report_error, reporting_outage
+from lintai.memory.maintenance import maintain_briefly
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai_events.log import LogBusy
@@ -107,14 +107,14 @@ class _Handler:
 
         # 5. Answer. A captured turn is stored first, so an answer means that it is safe. An
         # injection is logged afterwards, so it counts as shown only if the client got it.
-        ends_a_turn = call.moment in ENDING_PHASES
+        ends_a_turn = call.phase in ENDING_PHASES
         if ends_a_turn:
             hook.append([*captured, *own_events(hook, injection)])
         notice = None if hook.in_replay else notices.of_answer(memory, call, injection)
-        if call.moment == "end" and not self._is_cold:
+        if call.phase == "end" and not self._is_cold:
             # The client stops this server once it has the answer, so write the file views now.
-            memory.until = self._maintenance_deadline()
-            memory.settle()
+            memory.deadline = self._maintenance_deadline()
+            memory.flush()
         self._answer(_encode(memory.adapter, self._name, injection.text(), notice))
         if not ends_a_turn:
             hook.append([*captured, *own_events(hook, injection)])
@@ -127,7 +127,7 @@ class _Handler:
         store, call = self._store, self._call
         with suppress(Exception):
             store = store or self._store_of(find_project(os.path.join(self._cwd, self._project)))
-        fault = report_fault(
+        fault = report_error(
             store, self._name if _HOOK_NAME.fullmatch(self._name) else "hook", error
         )
         if self._has_answered:
@@ -176,15 +176,15 @@ class _Handler:
 
     def _start(self, call: Call, memory: MemoryService) -> RunningHook:
         """Before a cold hook recalls, it fetches what teammates have added to a shared log."""
-        may_fetch = self._is_cold and call.moment in _FETCHING_PHASES
+        may_fetch = self._is_cold and call.phase in _FETCHING_PHASES
         if may_fetch and memory.store.storage and memory.switches().memory:
             self._sync_shared_log(memory.store)
-            memory.until = time.monotonic() + self._time_left() * WORK_SHARE
+            memory.deadline = time.monotonic() + self._time_left() * WORK_SHARE
         started = self._deadline - (budget_ms(self._env) - RESERVE_MS) / 1000
         return RunningHook(
             call=call,
             memory=memory,
-            drafter=memory.drafter(),
+            factory=memory.event_factory(),
             started=min(started, time.monotonic()),
             deadline=self._deadline,
             in_replay=bool(self._env.get("LINT_AI_REPLAY")),
@@ -198,21 +198,21 @@ class _Handler:
     def _maintain(self, call: Call, memory: MemoryService) -> None:
         """Folds the new events into the projections, and does other work that could wait."""
         store = memory.store
-        if call.moment in ("start", "answered") and memory.switches().memory:
+        if call.phase in ("start", "answered") and memory.switches().memory:
             memory.note_use()
-        if self._is_cold and (shared := store.shared) and shared.ledger.count_unsent():
+        if self._is_cold and (shared := store.shared) and shared.outbox.count_unsent():
             self._sync_shared_log(store)
-        memory.until = self._maintenance_deadline()
+        memory.deadline = self._maintenance_deadline()
         # Only captured turns are worth updating the log's copy for. Other events go with them.
-        copy = store.copy if call.moment in ENDING_PHASES else None
+        copy = store.copy if call.phase in ENDING_PHASES else None
         with copy.following(COPY_SECONDS) if copy else nullcontext():
-            is_up_to_date = memory.settle()
+            is_up_to_date = memory.flush()
         if is_up_to_date:
-            keep_up(memory)
+            maintain_briefly(memory)
 
     def _sync_shared_log(self, store: Store) -> None:
         if shared := store.shared:
-            with reporting_trouble(store, shared):
+            with reporting_outage(store, shared):
                 shared.try_sync(time.monotonic() + self._time_left() * NETWORK_SHARE)
 
     def _time_left(self) -> float:

@@ -20,7 +20,7 @@ _FAILED = "failed-"
 
 def of_failure(store: Store, call: Call, fault: str) -> str | None:
     """At a conversation's second. The count is in empty files, outside the store that fails."""
-    if call.moment not in _HEARD:
+    if call.phase not in _HEARD:
         return None
     with suppress(OSError):
         name = error_log.outside(store.folder, f"{_FAILED}{digest(call.session)}")
@@ -43,7 +43,7 @@ def of_answer(memory: MemoryService, call: Call, injection: Injection) -> str | 
         parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
     elif injection.listing and memory.settings.show_recalls:
         parts.append("listed what this conversation was told")
-    if call.moment in _HEARD:
+    if call.phase in _HEARD:
         news = " ".join(filter(None, (announcing.new_rules(memory), rules.warning)))
         parts += [news] if news else []
     return f"lintai: {'. '.join(parts)}" if parts else None

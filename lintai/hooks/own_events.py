@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lintai.base import git, times
 from lintai.base.text import byte_size
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.record.stamps import branch_name
 from lintai.capture.recorder import Recorder
 from lintai.clients.hook_call import Call
@@ -31,21 +31,21 @@ def own_events(hook: RunningHook, injection: Injection) -> list[Draft]:
         rules=injection.rules.ids,
     )
     drafts = hook_events.drafts(ran, memory.scope, memory.provider, call.session)
-    if hook.drafter.switches.recording and call.session:
-        drafts += _recorded_steps(hook.drafter, call, ran, block, injection.text())
+    if hook.factory.switches.recording and call.session:
+        drafts += _recorded_steps(hook.factory, call, ran, block, injection.text())
     return drafts
 
 
 def _recorded_steps(
-    drafter: Drafter, call: Call, ran: HookRan, block: Block | None, text: str
+    factory: EventFactory, call: Call, ran: HookRan, block: Block | None, text: str
 ) -> list[Draft]:
-    recorder = Recorder(drafter, call.session)
+    recorder = Recorder(factory, call.session)
     now, agent = times.now(), call.agent or None
     hook = HookStep(
         at=now,
         agent=agent,
         hook=call.hook,
-        moment="start" if call.opens else call.moment,
+        moment="start" if call.opens else call.phase,
         ms=ran.ms,
         context_bytes=byte_size(text),
         injected=len(ran.shown),
@@ -60,7 +60,7 @@ def _recorded_steps(
             memory=shown.id,
             reason=shown.reason,
             score=shown.score,
-            text=drafter.redact(text) or None,
+            text=factory.redact(text) or None,
         )
         drafts.append(recorder.draft(step, shown.id))
     return drafts
@@ -68,7 +68,7 @@ def _recorded_steps(
 
 def checkout_step(recorder: Recorder, folder: str, now: int) -> Draft:
     """The log takes it once for each branch and revision."""
-    project, redact = recorder.drafter.project, recorder.drafter.redact
+    project, redact = recorder.factory.project, recorder.factory.redact
     root, inside = project.checkout, Path(folder or project.checkout).resolve()
     branch, revision = git.head(project)
     step = CheckoutStep(
@@ -80,5 +80,5 @@ def checkout_step(recorder: Recorder, folder: str, now: int) -> Draft:
         branch=branch_name(branch, redact) or None,
         revision=revision or None,
     )
-    id = event_id("checkout", recorder.drafter.provider, recorder.session, branch, revision)
+    id = event_id("checkout", recorder.factory.provider, recorder.session, branch, revision)
     return recorder.draft(step, id=id)

@@ -22,7 +22,7 @@ from lintai.recall.injection.injector import Injector
 from lintai_projections.folds import contexts
 from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # Far behind, the projections could hold a fact without the later turn that changed it.
 MAX_LAG = 200
@@ -50,7 +50,7 @@ class Injection(Struct):
 
 def recall(hook: RunningHook) -> Injection:
     call, recaller = hook.call, _Recaller(hook)
-    match call.moment:
+    match call.phase:
         case "resume" if hook.in_replay:  # Each replayed prompt resumes, but the original did not.
             pass
         case "start" | "resume" | "compacted":
@@ -69,23 +69,23 @@ def recall(hook: RunningHook) -> Injection:
 class _Recaller:
     def __init__(self, hook: RunningHook) -> None:
         self._hook, self._memory, self._call = hook, hook.memory, hook.call
-        self.injection = Injection(is_reset=hook.call.moment == "compacted")
+        self.injection = Injection(is_reset=hook.call.phase == "compacted")
 
     def recall(self, budget: int, query: str | None = None) -> None:
         """Without a query, a briefing."""
-        if not self._hook.drafter.switches.memory:
+        if not self._hook.factory.switches.memory:
             return
-        if self._call.moment in _BRIEFED or self._call.opens or self._call.compacted_at:
+        if self._call.phase in _BRIEFED or self._call.opens or self._call.compacted_at:
             self._brief_rules()
         if query != "":
             self.injection.block = self._memory.read(
-                lambda live, scope: self._compose(live, scope, budget, query), None
+                lambda read_model, scope: self._compose(read_model, scope, budget, query), None
             )
 
     def answer_command(self, command: str) -> None:
         """The words of one of our own slash commands recall nothing."""
         call = self._call
-        if command in own_commands.LISTING and self._hook.drafter.switches.memory:
+        if command in own_commands.LISTING and self._hook.factory.switches.memory:
             from lintai.memory.why import listing  # Other hooks need not wait for its imports.
 
             self.injection.listing = listing(self._memory, call.session)
@@ -99,21 +99,24 @@ class _Recaller:
             upgrade.adopt_old_rules(memory)
         if not (rules := rulebook.in_force(memory)):
             return
-        if call.opens or call.moment not in ("start", "compacted"):
+        if call.opens or call.phase not in ("start", "compacted"):
             context = memory.store.projections.read(
-                lambda live: contexts.find(live.db, call.session, call.agent), memory.until
+                lambda read_model: contexts.find(read_model.db, call.session, call.agent),
+                memory.deadline,
             )
             self.injection.is_reset = self._has_missed_compaction(context)
             if not self.injection.is_reset:
-                is_due = call.moment in _BRIEFED or call.opens
+                is_due = call.phase in _BRIEFED or call.opens
                 rules = [rule for rule in rules if is_due and rule.id not in context.items]
         self.injection.rules = rules_briefing.compose(
             rules, memory.project, memory.adapter.instructions
         )
 
-    def _compose(self, live: Generation, scope: Scope, budget: int, query: str | None) -> Block:
+    def _compose(
+        self, read_model: ReadModel, scope: Scope, budget: int, query: str | None
+    ) -> Block:
         call, memory = self._call, self._memory
-        context = contexts.find(live.db, call.session, call.agent)
+        context = contexts.find(read_model.db, call.session, call.agent)
         if self.injection.is_reset or self._has_missed_compaction(context):
             self.injection.is_reset, context = (
                 True,
@@ -123,10 +126,10 @@ class _Recaller:
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
         block.room -= self.injection.rules.bytes_from_recall
         branch = branch_name(git.head(memory.project).branch, memory.redact)
-        injector = Injector(live.db, scope.number, context, block, branch)
+        injector = Injector(read_model.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG:
             return block
-        has_history = call.moment == "resume" or context.has_inherited(UNREAD_HISTORY)
+        has_history = call.phase == "resume" or context.has_inherited(UNREAD_HISTORY)
         if has_history and not os.path.isfile(call.transcript):
             return block
         if self.injection.is_reset and not call.opens:
@@ -137,15 +140,21 @@ class _Recaller:
             return block
         if briefs:  # The prompt is then told what it would be by a hook of its own.
             block.room, context = budget, replace(context, items=frozenset(injector.known))
-            injector = Injector(live.db, scope.number, context, block, branch)
-        if call.moment == "file-read":
+            injector = Injector(read_model.db, scope.number, context, block, branch)
+        if call.phase == "file-read":
             actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
-        elif call.moment == "command-failed":
-            actions.about_error(live, injector, memory.redact(error_line(query)))
+        elif call.phase == "command-failed":
+            actions.about_error(read_model, injector, memory.redact(error_line(query)))
         elif not self._is_second_hook(context):
             from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
 
-            prompt.recall(live, scope, injector, without_blocks(query), lambda: memory.ranker(live))
+            prompt.recall(
+                read_model,
+                scope,
+                injector,
+                without_blocks(query),
+                lambda: memory.ranker(read_model),
+            )
         return block
 
     def _has_missed_compaction(self, context: Context) -> bool:
@@ -162,7 +171,7 @@ class _Recaller:
     def subagent_task(self) -> str:
         """The payload lacks it. Failing the parent's tool call, its prompt is the next best."""
         cursor = self._hook.cursor() or self._hook.new_cursor()
-        give_up = min(time.monotonic() + TASK_SECONDS, self._memory.until)
+        give_up = min(time.monotonic() + TASK_SECONDS, self._memory.deadline)
         while True:
             turn = open_turn(cursor, self._memory.adapter.translate)
             if (turn and turn.open_tasks()) or time.monotonic() > give_up:

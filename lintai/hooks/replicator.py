@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from lintai.base.project import Project
-from lintai.memory.error_reporting import report_fault, reporting_trouble
+from lintai.memory.error_reporting import report_error, reporting_outage
 from lintai.store.project_store import Store
 from lintai_events.log import LogError
 from lintai_events.shared.watcher import Watcher
@@ -14,7 +14,7 @@ from lintai_events.shared.watcher import Watcher
 POLL_SECONDS = 10.0
 
 
-class Follower:
+class Replicator:
     """Has a thread, and a connection to the store, of its own."""
 
     def __init__(self, project: Project, on_news: Callable[[], object]) -> None:
@@ -35,7 +35,7 @@ class Follower:
             try:
                 self._follow()
             except Exception as error:
-                report_fault(self._store, "storage", error)
+                report_error(self._store, "storage", error)
 
     def _follow(self) -> None:
         store = self._store
@@ -50,7 +50,7 @@ class Follower:
             shared.storage, lambda _: self._due.set(), POLL_SECONDS
         )
         before = shared.head()
-        with reporting_trouble(store, shared), suppress(LogError):
+        with reporting_outage(store, shared), suppress(LogError):
             shared.sync()
         if shared.head() != before:
             self._on_news()

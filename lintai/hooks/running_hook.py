@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.clients.hook_call import Call
 from lintai.memory.service import MemoryService
 from lintai_events.event import Draft, digest
@@ -19,7 +19,7 @@ WAIT_SHARE = 0.25
 class RunningHook(Struct, frozen=True, kw_only=True):
     call: Call
     memory: MemoryService
-    drafter: Drafter
+    factory: EventFactory
     started: float  # When the hook's process started, on `time.monotonic`.
     deadline: float  # When the installed hook stops waiting for the answer.
     in_replay: bool  # A replay recalls, but captures nothing.
@@ -27,11 +27,11 @@ class RunningHook(Struct, frozen=True, kw_only=True):
     @classmethod
     def simulated(cls, call: Call, memory: MemoryService, timeout: float) -> Self:
         """A hook that no client has called, to see what it would recall."""
-        now, drafter = time.monotonic(), memory.drafter()
+        now, factory = time.monotonic(), memory.event_factory()
         return cls(
             call=call,
             memory=memory,
-            drafter=drafter,
+            factory=factory,
             started=now,
             deadline=now + timeout,
             in_replay=True,
@@ -46,7 +46,8 @@ class RunningHook(Struct, frozen=True, kw_only=True):
         """How far this conversation's transcript has been captured, if any hook has seen it."""
         store, path = self.memory.store, self.call.transcript
         return store.projections.read(
-            lambda live: cursors.find(live.db, store.log.node, path), self.memory.until
+            lambda read_model: cursors.find(read_model.db, store.log.node, path),
+            self.memory.deadline,
         )
 
     def new_cursor(self) -> Cursor:

@@ -21,7 +21,7 @@ from lintai.base.hook_protocol import ANSWER, DECLINED, GREETING
 from lintai.base.locate import is_private, socket_path
 from lintai.base.project import Project, Tracker
 from lintai.hooks.handler import NotOurs, handle
-from lintai.memory.error_reporting import report_fault
+from lintai.memory.error_reporting import report_error
 from lintai.memory.maintenance import catch_up
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
@@ -30,7 +30,7 @@ from lintai_events.bodies import BODY_TYPES
 from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
-    from lintai.hooks.replicator import Follower
+    from lintai.hooks.replicator import Replicator
 
 # A relay sends its request at once. One that was stopped must not hold up the others.
 RELAY_SECONDS = 0.5
@@ -53,7 +53,7 @@ class Listener:
     def __init__(self, project: Project, provider: str, env: Mapping[str, str]) -> None:
         self._store = Store(project, env, online=False)
         self._tracker = Tracker(project)
-        self._follower: Follower | None = None
+        self._replicator: Replicator | None = None
         self._has_warned = False
         self._copied: object = None
         self._provider = provider
@@ -84,7 +84,7 @@ class Listener:
                     server.listen(64)
                     self._serve(server)
         except Exception as error:  # Hooks then run cold.
-            report_fault(self._store, "hook listener", error)
+            report_error(self._store, "hook listener", error)
 
     def _serve(self, server: socket.socket) -> None:
         """Returns if the socket's file has been deleted, so that it is made again."""
@@ -134,7 +134,7 @@ class Listener:
         try:
             self._share(request[4])
         except Exception as error:
-            report_fault(self._store, "storage", error)
+            report_error(self._store, "storage", error)
 
     def _share(self, env: Mapping[str, str]) -> None:
         """Has what a hook wrote sent. The hook's own setting comes before this server's."""
@@ -146,16 +146,16 @@ class Listener:
                 f"Hooks use {hooks}, but the MCP server uses {server}. "
                 "Set it with `lintai config storage`, and not by LINT_AI_STORAGE."
             )
-            report_fault(self._store, "storage", warning)
-        if theirs or ours or self._follower:
+            report_error(self._store, "storage", warning)
+        if theirs or ours or self._replicator:
             self._follow(env if theirs else self._env)
 
     def _follow(self, env: Mapping[str, str]) -> None:
-        if self._follower is None:
-            from lintai.hooks.replicator import Follower
+        if self._replicator is None:
+            from lintai.hooks.replicator import Replicator
 
-            self._follower = Follower(self._store.project, lambda: self._bell.send(b"!"))
-        self._follower.wake(env)
+            self._replicator = Replicator(self._store.project, lambda: self._bell.send(b"!"))
+        self._replicator.wake(env)
 
     def _own_store(self, project: Project) -> Store:
         if (current := self._tracker.current()).store != self._store.folder:
@@ -171,10 +171,10 @@ class Listener:
         store, log = self._store, self._store.local_log
         state = log.project, log.last(_WORTH_A_COPY)
         if state != self._copied:
-            until = time.monotonic() + SLICE_SECONDS
-            if store.back_up(until, SLICE_SECONDS):
+            deadline = time.monotonic() + SLICE_SECONDS
+            if store.back_up(deadline, SLICE_SECONDS):
                 return True
-            if time.monotonic() > until:
+            if time.monotonic() > deadline:
                 return False
             self._copied = state
         return True
@@ -189,8 +189,8 @@ class Listener:
             before = self._store.projections.progress()
             memory = MemoryService(self._store, self._provider, self._env, SLICE_SECONDS)
             if time.monotonic() < self._handshake_until:
-                memory.settle()
-            elif memory.settle(vectors=True):
+                memory.flush()
+            elif memory.flush(vectors=True):
                 if not catch_up(memory):
                     return True
                 memory.warm_up()
@@ -199,7 +199,7 @@ class Listener:
         except Unavailable:
             return False
         except Exception as error:
-            report_fault(self._store, "upkeep", error)
+            report_error(self._store, "upkeep", error)
             return None
 
 

@@ -45,7 +45,7 @@ def _has_working_folder() -> bool:
         return False
 
 
-def report_fault(store: Store | None, where: str, error: Exception) -> str:
+def report_error(store: Store | None, where: str, error: Exception) -> str:
     """Of an unforeseen error, whose message might quote a prompt, only the kind is kept."""
     message = str(error)
     if is_disk_trouble(error):
@@ -69,9 +69,9 @@ def report_fault(store: Store | None, where: str, error: Exception) -> str:
 
 
 @contextmanager
-def reporting_trouble(store: Store, shared: "SharedLog") -> Iterator[None]:
+def reporting_outage(store: Store, shared: "SharedLog") -> Iterator[None]:
     """One fault when a shared log's database goes away, and not one for each attempt."""
-    before = shared.ledger.trouble().message
+    before = shared.outbox.trouble().message
     yield
-    if not before and (message := shared.ledger.trouble().message):
-        report_fault(store, "storage", LogError(message))
+    if not before and (message := shared.outbox.trouble().message):
+        report_error(store, "storage", LogError(message))

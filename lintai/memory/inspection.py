@@ -19,7 +19,7 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.switches import Switches
 from lintai_projections.language.terms import terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 EVENT_BATCH = 2000
 
@@ -27,7 +27,7 @@ EVENT_BATCH = 2000
 class Inspection:
     """With a `provider`, only that provider's part."""
 
-    def __init__(self, log: Log, state: Generation, scope: str, provider: str = "") -> None:
+    def __init__(self, log: Log, state: ReadModel, scope: str, provider: str = "") -> None:
         self._log = log
         self._state = state
         self._scope = scope
@@ -85,9 +85,11 @@ class Inspection:
 
     def segments(self) -> Iterator[Json]:
         for number, id, provider in self._segments():
-            last = segments.slots(number)[1]
-            where = "slot BETWEEN ? AND ? ORDER BY slot"
-            own = list(documents.select(self._state.db, where, segments.summary_slot(number), last))
+            last = segments.row_ids(number)[1]
+            where = "row_id BETWEEN ? AND ? ORDER BY row_id"
+            own = list(
+                documents.select(self._state.db, where, segments.summary_row_id(number), last)
+            )
             yield {
                 "segment_id": id,
                 "provider": provider,
@@ -107,7 +109,7 @@ class Inspection:
                     yield event
 
     def _documents(self) -> Iterator[Document]:
-        found = documents.select(self._state.db, "+scope = ? ORDER BY slot", self._number)
+        found = documents.select(self._state.db, "+scope = ? ORDER BY row_id", self._number)
         return (document for document in found if self._provider in ("", document.provider))
 
     def _segments(self) -> list[tuple[int, str, str]]:

@@ -13,7 +13,9 @@ def look_up(memory: MemoryService, id: str, page: int = 1) -> Json:
     """`id` is a memory's or a conversation's, or a start of it that no other has."""
     prefix = printable(id).strip()
     sessions: list[str] = memory.read(
-        lambda live, scope: conversation_outline.sessions_starting(live.db, scope.number, prefix),
+        lambda read_model, scope: conversation_outline.sessions_starting(
+            read_model.db, scope.number, prefix
+        ),
         [],
     )
     if prefix not in sessions:
@@ -25,7 +27,9 @@ def look_up(memory: MemoryService, id: str, page: int = 1) -> Json:
                 "Give more of it."
             )
     found = memory.read(
-        lambda live, scope: conversation_outline.outline(live.db, scope.number, sessions[0], page),
+        lambda read_model, scope: conversation_outline.outline(
+            read_model.db, scope.number, sessions[0], page
+        ),
         None,
     )
     return json_views.conversation(found) if found else memory_view(memory, memory.get(id))
@@ -33,6 +37,8 @@ def look_up(memory: MemoryService, id: str, page: int = 1) -> Json:
 
 def memory_view(memory: MemoryService, document: Document) -> Json:
     none: tuple[str | None, str | None] = None, None
-    ids = memory.read(lambda live, _: conversation_outline.neighbours(live.db, document), none)
+    ids = memory.read(
+        lambda read_model, _: conversation_outline.neighbours(read_model.db, document), none
+    )
     view = json_views.memory(document, memory.project, memory.successor(document))
     return view | dict(zip(("previous_id", "next_id"), ids, strict=True))

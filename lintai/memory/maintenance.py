@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 MAX_HOOK_LOG_BYTES = 4_000_000
 
 
-def keep_up(memory: MemoryService) -> None:
-    """A hook's share: as much as fits before `memory.until`, and nothing that could overrun it."""
+def maintain_briefly(memory: MemoryService) -> None:
+    """For a hook. It does only the work that is sure to end before `memory.deadline`."""
     is_small = (memory.store.folder / LOG).stat().st_size <= MAX_HOOK_LOG_BYTES
     with suppress(Unavailable):  # Another process is at it.
         if retention.apply(memory) and erase_replaced(memory):
-            purge(memory.store, until=memory.until, finishes=is_small, wait=0)
+            purge(memory.store, deadline=memory.deadline, finishes=is_small, wait=0)
 
 
 def catch_up(memory: MemoryService, progress: Progress | None = None, force: bool = False) -> bool:
@@ -33,4 +33,4 @@ def catch_up(memory: MemoryService, progress: Progress | None = None, force: boo
         return False
     if not is_pending(memory.store):
         return True
-    return purge(memory.store, progress, memory.embedder, memory.until, wait=0)
+    return purge(memory.store, progress, memory.embedder, memory.deadline, wait=0)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from lintai.base import git, settings, times
 from lintai.base.errors import LintaiError
 from lintai.base.text import as_query, byte_size
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.importer import Importer, ImportReport, Transcript
 from lintai.capture.record.stamps import stamp_now
 from lintai.capture.redaction.redactor import Redactor
@@ -44,7 +44,7 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import SUMMARY, Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.folds.switches import Switches
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import Progress
 
 if TYPE_CHECKING:
@@ -64,14 +64,14 @@ class MemoryService:
     """Cheap to make, and meant for one request: settings and scope are resolved once."""
 
     def __init__(
-        self, store: Store, provider: str, env: Mapping[str, str], patience: float = inf
+        self, store: Store, provider: str, env: Mapping[str, str], timeout: float = inf
     ) -> None:
         """A read folds what is new for up to `patience` seconds, then makes do."""
         self.store = store
         self.project = store.project
         self.adapter = adapter_for(provider)
         self.provider = provider
-        self.until = time.monotonic() + patience
+        self.deadline = time.monotonic() + timeout
         self._env = env
 
     @cached_property
@@ -93,7 +93,7 @@ class MemoryService:
         return load_embedder(self.settings.embedder)
 
     def for_provider(self, provider: str) -> MemoryService:
-        return MemoryService(self.store, provider, self._env, self.until - time.monotonic())
+        return MemoryService(self.store, provider, self._env, self.deadline - time.monotonic())
 
     def has_consent(self) -> bool:
         """Whether hooks may capture here. A folder that Lint-AI left counts as having asked."""
@@ -222,11 +222,13 @@ class MemoryService:
         self.store.log.append(drafts)
         self.follow_write()
 
-    def drafter(self, log: Log | None = None) -> Drafter:
+    def event_factory(self, log: Log | None = None) -> EventFactory:
         state = self.switches() if self.store.exists() else Switches()
         log = log or self.store.log
         contents = self.settings.recording_contents
-        return Drafter(self.project, log, self.redact, state, self.scope, self.provider, contents)
+        return EventFactory(
+            self.project, log, self.redact, state, self.scope, self.provider, contents
+        )
 
     def import_transcripts(
         self,
@@ -239,19 +241,19 @@ class MemoryService:
             if self.switches().memory:
                 self.note_use()
         log = self.store.log if self.store.exists() else SqliteLog(Path(":memory:"))
-        importer = Importer(self.drafter(log), self.adapter.translate, dry_run)
+        importer = Importer(self.event_factory(log), self.adapter.translate, dry_run)
         return importer.run(transcripts, on_bytes)
 
-    def settle(self, progress: Progress | None = None, vectors: bool = False) -> bool:
+    def flush(self, progress: Progress | None = None, vectors: bool = False) -> bool:
         """Brings the projections up to date, as far as patience allows. True if all are.
 
         Without `vectors`, those are left to the next search, and numpy is not loaded.
         """
         embedder = self.embedder if vectors else None
-        return self.store.projections.settle(self.until, progress, embedder)
+        return self.store.projections.flush(self.deadline, progress, embedder)
 
     def follow_write(self) -> None:
-        self.store.projections.follow_write(self.until)
+        self.store.projections.follow_write(self.deadline)
 
     def warm_up(self) -> None:
         """In a process that will answer prompts, loads and looks up what they would wait for."""
@@ -263,38 +265,38 @@ class MemoryService:
 
     # Reading
 
-    def read(self, query: Callable[[Generation, Scope], T], nothing: T, as_of: float = inf) -> T:
+    def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:
         """Runs a query on this scope, or gives `nothing` if the scope has no documents."""
 
-        def in_scope(live: Generation) -> T:
-            scope = segments.find_scope(live.db, self.scope)
-            return query(live, scope) if scope else nothing
+        def in_scope(read_model: ReadModel) -> T:
+            scope = segments.find_scope(read_model.db, self.scope)
+            return query(read_model, scope) if scope else nothing
 
         if not self.store.exists():
             return nothing
         if as_of == inf:
-            return self.store.projections.read(in_scope, self.until)
-        with self.store.projections.aside(as_of, embedder=self.embedder) as past:
+            return self.store.projections.read(in_scope, self.deadline)
+        with self.store.projections.shadow_build(as_of, embedder=self.embedder) as past:
             return in_scope(past)
 
     @contextmanager
-    def snapshot(self, as_of: float = inf) -> Iterator[Generation]:
+    def snapshot(self, as_of: float = inf) -> Iterator[ReadModel]:
         """The projections, for a long read that cannot be run twice."""
         if as_of == inf:
-            live = self.store.projections.read(Generation.verified, self.until)
+            read_model = self.store.projections.read(ReadModel.verified, self.deadline)
             try:
-                yield live
+                yield read_model
             except Exception as error:
-                if is_damage(error) and self.store.projections.folders.named() != live.folder:
+                if is_damage(error) and self.store.projections.folders.named() != read_model.folder:
                     raise Unavailable("A purge or rebuild came in between. Try again.") from error
                 raise
         else:
-            with self.store.projections.aside(as_of) as past:
+            with self.store.projections.shadow_build(as_of) as past:
                 yield past
 
     def ranker(
         self,
-        live: Generation,
+        read_model: ReadModel,
         now: float = inf,
         source_prefix: str = "",
         filters: Filters = NO_FILTERS,
@@ -302,7 +304,7 @@ class MemoryService:
         """Also makes the vectors that it will need."""
         from lintai.recall.ranking.ranker import Ranker
 
-        self.store.projections.embed(live, self.embedder, self.until)
+        self.store.projections.embed(read_model, self.embedder, self.deadline)
         return Ranker(
             self.embedder,
             times.now() if now == inf else int(now),
@@ -326,26 +328,28 @@ class MemoryService:
 
         text = as_query(query)
 
-        def found(live: Generation, scope: Scope) -> list[Result]:
-            ranker = self.ranker(live, as_of, source_prefix, filters)
-            return search(live, scope, text, limit, ranker, history, budget)
+        def found(read_model: ReadModel, scope: Scope) -> list[Result]:
+            ranker = self.ranker(read_model, as_of, source_prefix, filters)
+            return search(read_model, scope, text, limit, ranker, history, budget)
 
         return self.read(found, [], as_of)
 
     def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
-        def found(live: Generation, scope: Scope) -> list[Document]:
+        def found(read_model: ReadModel, scope: Scope) -> list[Document]:
             where, values = filters.within(self.project.checkout).where(scope.number)
-            where += " ORDER BY at DESC, slot DESC LIMIT ?"
-            return list(documents.select(live.db, where, *values, limit))
+            where += " ORDER BY at DESC, row_id DESC LIMIT ?"
+            return list(documents.select(read_model.db, where, *values, limit))
 
         return self.read(found, [])
 
     def successor(self, document: Document) -> Document | None:
-        return self.read(lambda live, scope: successor(live.db, scope.number, document), None)
+        return self.read(
+            lambda read_model, scope: successor(read_model.db, scope.number, document), None
+        )
 
     def refuse_if_behind(self) -> None:
         """After a read that found nothing, which says little if it had to make do."""
-        if self.store.exists() and self.store.projections.made_do:
+        if self.store.exists() and self.store.projections.is_stale:
             raise Unavailable("That id is not among the memories indexed so far. Try again.")
 
     def starting_with(self, id: str) -> list[Document]:
@@ -355,7 +359,10 @@ class MemoryService:
         if len(prefix) < MIN_ID_PREFIX or not (prefix.isascii() and prefix.isalnum()):
             return []
         return self.read(
-            lambda live, scope: list(documents.select(live.db, where, prefix, scope.number)), []
+            lambda read_model, scope: list(
+                documents.select(read_model.db, where, prefix, scope.number)
+            ),
+            [],
         )
 
     def get(self, id: str) -> Document:

@@ -1,7 +1,5 @@
 """The state of a project's memory: its switches, its size, and what has gone wrong lately."""
 
-from pathlib import Path
-
 from lintai import __version__
 from lintai.base import git, times
 from lintai.memory.forgetting import is_pending
@@ -32,29 +30,16 @@ def switch_status(memory: MemoryService) -> Json:
     }
 
 
-def hook_status(memory: MemoryService, settings_file: Path | None = None) -> Json:
-    """The status line as a person should read it: OFF wherever no hook would run.
-
-    It reads the client's settings, which an MCP server may lack the variables to find.
-    """
-    from lintai.clients.wiring.interface import Options
-    from lintai.setup.client import Client
-
-    problems = Client(memory, Options(settings_file=settings_file)).why_no_hook_runs()
-    state = memory.switches()  # Also where no hook runs, so that a ruined store shows.
-    line = status_line(Switches(memory=False) if problems else state)
-    return {"status_line": line, "hooks_run": not problems, "hook_problems": problems}
-
-
 def full_status(memory: MemoryService) -> Json:
     project, store = memory.project, memory.store
     head, exists = git.head(project), store.exists()
     storage = storage_status(store)
     count, sessions = memory.read(
-        lambda live, scope: live.db.execute(
+        lambda read_model, scope: read_model.db.execute(
             f"""SELECT ?, count(*) FROM segments WHERE scope = ? AND session != '' AND EXISTS (
                 SELECT 1 FROM documents
-                WHERE slot >= number << {PLACE_BITS} AND slot < (number + 1) << {PLACE_BITS})""",
+                WHERE row_id >= number << {PLACE_BITS}
+                     AND row_id < (number + 1) << {PLACE_BITS})""",
             (scope.documents, scope.number),
         ).fetchone(),
         (0, 0),
@@ -107,7 +92,7 @@ def storage_status(store: Store) -> Json:
             shared.sync()
         except LogError as error:
             found["error"] = str(error)
-        found |= {"unsent": shared.ledger.count_unsent(), "unshared": shared.ledger.count_private()}
+        found |= {"unsent": shared.outbox.count_unsent(), "unshared": shared.outbox.count_private()}
     return found
 
 
@@ -120,7 +105,7 @@ def search_diagnostics(memory: MemoryService) -> Json:
     found: Json = {"scope": memory.scope, "projection_lag": lag(memory)}
     if not memory.store.exists():
         found["note"] = "This project has no memory yet. `lintai install` starts it."
-    elif (shared := memory.store.shared) and (trouble := shared.ledger.trouble().message):
+    elif (shared := memory.store.shared) and (trouble := shared.outbox.trouble().message):
         found["note"] = f"Others' latest memories may be missing: {trouble}"
     return found
 
@@ -135,5 +120,8 @@ def pins_notice(memory: MemoryService) -> str:
     )
     taken = rules.bytes_from_recall
     return memory.read(
-        lambda live, scope: overflow_notice(live.db, scope.number, memory.project, taken), ""
+        lambda read_model, scope: overflow_notice(
+            read_model.db, scope.number, memory.project, taken
+        ),
+        "",
     )

@@ -16,7 +16,7 @@ from lintai_projections.folds import contexts, documents, segments
 from lintai_projections.folds.rules import Rule
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language.sentences import shorten
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PREVIEW_CHARS = 200
 HOOKS_LISTED = 5
@@ -101,22 +101,22 @@ def _explained(memory: MemoryService, positions: Callable[[Connection], list[int
         return []
     rules = {rule.id: rule for rule in (*personal.read(), *rulebook.of_project(memory).rules)}
 
-    def query(live: Generation) -> list[Json]:
-        scope = segments.find_scope(live.db, memory.scope)
+    def query(read_model: ReadModel) -> list[Json]:
+        scope = segments.find_scope(read_model.db, memory.scope)
         return [
             {
                 "time": times.rfc3339(event.time),
                 "session_id": event.session,
                 "hook": ran.hook,
                 "subagent": bool(ran.agent),
-                "shown": [_item(live.db, scope, item) for item in ran.shown],
-                "held_back": [_item(live.db, scope, item) for item in ran.held],
+                "shown": [_item(read_model.db, scope, item) for item in ran.shown],
+                "held_back": [_item(read_model.db, scope, item) for item in ran.held],
                 "rules": [_rule(id, rules.get(id)) for id in ran.rules],
             }
-            for event, ran in hook_events.read(memory.store.log, positions(live.db))
+            for event, ran in hook_events.read(memory.store.log, positions(read_model.db))
         ]
 
-    return memory.store.projections.read(query, memory.until)
+    return memory.store.projections.read(query, memory.deadline)
 
 
 def _rule(id: str, rule: Rule | None) -> Json:

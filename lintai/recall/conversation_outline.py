@@ -26,7 +26,7 @@ def sessions_starting(db: Connection, scope: int, prefix: str) -> list[str]:
     """Up to two conversations whose id starts so; or the one whose id it is."""
     query = f"""SELECT id FROM segments WHERE scope = ?1 AND id >= ?2 AND id < ?2 || char(1114111)
                 AND session != ''
-                AND EXISTS (SELECT 1 FROM documents WHERE slot >> {segments.PLACE_BITS} = number)
+                AND EXISTS (SELECT 1 FROM documents WHERE row_id >> {segments.PLACE_BITS} = number)
                 ORDER BY id LIMIT 2"""
     found = [id for (id,) in db.execute(query, (scope, prefix))]
     return [prefix] if prefix in found else found
@@ -35,22 +35,22 @@ def sessions_starting(db: Connection, scope: int, prefix: str) -> list[str]:
 def outline(db: Connection, scope: int, session: str, page: int) -> Outline | None:
     if not (segment := segments.of_session(db, scope, session)):
         return None
-    query = "SELECT slot FROM documents WHERE slot BETWEEN ? AND ? ORDER BY at, slot"
-    slots = [slot for (slot,) in db.execute(query, segments.slots(segment))]
-    pages = -(-len(slots) // PAGE_TURNS)
-    if slots and not 1 <= page <= pages:
+    query = "SELECT row_id FROM documents WHERE row_id BETWEEN ? AND ? ORDER BY at, row_id"
+    row_ids = [row_id for (row_id,) in db.execute(query, segments.row_ids(segment))]
+    pages = -(-len(row_ids) // PAGE_TURNS)
+    if row_ids and not 1 <= page <= pages:
         raise LintaiError(f"There is no page {page}. That conversation's last page is {pages}.")
 
     def read(wanted: list[int]) -> list[Document]:
-        return list(filter(None, (documents.at_slot(db, slot) for slot in wanted)))
+        return list(filter(None, (documents.at_row_id(db, row_id) for row_id in wanted)))
 
-    if not (ends := read(slots[:1] + slots[-1:])):
+    if not (ends := read(row_ids[:1] + row_ids[-1:])):
         return None
     first, last = ends
     conversation = pieces_of_work.conversation_of(db, first)
-    own = read(slots[(page - 1) * PAGE_TURNS : page * PAGE_TURNS])
+    own = read(row_ids[(page - 1) * PAGE_TURNS : page * PAGE_TURNS])
     title = conversation.title() if conversation else first.title
-    return Outline(first, last, title, len(slots), page, pages, own)
+    return Outline(first, last, title, len(row_ids), page, pages, own)
 
 
 def neighbours(db: Connection, document: Document) -> tuple[str | None, str | None]:
@@ -58,10 +58,10 @@ def neighbours(db: Connection, document: Document) -> tuple[str | None, str | No
 
     def next_id(comparison: str, order: str) -> str | None:
         query = f"""SELECT id FROM documents INDEXED BY documents_by_segment
-                    WHERE slot >> {segments.PLACE_BITS} = ? AND (at, slot) {comparison} (?, ?)
+                    WHERE row_id >> {segments.PLACE_BITS} = ? AND (at, row_id) {comparison} (?, ?)
                     AND concept != '{documents.SUMMARY}'
-                    ORDER BY at {order}, slot {order} LIMIT 1"""
-        values = (segments.segment_of(document.slot), document.at, document.slot)
+                    ORDER BY at {order}, row_id {order} LIMIT 1"""
+        values = (segments.segment_of(document.row_id), document.at, document.row_id)
         found = db.execute(query, values).fetchone()
         return str(found[0]) if found else None
 

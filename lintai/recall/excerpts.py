@@ -75,13 +75,13 @@ def best_first(ranking: Ranking, results: Sequence[Placed]) -> list[Scored]:
 
 
 def share(scored: Sequence[Scored], budget: int) -> dict[int, list[Passage]]:
-    """For each memory's slot, its best passage. What is left goes to the next best of any."""
+    """For each memory's row_id, its best passage. What is left goes to the next best of any."""
     chosen: dict[int, list[Passage]] = {}
     for _, placed, passage in scored:
-        chosen.setdefault(placed.document.slot, [passage])
+        chosen.setdefault(placed.document.row_id, [passage])
     budget -= sum(size_of(own[0]) for own in chosen.values())
     for _, placed, passage in scored:
-        own = chosen[placed.document.slot]
+        own = chosen[placed.document.row_id]
         if passage is not own[0] and size_of(passage) <= budget:
             budget -= size_of(passage)
             own.append(passage)

@@ -39,13 +39,14 @@ class Filters(Struct, frozen=True, kw_only=True):
         conditions: dict[str, list[object]] = {
             "scope = ?": [scope],
             "concept != ?": [SUMMARY],
-            "slot IN (SELECT slot FROM activity WHERE scope = ? AND branch = ?)": (
+            "row_id IN (SELECT row_id FROM activity WHERE scope = ? AND branch = ?)": (
                 [scope, self.branch] if self.branch else []
             ),
-            f"slot IN (SELECT slot FROM mentions WHERE scope = ? AND {is_file} AND {has_path})": (
+            f"""row_id IN (
+                SELECT row_id FROM mentions WHERE scope = ? AND {is_file} AND {has_path})""": (
                 [scope, f"/{path}/"] if self.file else []
             ),
-            f"""slot >> {PLACE_BITS} IN
+            f"""row_id >> {PLACE_BITS} IN
                 (SELECT number FROM segments WHERE scope = ? AND instr(session, ?) = 1)""": (
                 [scope, self.session] if self.session else []
             ),
@@ -55,13 +56,13 @@ class Filters(Struct, frozen=True, kw_only=True):
         used = {condition: values for condition, values in conditions.items() if values}
         return " AND ".join(used), [value for values in used.values() for value in values]
 
-    def slots(self, db: Connection, scope: int) -> frozenset[int] | None:
+    def row_ids(self, db: Connection, scope: int) -> frozenset[int] | None:
         """Of the memories that pass. None if nothing is set."""
         if self == NO_FILTERS:
             return None
         where, values = self.where(scope)
-        rows = db.execute(f"SELECT slot FROM documents WHERE {where}", values)
-        return frozenset(slot for (slot,) in rows)
+        rows = db.execute(f"SELECT row_id FROM documents WHERE {where}", values)
+        return frozenset(row_id for (row_id,) in rows)
 
 
 NO_FILTERS = Filters()

@@ -67,7 +67,7 @@ def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
     turns = [
         turn
         for own in found[::-1]
-        for turn in pieces_of_work.last_turns(db, segments.segment_of(own.last.slot))
+        for turn in pieces_of_work.last_turns(db, segments.segment_of(own.last.row_id))
         if turn.stamp.branch in (own.branch, *pieces_of_work.TRUNKS) and turn.at <= own.last.at
     ]
     left = progress.left_to_do(latest)

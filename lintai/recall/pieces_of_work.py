@@ -71,7 +71,7 @@ class Conversation(Struct, frozen=True):
         """Those whose commits and plans say what the memory is about: its own and the next few."""
         if memory is None:
             return [*self.earlier, *self.turns]
-        return [turn for turn in self.turns if 0 <= turn.slot - memory.slot <= TURNS_AHEAD]
+        return [turn for turn in self.turns if 0 <= turn.row_id - memory.row_id <= TURNS_AHEAD]
 
     def title(self, memory: Document | None = None) -> str:
         """From its first PR, plan or commit, else from how it began.
@@ -120,28 +120,29 @@ def is_instruction(typed: str) -> bool:
 
 def last_turns(db: Connection, segment: int) -> list[Document]:
     """Of one conversation, on whichever branch, in order of time."""
-    where = """slot IN (SELECT slot FROM activity NOT INDEXED WHERE slot BETWEEN ? AND ? AND is_work
-               ORDER BY at DESC LIMIT ?) ORDER BY at, slot"""
-    return list(documents.select(db, where, *segments.slots(segment), TURNS_OF_A_CONTEXT))
+    where = """row_id IN (SELECT row_id FROM activity NOT INDEXED
+        WHERE row_id BETWEEN ? AND ? AND is_work
+               ORDER BY at DESC LIMIT ?) ORDER BY at, row_id"""
+    return list(documents.select(db, where, *segments.row_ids(segment), TURNS_OF_A_CONTEXT))
 
 
 def conversation_of(db: Connection, document: Document) -> Conversation | None:
-    segment = segments.segment_of(document.slot)
+    segment = segments.segment_of(document.row_id)
     return load(db, segment, document.stamp.branch) if document.session else None
 
 
 def load(db: Connection, segment: int, branch: str, before: float = inf) -> Conversation | None:
-    own = """FROM activity NOT INDEXED WHERE slot BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work
+    own = """FROM activity NOT INDEXED WHERE row_id BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work
              AND at < ?4"""
-    with_facts = """SELECT slot FROM mentions WHERE slot BETWEEN ?1 AND ?2 AND is_own
+    with_facts = """SELECT row_id FROM mentions WHERE row_id BETWEEN ?1 AND ?2 AND is_own
                      AND instr(name, ':') = 0"""
-    where = f"""slot IN (
-        SELECT * FROM (SELECT slot {own} ORDER BY at, slot LIMIT {FIRST_TURNS}) UNION
-        SELECT * FROM (SELECT slot {own} ORDER BY at DESC, slot DESC LIMIT {LAST_TURNS}) UNION
-        SELECT * FROM (SELECT slot {own} AND slot IN ({with_facts})
+    where = f"""row_id IN (
+        SELECT * FROM (SELECT row_id {own} ORDER BY at, row_id LIMIT {FIRST_TURNS}) UNION
+        SELECT * FROM (SELECT row_id {own} ORDER BY at DESC, row_id DESC LIMIT {LAST_TURNS}) UNION
+        SELECT * FROM (SELECT row_id {own} AND row_id IN ({with_facts})
                        ORDER BY at DESC LIMIT {TURNS_WITH_FACTS})
-    ) ORDER BY at, slot"""
-    turns = list(documents.select(db, where, *segments.slots(segment), branch, before))
+    ) ORDER BY at, row_id"""
+    turns = list(documents.select(db, where, *segments.row_ids(segment), branch, before))
     return Conversation(branch, turns) if turns else None
 
 
@@ -149,28 +150,28 @@ def latest(db: Connection, scope: int, branch: str | None = None) -> Iterator[Co
     """Newest first, on one branch or on all. Only those that a person took part in."""
     on_branch = "" if branch is None else "AND branch = ?3"
     index = "activity_by_time" if branch is None else "activity_by_branch"
-    query = f"""SELECT slot, branch FROM activity INDEXED BY {index}
+    query = f"""SELECT row_id, branch FROM activity INDEXED BY {index}
                 WHERE scope = ?1 AND is_work = 1 {on_branch} ORDER BY at DESC LIMIT ?2"""
     values = (scope, RECENT_TURNS) if branch is None else (scope, RECENT_TURNS, branch)
     return _loaded(db, db.execute(query, values).fetchall())
 
 
 def between(db: Connection, scope: int, start: int, end: int) -> Iterator[Conversation]:
-    query = """SELECT slot, branch FROM activity WHERE scope = ? AND is_work = 1
+    query = """SELECT row_id, branch FROM activity WHERE scope = ? AND is_work = 1
                AND at >= ? AND at < ? ORDER BY at DESC LIMIT ?"""
     return _loaded(db, db.execute(query, (scope, start, end, RECENT_TURNS)).fetchall(), end)
 
 
 def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
     """Those that worked on a ticket, PR or commit, newest first; else those that named it."""
-    query = """SELECT slot, branch FROM mentions JOIN activity USING (slot)
+    query = """SELECT row_id, branch FROM mentions JOIN activity USING (row_id)
                WHERE mentions.scope = ? AND name = ? AND is_work ORDER BY at DESC LIMIT ?"""
     rows = db.execute(query, (scope, name, RECENT_TURNS)).fetchall()
     named = list(islice(_loaded(db, rows), TURNS_WITH_FACTS))
     own = [conversation for conversation in named if _worked_on(conversation, name)]
     for branch in {conversation.branch for conversation in own} - TRUNKS:
         own += islice(latest(db, scope, branch), 2)
-    unique = {conversation.last.slot: conversation for conversation in own or named}
+    unique = {conversation.last.row_id: conversation for conversation in own or named}
     return iter(sorted(unique.values(), key=lambda conversation: -conversation.last.at))
 
 
@@ -220,14 +221,14 @@ def _loaded(
     db: Connection, rows: list[tuple[int, str]], before: float = inf
 ) -> Iterator[Conversation]:
     """Work that began on a trunk and moved to a branch stands where it ended."""
-    query = """SELECT branch FROM activity NOT INDEXED WHERE slot BETWEEN ? AND ? AND is_work
-               AND at < ? ORDER BY slot DESC LIMIT 1"""
+    query = """SELECT branch FROM activity NOT INDEXED WHERE row_id BETWEEN ? AND ? AND is_work
+               AND at < ? ORDER BY row_id DESC LIMIT 1"""
 
     def places() -> Iterator[tuple[int, str]]:
         seen = set()
         for segment, branch in dict.fromkeys((segments.segment_of(s), b) for s, b in rows):
             if branch in TRUNKS:
-                (branch,) = db.execute(query, (*segments.slots(segment), before)).fetchone()
+                (branch,) = db.execute(query, (*segments.row_ids(segment), before)).fetchone()
             if (segment, branch) not in seen:
                 seen.add((segment, branch))
                 yield segment, branch

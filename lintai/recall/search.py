@@ -14,7 +14,7 @@ from lintai.recall.ranking.ranker import Ranker, rank
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # The passages of so many memories compete for the results' places.
 CONSIDERED = 20
@@ -31,7 +31,7 @@ class Result(Struct, frozen=True):
 
 
 def search(
-    live: Generation,
+    read_model: ReadModel,
     scope: Scope,
     query: str,
     limit: int,
@@ -40,14 +40,14 @@ def search(
     budget: int | None = None,
 ) -> list[Result]:
     """With a `budget`, the results' texts share so many bytes, and the best get the most."""
-    db = live.db
-    ranking = rank(live, scope, query, max(limit, CONSIDERED) + SPARE_HITS, ranker)
+    db = read_model.db
+    ranking = rank(read_model, scope, query, max(limit, CONSIDERED) + SPARE_HITS, ranker)
     allowed = ranking.query.allowed
     wanted = (
         placed
         for placed in standing(db, scope.number, ranking, history)
         if placed.document.source.startswith(ranker.source_prefix)
-        and (allowed is None or placed.document.slot in allowed)
+        and (allowed is None or placed.document.row_id in allowed)
     )
     scored = excerpts.best_first(ranking, list(islice(wanted, max(limit, CONSIDERED))))
     found = newest_statement_first(ranking, _by_best_passage(scored))[:limit]
@@ -55,10 +55,10 @@ def search(
         pieces_of_work.describe(p.document, pieces_of_work.conversation_of(db, p.document))
         for p in found
     ]
-    slots = [placed.document.slot for placed in found]
-    scored = [each for each in scored if each.placed.document.slot in slots]
+    row_ids = [placed.document.row_id for placed in found]
+    scored = [each for each in scored if each.placed.document.row_id in row_ids]
     if budget is None:
-        shown = {s: excerpts.share(_of(s, scored), EXCERPT_BYTES)[s] for s in slots}
+        shown = {s: excerpts.share(_of(s, scored), EXCERPT_BYTES)[s] for s in row_ids}
     else:
         headings = (" | ".join(about) for about in abouts)
         requests = (quote.text for p in found for quote in request_of(p.document))
@@ -68,7 +68,7 @@ def search(
             placed.document,
             round(placed.score, 4),
             placed.hit.parts | {"passage": round(placed.score - placed.hit.score, 3)},
-            as_text(with_request(placed.document, shown[placed.document.slot])),
+            as_text(with_request(placed.document, shown[placed.document.row_id])),
             " | ".join(about) if placed.document.session else "",
             successor(db, scope.number, placed.document),
         )
@@ -82,15 +82,15 @@ def _by_best_passage(scored: list[excerpts.Scored]) -> list[Placed]:
     The passages' weights are for a coding agent's turns, so a chat's message keeps its score.
     """
     top = max((each.placed.score for each in scored), default=0)
-    successors = {s.placed.replaces.slot: [s.placed] for s in scored if s.placed.replaces}
+    successors = {s.placed.replaces.row_id: [s.placed] for s in scored if s.placed.replaces}
     found: dict[int, Placed] = {}
     for worth, placed, _ in scored:
         score = top * exp((worth - scored[0].worth) / excerpts.WEIGHTS["memory"])
         score = placed.score if placed.document.concept == "message" else score
-        for own in (*successors.get(placed.hit.slot, ()), placed):
-            found.setdefault(own.document.slot, replace(own, score=score))
+        for own in (*successors.get(placed.hit.row_id, ()), placed):
+            found.setdefault(own.document.row_id, replace(own, score=score))
     return sorted(found.values(), key=lambda placed: -placed.score)
 
 
-def _of(slot: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:
-    return [each for each in scored if each.placed.document.slot == slot]
+def _of(row_id: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:
+    return [each for each in scored if each.placed.document.row_id == row_id]

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from lintai.base.errors import LintaiError
 from lintai.base.file_edits import state_folder
@@ -11,9 +12,12 @@ from lintai.base.project import Project
 from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
 from lintai.clients.wiring import command_lines
 from lintai.clients.wiring.interface import Hook, Obstacle, Options, Wired
+from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
+from lintai.memory.status import status_line
 from lintai.setup import hooks_off
 from lintai.store import known_projects
+from lintai_projections.folds.switches import Switches
 
 
 class Client:
@@ -103,3 +107,14 @@ class Client:
             Obstacle(f"The hooks run {path}, which is gone.", f"{install}.") for path in programs
         )
         return [*causes, *gone]
+
+
+def hook_status(memory: MemoryService, settings_file: Path | None = None) -> Json:
+    """The status line as a person should read it: OFF wherever no hook would run.
+
+    It reads the client's settings, which an MCP server may lack the variables to find.
+    """
+    problems = Client(memory, Options(settings_file=settings_file)).why_no_hook_runs()
+    state = memory.switches()  # Also where no hook runs, so that a ruined store shows.
+    line = status_line(Switches(memory=False) if problems else state)
+    return {"status_line": line, "hooks_run": not problems, "hook_problems": problems}

@@ -27,7 +27,7 @@ PROJECTS_NAMED = 3
 _PROJECT_FILES = known_projects.profile_name(known_projects.PROJECT_FILES)
 
 
-class Leaving:
+class Uninstall:
     """Decides everything when it is made, and changes nothing before `carry_out`."""
 
     def __init__(self, client: Client, all_projects: bool, purge: bool) -> None:

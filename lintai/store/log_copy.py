@@ -76,12 +76,12 @@ class Copy:
         self.folder = folder
         self.path = folder / COPY
 
-    def follow(self, log: SqliteLog, until: float = inf, wait: float = LOCK_WAIT) -> bool:
+    def follow(self, log: SqliteLog, deadline: float = inf, wait: float = LOCK_WAIT) -> bool:
         """Copies what is new; one batch even past the deadline. Returns whether it got through."""
         if not log.is_in_place():
             return True
         with store_lock(self.folder, wait):
-            return self.follow_under_lock(log, until)
+            return self.follow_under_lock(log, deadline)
 
     @contextmanager
     def following(self, seconds: float) -> Iterator[None]:
@@ -101,7 +101,7 @@ class Copy:
         finally:
             thread.join()
 
-    def follow_under_lock(self, log: SqliteLog, until: float = inf) -> bool:
+    def follow_under_lock(self, log: SqliteLog, deadline: float = inf) -> bool:
         if not log.is_in_place():  # It was deleted meanwhile, perhaps along with its copy.
             return True
         if self.path.is_symlink():
@@ -110,7 +110,7 @@ class Copy:
             try:
                 with open_copy(self.path) as copy:
                     if copying.continues(log, copy):
-                        return _extend(copy, log, until)
+                        return _extend(copy, log, deadline)
                     # The log was put back to an earlier state, so the copy has what it lacks.
                     with closing(SqliteLog(self.folder / LOG)) as unwatched:
                         merge(unwatched, copy)
@@ -119,7 +119,7 @@ class Copy:
                 self._drop_damaged(log, error)
         self.path.touch(0o600)
         with open_copy(self.path) as copy:
-            return _extend(copy, log, until)
+            return _extend(copy, log, deadline)
 
     def erase(self, log: SqliteLog, wait: float) -> None:
         """Leaves no trace of what the log's tombstones name; or raises."""
@@ -140,8 +140,8 @@ class Copy:
         delete(self.path)
 
 
-def _extend(copy: SqliteLog, log: SqliteLog, until: float) -> bool:
+def _extend(copy: SqliteLog, log: SqliteLog, deadline: float) -> bool:
     while not copying.extend(copy, log, BATCH):
-        if time.monotonic() > until:
+        if time.monotonic() > deadline:
             return False
     return True

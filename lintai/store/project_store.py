@@ -132,7 +132,7 @@ class Store:
             return ""
         if (shared := self.shared) and shared.storage.name in names:
             return (
-                f"the shared log has not been told yet. {shared.ledger.trouble().message}".strip()
+                f"the shared log has not been told yet. {shared.outbox.trouble().message}".strip()
             )
         return f"the shared log {names[0]} is told when lintai next runs with its storage setting."
 
@@ -147,12 +147,12 @@ class Store:
     def is_read_only(self) -> bool:
         return self.folder.is_dir() and not os.access(self.folder, os.W_OK)
 
-    def back_up(self, until: float = inf, wait: float = LOCK_WAIT) -> str:
+    def back_up(self, deadline: float = inf, wait: float = LOCK_WAIT) -> str:
         """Brings the copy up to date, as far as time allows. Returns why it could not, if so."""
         try:
             if copy := self.copy:
                 self.note_choices()
-                copy.follow(self.local_log, until, wait)
+                copy.follow(self.local_log, deadline, wait)
         except (LintaiError, LogError) as error:
             return str(error)
         except (OSError, sqlite3.Error) as error:

@@ -70,7 +70,7 @@ def move_in(store: Path, old: Path | None) -> None:
             path.with_suffix(".told").unlink(missing_ok=True)
         if (store / LOG).exists():
             with closing(SqliteLog(store / LOG)) as log:
-                Copy(store).follow_under_lock(log, until=0)
+                Copy(store).follow_under_lock(log, deadline=0)
 
 
 def _take_log(store: Path, path: Path) -> None:

@@ -40,9 +40,9 @@ def find_storage(
 
 def unsent_notice(shared: SharedLog | None) -> str:
     """For whoever has just stored something. Empty unless it waits for the database."""
-    if not (shared and shared.ledger.count_unsent()):
+    if not (shared and shared.outbox.count_unsent()):
         return ""
-    cause = shared.ledger.trouble().message
+    cause = shared.outbox.trouble().message
     return f"It is kept here, and goes to the shared log when that answers. {cause}".strip()
 
 

@@ -57,7 +57,7 @@ class ContextWriter:
         self._statements = profile.shown_rows(shown)
         self._cut = cut
         self._room = max_chars - FRAME_CHARS
-        self._rows: dict[int, Row] = {}  # By slot.
+        self._rows: dict[int, Row] = {}  # By row_id.
 
     def write(self, query: str, pins: Iterable[Document], matches: Sequence[Placed]) -> Context:
         self._add_pins(pins)
@@ -74,7 +74,7 @@ class ContextWriter:
         for placed in waiting:
             self._add_match(placed, longest)
         for placed in matches:  # What room is left goes to the matches that were cut.
-            if row := self._rows.get(placed.document.slot):
+            if row := self._rows.get(placed.document.row_id):
                 self._add_match(placed, len(row.text) + self._room)
         return self._finished()
 
@@ -87,8 +87,8 @@ class ContextWriter:
             self._put(Row(document, f"{text}…"))
 
     def _add_match(self, placed: Placed, chars: int) -> None:
-        document, old = placed.document, self._rows.get(placed.document.slot)
-        own = self._statements[self._profile.slots.values[self._statements] == document.slot]
+        document, old = placed.document, self._rows.get(placed.document.row_id)
+        own = self._statements[self._profile.row_ids.values[self._statements] == document.row_id]
         if document.pinned or not (old or self._add_updates(own.tolist())):
             return
         chars = min(chars, self._room + (len(old.text) if old else -len(_head(document)) - 1))
@@ -105,24 +105,27 @@ class ContextWriter:
 
     def _add_statement(self, number: int) -> bool:
         """Returns whether the context now holds it."""
-        slot, text = int(self._profile.slots.values[number]), self._profile.statements[number].text
-        old = self._rows.get(slot)
+        row_id, text = (
+            int(self._profile.row_ids.values[number]),
+            self._profile.statements[number].text,
+        )
+        old = self._rows.get(row_id)
         if old and old.statements is None:  # A match or a pin, which may have been cut.
             is_there = old.text == _said(old.document) or text in old.text
             whole = old.text if is_there else f"{old.text} {text}"
             return self._put(Row(old.document, whole, may_be_cut_again=False))
         numbers = frozenset([number, *(old.statements or () if old else ())])
         text = " … ".join(self._profile.statements[each].text for each in sorted(numbers))
-        document = old.document if old else documents.at_slot(self._db, slot)
+        document = old.document if old else documents.at_row_id(self._db, row_id)
         return document is not None and self._put(Row(document, text, numbers, False))
 
     def _put(self, row: Row) -> bool:
         """In place of any row of the same memory. Returns whether it fitted."""
-        old = self._rows.get(row.document.slot)
+        old = self._rows.get(row.document.row_id)
         growth = len(row.line()) - (len(old.line()) if old else 0)
         if growth > self._room:
             return False
-        self._rows[row.document.slot] = row
+        self._rows[row.document.row_id] = row
         self._room -= growth
         return True
 
@@ -130,7 +133,7 @@ class ContextWriter:
         """Fenced, so that `add` drops it if it comes back inside a message."""
         rows = sorted(
             self._rows.values(),
-            key=lambda row: (row.document.pinned, row.document.at, row.document.slot),
+            key=lambda row: (row.document.pinned, row.document.at, row.document.row_id),
             reverse=True,
         )
         text = f"{fence.OPEN}\n{PREFACE}\n{''.join(row.line() for row in rows)}{fence.CLOSE}"

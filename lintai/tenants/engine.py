@@ -18,7 +18,7 @@ from lintai.memory.error_reporting import explain
 from lintai.store.project_store import Store
 from lintai.tenants.checking import parse
 from lintai.tenants.event_bodies import NoRedaction, Prepared, prepare
-from lintai.tenants.replication import Following
+from lintai.tenants.replication import Replication
 from lintai.tenants.tenant_service import READS, Job, Service
 from lintai_events.log import LogAway, LogBusy, LogError
 from lintai_projections.errors import Unavailable
@@ -115,9 +115,9 @@ class Engine:
         pause.is_over.wait()
         pause.has_closed_files = False
 
-    def _new_following(self) -> Following | None:
+    def _new_following(self) -> Replication | None:
         shared = self._store.shared
-        return Following(shared, lambda: self._inbox.put(_NEWS)) if shared else None
+        return Replication(shared, lambda: self._inbox.put(_NEWS)) if shared else None
 
     def _run(self) -> None:
         wait = 0.0
@@ -200,7 +200,7 @@ class Engine:
             return 0 if has_moved else RETRY_SECONDS
         return due - now
 
-    def _follow(self, following: Following) -> bool:
+    def _follow(self, following: Replication) -> bool:
         """Returns whether requests can be answered. While the database is away, searches can."""
         following.fetch()
         self.service.look_for_others()

@@ -53,16 +53,16 @@ def wanted_by(request: Narrowed, user: User) -> Filter | None:
     return Group("all", members) if members else None
 
 
-def documents_at(db: Connection, slots: NDArray[np.int64]) -> Iterator[Document | None]:
-    """One for each slot, in order. None stands for a document that has been erased."""
-    query = "SELECT document FROM json_each(?) LEFT JOIN documents ON slot = value ORDER BY key"
+def documents_at(db: Connection, row_ids: NDArray[np.int64]) -> Iterator[Document | None]:
+    """One for each row_id, in order. None stands for a document that has been erased."""
+    query = "SELECT document FROM json_each(?) LEFT JOIN documents ON row_id = value ORDER BY key"
     decode = msgspec.msgpack.Decoder(documents.Document).decode
-    rows = db.execute(query, (json.dumps(slots.tolist()),))
+    rows = db.execute(query, (json.dumps(row_ids.tolist()),))
     return (decode(packed) if packed else None for (packed,) in rows)
 
 
 class FieldIndex:
-    """Documents are numbered by their place in `slots`, which may only grow between calls."""
+    """Documents are numbered by their place in `row_ids`, which may only grow between calls."""
 
     def __init__(self) -> None:
         self._columns: dict[Path, _Values] = {}
@@ -76,30 +76,32 @@ class FieldIndex:
         db: Connection,
         user: User,
         request: Narrowed,
-        slots: NDArray[np.int64],
+        row_ids: NDArray[np.int64],
         at: NDArray[np.int64],
     ) -> Mask | None:
         """None if the request narrows nothing."""
         masks = []
         if wanted := wanted_by(request, user):
-            self._load(db, user, {condition.path for condition in conditions(wanted)}, slots)
-            masks.append(self._decide(wanted, len(slots)))
+            self._load(db, user, {condition.path for condition in conditions(wanted)}, row_ids)
+            masks.append(self._decide(wanted, len(row_ids)))
         if request.since is not None:
             masks.append(at >= milliseconds(request.since))
         if request.until is not None:
             masks.append(at <= milliseconds(request.until))
-        return _all(masks, len(slots)) if masks else None
+        return _all(masks, len(row_ids)) if masks else None
 
-    def _load(self, db: Connection, user: User, paths: set[Path], slots: NDArray[np.int64]) -> None:
+    def _load(
+        self, db: Connection, user: User, paths: set[Path], row_ids: NDArray[np.int64]
+    ) -> None:
         if len(self._columns.keys() | paths) > MAX_COLUMNS:
             self._columns = {path: self._columns[path] for path in paths & self._columns.keys()}
         for path in paths - self._columns.keys():
             self._columns[path] = _Values()
-        for first in {len(self._columns[path]) for path in paths} - {len(slots)}:
+        for first in {len(self._columns[path]) for path in paths} - {len(row_ids)}:
             behind: dict[Path, list[Hashable]] = {
                 path: [] for path in paths if len(self._columns[path]) == first
             }
-            for document in documents_at(db, slots[first:]):
+            for document in documents_at(db, row_ids[first:]):
                 for path, keys in behind.items():
                     keys.append(_key(_value(document, path, user)) if document else None)
             for path, keys in behind.items():

@@ -6,11 +6,11 @@ from lintai.tenants.schemas import DocumentRequest, History, HistoryEntry
 from lintai_events.bodies import DocumentAdded, Pinned, Superseded, Unpinned
 from lintai_events.event import Event
 from lintai_projections.folds.documents import Document
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 
-def history(live: Generation, user: User, request: DocumentRequest) -> History:
-    document = visible(user.find(live.db, request.doc_id))
+def history(read_model: ReadModel, user: User, request: DocumentRequest) -> History:
+    document = visible(user.find(read_model.db, request.doc_id))
     if document is None:
         return History([])
     entries: list[HistoryEntry] = []
@@ -24,7 +24,7 @@ def history(live: Generation, user: User, request: DocumentRequest) -> History:
             case Superseded(by=by) if by == document.id:
                 entries.append(HistoryEntry("restored", at))
             case Superseded(by=by):
-                replacement = public_id_of(live.db, user, by)
+                replacement = public_id_of(read_model.db, user, by)
                 entries.append(HistoryEntry("superseded", at, superseded_by=replacement))
             case Pinned():
                 entries.append(HistoryEntry("pinned", at))

@@ -40,11 +40,11 @@ class Unfinished(Exception):
 
 
 class Profile:
-    """Documents are numbered by their place in `slots`, which may only grow between calls."""
+    """Documents are numbered by their place in `row_ids`, which may only grow between calls."""
 
     def __init__(self, by_meaning: bool) -> None:
         self.statements: list[SelfStatement] = []
-        self.slots = Column(np.int64)  # Like the rest, one for each statement.
+        self.row_ids = Column(np.int64)  # Like the rest, one for each statement.
         self._by_meaning = by_meaning
         self._read = 0
         self._order: Rows = np.zeros(0, np.intp)
@@ -58,10 +58,10 @@ class Profile:
     def bytes(self) -> int:
         return STATEMENT_BYTES * len(self.statements)
 
-    def catch_up(self, db: Connection, slots: NDArray[np.int64], deadline: float) -> None:
+    def catch_up(self, db: Connection, row_ids: NDArray[np.int64], deadline: float) -> None:
         """Reads at least one batch, however late it is."""
         first = self._read
-        while len(batch := slots[self._read : self._read + BATCH]):
+        while len(batch := row_ids[self._read : self._read + BATCH]):
             if self._read > first and time.monotonic() > deadline:
                 raise Unfinished
             found = [
@@ -76,7 +76,7 @@ class Profile:
             topics, vectors = topics_of(texts, "stated", self._by_meaning), self._embed(texts)
             self.statements += new
             self._owners.extend([number for number, _, _ in found])
-            self.slots.extend([document.slot for _, document, _ in found])
+            self.row_ids.extend([document.row_id for _, document, _ in found])
             self._at.extend([document.at for _, document, _ in found])
             self._weights.extend([each.weight * _brevity(each.text) for each in new])
             self._is_change.extend([statement.is_change for statement in new])
@@ -88,7 +88,7 @@ class Profile:
     def shown_rows(self, shown: Mask | None) -> Rows:
         """The statements of the shown documents, oldest first."""
         if len(self._order) < len(self.statements):
-            self._order = np.lexsort((self.slots.values, self._at.values))
+            self._order = np.lexsort((self.row_ids.values, self._at.values))
         return (
             self._order if shown is None else self._order[shown[self._owners.values[self._order]]]
         )

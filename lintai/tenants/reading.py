@@ -27,13 +27,13 @@ from lintai.tenants.schemas import (
     SearchResult,
     SourceDocument,
 )
-from lintai.tenants.tenant_index import Resident
-from lintai.tenants.tenant_index_cache import Residents
+from lintai.tenants.tenant_index import TenantIndex
+from lintai.tenants.tenant_index_cache import TenantIndexCache
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Embedder
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # Where superseded documents crowd the others out, the search goes this many times deeper.
 DEEPER, MAX_DEPTH = 5, 5000
@@ -47,98 +47,102 @@ PROFILE_SECONDS = 0.04
 
 class Reader:
     def __init__(self, embedder: Embedder | None) -> None:
-        self._residents = Residents(embedder)
+        self._indexes = TenantIndexCache(embedder)
         self._embedder = embedder
         self.profile_seconds = PROFILE_SECONDS
 
     @contextmanager
-    def snapshot(self, live: Generation) -> Iterator[int]:
+    def snapshot(self, read_model: ReadModel) -> Iterator[int]:
         """Every read needs one. Yields the position up to which it is folded and embedded."""
-        with live.db:
-            live.db.execute("BEGIN")
-            position = live.checkpoint("vectors" if live.lacks_vectors(self._embedder) else "rows")
-            self._residents.follow(live, position)
+        with read_model.db:
+            read_model.db.execute("BEGIN")
+            position = read_model.checkpoint(
+                "vectors" if read_model.lacks_vectors(self._embedder) else "rows"
+            )
+            self._indexes.follow(read_model, position)
             yield position
 
-    def search(self, live: Generation, user: User, request: SearchRequest) -> Results:
-        scope = segments.find_scope(live.db, user.scope)
+    def search(self, read_model: ReadModel, user: User, request: SearchRequest) -> Results:
+        scope = segments.find_scope(read_model.db, user.scope)
         if scope is None or not scope.documents:
             return Results([])
-        resident = self._residents.of(live, scope)
-        shown = resident.shown(live.db, user, request, times.now())
-        ranking, found = self._ranked(live, scope, resident, shown, request)
+        index = self._indexes.of(read_model, scope)
+        shown = index.shown(read_model.db, user, request, times.now())
+        ranking, found = self._ranked(read_model, scope, index, shown, request)
         contents = _contents(ranking, found, request.max_chars)
-        return Results([_result(live, user, *content) for content in contents])
+        return Results([_result(read_model, user, *content) for content in contents])
 
-    def context(self, live: Generation, user: User, request: ContextRequest) -> Context:
-        scope = segments.find_scope(live.db, user.scope)
+    def context(self, read_model: ReadModel, user: User, request: ContextRequest) -> Context:
+        scope = segments.find_scope(read_model.db, user.scope)
         if scope is None or not scope.documents:
             return Context("", [])
-        resident = self._residents.of(live, scope)
-        shown = resident.shown(live.db, user, request, times.now())
+        index = self._indexes.of(read_model, scope)
+        shown = index.shown(read_model.db, user, request, times.now())
         deadline = time.monotonic() + self.profile_seconds
-        profile = resident.profile(live.db, self._embedder is not None, deadline)
-        ranking, found = self._ranked(live, scope, resident, shown, request)
-        pinned = documents.select(live.db, "scope = ? AND pinned ORDER BY at DESC", scope.number)
-        pins = (document for document in pinned if resident.is_shown(document.slot, shown))
+        profile = index.profile(read_model.db, self._embedder is not None, deadline)
+        ranking, found = self._ranked(read_model, scope, index, shown, request)
+        pinned = documents.select(
+            read_model.db, "scope = ? AND pinned ORDER BY at DESC", scope.number
+        )
+        pins = (document for document in pinned if index.is_shown(document.row_id, shown))
         writer = ContextWriter(
-            live.db, profile, shown, request.max_chars, partial(_cut, "", ranking)
+            read_model.db, profile, shown, request.max_chars, partial(_cut, "", ranking)
         )
         return writer.write(ranking.query.original, pins, found)
 
-    def get(self, live: Generation, user: User, request: DocumentRequest) -> Found:
-        document = visible(user.find(live.db, request.doc_id))
-        return Found(_source_document(live, user, document) if document else None)
+    def get(self, read_model: ReadModel, user: User, request: DocumentRequest) -> Found:
+        document = visible(user.find(read_model.db, request.doc_id))
+        return Found(_source_document(read_model, user, document) if document else None)
 
     def _ranked(
         self,
-        live: Generation,
+        read_model: ReadModel,
         scope: Scope,
-        resident: Resident,
+        index: TenantIndex,
         shown: Mask | None,
         request: SearchRequest | ContextRequest,
     ) -> tuple[Ranking, Sequence[Placed]]:
         def is_wanted(document: Document) -> bool:
-            return resident.is_shown(document.slot, shown)
+            return index.is_shown(document.row_id, shown)
 
         limit, text = (
             min(request.top_k, MAX_TOP_K),
             as_query(request.query),
         )
-        ranker, gather = Ranker(self._embedder, times.now()), partial(resident.gather, shown)
+        ranker, gather = Ranker(self._embedder, times.now()), partial(index.gather, shown)
         depth = limit + SPARE_HITS
         while True:
-            ranking = rank(live, scope, text, depth, ranker, gather)
-            found = in_order(live.db, scope.number, ranking, limit, is_wanted)
+            ranking = rank(read_model, scope, text, depth, ranker, gather)
+            found = in_order(read_model.db, scope.number, ranking, limit, is_wanted)
             if len(found) == limit or len(ranking.hits) < depth or depth >= MAX_DEPTH:
                 return ranking, found
             depth = min(depth * DEEPER, MAX_DEPTH)
 
-    def list(self, live: Generation, user: User, request: ListRequest) -> Documents:
-        if (scope := segments.find_scope(live.db, user.scope)) is None:
+    def list(self, read_model: ReadModel, user: User, request: ListRequest) -> Documents:
+        if (scope := segments.find_scope(read_model.db, user.scope)) is None:
             return Documents([])
         found: Iterable[Document | None]
         if request.needs_fields:
-            resident = self._residents.of(live, scope)
-            slots = resident.oldest_first(resident.shown(live.db, user, request, times.now()))
-            ordered = slots if request.order == "oldest" else slots[::-1]
-            found = documents_at(live.db, ordered[request.offset :][: request.limit])
+            index = self._indexes.of(read_model, scope)
+            row_ids = index.oldest_first(index.shown(read_model.db, user, request, times.now()))
+            ordered = row_ids if request.order == "oldest" else row_ids[::-1]
+            found = documents_at(read_model.db, ordered[request.offset :][: request.limit])
         else:
-            found = _page(live, scope, request)
-        return Documents([_source_document(live, user, each) for each in found if each])
+            found = _page(read_model, scope, request)
+        return Documents([_source_document(read_model, user, each) for each in found if each])
 
 
-def _page(live: Generation, scope: Scope, request: ListRequest) -> Iterator[Document]:
+def _page(read_model: ReadModel, scope: Scope, request: ListRequest) -> Iterator[Document]:
     """By the database's own indexes, which spares loading the user's."""
     prefix, way = request.source_prefix, "ASC" if request.order == "oldest" else "DESC"
-    # Only slots are sorted and skipped, not whole documents.
-    where = f"""slot IN (
-        SELECT slot FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
+    # Only row_ids are sorted and skipped, not whole documents.
+    where = f"""row_id IN (
+        SELECT row_id FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
         {"AND source >= ?3 AND source < ?4" if prefix else ""}
-        ORDER BY {"+" if prefix else ""}at {way}, slot {way} LIMIT ?5 OFFSET ?6
-    ) ORDER BY at {way}, slot {way}"""
+        ORDER BY {"+" if prefix else ""}at {way}, row_id {way} LIMIT ?5 OFFSET ?6
+    ) ORDER BY at {way}, row_id {way}"""
     values = (scope.number, times.now(), prefix, prefix + chr(0x10FFFF))
-    return documents.select(live.db, where, *values, request.limit, request.offset)
+    return documents.select(read_model.db, where, *values, request.limit, request.offset)
 
 
 def _role(document: Document) -> str | None:
@@ -174,20 +178,24 @@ def _cut(label: str, ranking: Ranking, placed: Placed, chars: int) -> str:
 
 def _matching_text(ranking: Ranking, placed: Placed, chars: int) -> str:
     """The parts of a document that match the query best, in about `chars` characters."""
-    passages = share(best_first(ranking, [placed]), chars)[placed.document.slot]
+    passages = share(best_first(ranking, [placed]), chars)[placed.document.row_id]
     passages.sort(key=lambda passage: passage.start)
     return snippet("\n".join(passage.text for passage in passages), ranking.query.text, chars)
 
 
-def _replacement_id(live: Generation, user: User, document: Document) -> str | None:
-    return public_id_of(live.db, user, document.superseded_by) if document.superseded_by else None
+def _replacement_id(read_model: ReadModel, user: User, document: Document) -> str | None:
+    return (
+        public_id_of(read_model.db, user, document.superseded_by)
+        if document.superseded_by
+        else None
+    )
 
 
 def _result(
-    live: Generation, user: User, placed: Placed, content: str, truncated: bool
+    read_model: ReadModel, user: User, placed: Placed, content: str, truncated: bool
 ) -> SearchResult:
     document = placed.document
-    replacement = _replacement_id(live, user, document)
+    replacement = _replacement_id(read_model, user, document)
     return SearchResult(
         id=public_id(document),
         content=content,
@@ -204,7 +212,7 @@ def _result(
     )
 
 
-def _source_document(live: Generation, user: User, document: Document) -> SourceDocument:
+def _source_document(read_model: ReadModel, user: User, document: Document) -> SourceDocument:
     naming = document.naming or UNNAMED
     return SourceDocument(
         doc_id=public_id(document),
@@ -219,7 +227,7 @@ def _source_document(live: Generation, user: User, document: Document) -> Source
         filters=naming.filters,
         metadata=document.metadata,
         expires_at_ms=document.expires,
-        superseded_by=_replacement_id(live, user, document),
+        superseded_by=_replacement_id(read_model, user, document),
         agent_id=naming.agent or None,
         pinned=document.pinned,
     )

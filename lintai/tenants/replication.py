@@ -15,7 +15,7 @@ POLL_SECONDS = 1.0
 logger = logging.getLogger("lintai")
 
 
-class Following:
+class Replication:
     def __init__(self, shared: SharedLog, wake: Callable[[], object]) -> None:
         self.is_behind = True  # At the last look that the database answered.
         self.trouble = ""

@@ -36,7 +36,7 @@ Ms = Annotated[int, Meta(ge=MIN_MS, le=MAX_MS, description="Unix milliseconds.")
 Time = Annotated[float, Meta(ge=MIN_MS, le=MAX_MS)] | Annotated[datetime, Meta(tz=True)]
 Query = Annotated[str, Meta(max_length=MAX_CONTENT_CHARS)]
 TopK = Annotated[int, Meta(ge=1, description=f"More than {MAX_TOP_K} counts as that.")]
-Moment = Annotated[datetime, Meta(tz=True)]
+HookPhase = Annotated[datetime, Meta(tz=True)]
 
 
 def milliseconds(time: float | datetime) -> int:
@@ -86,7 +86,7 @@ class SearchResult:
     id: str
     content: str
     score: float
-    created_at: Moment
+    created_at: HookPhase
     session_id: str | None
     role: str | None
     name: str | None
@@ -120,7 +120,7 @@ class HistoryEntry:
     """One thing that happened to a memory, and when it was stored."""
 
     event: Literal["added", "revised", "superseded", "restored", "pinned", "unpinned"]
-    at: Moment
+    at: HookPhase
     content: str | None = None
     metadata: dict[str, Any] | None = None
     superseded_by: str | None = None

@@ -26,15 +26,16 @@ from lintai_projections.folds.records import ID_BYTES
 from lintai_projections.folds.segments import PLACE_BITS, Scope
 from lintai_projections.indexes.embedder import Floats
 from lintai_projections.indexes.vectors import ScopeVectors, signs_of
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 NEVER, ALREADY = 1 << 62, -1 << 62
 # The first seven are the numbers of `candidates.from_columns`, with the session for its length.
 SELECT = f"""
-    SELECT slot, records.at, traits, slot >> {PLACE_BITS}, coalesce(first, 0), coalesce(count, 0),
+    SELECT row_id, records.at, traits, row_id >> {PLACE_BITS},
+        coalesce(first, 0), coalesce(count, 0),
            length(passages) / {ID_BYTES}, coalesce(expires, {NEVER}), speaker, passages, terms
-    FROM documents CROSS JOIN records USING (slot) LEFT JOIN vector_rows USING (slot)"""
-SLOT, AT, _, SESSION, FIRST_VECTOR, VECTORS, PASSAGES = range(7)
+    FROM documents CROSS JOIN records USING (row_id) LEFT JOIN vector_rows USING (row_id)"""
+ROW_ID, AT, _, SESSION, FIRST_VECTOR, VECTORS, PASSAGES = range(7)
 FIRST_PASSAGE, FIRST_TERM, TERMS, SPEAKER, WIDTH = range(7, 12)
 # A document with its place in the columns, and a term with its posting.
 ROW_BYTES, TERM_BYTES = 300, 13
@@ -44,7 +45,7 @@ ENDED_ROWS = 1000
 GROUP_TERMS = 150_000
 
 
-class Resident:
+class TenantIndex:
     """Documents are numbered as they come. One that changes ends, and comes again.
 
     All is in flat arrays: reaching a hundred scattered objects took a tenth of a search.
@@ -55,7 +56,7 @@ class Resident:
         self._bytes = 0
         self._fields = FieldIndex()
         self._profile: Profile | None = None
-        self._numbers: dict[int, int] = {}  # By slot.
+        self._numbers: dict[int, int] = {}  # By row_id.
         self._table = Column(np.int64, WIDTH)
         self._passages, self._terms = Column(np.uint32), Column(np.uint32)
         # These are read whole, and so are not only in the table.
@@ -91,9 +92,9 @@ class Resident:
 
     def _put(self, rows: Sequence[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
         *columns, ends, speakers, shapes, packed = zip(*rows, strict=True)
-        self._drop(self._numbers.keys() & columns[SLOT])
+        self._drop(self._numbers.keys() & columns[ROW_ID])
         first, terms = len(self._at.values), np.frombuffer(b"".join(packed), np.uint32)
-        self._numbers.update(zip(columns[SLOT], range(first, first + len(rows)), strict=True))
+        self._numbers.update(zip(columns[ROW_ID], range(first, first + len(rows)), strict=True))
         table = np.empty((WIDTH, len(rows)), np.int64)
         table[:FIRST_PASSAGE] = columns
         table[SESSION] = self._sessions.of(columns[SESSION])
@@ -117,35 +118,35 @@ class Resident:
             self._add_signs(first, table[FIRST_VECTOR], table[VECTORS], vectors)
         self._bytes += ROW_BYTES * len(rows) + TERM_BYTES * len(terms)
 
-    def keep_only(self, slots: Iterable[int]) -> None:
-        self._drop(self._numbers.keys() - set(slots))
+    def keep_only(self, row_ids: Iterable[int]) -> None:
+        self._drop(self._numbers.keys() - set(row_ids))
 
     def shown(self, db: Connection, user: User, request: Narrowed, now: int) -> Mask | None:
         """Which documents are current, have not expired, and pass the request. None if all do."""
-        slots = self._table.values[:, SLOT]
-        passing = self._fields.passing(db, user, request, slots, self._at.values)
+        row_ids = self._table.values[:, ROW_ID]
+        passing = self._fields.passing(db, user, request, row_ids, self._at.values)
         if self._first_end > now:
             return passing
         return self._ends.values > now if passing is None else passing & (self._ends.values > now)
 
     def profile(self, db: Connection, by_meaning: bool, deadline: float) -> Profile:
         self._profile = self._profile or Profile(by_meaning)
-        self._profile.catch_up(db, self._table.values[:, SLOT], deadline)
+        self._profile.catch_up(db, self._table.values[:, ROW_ID], deadline)
         return self._profile
 
-    def is_shown(self, slot: int, shown: Mask | None) -> bool:
-        return slot in self._numbers and (shown is None or bool(shown[self._numbers[slot]]))
+    def is_shown(self, row_id: int, shown: Mask | None) -> bool:
+        return row_id in self._numbers and (shown is None or bool(shown[self._numbers[row_id]]))
 
     def oldest_first(self, shown: Mask | None) -> Ints:
-        """The slots of the shown documents."""
+        """The row_ids of the shown documents."""
         chosen = slice(None) if shown is None else shown
-        slots: Ints = self._table.values[:, SLOT][chosen]
-        return slots[np.lexsort((slots, self._at.values[chosen]))]
+        row_ids: Ints = self._table.values[:, ROW_ID][chosen]
+        return row_ids[np.lexsort((row_ids, self._at.values[chosen]))]
 
     def gather(
         self,
         shown: Mask | None,
-        live: Generation,
+        read_model: ReadModel,
         scope: Scope,
         query: Query,
         vectors: tuple[ScopeVectors, Floats] | None,
@@ -170,7 +171,7 @@ class Resident:
         self, numbers: Ints, query: Query, vectors: tuple[ScopeVectors, Floats] | None
     ) -> Candidates:
         rows = self._table.values.take(numbers, 0)
-        rows = rows.take(rows[:, SLOT].argsort(), 0)
+        rows = rows.take(rows[:, ROW_ID].argsort(), 0)
         groups = starts(rows[:, TERMS]) // GROUP_TERMS
         if not groups[-1]:
             return self._counted(rows, query, vectors)
@@ -190,9 +191,9 @@ class Resident:
             table[:FIRST_PASSAGE], speakers, [shapes], [terms], query, vectors
         )
 
-    def _drop(self, slots: Iterable[int]) -> None:
-        for slot in slots:
-            row = self._table.values[number := self._numbers.pop(slot)]
+    def _drop(self, row_ids: Iterable[int]) -> None:
+        for row_id in row_ids:
+            row = self._table.values[number := self._numbers.pop(row_id)]
             self._ends.values[number] = self._first_end = ALREADY
             self._session_terms.values[row[SESSION]] -= row[TERMS]
 
@@ -221,8 +222,10 @@ class Resident:
         return self._best(found, scores[found], limit)
 
     def _neighbours(self, best: Ints, shown: Mask | None) -> list[int]:
-        slots = self._table.values[best[: candidates.WITH_NEIGHBOURS], SLOT].tolist()
-        found = [self._numbers.get(slot + step) for slot in slots for step in candidates.NEIGHBOURS]
+        row_ids = self._table.values[best[: candidates.WITH_NEIGHBOURS], ROW_ID].tolist()
+        found = [
+            self._numbers.get(row_id + step) for row_id in row_ids for step in candidates.NEIGHBOURS
+        ]
         return [n for n in found if n is not None and (shown is None or shown[n])]
 
     def _by_meaning(self, query: Floats, shown: Mask | None, limit: int) -> Ints:
@@ -244,8 +247,8 @@ class Resident:
         return latest
 
     def _best(self, numbers: NDArray[Any], scores: NDArray[Any], limit: int) -> Ints:
-        """Best first. Ties go by slot, since numbers depend on the batches."""
-        order = np.lexsort((self._table.values[numbers, SLOT], scores))
+        """Best first. Ties go by row_id, since numbers depend on the batches."""
+        order = np.lexsort((self._table.values[numbers, ROW_ID], scores))
         return numbers[order[: -limit - 1 : -1]]
 
 

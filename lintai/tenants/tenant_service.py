@@ -25,9 +25,9 @@ from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Draft
 from lintai_projections.errors import is_damage
 from lintai_projections.lock import locked
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
-READS: dict[str, Callable[[Reader, Generation, User, Any], object]] = {
+READS: dict[str, Callable[[Reader, ReadModel, User, Any], object]] = {
     "search": Reader.search,
     "context": Reader.context,
     "get": Reader.get,
@@ -59,7 +59,7 @@ class Service:
     def __init__(self, store: Store, env: Mapping[str, str]) -> None:
         store.use(env)
         # Without patience, it never waits for a fold.
-        self.memory = MemoryService(store, DEFAULT_PROVIDER, env, patience=0)
+        self.memory = MemoryService(store, DEFAULT_PROVIDER, env, timeout=0)
         self.purger = Purger(store.folder)
         self.folded = 0  # Up to here all is folded and embedded.
         self.head = 0  # The log's last position, as far as known.
@@ -71,32 +71,34 @@ class Service:
     def read(self, jobs: Sequence[Job]) -> bool:
         """Folds a slice of what is new. Then, unless that leaves them too early, gives answers."""
         self.look_for_others()
-        embedder, until = self.memory.embedder, time.monotonic() + SLICE_SECONDS
+        embedder, deadline = self.memory.embedder, time.monotonic() + SLICE_SECONDS
 
-        def answer(live: Generation) -> bool:
-            self._store.projections.embed(live, embedder, time.monotonic() + SLICE_SECONDS)
-            with self._reader.snapshot(live) as self.folded:
+        def answer(read_model: ReadModel) -> bool:
+            self._store.projections.embed(read_model, embedder, time.monotonic() + SLICE_SECONDS)
+            with self._reader.snapshot(read_model) as self.folded:
                 if jobs and self.folded >= self.required:
-                    self._answer(live, jobs)
+                    self._answer(read_model, jobs)
             return self.folded >= self.required
 
-        return self._store.projections.read(answer, until)
+        return self._store.projections.read(answer, deadline)
 
     def write(self, jobs: Sequence[Job]) -> int:
         """Commits the first of the jobs, with those that can share it. Returns how many."""
         projections, log, appended = self._store.projections, self._store.log, 0
 
-        def commit(live: Generation) -> int:
+        def commit(read_model: ReadModel) -> int:
             nonlocal appended
-            if live.checkpoint() < self.head:
+            if read_model.checkpoint() < self.head:
                 return 0
             if jobs[0].prepared.operation not in APPENDS:
                 job = jobs[0]
                 user = User(log, log.key, job.prepared.request.user_id)
-                changed = job.answer = writing.hide(self.memory, live.db, user, job.prepared)
+                changed = job.answer = writing.write_tombstones(
+                    self.memory, read_model.db, user, job.prepared
+                )
                 appended = changed.affected
                 return 1
-            writer, group = Writer(log, live.db), _group(jobs)
+            writer, group = Writer(log, read_model.db), _group(jobs)
             drafts: list[Draft] = []
             for job in group:
                 try:
@@ -130,7 +132,7 @@ class Service:
 
     def tidy(self) -> bool:
         """A slice of the work that no answer waits for. Returns whether none is left."""
-        return self._store.projections.settle(time.monotonic() + SLICE_SECONDS)
+        return self._store.projections.flush(time.monotonic() + SLICE_SECONDS)
 
     def close(self) -> None:
         """Finishes the purge that is due."""
@@ -156,7 +158,7 @@ class Service:
             self._erased = tombstone.position
         self.head = head
 
-    def _answer(self, live: Generation, jobs: Sequence[Job]) -> None:
+    def _answer(self, read_model: ReadModel, jobs: Sequence[Job]) -> None:
         """One request's fault must not fail the others. A job that is unfinished stays open."""
         log = self._store.log
         key = log.key
@@ -167,7 +169,7 @@ class Service:
             is_overdue = time.monotonic() - job.arrived > MAX_SLICED_SECONDS
             self._reader.profile_seconds = inf if is_overdue else PROFILE_SECONDS
             try:
-                answer = read(self._reader, live, User(log, key, request.user_id), request)
+                answer = read(self._reader, read_model, User(log, key, request.user_id), request)
             except Unfinished:
                 continue
             except Exception as error:

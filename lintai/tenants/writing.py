@@ -169,14 +169,16 @@ def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | Non
     elif doc_id := getattr(request, "doc_id", None):
         if (found := user.find(db, doc_id)) is None:
             return []
-        where, values = "slot = ?", [found.slot]
-    rows = db.execute(f"SELECT id, slot, at FROM documents WHERE {where}", values).fetchall()
-    slots, at = (np.array([row[column] for row in rows], np.int64) for column in (1, 2))
-    passing = FieldIndex().passing(db, user, request, slots, at)
+        where, values = "row_id = ?", [found.row_id]
+    rows = db.execute(f"SELECT id, row_id, at FROM documents WHERE {where}", values).fetchall()
+    row_ids, at = (np.array([row[column] for row in rows], np.int64) for column in (1, 2))
+    passing = FieldIndex().passing(db, user, request, row_ids, at)
     return [row[0] for number, row in enumerate(rows) if passing is None or passing[number]]
 
 
-def hide(memory: MemoryService, db: Connection, user: User, prepared: Prepared) -> Changed:
+def write_tombstones(
+    memory: MemoryService, db: Connection, user: User, prepared: Prepared
+) -> Changed:
     """For `delete`, `expire` and `delete-user`. The purge comes later."""
     ids = _to_erase(db, user, prepared)
     items = forgetting.select(memory, ids=ids or (), everything=ids is None, scope=user.scope).items

@@ -9,4 +9,4 @@
 This package is internal to lintai.
 """
 
-VERSION = 13
+VERSION = 14

@@ -34,7 +34,7 @@ if TYPE_CHECKING:  # These bring numpy, which most hooks do without.
 _FOLDS = cursors, contexts, segments, documents, records, mentions, scratchpad, recordings
 _SCHEMA = """
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, position INTEGER, mark TEXT) WITHOUT ROWID;
-CREATE TABLE vector_rows (slot INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
+CREATE TABLE vector_rows (row_id INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
 CREATE TABLE vector_files (scope INTEGER PRIMARY KEY, rows, dimensions, embedder, checksum);
 """ + "".join(fold.SCHEMA for fold in _FOLDS)
 # Records that are not in the text index yet are all candidates of a search. A commit costs about
@@ -45,7 +45,7 @@ INDEX_BATCH = 20_000
 EMBED_BATCH = 1000
 
 
-class Generation:
+class ReadModel:
     """Writing needs the fold lock, unless no other process knows the folder."""
 
     def __init__(self, folder: Path, create: bool = False) -> None:
@@ -81,7 +81,7 @@ class Generation:
     def set_checkpoint(self, name: str, position: int, mark: str = "") -> None:
         self.db.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", (name, position, mark))
 
-    def verified(self) -> Generation:
+    def verified(self) -> ReadModel:
         if self.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise Damaged("the rows fail SQLite's check")
         return self
@@ -103,7 +103,7 @@ class Generation:
                     writer.put(scope, document)
                     mentions.fold(db, scope, document)
                     if summaries.is_affected(db, document):
-                        sessions[segments.segment_of(document.slot)] = scope
+                        sessions[segments.segment_of(document.row_id)] = scope
             for segment, scope in sessions.items():
                 summaries.fold(db, scope, segment)
             writer.finish()
@@ -119,7 +119,7 @@ class Generation:
         start = self.checkpoint("text")
         end = self.batch_end(start, batch)
         rows = self.db.execute(
-            "SELECT slot, scope, terms FROM records WHERE changed > ? AND changed <= ?",
+            "SELECT row_id, scope, terms FROM records WHERE changed > ? AND changed <= ?",
             (start, end),
         )
         self.text.write(rows, fresh=start == 0)
@@ -167,15 +167,15 @@ class Generation:
     def candidates(
         self, scope: int, terms: Sequence[int], limit: int
     ) -> tuple[list[int], list[int]]:
-        """The slots that the index proposes, best first, and those that it has not seen yet."""
+        """The row_ids that the index proposes, best first, and those that it has not seen yet."""
         indexed = self.checkpoint("text")
         waiting = self.db.execute(
-            """SELECT slot FROM records INDEXED BY records_by_change
+            """SELECT row_id FROM records INDEXED BY records_by_change
                WHERE changed > ? AND scope = ? ORDER BY changed DESC LIMIT ?""",
             (indexed, scope, MAX_UNINDEXED_CANDIDATES),
         )
         proposed = self.text.search(indexed, scope, terms, limit) if indexed and terms else []
-        return proposed, [slot for (slot,) in waiting]
+        return proposed, [row_id for (row_id,) in waiting]
 
     def close(self) -> None:
         self.db.close()

@@ -155,7 +155,10 @@ def test_turns_that_a_rewind_took_back_are_marked(chat, bare):
 
     with opened(bare) as store:
         rewound = store.projections.read(
-            lambda live: [d.content for d in documents.select(live.db, "1") if d.rewound], inf
+            lambda read_model: [
+                d.content for d in documents.select(read_model.db, "1") if d.rewound
+            ],
+            inf,
         )
     assert ["Redis" in content for content in rewound] == [True]
 

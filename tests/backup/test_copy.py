@@ -77,7 +77,7 @@ def test_a_long_log_is_copied_in_slices_with_what_was_erased_between_them(bare, 
     copy_of(bare).unlink()
     monkeypatch.setattr(module, "BATCH", 7)
     with opened(bare) as store:
-        assert not store.copy.follow(store.local_log, until=0)
+        assert not store.copy.follow(store.local_log, deadline=0)
     assert len(rows(copy_of(bare))[1]) == 7 and "copy.db" in holders(bare.store, "zanzibar")
     cli("forget", id, "--yes")
     assert is_same(bare) and not holders(bare.store, "zanzibar")

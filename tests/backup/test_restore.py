@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from lintai_events.shared.outbox import Ledger
+from lintai_events.shared.outbox import Outbox
 from tests.support.copies import copy_of, notice, rows
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import DECISION, QUESTION, captured, fill, holders, opened, turn_draft
@@ -87,11 +87,11 @@ def test_a_killed_restore_loses_nothing(bare, cli, point):
 def test_what_was_owed_to_a_shared_log_is_still_owed(bare, cli):
     cli("install")
     with opened(bare) as store:
-        Ledger(store.local_log, "project:shop").append([turn_draft(DECISION)], 5)
+        Outbox(store.local_log, "project:shop").append([turn_draft(DECISION)], 5)
     lose_log(bare)
     cli("restore")
     with opened(bare) as store:
-        unsent = Ledger(store.local_log, "project:shop").unsent(9, 5)
+        unsent = Outbox(store.local_log, "project:shop").unsent(9, 5)
     assert [event.body.request for event in unsent] == [DECISION]
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from lintai.base.project import find_project
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.importer import Importer, Transcript
 from lintai.capture.live_capture import Capture, Ending
 from lintai.capture.redaction.redactor import Redactor
@@ -35,11 +35,11 @@ class Play:
         self.log.append([Draft(body, event_id(), provider="claude")])
         time.sleep(0.002)
 
-    def drafter(self):
+    def event_factory(self):
         state = switches.Switches()
         for event in self.log.read():
             state = switches.fold(state, event)
-        return Drafter(self.project, self.log, Redactor(), state, "project", "claude")
+        return EventFactory(self.project, self.log, Redactor(), state, "project", "claude")
 
     def hook(self, ending):
         cursor = cursors.Cursor(str(self.chat.path), "project", "claude", self.chat.session)
@@ -49,7 +49,7 @@ class Play:
             cursors.fold(db, event)
         cursor = cursors.find(db, self.log.node, cursor.path) or cursor
         db.close()
-        self.log.append(Capture(self.drafter(), translate, cursor, ending).run(inf))
+        self.log.append(Capture(self.event_factory(), translate, cursor, ending).run(inf))
 
     def requests(self):
         return {event.body.request for event in self.log.read(types=["TurnCaptured"])}
@@ -80,6 +80,8 @@ def test_no_order_of_events_lets_in_a_turn_made_while_off(tmp_path, timestamps, 
     play.append(MemoryEnabled())
     chat.write("last", "Answer")
     play.hook(Ending("answered", chat.prompt_id, "Answer"))
-    Importer(play.drafter(), translate, dry_run=False).run([Transcript(chat.path)], lambda _: None)
+    Importer(play.event_factory(), translate, dry_run=False).run(
+        [Transcript(chat.path)], lambda _: None
+    )
     assert certain | {"last"} <= play.requests() <= allowed | {"last"}
     play.log.close()

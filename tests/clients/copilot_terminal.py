@@ -40,8 +40,8 @@ def main():
     client = subprocess.Popen([*command, "-i", first], **ends)
 
     def draw(seconds):
-        until = time.monotonic() + seconds
-        while select.select([screen], [], [], max(until - time.monotonic(), 0))[0]:
+        deadline = time.monotonic() + seconds
+        while select.select([screen], [], [], max(deadline - time.monotonic(), 0))[0]:
             with suppress(OSError):
                 sys.stdout.write(os.read(screen, 65536).decode(errors="replace"))
 

@@ -29,7 +29,7 @@ def command_line():
     yield from (f"setting {key}" for key in KEYS)
     yield from (f"variable {name}" for name in settings.VARIABLES.values())
     for provider in PROVIDERS:  # Users' settings keep calling the hooks that were installed once.
-        hooks = import_module(f"lintai.clients.{provider}.hooks").MOMENTS
+        hooks = import_module(f"lintai.clients.{provider}.hooks").PHASES
         yield from (f"hook {provider} {name}" for name in hooks)
     yield from (f"lint-ai {flag}" for flag in (*lint_ai_flags.COMMANDS, *lint_ai_flags.OPTIONS))
     for name in ("", *ENTRIES):

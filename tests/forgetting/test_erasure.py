@@ -3,7 +3,7 @@
 import pytest
 
 from lintai.base.errors import LintaiError
-from lintai.memory.forgetting import forget, hide, is_pending, purge, select
+from lintai.memory.forgetting import forget, is_pending, purge, select, write_tombstones
 from lintai.store import error_log
 from lintai_events.bodies import DocumentAdded, ScratchpadWritten, Stamp, TurnCaptured
 from lintai_events.erasure import Forgotten
@@ -33,13 +33,13 @@ def selected(memory, **request):
 def test_a_hidden_turn_leaves_reads_at_once_and_all_files_with_the_purge(memory):
     store = memory.store
     store.log.append([turn_draft(SECRET), turn_draft("Rename the merger's widget.")])
-    memory.settle(vectors=True)
+    memory.flush(vectors=True)
     assert WORD in memory.get(digest("summary", "claude", "earlier")).content
     error_log.record(store.folder, "stop", f"No such file: {WORD}.md")
     (store.folder / "claude-memory/.lintai-draft.md").write_bytes(
         (store.folder / "claude-memory/session-earlier.md").read_bytes()
     )
-    assert hide(memory, select(memory, matching=WORD.upper())) == 1
+    assert write_tombstones(memory, select(memory, matching=WORD.upper())) == 1
     assert WORD not in str([*found(memory, "merger"), *memory.recent(10)])
     assert WORD not in memory.get(digest("summary", "claude", "earlier")).content
     assert len(found(memory, "merger")) == 1 and is_pending(store)
@@ -50,15 +50,15 @@ def test_a_hidden_turn_leaves_reads_at_once_and_all_files_with_the_purge(memory)
 
 
 def test_the_purge_takes_the_index_terms_and_the_vectors(bare, memory):
-    def traces(live):
+    def traces(read_model):
         term = term_id(terms(WORD)[0]).to_bytes(4, "little").hex()
-        searcher = live.text._open(live.checkpoint("text"))
-        rows = (live.folder / "vectors/1.rows").stat().st_size
+        searcher = read_model.text._open(read_model.checkpoint("text"))
+        rows = (read_model.folder / "vectors/1.rows").stat().st_size
         return bool(searcher.terms_with_prefix("terms", f"1_{term}")), rows
 
     memory.store.log.append([turn_draft(SECRET, "alone")])
     fill(bare, 60)
-    memory.settle(vectors=True)
+    memory.flush(vectors=True)
     has_term, size = memory.store.projections.read(traces)
     forget(memory, select(memory, matching=WORD))
     is_left, smaller = memory.store.projections.read(traces)
@@ -67,7 +67,7 @@ def test_the_purge_takes_the_index_terms_and_the_vectors(bare, memory):
 
 def test_a_scope_whose_last_memory_is_hidden_can_still_be_searched(memory):
     note = memory.remember(SECRET)
-    assert hide(memory, select(memory, ids=[note.id[:6]])) == 1
+    assert write_tombstones(memory, select(memory, ids=[note.id[:6]])) == 1
     assert found(memory, "merger") == []
     assert not list(memory.store.folder.glob("claude-memory/*"))
 
@@ -75,7 +75,7 @@ def test_a_scope_whose_last_memory_is_hidden_can_still_be_searched(memory):
 def test_a_reader_that_cannot_fold_the_tombstone_shows_nothing(memory):
     note = memory.remember(SECRET)
     memory.store.log.append([tombstone(Forgotten(), "project", note.id)])
-    memory.until = 0
+    memory.deadline = 0
     with write_lock(memory.store.folder / "projections/lock"), pytest.raises(Unavailable):
         memory.recent(5)
     assert memory.recent(5) == []
@@ -86,7 +86,7 @@ def test_many_deletions_share_one_purge(memory):
     folders = memory.store.projections.folders
     first = folders.named()
     for note in notes:
-        hide(memory, select(memory, ids=[note.id]))
+        write_tombstones(memory, select(memory, ids=[note.id]))
     assert folders.named() == first
     purge(memory.store)
     second = folders.named()
@@ -182,7 +182,7 @@ def test_a_summarys_id_is_refused_with_the_way_to_forget_its_conversation(memory
 def test_what_a_forgotten_memory_superseded_does_not_hold_again_until_it_is_pinned(memory):
     old, new = memory.remember("The staging host is alpha."), memory.remember(SECRET)
     memory.supersede(old.id, new.id)
-    hide(memory, select(memory, ids=[new.id]))
+    write_tombstones(memory, select(memory, ids=[new.id]))
     assert found(memory, "staging host") == []
     purge(memory.store)
     assert found(memory, "staging host") == []
@@ -203,9 +203,9 @@ def test_hiding_reads_no_more_of_a_large_store_than_of_a_small_one(bare, memory)
         with opened(bare) as store:
             memory.store, counted = store, []
             note = memory.remember(f"Note {count}: we decided to use Redis.")
-            for db in (store.log._db, store.projections.read(lambda live: live.db)):
+            for db in (store.log._db, store.projections.read(lambda read_model: read_model.db)):
                 db.set_progress_handler(lambda: counted.append(1), 10)
-            assert hide(memory, select(memory, ids=[note.id])) == 1
+            assert write_tombstones(memory, select(memory, ids=[note.id])) == 1
             return len(counted)
 
     assert steps(50) * 1.5 > steps(1000)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lintai.memory.forgetting import hide, purge, select
+from lintai.memory.forgetting import purge, select, write_tombstones
 from lintai_events.bodies import (
     DocumentAdded,
     Pinned,
@@ -34,7 +34,7 @@ def play(memory, chance):
         if kind == "f":
             selection = select(memory, ids=[id])
             gone |= {item.id for item in selection.items}
-            hide(memory, selection)
+            write_tombstones(memory, selection)
             continue
         body = {
             "t": TurnCaptured(at=at, request=text, result="Done.", finished=chance.random() < 0.8),
@@ -51,13 +51,13 @@ def play(memory, chance):
             memory.store.log.append([Draft(body, event_id(), "project", "claude", session, id)])
         ids += [id] if kind in "tnsr" else []
         if chance.random() < 0.5:
-            memory.settle()
+            memory.flush()
     return gone
 
 
-def as_reads_see(live):
-    """Without slots, which only name rows."""
-    db = live.db
+def as_reads_see(read_model):
+    """Without row_ids, which only name rows."""
+    db = read_model.db
     held = {
         d.id: (
             d.content,
@@ -72,9 +72,9 @@ def as_reads_see(live):
         "SELECT documents, passages, terms FROM scopes WHERE documents",
         "SELECT id, key, value FROM scratchpad",
         "SELECT position, type FROM recorded_steps ORDER BY position",
-        "SELECT id FROM documents JOIN records USING (slot) ORDER BY id",
-        "SELECT id, branch, is_work FROM activity LEFT JOIN documents USING (slot) ORDER BY id",
-        "SELECT id, name FROM mentions LEFT JOIN documents USING (slot) ORDER BY id, name",
+        "SELECT id FROM documents JOIN records USING (row_id) ORDER BY id",
+        "SELECT id, branch, is_work FROM activity LEFT JOIN documents USING (row_id) ORDER BY id",
+        "SELECT id, name FROM mentions LEFT JOIN documents USING (row_id) ORDER BY id, name",
     )
     return held, [db.execute(query).fetchall() for query in queries]
 
@@ -83,7 +83,7 @@ def as_reads_see(live):
 def test_reads_are_those_of_a_fold_that_never_saw_the_bodies(memory, seed):
     store = memory.store
     gone = play(memory, random.Random(seed))
-    with store.projections.aside() as fresh:
+    with store.projections.shadow_build() as fresh:
         assert store.projections.read(as_reads_see) == as_reads_see(fresh)
     assert gone and purge(store)
     assert check(store.projections) == []

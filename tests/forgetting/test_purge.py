@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from lintai.memory.forgetting import Selection, forget, hide, is_pending, purge, select
-from lintai.memory.maintenance import keep_up
+from lintai.memory.forgetting import Selection, forget, is_pending, purge, select, write_tombstones
+from lintai.memory.maintenance import maintain_briefly
 from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.check import check
 from tests.support.server import eventually
@@ -43,7 +43,7 @@ def impatient(monkeypatch):
     "point",
     [
         "lintai_projections.folds.tombstones.fold",
-        "lintai_projections.read_model.Generation.index_all",
+        "lintai_projections.read_model.ReadModel.index_all",
         "lintai_projections.runtime.folders.Folders.remove",
         "lintai_projections.files.file_views.sweep",
         "lintai_events.sqlite.sqlite_log.SqliteLog.compact",
@@ -58,7 +58,7 @@ def test_a_killed_forget_is_finished_by_the_next_command(bare, cli, filled, poin
 
 
 def test_a_purge_that_finds_no_room_stays_due_and_keeps_nobody_from_reading(bare, cli, filled):
-    hide(filled, select(filled, matching=WORD))
+    write_tombstones(filled, select(filled, matching=WORD))
     no_room = ("sh", "-c", 'ulimit -f 64 && exec "$@"', "sh")
     listed = bare.run(*no_room, "lintai", "list")
     assert "A purge is still due" in listed.stderr and "widget" in listed.stdout
@@ -66,9 +66,9 @@ def test_a_purge_that_finds_no_room_stays_due_and_keeps_nobody_from_reading(bare
 
 
 def test_slices_of_a_purge_each_keep_their_work(filled):
-    hide(filled, select(filled, matching=WORD))
+    write_tombstones(filled, select(filled, matching=WORD))
     store, slices = filled.store, 1
-    while not purge(store, embedder=filled.embedder, until=time.monotonic()):
+    while not purge(store, embedder=filled.embedder, deadline=time.monotonic()):
         slices += 1
         assert slices < 100 and DECISION in filled.search(QUESTION, 1)[0].document.content
     assert slices > 2 and not holders(store.folder, WORD)
@@ -76,14 +76,14 @@ def test_slices_of_a_purge_each_keep_their_work(filled):
 
 
 def test_a_damaged_half_built_generation_is_begun_again(filled):
-    hide(filled, select(filled, matching=WORD))
-    assert not purge(filled.store, until=time.monotonic())
+    write_tombstones(filled, select(filled, matching=WORD))
+    assert not purge(filled.store, deadline=time.monotonic())
     (filled.store.projections.folders.named("next") / "state.db").write_bytes(b"junk" * 999)
     assert purge(filled.store) and not holders(filled.store.folder, WORD)
 
 
 def test_hooks_finish_a_purge_after_their_answers(bare, filled):
-    hide(filled, select(filled, matching=WORD))
+    write_tombstones(filled, select(filled, matching=WORD))
     for _ in range(60):
         bare.hook("notification", {})
         if not is_pending(filled.store):
@@ -93,13 +93,13 @@ def test_hooks_finish_a_purge_after_their_answers(bare, filled):
 
 def test_a_hook_leaves_compacting_a_large_log_to_others(filled, monkeypatch):
     monkeypatch.setattr("lintai.memory.maintenance.MAX_HOOK_LOG_BYTES", 1000)
-    hide(filled, select(filled, matching=WORD))
-    keep_up(filled)
+    write_tombstones(filled, select(filled, matching=WORD))
+    maintain_briefly(filled)
     assert is_pending(filled.store)
 
 
 def test_a_server_finishes_a_purge_as_it_starts(bare, filled, serve):
-    hide(filled, select(filled, matching=WORD))
+    write_tombstones(filled, select(filled, matching=WORD))
     serve().listening()
     eventually(lambda: not is_pending(filled.store))
     assert not holders(bare.store, WORD)
@@ -126,15 +126,15 @@ def test_no_file_that_a_running_server_holds_open_keeps_the_text(bare, talk, fil
 
 def test_a_process_whose_generation_was_shredded_goes_on(bare, filled):
     with opened(bare) as idle:
-        idle.projections.settle()
+        idle.projections.flush()
         forget(filled, select(filled, matching=WORD))
         idle.projections.progress()
-        assert idle.projections.lag() <= 1 and idle.projections.settle()
+        assert idle.projections.lag() <= 1 and idle.projections.flush()
 
 
 def test_a_reader_of_the_log_keeps_the_purge_due_and_is_named(filled, impatient):
     store = filled.store
-    assert hide(filled, select(filled, matching=WORD)) == 1
+    assert write_tombstones(filled, select(filled, matching=WORD)) == 1
     with closing(sqlite3.connect(store.folder / "log.db", isolation_level=None)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM bodies")
         outcome = forget(filled, Selection())
@@ -147,7 +147,7 @@ def test_a_look_at_the_past_is_waited_for_and_what_a_killed_one_left_is_deleted(
     for name in ("1-0-aa", "7-0-bb"):  # The second is a later release's.
         (store.folder / "projections" / name).mkdir()
         (store.folder / "projections" / name / "state.db").write_text(WORD)
-    with store.projections.aside(as_of=time.time() * 1000):
+    with store.projections.shadow_build(as_of=time.time() * 1000):
         assert "--as-of" in forget(filled, select(filled, matching=WORD)).reason
     assert purge(store) and not holders(store.folder, WORD)
 
@@ -155,7 +155,7 @@ def test_a_look_at_the_past_is_waited_for_and_what_a_killed_one_left_is_deleted(
 def test_a_check_takes_no_unpurged_deletion_for_a_difference(memory):
     note, store = memory.remember(f"Call it {WORD}."), memory.store
     assert check(store.projections) == []
-    hide(memory, select(memory, ids=[note.id]))
+    write_tombstones(memory, select(memory, ids=[note.id]))
     with pytest.raises(Unavailable, match="Try again"):
         check(store.projections)
     purge(store)
@@ -166,10 +166,10 @@ def test_a_read_outlasts_two_purges_that_shred_what_it_reads(bare, memory):
     notes = [memory.remember(f"Note {name}.").id for name in ("one", "two", "three")]
     doomed = notes[:2]
 
-    def read(live):
+    def read(read_model):
         if doomed:
             bare.lintai("forget", doomed.pop(), "--yes")
-        return live.db.execute("SELECT id FROM documents").fetchall()
+        return read_model.db.execute("SELECT id FROM documents").fetchall()
 
     with opened(bare) as reader:
         assert reader.projections.read(read) == [(notes[2],)]

@@ -59,7 +59,9 @@ def test_an_import_erases_what_it_replaces_and_keeps_what_happened_to_it(bare, c
     assert not holders(bare.store, KEY) and not holders(bare.store, PASSWORD)
     cli("rebuild", "--check")
     with opened(bare) as store:
-        turns = store.projections.read(lambda live: [documents.find(live.db, 1, id) for id in old])
+        turns = store.projections.read(
+            lambda read_model: [documents.find(read_model.db, 1, id) for id in old]
+        )
         assert len(list(store.log.about("project", [old[3]]))) == 2  # It needed no tombstone.
     assert turns[0].pinned and turns[0].content.startswith("Request: try [redacted]")
     assert [turn.superseded_by for turn in turns] == ["", old[3], old[1], ""]

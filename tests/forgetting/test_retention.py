@@ -8,7 +8,7 @@ import pytest
 
 from lintai.base import times
 from lintai.base.settings import Settings
-from lintai.memory.maintenance import keep_up
+from lintai.memory.maintenance import maintain_briefly
 from lintai_events.bodies import DocumentAdded, HookRan, Pinned, ScratchpadWritten, TurnCaptured
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
@@ -86,11 +86,11 @@ def test_a_limit_for_all_projects_leaves_an_applications_store_alone(machine, cl
 
 def test_nothing_is_erased_while_a_pin_may_be_unfolded(machine, memory):
     id = turn(machine, 40, "Old turn.")
-    memory.settle()
+    memory.flush()
     append(machine, 0, Pinned(), id)
-    memory.settings, memory.until = Settings(retention="30d"), 0
+    memory.settings, memory.deadline = Settings(retention="30d"), 0
     with write_lock(machine.store / "projections/lock"):
-        keep_up(memory)
+        maintain_briefly(memory)
     assert memory.get(id).pinned
 
 

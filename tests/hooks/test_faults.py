@@ -3,7 +3,7 @@
 import json
 import time
 
-from lintai.memory.error_reporting import report_fault
+from lintai.memory.error_reporting import report_error
 from lintai.store import error_log
 from tests.support.stores import opened, recorded_faults
 
@@ -39,7 +39,7 @@ def test_an_unforeseen_error_is_recorded_without_its_message(machine):
         try:
             int("words of a prompt")
         except ValueError as error:
-            report_fault(store, "stop", error)
+            report_error(store, "stop", error)
 
     [message] = recorded_faults(machine)
     assert message.startswith("ValueError at test_faults.py:")

@@ -9,7 +9,7 @@ import pytest
 
 from lintai import relay
 from lintai.base.hook_protocol import budget_ms
-from lintai.clients.claude.hooks import MOMENTS
+from lintai.clients.claude.hooks import PHASES
 from tests.support.machine import SCRIPTS
 from tests.support.server import PATIENCE_SECONDS, ask_listener, eventually, processes_of
 from tests.support.stores import (
@@ -65,7 +65,7 @@ def test_fields_of_any_type_or_content_cause_no_fault(machine, talk, serve):
     fields = [*talk().payload(), "prompt", "prompt_id", "source", "last_assistant_message"]
     fields += ["agent_id", "agent_type", "agent_transcript_path", "tool_input", "error"]
     for value in (None, 7, ["a"], {"a": 1}, "", "\0", "\ud83d", "/", "../x", "y" * 5000):
-        for event in MOMENTS:
+        for event in PHASES:
             odd = dict.fromkeys(fields, value) | {"cwd": str(machine.repo), "tool_name": "Read"}
             ask_listener(talk(), event, **odd)
             assert recorded_faults(machine) == [], (event, value)

@@ -12,7 +12,7 @@ from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.project import find_project
 from lintai.base.text import byte_size, printable
-from lintai.capture.event_factory import Drafter
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.importer import Importer, Transcript
 from lintai.capture.live_capture import Capture, Ending
 from lintai.capture.redaction.redactor import Redactor
@@ -72,14 +72,14 @@ def test_any_transcript_gives_storable_turns_and_steps(tmp_path, samples, provid
     path = samples[provider](SimpleNamespace(home=tmp_path, repo=tmp_path))
     clean, translate, turns = path.read_bytes(), adapter_for(provider).translate, 0
     state, redact = switches.fold(switches.Switches(), on), Redactor(excluded=["*.pem"])
-    drafter = Drafter(find_project(tmp_path), log, redact, state, "project", provider)
+    factory = EventFactory(find_project(tmp_path), log, redact, state, "project", provider)
     for _ in range(ROUNDS):
         path.write_bytes(mutated(rng, clean))
-        report = Importer(drafter, translate, dry_run=True).run([Transcript(path)], lambda _: None)
+        report = Importer(factory, translate, dry_run=True).run([Transcript(path)], lambda _: None)
         with path.open("rb") as file:  # No JSON object may make a translator fail.
             assert report.unreadable_rows <= sum(not json_object(line) for line in file)
         cursor, ending = Cursor(str(path), "project", provider, "s"), Ending("answered", "", "Yes.")
-        for draft in Capture(drafter, translate, cursor, ending).run(inf):
+        for draft in Capture(factory, translate, cursor, ending).run(inf):
             stored = msgspec.json.encode(draft.body)
             assert msgspec.json.decode(stored, type=type(draft.body)) == draft.body
             if isinstance(draft.body, TurnCaptured):

@@ -60,10 +60,10 @@ def test_hooks_that_are_out_of_time_get_past_a_huge_turn(machine, cli, monkeypat
         chat.write(request, "Done.")
     cursor, ends = Cursor(str(chat.path), "project", "claude", chat.session), []
     with opened(machine) as store:
-        drafter = MemoryService(store, "claude", {}).drafter()
+        factory = MemoryService(store, "claude", {}).event_factory()
         while cursor.end < chat.path.stat().st_size and len(ends) < 10:
             stored = store.log.append(
-                Capture(drafter, translate, cursor, Ending("unseen")).run(-inf)
+                Capture(factory, translate, cursor, Ending("unseen")).run(-inf)
             )
             (read,) = [event.body for event in stored if isinstance(event.body, TranscriptRead)]
             cursor = Cursor(cursor.path, "project", "claude", chat.session, read.resume, read.end)

@@ -47,7 +47,7 @@ def replies(machine, script, **env):
 
 
 def test_calls_in_progress_at_the_end_of_input_are_all_answered(machine):
-    fill(machine, 200, settle=False)
+    fill(machine, 200, flush=False)
     answered = replies(machine, OPENING + "".join(search("cents", id) for id in (1, 2, "3")))
 
     assert set(answered) == {0, 1, 2, "3"}
@@ -88,20 +88,25 @@ def test_text_is_utf_8_whatever_the_code_page_and_lone_surrogates_do_no_harm(mac
 
 
 def test_the_handshake_does_not_wait_for_a_large_store_to_be_indexed(machine):
-    fill(machine, 100_000, settle=False)
+    fill(machine, 100_000, flush=False)
     answered = replies(machine, OPENING + rpc("tools/list", id=1))
 
     assert len(answered[1]["result"]["tools"]) == len(TOOLS)
     with opened(machine) as store:
-        assert store.projections.read(lambda live: live.checkpoint("text"), until=0) < 10_000
+        assert (
+            store.projections.read(lambda read_model: read_model.checkpoint("text"), deadline=0)
+            < 10_000
+        )
 
 
 def test_the_handshake_waits_for_no_storage_and_the_index_is_built_unasked(machine, serve):
     def is_indexed():
         with opened(machine) as store:
-            return store.projections.read(lambda live: live.checkpoint("text"), until=0)
+            return store.projections.read(
+                lambda read_model: read_model.checkpoint("text"), deadline=0
+            )
 
-    fill(machine, 200, settle=False)
+    fill(machine, 200, flush=False)
     # With both locks held, a server that touched the store first could not answer at all.
     with write_lock(machine.store / "log.db"), write_lock(machine.store / "projections/lock"):
         server = serve().shake_hands()

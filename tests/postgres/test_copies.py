@@ -39,7 +39,7 @@ def test_only_memories_their_curation_and_their_erasure_leave_the_node(cluster, 
 
     sent = ask(cluster, database, "SELECT type FROM lintai.events ORDER BY position")
     assert sent == [("DocumentAdded",), ("Forgotten",), ("Pinned",)]
-    assert (ada.head(), ada.ledger.count_unsent()) == (7, 0)
+    assert (ada.head(), ada.outbox.count_unsent()) == (7, 0)
 
 
 def test_an_append_whose_answer_is_lost_arrives_once(database, node, line, monkeypatch):
@@ -56,7 +56,7 @@ def test_an_append_whose_answer_is_lost_arrives_once(database, node, line, monke
         patch.setattr(pool, "SILENCE_SECONDS", 1.0)
         patch.setattr(PostgresLog, "send", unanswered)
         ada.sync()
-    assert ada.ledger.count_unsent() == 1
+    assert ada.outbox.count_unsent() == 1
     assert ada.is_resting() and not ada.try_sync()
 
     line.set("open")
@@ -95,7 +95,7 @@ def test_without_the_setting_a_memory_stays_private_and_an_erasure_does_not(
         assert owed_erasures(embedded) == []
 
     held = rows_of(cluster, database)
-    assert ("harbour" in held, "river" in held, ada.ledger.count_private()) == (False, False, 1)
+    assert ("harbour" in held, "river" in held, ada.outbox.count_private()) == (False, False, 1)
 
 
 def test_a_file_that_turns_to_another_log_takes_nothing_along(database, node):
@@ -143,7 +143,7 @@ def test_a_copy_fills_another_database_when_it_is_asked_to(cluster, node):
     node("ada").append([note("a")])
     moved = node("ada", url := cluster.new_database())
     assert [moved.merge(moved.read()) for _ in range(2)] == [1, 0]
-    assert (notes(PostgresLog(url, "log", "")), moved.ledger.count_private()) == (["a"], 0)
+    assert (notes(PostgresLog(url, "log", "")), moved.outbox.count_private()) == (["a"], 0)
 
 
 def test_what_was_erased_does_not_come_back_in_another_database(cluster, node):

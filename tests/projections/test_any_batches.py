@@ -78,12 +78,12 @@ def test_any_batches_give_what_one_fresh_fold_gives(store, tmp_path, seed):
     (log, projections), chance, embedder = store, random.Random(seed), static_embedder()
     while log.head() < 120:
         log.append([any_draft(chance) for _ in range(chance.choice((1, 1, 2, 5, 20)))])
-        live = projections.read(lambda live: live)
+        read_model = projections.read(lambda read_model: read_model)
         if chance.random() < 0.15:
-            live.index_text(chance.randint(1, 30))
+            read_model.index_text(chance.randint(1, 30))
         if chance.random() < 0.3:
-            projections.settle(embedder=embedder)
-    assert live.db.execute("SELECT count(*) FROM mentions").fetchone()[0] > 0
+            projections.flush(embedder=embedder)
+    assert read_model.db.execute("SELECT count(*) FROM mentions").fetchone()[0] > 0
     assert check(projections, embedder=embedder) == []
 
 
@@ -91,7 +91,7 @@ def test_the_comparison_notices_one_event_more(store):
     log, projections = store
     note = bodies.DocumentAdded(at=1, content=LINES[0])
     log.append([Draft(note, event_id(), subject="a")])
-    with projections.aside() as before:
+    with projections.shadow_build() as before:
         log.append([Draft(note, event_id(), subject="b")])
-        with projections.aside() as after:
+        with projections.shadow_build() as after:
             assert "documents: row 2 differs" in differences(before, after, None)

@@ -29,7 +29,7 @@ def turn(number, follows=""):
 def projections(tmp_path):
     with closing(SqliteLog(tmp_path / "log.db")) as log, closing(Projections(tmp_path, log)) as own:
         log.append([turn(number) for number in range(TWO_PAGES + 1)])
-        own.settle()
+        own.flush()
         yield own
 
 
@@ -37,7 +37,7 @@ def projections(tmp_path):
 def files_after(projections, tmp_path):
     def files(*drafts):
         projections.log.append(drafts)
-        projections.settle()
+        projections.flush()
         return {path.name: path.read_text() for path in tmp_path.glob("claude-memory/*")}
 
     return files
@@ -72,14 +72,14 @@ def test_what_is_forgotten_leaves_its_file_at_once(files_after):
 
 def test_sqlite_does_no_more_for_a_late_turn_than_for_an_early_one(projections):
     def steps_for(number):
-        steps, db = [], projections.read(lambda live: live.db)
+        steps, db = [], projections.read(lambda read_model: read_model.db)
         projections.log.append([turn(number)])
         db.set_progress_handler(lambda: steps.append(None), 10)
-        projections.settle()
+        projections.flush()
         db.set_progress_handler(None, 0)
         return len(steps)
 
     early = steps_for(1000)
     projections.log.append([turn(1001 + number) for number in range(6 * PAGE_PLACES - 1)])
-    projections.settle()
+    projections.flush()
     assert steps_for(3000) < 1.1 * early

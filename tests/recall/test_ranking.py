@@ -144,7 +144,7 @@ def test_another_scope_changes_no_score(machine, add):
 
     before = scores()
     add(*(f"Cents {n}." for n in range(200)), env={"LINT_AI_SCOPE": "other"})
-    machine.memory().settle(vectors=True)
+    machine.memory().flush(vectors=True)
     assert scores() == before
 
 

@@ -123,6 +123,6 @@ def test_many_alike_memories_cost_a_search_few_reads(machine):
     for number in range(60):
         memory.remember(f"Note {number} on the harbour and its {number} boats.")
     statements = []
-    memory.read(lambda live, _: live.db.set_trace_callback(statements.append), None)
+    memory.read(lambda read_model, _: read_model.db.set_trace_callback(statements.append), None)
     assert len(memory.search("harbour", 10)) == 10
     assert len(statements) < 3000

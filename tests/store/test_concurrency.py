@@ -60,7 +60,9 @@ def test_every_acknowledged_write_outlives_a_killed_writer_and_a_cut_index(machi
     machine.lintai("rebuild")
 
     with opened(machine) as store:
-        stored = store.projections.read(lambda live: list(documents.select(live.db, "1")))
+        stored = store.projections.read(
+            lambda read_model: list(documents.select(read_model.db, "1"))
+        )
     assert sorted(document.content for document in stored) == sorted(acknowledged)
     assert {"doomed 0", "doomed 1"} <= {result["content"] for result in machine.search("doomed")}
     assert sql(machine, "PRAGMA integrity_check") == [("ok",)]
@@ -114,7 +116,7 @@ def test_turns_made_while_the_index_writer_is_held_become_searchable(machine, ta
     talk().start()
 
     with opened(machine) as store:
-        assert store.projections.read(lambda live: live.unindexed()) == 0
+        assert store.projections.read(lambda read_model: read_model.unindexed()) == 0
     assert "lantern19" in machine.search("lantern19")[0]["content"]
 
 

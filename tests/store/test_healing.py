@@ -51,7 +51,7 @@ def test_each_file_can_be_ruined_by_itself(machine, ruin):
         assert is_found(machine, "cents"), path.name
         with opened(machine) as store:
             store.log.append([turn_draft(f"Polish lantern{n}.", "later") for n in range(TURNS)])
-            assert store.projections.settle(), path.name
+            assert store.projections.flush(), path.name
         assert is_found(machine, "lantern7"), path.name
         assert differences(machine) == [], path.name
 
@@ -90,7 +90,7 @@ def test_a_running_server_answers_although_the_files_that_it_has_open_are_ruined
 
     def is_indexed():
         with opened(machine) as store:
-            return store.projections.settle()
+            return store.projections.flush()
 
     fill(machine, TURNS)
     server = serve().shake_hands()
@@ -131,5 +131,5 @@ def test_a_markdown_file_that_was_cut_short_is_written_again(machine, length):
 
 
 def test_the_oldest_memory_of_a_large_store_is_found_right_after_a_ruin(machine):
-    fill(machine, 3200, settle=False)
+    fill(machine, 3200, flush=False)
     assert "integer cents" in str(machine.search("cents"))

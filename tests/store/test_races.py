@@ -3,11 +3,11 @@
 import pytest
 
 from lintai.base.errors import LintaiError
-from lintai.memory.forgetting import forget, hide, is_pending, purge, select
+from lintai.memory.forgetting import forget, is_pending, purge, select, write_tombstones
 from lintai.memory.service import MemoryService
 from lintai_projections.errors import Damaged, Unavailable
 from lintai_projections.files import file_views
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime import folders
 from tests.support.stores import DECISION, QUESTION, fill, opened, write_lock
 
@@ -31,24 +31,24 @@ def before_first(monkeypatch, owner, name, interfere):
     monkeypatch.setattr(owner, name, late)
 
 
-@pytest.mark.parametrize("moment", [(folders, "locked"), (Generation, "__init__")])
+@pytest.mark.parametrize("moment", [(folders, "locked"), (ReadModel, "__init__")])
 def test_a_new_generation_outlasts_a_rebuild_that_clears_up(pair, monkeypatch, moment):
     ours, theirs = pair
     before_first(monkeypatch, *moment, theirs.store.projections.rebuild)
-    with ours.store.projections.aside() as fresh:
+    with ours.store.projections.shadow_build() as fresh:
         assert fresh.checkpoint() == ours.store.log.head() and fresh.folder.is_dir()
 
 
 def test_a_purge_outlasts_a_rebuild_while_it_makes_its_generation(pair, monkeypatch):
     ours, theirs = pair
-    hide(ours, select(ours, matching="widget1"))
-    before_first(monkeypatch, Generation, "__init__", theirs.store.projections.rebuild)
+    write_tombstones(ours, select(ours, matching="widget1"))
+    before_first(monkeypatch, ReadModel, "__init__", theirs.store.projections.rebuild)
     assert purge(ours.store) and not is_pending(ours.store)
 
 
 def test_a_folder_that_has_become_live_is_not_removed(pair):
     ours, theirs = (memory.store.projections for memory in pair)
-    with theirs.aside() as fresh:
+    with theirs.shadow_build() as fresh:
         (listed,) = ours.folders.others()
         theirs.switch_to(fresh.folder)
     ours.folders.remove(listed, shred=True)
@@ -59,10 +59,12 @@ def test_a_read_follows_one_switch_after_another_without_the_lock(pair, monkeypa
     ours, theirs = pair
     notes = [theirs.remember(f"Note {number}.").id for number in range(5)]
 
-    def count(live):
+    def count(read_model):
         if notes:
             forget(theirs, select(theirs, ids=[notes.pop()]))
-        return live.db.execute("SELECT count(*) FROM documents WHERE concept = 'note'").fetchone()
+        return read_model.db.execute(
+            "SELECT count(*) FROM documents WHERE concept = 'note'"
+        ).fetchone()
 
     monkeypatch.setattr(ours.store.projections, "lock_or_fail", None)
     assert ours.store.projections.read(count) == (0,)
@@ -70,9 +72,9 @@ def test_a_read_follows_one_switch_after_another_without_the_lock(pair, monkeypa
 
 def test_a_long_read_that_a_purge_cuts_off_says_so(pair):
     ours, theirs = pair
-    with pytest.raises(Unavailable, match="Try again"), ours.snapshot() as live:
+    with pytest.raises(Unavailable, match="Try again"), ours.snapshot() as read_model:
         forget(theirs, select(theirs, matching="widget1"))
-        live.db.execute("SELECT * FROM claims").fetchall()
+        read_model.db.execute("SELECT * FROM claims").fetchall()
 
 
 def test_damage_that_only_the_last_step_of_a_purge_meets_is_mended(pair, monkeypatch):
@@ -89,7 +91,7 @@ def test_damage_that_only_the_last_step_of_a_purge_meets_is_mended(pair, monkeyp
 def test_writes_succeed_and_say_what_they_did_while_the_fold_lock_is_held(pair):
     ours, _ = pair
     old, other = ours.remember("The host is alpha."), ours.remember("The host is beta.")
-    ours.until = 0
+    ours.deadline = 0
     with write_lock(ours.store.folder / "projections/lock"):
         note = ours.remember("The host is gamma.")
         assert note.content == "The host is gamma."

@@ -32,13 +32,13 @@ def turn_draft(request, session="earlier", **fields):
     return Draft(turn, event_id(request), "project", "claude", session, digest(request))
 
 
-def fill(machine, count, settle=True):
+def fill(machine, count, flush=True):
     """The decision, then enough other turns that only the text index still proposes it."""
     others = [turn_draft(f"Rename widget{n} in gadget{n}.", f"s{n // 50}") for n in range(count)]
     with opened(machine) as store:
         store.log.append([turn_draft(DECISION), *others])
-        if settle:
-            assert store.projections.settle()
+        if flush:
+            assert store.projections.flush()
 
 
 def captured(machine):

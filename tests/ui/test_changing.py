@@ -108,7 +108,7 @@ def test_a_purge_that_is_held_up_is_told_and_tried_again(bare, ui, monkeypatch):
     monkeypatch.setattr(runner, "LOCK_WAIT", 0.05)
     id = keep(bare, "The codename is Zanzibar.")
     memory = ui.site.memory()
-    forgetting.hide(memory, forgetting.select(memory, ids=[id]))
+    forgetting.write_tombstones(memory, forgetting.select(memory, ids=[id]))
     with write_lock(bare.store / "projections/lock"):
         eventually(lambda: "files may still hold it" in ui.get("note").text)
     eventually(lambda: "what you forgot" not in ui.get("note").text)

@@ -20,7 +20,7 @@ from lintai import (
 from lintai.tenants import engine, writing
 from lintai.tenants.tenant_store import open_store
 from lintai_events.sqlite.sqlite_log import SqliteLog
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.check import check
 from lintai_projections.runtime.runner import Projections
 from tests.support.server import eventually
@@ -166,7 +166,7 @@ def test_a_stored_write_succeeds_although_its_fold_fails(memory, monkeypatch):
 
     memory.add("The river is low.")
     with monkeypatch.context() as patched:
-        patched.setattr(Generation, "fold", fail)
+        patched.setattr(ReadModel, "fold", fail)
         added = memory.add("The harbour is full.").ids
         with pytest.raises(MemoryUnavailable):
             memory.search("harbour")

@@ -148,7 +148,7 @@ def test_a_search_that_runs_out_of_patience_says_so_and_the_build_goes_on(shop):
     with opened(shop.machine) as store:
 
         def ask():
-            memory = MemoryService(store, "claude", {}, patience=0)
+            memory = MemoryService(store, "claude", {}, timeout=0)
             return answers.search(memory, "light7x0", 5, "all")
 
         state = ask()["diagnostics"]["workspace"]

@@ -57,7 +57,9 @@ def _each_once(site: Site, wanted: set[str], what: str) -> Iterator[str]:
     with opened(site.machine) as store:
         events = store.log.read(types=["TurnCaptured", "DocumentAdded"])
         shown = store.projections.read(
-            lambda live: [d.content for d in documents.select(live.db, "concept != ?", SUMMARY)]
+            lambda read_model: [
+                d.content for d in documents.select(read_model.db, "concept != ?", SUMMARY)
+            ]
         )
     places = {"the log": [repr(event.body) for event in events], "the projections": shown}
     for place, texts in places.items():

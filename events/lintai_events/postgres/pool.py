@@ -45,7 +45,7 @@ _FOR_TRANSACTION = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;" + _SETTINGS
 
 
 class Connection(psycopg.Connection[Any]):
-    until = inf  # On `time.monotonic`.
+    deadline = inf  # On `time.monotonic`.
     # A pooler such as PgBouncer may lend the server's session to another client after each
     # transaction. So nothing may outlast one: no setting, prepared statement or LISTEN.
     is_pooled = False
@@ -72,7 +72,7 @@ class Connection(psycopg.Connection[Any]):
                 return result
             now = time.monotonic()
             heard = now if ready else heard
-            if now > min(heard + SILENCE_SECONDS, self.until):
+            if now > min(heard + SILENCE_SECONDS, self.deadline):
                 self.close()
                 raise TimeoutError
 
@@ -84,11 +84,11 @@ class Pool:
         self._idle: list[tuple[Connection, float]] = []
 
     @contextmanager
-    def connection(self, until: float = inf) -> Iterator[Connection]:
+    def connection(self, deadline: float = inf) -> Iterator[Connection]:
         """In autocommit, on the present format. One that met an error is not used again."""
         with self._explained():
-            db = self._reused() or self._new(until)
-            db.until = until
+            db = self._reused() or self._new(deadline)
+            db.deadline = deadline
             try:
                 yield db
             except BaseException:
@@ -118,7 +118,7 @@ class Pool:
                 db.close()
         return None
 
-    def _new(self, until: float) -> Connection:
+    def _new(self, deadline: float) -> Connection:
         """On a thread, since a name's look-up takes no timeout, and libpq none under 2 s."""
         made: Future[Connection] = Future()
 
@@ -130,7 +130,7 @@ class Pool:
 
         threading.Thread(target=connect, name="connect", daemon=True).start()
         try:
-            return made.result(min(SILENCE_SECONDS, until - time.monotonic()))
+            return made.result(min(SILENCE_SECONDS, deadline - time.monotonic()))
         except TimeoutError:
             made.add_done_callback(lambda late: None if late.exception() else late.result().close())
             raise

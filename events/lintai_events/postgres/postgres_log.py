@@ -83,14 +83,14 @@ class PostgresLog:
         stored = self._append(map(_row, given), restored=True, key=key)
         return len({event.id for event in stored} & {event.id for event in given})
 
-    def send(self, events: Iterable[Event], texts: Mapping[str, str], until: float) -> None:
+    def send(self, events: Iterable[Event], texts: Mapping[str, str], deadline: float) -> None:
         """Merges a copy's events. Those that have a text, by id, get that as their body."""
         rows = (_row(event, texts.get(event.id, "")) for event in events)
-        self._append(rows, restored=True, until=until)
+        self._append(rows, restored=True, deadline=deadline)
 
-    def follow(self, after: int, limit: int, until: float = inf) -> Tail:
-        while not (rows := self._ask(_FOLLOW, until, after=after, last=after + limit)):
-            self._append([], until=until)
+    def follow(self, after: int, limit: int, deadline: float = inf) -> Tail:
+        while not (rows := self._ask(_FOLLOW, deadline, after=after, last=after + limit)):
+            self._append([], deadline=deadline)
         found, log, key = rows[0][:3]
         if found > FORMAT:
             raise self._pool.too_new()
@@ -158,11 +158,11 @@ class PostgresLog:
         restored: bool = False,
         key: str = "",
         seen: int | None = None,
-        until: float = inf,
+        deadline: float = inf,
     ) -> list[Event]:
         stored = self._ask(
             _APPEND,
-            until,
+            deadline,
             node=self.node,
             now=self._clock(),
             wait=max(int(min(wait, LOCK_SECONDS) * 1000), 1),
@@ -176,8 +176,8 @@ class PostgresLog:
     def _select(self, rest: str, **values: Any) -> list[Event]:
         return [self._event(row) for row in self._ask(f"{_SELECT} {rest}", **values)]
 
-    def _ask(self, query: str, until: float = inf, **values: object) -> list[tuple[Any, ...]]:
-        with self._pool.connection(until) as db, db.with_settings():
+    def _ask(self, query: str, deadline: float = inf, **values: object) -> list[tuple[Any, ...]]:
+        with self._pool.connection(deadline) as db, db.with_settings():
             return db.execute(query, values | {"name": self._name}).fetchall()
 
     def _event(self, row: tuple[Any, ...]) -> Event:

@@ -35,7 +35,7 @@ def mark_of(event: Event | None) -> str:
     return f"{event.lsn}:{event.id}" if event else ""
 
 
-class Ledger:
+class Outbox:
     def __init__(self, local: SqliteLog, name: str) -> None:
         self._local = local
         self._name = name

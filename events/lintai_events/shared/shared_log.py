@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from lintai_events.address import shown
 from lintai_events.event import Draft, Event
 from lintai_events.log import LogAway, LogBusy, LogError
-from lintai_events.shared.outbox import Ledger, Trouble, mark_of
+from lintai_events.shared.outbox import Outbox, Trouble, mark_of
 from lintai_events.shared.sharing import Authored, Curation, is_shared
 from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog, wall_clock
 
@@ -71,7 +71,7 @@ class SharedLog:
         Unless it `sends_at_once`, appending what can wait uses no network.
         """
         self.storage = storage
-        self.ledger = Ledger(local, storage.name)
+        self.outbox = Outbox(local, storage.name)
         self.node = local.node
         self._local = local
         self._author = author
@@ -94,9 +94,9 @@ class SharedLog:
             own = [draft for draft in drafts if not is_shared(draft.body)]
             return self._write_through(shared) + (self._local.append(own, wait) if own else [])
         if not (shared and self._sends_at_once):
-            return self.ledger.append(drafts, wait)
+            return self.outbox.append(drafts, wait)
         self.try_sync()  # Another node may have written the same.
-        stored = self.ledger.append(drafts, wait)
+        stored = self.outbox.append(drafts, wait)
         self.try_sync()
         return stored
 
@@ -105,29 +105,29 @@ class SharedLog:
         if key:
             self._remote.merge([], key)
         self.sync()
-        count = self.ledger.merge(events)
+        count = self.outbox.merge(events)
         self.sync()
         return count
 
-    def sync(self, until: float = inf, batches: float = inf) -> bool:
+    def sync(self, deadline: float = inf, batches: float = inf) -> bool:
         """Copies what is new, and sends what waits. Returns whether it got through, or raises."""
-        return self._noting_trouble(lambda: self._exchange(until, batches), until)
+        return self._noting_trouble(lambda: self._exchange(deadline, batches), deadline)
 
-    def try_sync(self, until: float = inf, batches: float = inf) -> bool:
+    def try_sync(self, deadline: float = inf, batches: float = inf) -> bool:
         """For a caller that can do without. The ledger keeps the reason of a failure."""
         with suppress(LogError):
-            return not self.is_resting() and self.sync(until, batches)
+            return not self.is_resting() and self.sync(deadline, batches)
         return False
 
     def is_current(self) -> bool:
         """Whether the copy lacks nothing. It writes nothing, and may raise."""
-        link = self.ledger.link()
+        link = self.outbox.link()
         tail = self._remote.follow(link.position, 1)
         return not tail.events and (tail.log, mark_of(tail.before)) == (link.log, link.mark)
 
     def is_resting(self) -> bool:
         """Whether some process has just waited for the database in vain."""
-        return 0 <= wall_clock() - self.ledger.trouble().stalled < REST_MS
+        return 0 <= wall_clock() - self.outbox.trouble().stalled < REST_MS
 
     @cached_property
     def _remote(self) -> PostgresLog:
@@ -146,48 +146,50 @@ class SharedLog:
             return self._exchange(inf, inf)
 
         self._noting_trouble(write, inf)
-        return self.ledger.by_ids(event.id for event in stored)
+        return self.outbox.by_ids(event.id for event in stored)
 
-    def _exchange(self, until: float, batches: float) -> bool:
+    def _exchange(self, deadline: float, batches: float) -> bool:
         """Copying comes first, so that nothing is sent that a tombstone has erased."""
-        ledger, remote, sent = self.ledger, self._remote, ""
-        while batches > 0 and time.monotonic() < until:
+        outbox, remote, sent = self.outbox, self._remote, ""
+        while batches > 0 and time.monotonic() < deadline:
             batches -= 1
-            start = ledger.link()
-            log, key, before, events, _ = tail = remote.follow(start.position, BATCH, _fair(until))
+            start = outbox.link()
+            log, key, before, events, _ = tail = remote.follow(
+                start.position, BATCH, _fair(deadline)
+            )
             if start.log and (log, mark_of(before)) != (start.log, start.mark):
-                ledger.start_over(start, log, _wait(until))
+                outbox.start_over(start, log, _wait(deadline))
                 continue
             self._check_copy(log)
             if events or log != start.log or key != self.key:
                 if any(e.body is not None and not is_shared(e.body) for e in events):
                     raise LogError(f"The shared log {self.storage.name} holds a node's own events.")
-                ledger.copy(start, tail, _wait(until))
+                outbox.copy(start, tail, _wait(deadline))
             end = events[-1].position if events else start.position
-            if len(events) == BATCH or ledger.link().position < end:
+            if len(events) == BATCH or outbox.link().position < end:
                 continue
-            if not (waiting := ledger.unsent(BATCH, _wait(until))):
+            if not (waiting := outbox.unsent(BATCH, _wait(deadline))):
                 self._seen = end, key
                 return True
             if waiting[0].id == sent:  # It stands before the place that was read from.
-                ledger.start_over(ledger.link(), log, _wait(until))
+                outbox.start_over(outbox.link(), log, _wait(deadline))
             sent = waiting[0].id
             signed = [self._signed(e) if e.node == self.node else e for e in waiting]
             unchanged = (e for e, own in zip(signed, waiting, strict=True) if e is own)
-            remote.send(signed, ledger.texts(unchanged), _fair(until))
+            remote.send(signed, outbox.texts(unchanged), _fair(deadline))
         return False
 
     def _check_copy(self, log: str) -> None:
         """Or this node would answer from memories that no other has."""
         if self._is_strict and log != self._checked:
-            if self.ledger.count_private():
+            if self.outbox.count_private():
                 raise LogError(
                     "This store holds memories that the shared log lacks. Use an empty folder. "
                     "To move them, `export` with LINT_AI_STORAGE=embedded, then `restore` there."
                 )
             self._checked = log
 
-    def _noting_trouble(self, attempt: Callable[[], bool], until: float) -> bool:
+    def _noting_trouble(self, attempt: Callable[[], bool], deadline: float) -> bool:
         started = inf
         try:
             _ = self._remote  # Importing is no waiting.
@@ -199,10 +201,10 @@ class SharedLog:
             has_stalled = isinstance(error, LogAway) and time.monotonic() - started > STALL_SECONDS
             with suppress(LogError):
                 trouble = Trouble(str(error), wall_clock() if has_stalled else 0)
-                self.ledger.note_trouble(trouble, _wait(until))
+                self.outbox.note_trouble(trouble, _wait(deadline))
             raise
         if is_through:
-            self.ledger.note_trouble(Trouble(), _wait(until))
+            self.outbox.note_trouble(Trouble(), _wait(deadline))
         return is_through
 
     def _signed(self, item: Item) -> Item:
@@ -211,10 +213,10 @@ class SharedLog:
         return item
 
 
-def _fair(until: float) -> float:
+def _fair(deadline: float) -> float:
     """A caller's haste must not pass for the database's silence."""
-    return max(until, time.monotonic() + STALL_SECONDS)
+    return max(deadline, time.monotonic() + STALL_SECONDS)
 
 
-def _wait(until: float) -> float:
-    return min(until - time.monotonic(), DEFAULT_WAIT)
+def _wait(deadline: float) -> float:
+    return min(deadline - time.monotonic(), DEFAULT_WAIT)

@@ -61,7 +61,7 @@ class Turn(Struct):
                 self.forgets = self.forgets or forgets(entry)
                 self.work.called(entry)
             case ToolResult() if entry.id in self.pending:
-                self._settle(self.calls[entry.id], entry)
+                self._flush(self.calls[entry.id], entry)
             case Prose() if entry.text.strip():
                 self._say(entry.text)
                 self.finished = entry.may_be_last
@@ -143,7 +143,7 @@ class Turn(Struct):
         self.closing -= count
         del self.prose[-count:]
 
-    def _settle(self, call: ToolCall, result: ToolResult) -> None:
+    def _flush(self, call: ToolCall, result: ToolResult) -> None:
         self.pending.discard(call.id)
         self.extent += 1
         self.work.settled(call, result)

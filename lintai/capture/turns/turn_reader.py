@@ -52,10 +52,10 @@ class Reader:
         offset: int,
         now: int,
         subagent: bool = False,
-        until: float = inf,
+        deadline: float = inf,
     ) -> None:
-        """Past `until`, it stops in the middle of a very long turn, and leaves that turn out."""
-        self._start, self._until = offset, until
+        """Past `deadline`, it stops in the middle of a very long turn, and leaves that turn out."""
+        self._start, self._deadline = offset, deadline
         self.gave_up = False
         self._file = file
         form = translate if isinstance(translate, PerFile) else PerFile(lambda *_: translate)
@@ -157,7 +157,7 @@ class Reader:
             self._rows_read += 1
             offset = self.end
             is_long = offset - (self.last.offset if self.last else self._start) > LONG_TURN_BYTES
-            if is_long and time.monotonic() > self._until:
+            if is_long and time.monotonic() > self._deadline:
                 self.gave_up = True
                 return
             end = offset + len(line)

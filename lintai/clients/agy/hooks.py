@@ -14,14 +14,14 @@ from lintai.capture.live_capture import open_turn
 from lintai.clients.agy.history import fullest
 from lintai.clients.agy.transcript import translate
 from lintai.clients.fields import text_of
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 from lintai_projections.folds.cursors import Cursor
 
-MOMENTS: dict[str, Moment] = {"pre-invocation": "prompt", "stop": "answered"}
+PHASES: dict[str, HookPhase] = {"pre-invocation": "prompt", "stop": "answered"}
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment = MOMENTS.get(hook, "other")
+    moment = PHASES.get(hook, "other")
     transcript = text_of(payload, "transcriptPath")
     transcript = transcript and str(fullest(Path(os.path.expanduser(transcript))))
     text, opens = "", False

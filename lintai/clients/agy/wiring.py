@@ -10,7 +10,7 @@ from lintai.base.file_edits import Edit, Plan
 from lintai.base.project import Project
 from lintai.capture.importer import Transcript
 from lintai.clients.agy import history
-from lintai.clients.agy.hooks import MOMENTS
+from lintai.clients.agy.hooks import PHASES
 from lintai.clients.config_files.json_file import JsonFile
 from lintai.clients.wiring import command_lines, server_entries
 from lintai.clients.wiring.hook_entries import for_hooks, is_ours
@@ -57,7 +57,7 @@ class AgyWiring:
     def wired(self, project: Project, options: Options) -> Wired:
         user, own = _hooks(project, options), _hooks(project, Options(project_only=True))
         obstacles = [*_obstacles(user), *_obstacles(own), UNVERIFIED]
-        wired = Wired(_ours(user), _ours(own), MOMENTS, obstacles, needs_server=bool(_ours(user)))
+        wired = Wired(_ours(user), _ours(own), PHASES, obstacles, needs_server=bool(_ours(user)))
         return wired._replace(profile=user.path, history=_home() / "antigravity-cli")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
@@ -110,7 +110,7 @@ def _replace_ours(file: JsonFile, is_wanted: bool = False) -> None:
     """These events hold their entries directly, without the groups that other clients have."""
     events = file.section(HOOK_NAME, create=is_wanted)
     had_ours = False
-    for event, wanted in for_hooks(PROVIDER, MOMENTS).items():
+    for event, wanted in for_hooks(PROVIDER, PHASES).items():
         entries = events.get(event, [])
         if not isinstance(entries, list):
             raise file.refusal(f'has a "{HOOK_NAME}.{event}" that is not a list')

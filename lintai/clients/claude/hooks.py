@@ -11,9 +11,9 @@ from lintai.clients.claude.history import filed_under
 from lintai.clients.claude.wrappers import typed_text
 from lintai.clients.conventions import kind_of_start
 from lintai.clients.fields import object_of, text_of
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 
-MOMENTS: dict[str, Moment] = {
+PHASES: dict[str, HookPhase] = {
     "session-start": "start",
     "user-prompt-submit": "prompt",
     "user-prompt-expansion": "prompt",
@@ -34,7 +34,7 @@ _FOREIGN_FIELDS = ("cursor_version", "workspace_roots", "sessionId", "hookEventN
 def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call | None:
     if _is_another_clients(payload):
         return None
-    moment = MOMENTS.get(hook, "other")
+    moment = PHASES.get(hook, "other")
     transcript, text = text_of(payload, "transcript_path"), ""
     turn_id = text_of(payload, "prompt_id")
     match moment:

@@ -10,7 +10,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from lintai.clients.claude.history import folder_name
-from lintai.clients.claude.hooks import MATCHERS, MOMENTS
+from lintai.clients.claude.hooks import MATCHERS, PHASES
 from lintai.clients.claude.transcript import tokens_of
 from lintai.clients.claude.wiring import LOCAL_SETTINGS, home
 from lintai.clients.config_files.json_file import JsonFile
@@ -125,7 +125,7 @@ def _settings(stage: Stage) -> Json:
     kept = {key: own[key] for own in (user, local) for key in _KEPT if key in own}
     kept |= {"sandbox": box} if (box := _sandbox(user, local)) else {}
     kept |= {"model": stage.model} if stage.model else {}
-    hooks = stage.hooks(MOMENTS, timeout_seconds, MATCHERS)
+    hooks = stage.hooks(PHASES, timeout_seconds, MATCHERS)
     return kept | {
         "permissions": permissions,
         "hooks": hooks,

@@ -10,7 +10,7 @@ description: Use when the user refers to past work or decisions, or states a las
 # Project memory
 
 1. Call `mcp__lint-ai__search` with a few specific words: file names, symbols, the error text,
-   a PR, a ticket or a commit. Narrow it with `branch`, `file`, `session_id`, `since` or `until`.
+   a PR, a ticket or a commit. Narrow it with `branch`, `file`, `session_id`, `since` or `deadline`.
    Do this before you explore the repository for earlier project context.
 2. A result is an excerpt. `mcp__lint-ai__get_memory` gives the whole memory for its `id`, and
    the outline of its conversation for its `session_id`.

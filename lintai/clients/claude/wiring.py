@@ -13,7 +13,7 @@ from lintai.base.project import Project
 from lintai.capture.importer import Transcript
 from lintai.clients.claude import history, managed, permissions
 from lintai.clients.claude.commands import command_files
-from lintai.clients.claude.hooks import MATCHERS, MOMENTS
+from lintai.clients.claude.hooks import MATCHERS, PHASES
 from lintai.clients.claude.skill import SKILLS
 from lintai.clients.config_files.json_file import JsonFile
 from lintai.clients.config_files.owned_file import plan_owned
@@ -75,7 +75,7 @@ class ClaudeWiring:
         own = [file for file in own if file.path != user.path]  # A repository in the home folder.
         obstacles = [*_obstacles(user, *own), *command_files(home()).obstacles(project)]
         hooks = hook_entries.ours(user), hook_entries.ours(*own)
-        return Wired(*hooks, MOMENTS, obstacles, profile=user.path, history=home() / "projects")
+        return Wired(*hooks, PHASES, obstacles, profile=user.path, history=home() / "projects")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "user-prompt-submit", prompt_payload(folder, text)
@@ -116,7 +116,7 @@ def _add_server(file: JsonFile, options: Options) -> Iterator[str]:
 
 
 def _add_hooks(file: JsonFile, options: Options) -> Iterator[str]:
-    wanted = hook_entries.for_hooks("claude", MOMENTS if options.hooks else ())
+    wanted = hook_entries.for_hooks("claude", PHASES if options.hooks else ())
     hook_entries.replace_ours(file, wanted, MATCHERS)
     if options.hooks:
         yield from map(str, _obstacles(file))

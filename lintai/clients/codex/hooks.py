@@ -10,10 +10,10 @@ from lintai.clients.codex import history, tools
 from lintai.clients.codex.wrappers import typed_text
 from lintai.clients.conventions import json_object, kind_of_start
 from lintai.clients.fields import object_of, text_of
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 
 # Codex trusts each entry by its place and text: a change here makes every user review them again.
-MOMENTS: dict[str, Moment] = {
+PHASES: dict[str, HookPhase] = {
     "session-start": "start",
     "user-prompt-submit": "prompt",
     "subagent-start": "subagent-start",
@@ -29,7 +29,7 @@ COMMAND_EVENT_BYTES = 1_200_000
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment = MOMENTS.get(hook, "other")
+    moment = PHASES.get(hook, "other")
     transcript, text = text_of(payload, "transcript_path"), ""
     agent, kind = text_of(payload, "agent_id"), text_of(payload, "agent_type") or "default"
     match moment:
@@ -65,7 +65,7 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
     )
 
 
-def _after_command(payload: Mapping[str, Any]) -> tuple[Moment, str]:
+def _after_command(payload: Mapping[str, Any]) -> tuple[HookPhase, str]:
     """The payload says neither how the command ended nor what it read. The rollout does."""
     event = _command_event(text_of(payload, "transcript_path"), text_of(payload, "tool_use_id"))
     if tools.state_of(event) == "failed":

@@ -13,7 +13,7 @@ from typing import Any
 
 import tomlkit
 
-from lintai.clients.codex.hooks import MATCHERS, MOMENTS
+from lintai.clients.codex.hooks import MATCHERS, PHASES
 from lintai.clients.codex.transcript import tokens_of
 from lintai.clients.codex.wiring import home, timeout_of
 from lintai.clients.config_files.toml_file import TomlFile
@@ -49,7 +49,7 @@ class CodexReplayer:
         own, user, notes = _home(stage), TomlFile(home() / "config.toml").data, []
         own.mkdir(mode=0o700)
         (own / "config.toml").write_text(tomlkit.dumps(_settings(stage, user)), encoding="utf-8")
-        hooks = stage.hooks(MOMENTS, timeout_of, MATCHERS)
+        hooks = stage.hooks(PHASES, timeout_of, MATCHERS)
         (own / "hooks.json").write_text(json.dumps({"hooks": hooks}))
         link(_SIGN_IN, home(), own)
         for profile in home().glob("*.config.toml"):

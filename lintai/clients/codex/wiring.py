@@ -12,7 +12,7 @@ from lintai.base.project import Project
 from lintai.capture.importer import Transcript
 from lintai.clients.codex import history, managed, trust
 from lintai.clients.codex.commands import command_files
-from lintai.clients.codex.hooks import MATCHERS, MOMENTS
+from lintai.clients.codex.hooks import MATCHERS, PHASES
 from lintai.clients.config_files.json_file import JsonFile
 from lintai.clients.config_files.toml_file import TomlFile
 from lintai.clients.conventions import prompt_payload
@@ -87,7 +87,7 @@ class CodexWiring:
             remedy = "Start `codex` here and trust the folder."
             obstacles.append(Obstacle(problem, remedy, stops=own.__contains__))
         obstacles += [*managed.obstacles(*configs), *trust.obstacles(user + own, config)]
-        return Wired(user, own, MOMENTS, obstacles, profile=hooks.path, history=home() / "sessions")
+        return Wired(user, own, PHASES, obstacles, profile=hooks.path, history=home() / "sessions")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "user-prompt-submit", prompt_payload(folder, text)
@@ -177,7 +177,7 @@ def _server_removal(config: TomlFile) -> Edit:
 
 
 def _add_hooks(file: JsonFile, options: Options) -> Iterator[str]:
-    wanted = hook_entries.for_hooks("codex", MOMENTS if options.hooks else (), timeout_of)
+    wanted = hook_entries.for_hooks("codex", PHASES if options.hooks else (), timeout_of)
     before = _foreign_places(file)
     hook_entries.replace_ours(file, wanted, MATCHERS)
     yield from _moved(file, before)

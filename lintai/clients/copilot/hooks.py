@@ -16,9 +16,9 @@ from lintai.base.hook_protocol import budget_ms
 from lintai.clients.conventions import time_of
 from lintai.clients.copilot import events, history, wrappers
 from lintai.clients.fields import object_of, text_of
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 
-MOMENTS: dict[str, Moment] = {
+PHASES: dict[str, HookPhase] = {
     "user-prompt-submit": "prompt",
     "post-tool-use": "file-read",
     "stop": "answered",
@@ -36,7 +36,7 @@ _SESSION_ID = re.compile(r"[\w-]{1,128}")
 def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call | None:
     if _is_second_copy(hook, env):
         return None
-    moment, agent = MOMENTS.get(hook, "other"), text_of(payload, "agent_id")
+    moment, agent = PHASES.get(hook, "other"), text_of(payload, "agent_id")
     session, text = text_of(payload, "session_id"), ""
     if agent and agent == session:  # Inside a subagent, which has no transcript of its own.
         session = text_of(payload, "parent_agent_id")

@@ -13,7 +13,7 @@ from lintai.clients.conventions import prompt_payload
 from lintai.clients.copilot import history
 from lintai.clients.copilot.commands import command_files
 from lintai.clients.copilot.history import HOOKS, home
-from lintai.clients.copilot.hooks import MATCHERS, MOMENTS
+from lintai.clients.copilot.hooks import MATCHERS, PHASES
 from lintai.clients.fields import strings_in
 from lintai.clients.wiring import (
     command_lines,
@@ -45,7 +45,7 @@ class CopilotWiring:
         notes = [*told.notes, *server_entries.add(servers, _server(options.project_only))]
         if options.hooks:
             hooks.data = HOOKS_FORMAT | hooks.data
-            hook_entries.replace_ours(hooks, hook_entries.for_hooks(PROVIDER, MOMENTS), MATCHERS)
+            hook_entries.replace_ours(hooks, hook_entries.for_hooks(PROVIDER, PHASES), MATCHERS)
         notes += map(str, _obstacles(project))
         if options.project_only:
             notes.append(f"{PROJECT_SERVERS} runs `lintai` from PATH.")
@@ -82,7 +82,7 @@ class CopilotWiring:
         return Wired(
             hook_entries.ours(user),
             in_project,
-            MOMENTS,
+            PHASES,
             obstacles,
             profile=user.path,
             history=history.sessions_folder(),

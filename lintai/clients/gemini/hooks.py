@@ -14,9 +14,9 @@ from lintai.clients.conventions import json_object, time_of
 from lintai.clients.fields import text_of
 from lintai.clients.gemini.message_log import ACKNOWLEDGEMENT
 from lintai.clients.gemini.wrappers import is_the_clients, typed_text
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 
-MOMENTS: dict[str, Moment] = {
+PHASES: dict[str, HookPhase] = {
     "before-agent": "prompt",
     "after-agent": "answered",
     "session-end": "end",
@@ -30,7 +30,7 @@ SEARCHED_BYTES = 4_000_000
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment, transcript = MOMENTS.get(hook, "other"), text_of(payload, "transcript_path")
+    moment, transcript = PHASES.get(hook, "other"), text_of(payload, "transcript_path")
     prompt = typed_text(text_of(payload, "prompt"))
     prompt = "" if is_the_clients(prompt) else prompt
     text, opens, compacted_at = "", False, 0

@@ -16,7 +16,7 @@ from lintai.base.errors import LintaiError
 from lintai.clients.conventions import json_rows, time_of
 from lintai.clients.fields import Json, count_of, object_of, objects_in, text_of
 from lintai.clients.gemini import history
-from lintai.clients.gemini.hooks import MOMENTS
+from lintai.clients.gemini.hooks import PHASES
 from lintai.clients.gemini.transcript import DELEGATING_TOOL, is_refusal
 from lintai.clients.gemini.wiring import (
     INSTRUCTIONS,
@@ -113,7 +113,7 @@ def _settings(stage: Stage, user: Json) -> Json:
         kept["model"] = {**object_of(kept, "model"), "name": stage.model}
     if stage.memory:
         kept["mcpServers"] = {SERVER_NAME: stage.server_entry()}
-        kept["hooks"] = stage.hooks(MOMENTS, timeout_of, {})
+        kept["hooks"] = stage.hooks(PHASES, timeout_of, {})
     return kept | {"general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}}
 
 

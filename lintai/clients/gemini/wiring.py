@@ -14,7 +14,7 @@ from lintai.clients.conventions import prompt_payload
 from lintai.clients.fields import count_of, object_of
 from lintai.clients.gemini import history, policy
 from lintai.clients.gemini.commands import command_files
-from lintai.clients.gemini.hooks import MOMENTS
+from lintai.clients.gemini.hooks import PHASES
 from lintai.clients.wiring import (
     command_lines,
     guidance,
@@ -38,7 +38,7 @@ class GeminiWiring:
         files = _files(project, options)
         servers, hooks = files[0], files[-1]
         notes = [*told.notes, *server_entries.add(servers, _server())]
-        entries = hook_entries.for_hooks(PROVIDER, MOMENTS if options.hooks else (), timeout_of)
+        entries = hook_entries.for_hooks(PROVIDER, PHASES if options.hooks else (), timeout_of)
         wanted = {event: {"name": SERVER_NAME, **entry} for event, entry in entries.items()}
         hook_entries.replace_ours(hooks, wanted)
         edits = [file.edit() for file in files]
@@ -91,7 +91,7 @@ class GeminiWiring:
         is_refused = trust_in(project.checkout, user[0]) is False
         obstacles += _switched_off([user[-1]] if is_refused else [user[-1], own])
         hooks = hook_entries.ours(user[-1]), own_hooks
-        return Wired(*hooks, MOMENTS, obstacles, profile=user[-1].path, history=home() / "tmp")
+        return Wired(*hooks, PHASES, obstacles, profile=user[-1].path, history=home() / "tmp")
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
         return "before-agent", prompt_payload(folder, text)

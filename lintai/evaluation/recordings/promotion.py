@@ -26,7 +26,7 @@ from lintai_events.event import Draft, event_id
 from lintai_events.recorded import CheckoutStep, Step
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 
 class Promotion(Struct):
@@ -57,15 +57,15 @@ def promote(memory: MemoryService, session: Session, dry_run: bool = False) -> P
         outcome.promoted = [draft.subject for draft in drafts if draft.id not in stored]
     else:
         outcome.promoted = [event.subject for event in log.append(drafts)]
-        memory.settle()
+        memory.flush()
     outcome.already_present += len(drafts) - len(outcome.promoted)
     return outcome
 
 
 def _remembered(memory: MemoryService, scope: str, id: str) -> Document | None:
-    def query(live: Generation) -> Document | None:
-        found = segments.find_scope(live.db, scope)
-        return documents.find(live.db, found.number, id) if found else None
+    def query(read_model: ReadModel) -> Document | None:
+        found = segments.find_scope(read_model.db, scope)
+        return documents.find(read_model.db, found.number, id) if found else None
 
     return memory.store.projections.read(query)
 

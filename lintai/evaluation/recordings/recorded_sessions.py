@@ -15,7 +15,7 @@ from lintai_projections.files import archives
 from lintai_projections.files.manifest import Json, manifest
 from lintai_projections.folds import recordings
 from lintai_projections.folds.recordings import Recording
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 T = TypeVar("T")
 
@@ -51,8 +51,10 @@ class Session(Struct, frozen=True):
 def manifests(store: Store, provider: str | None = None) -> list[Json]:
     """Newest first."""
 
-    def query(live: Generation) -> list[Json]:
-        found = (_described(store, live, recording) for recording in _of(live, provider))
+    def query(read_model: ReadModel) -> list[Json]:
+        found = (
+            _described(store, read_model, recording) for recording in _of(read_model, provider)
+        )
         return sorted(filter(None, found), key=lambda facts: facts["started"], reverse=True)
 
     return _read(store, query)
@@ -62,8 +64,8 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
     """By its id, by a prefix of it that no other has, or by its folder."""
     name = printable(name).strip()
 
-    def query(live: Generation) -> list[Session]:
-        known, path = _of(live, provider), Path(name).resolve()
+    def query(read_model: ReadModel) -> list[Session]:
+        known, path = _of(read_model, provider), Path(name).resolve()
         folders = store.folder, store.project.views
         named = [
             recording
@@ -72,7 +74,7 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
             or any(archives.folder_of(folder, recording) == path for folder in folders)
         ]
         named = named or [r for r in known if name and r.session.startswith(name)]
-        described = [(r, facts) for r in named if (facts := _described(store, live, r))]
+        described = [(r, facts) for r in named if (facts := _described(store, read_model, r))]
         if len(described) > 1:
             raise LintaiError(
                 f"Several recordings have an id that starts with {name!r}. "
@@ -80,7 +82,11 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
             )
         return [
             Session(
-                r.session, r.provider, r.scope, facts, [*recordings.events(live.db, store.log, r)]
+                r.session,
+                r.provider,
+                r.scope,
+                facts,
+                [*recordings.events(read_model.db, store.log, r)],
             )
             for r, facts in described
         ]
@@ -90,24 +96,24 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
     return found[0]
 
 
-def _read(store: Store, query: Callable[[Generation], list[T]]) -> list[T]:
+def _read(store: Store, query: Callable[[ReadModel], list[T]]) -> list[T]:
     if not store.exists():
         return []
-    store.projections.settle()
+    store.projections.flush()
     return store.projections.read(query)
 
 
-def _of(live: Generation, provider: str | None) -> list[Recording]:
-    return recordings.select(live.db, "provider = coalesce(?, provider)", provider)
+def _of(read_model: ReadModel, provider: str | None) -> list[Recording]:
+    return recordings.select(read_model.db, "provider = coalesce(?, provider)", provider)
 
 
-def _described(store: Store, live: Generation, recording: Recording) -> Json | None:
+def _described(store: Store, read_model: ReadModel, recording: Recording) -> Json | None:
     """Also brings back files that were deleted, since the caller is told where they are."""
-    facts = manifest(live.db, store.log, recording)
+    facts = manifest(read_model.db, store.log, recording)
     folder = archives.folder_of(views := store.views, recording)
     if facts is None or archives.is_foreign(folder):
         return facts and facts | {"folder": None}
     if not all((folder / name).exists() for name in (archives.MANIFEST, archives.EVENTS)):
         with store.projections.lock_or_fail():
-            archives.write(live.db, store.log, views, recording)
+            archives.write(read_model.db, store.log, views, recording)
     return facts | {"folder": str(folder)}

@@ -31,7 +31,7 @@ def build(memory: MemoryService, baseline: Session, folder: Path, stop: Stop) ->
         store.create()
         store.log.merge(_memory_before(memory.store.log, baseline, stop))
         store.log.append([new_events.switched(RecordingSet(on=True), baseline.provider)])
-        store.projections.settle(progress=stop.check, embedder=memory.embedder)
+        store.projections.flush(progress=stop.check, embedder=memory.embedder)
         return store.folder
 
 

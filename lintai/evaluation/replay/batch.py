@@ -16,13 +16,13 @@ from lintai.base.errors import LintaiError
 from lintai.base.processes import Stop, Stopped
 from lintai.base.project import find_project
 from lintai.clients.replayer import Stage
+from lintai.clients.wiring.handshake import verify
 from lintai.evaluation.recordings.recorded_sessions import Session
 from lintai.evaluation.replay import baseline_store, staging
 from lintai.evaluation.replay.journal import Journal
 from lintai.evaluation.replay.script import script_of
 from lintai.evaluation.replay.single_run import Ending, Run, program_path
 from lintai.memory.service import MemoryService
-from lintai.setup.handshake import verify
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Event
 from lintai_events.recorded import ReplayEndStep, ReplayStartStep

@@ -27,7 +27,7 @@ class Journal:
 
     def __init__(self, memory: MemoryService, session: str, scope: str) -> None:
         self._memory = memory
-        self._recorder = Recorder(memory.drafter().in_scope(scope), session)
+        self._recorder = Recorder(memory.event_factory().in_scope(scope), session)
         self._lines: dict[str, Line] = {}  # For each turn of the run, the prompt that caused it.
         self._copied = 0
 
@@ -35,7 +35,7 @@ class Journal:
         return self._memory.redact(raw, DETAIL_BYTES)
 
     def output(self, raw: str, has_failed: bool) -> str:
-        with_contents = self._recorder.drafter.records_contents
+        with_contents = self._recorder.factory.records_contents
         return self.text(kept_output(raw, has_failed, with_contents) or "")
 
     def begin(self, step: Step) -> None:
@@ -47,13 +47,13 @@ class Journal:
 
     def enter(self, folder: Path) -> None:
         """The run takes place in this folder."""
-        drafter = replace(self._recorder.drafter, project=find_project(folder))
-        self._recorder = replace(self._recorder, drafter=drafter)
+        factory = replace(self._recorder.factory, project=find_project(folder))
+        self._recorder = replace(self._recorder, factory=factory)
         self._append([checkout_step(self._recorder, str(folder), times.now())])
 
     def add_hooks(self) -> int:
         """Copies what the hooks have recorded in the throw-away store. Returns how many ran."""
-        with closing(Store(self._recorder.drafter.project, ONLY_EMBEDDED)) as store:
+        with closing(Store(self._recorder.factory.project, ONLY_EMBEDDED)) as store:
             events = store.log.read(self._copied, types=RECORDED_TYPES) if store.exists() else []
         self._copied = events[-1].position if events else self._copied
         steps = [event.body.step for event in events if isinstance(event.body, StepRecorded)]
@@ -74,7 +74,7 @@ class Journal:
             with transcript.path.open("rb") as file:
                 reader = Reader(file, adapter.translate, 0, times.now(), bool(transcript.subagent))
                 for turn in filter(None, [*reader, reader.last]):
-                    id = self._recorder.drafter.document_id(turn)
+                    id = self._recorder.factory.document_id(turn)
                     if id not in self._lines and not transcript.subagent:
                         began = began or id
                     recorder = self._under(self._lines.setdefault(id, line))
@@ -87,15 +87,15 @@ class Journal:
         id = f"{self._recorder.session}:{line.turn.prompt.turn}"
         turn = Turn(Prompt(id, prompt), 0, began, times.now())
         self._append(self._under(line).steps(turn, answer))
-        return self._recorder.drafter.document_id(turn)
+        return self._recorder.factory.document_id(turn)
 
     def _under(self, line: Line) -> Recorder:
         event = line.turn.event
-        drafter = self._recorder.drafter.in_scope(event.scope)
-        return replace(self._recorder, drafter=drafter, subject=event.subject)
+        factory = self._recorder.factory.in_scope(event.scope)
+        return replace(self._recorder, factory=factory, subject=event.subject)
 
     def _append(self, drafts: list[Draft]) -> None:
         if drafts:
             self._memory.store.log.append(drafts)
             with suppress(Unavailable):  # The files can follow later.
-                self._memory.settle()
+                self._memory.flush()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from lintai.base.fence import injected_ids
 from lintai.base.processes import Stop
 from lintai.base.project import Project, find_project
-from lintai.clients.hook_call import Call, Moment
+from lintai.clients.hook_call import Call, HookPhase
 from lintai.evaluation.replay import baseline_store, staging
 from lintai.evaluation.replay.script import Script
 from lintai.hooks.own_events import own_events
@@ -24,7 +24,7 @@ HOOK_SECONDS = 600.0
 
 
 class Told(Struct, frozen=True):
-    moment: Moment
+    moment: HookPhase
     turn: str | None
     prompt: str | None
     memories: list[str]
@@ -57,7 +57,7 @@ def play(
                 hook.append(own_events(hook, injection))
                 context = injection.text()
                 asked = (call.turn_id or None, call.text or None)
-                told.append(Told(call.moment, *asked, injected_ids(context), context))
+                told.append(Told(call.phase, *asked, injected_ids(context), context))
             return told
 
 

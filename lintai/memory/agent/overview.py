@@ -5,14 +5,14 @@ from lintai.capture import scopes
 from lintai.memory import status
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 
 def list_scopes(memory: MemoryService) -> list[Json]:
     """Oldest first, and nothing of what they hold. The caller's own is listed even while empty."""
     created: dict[str, str | None] = {}
     if memory.store.exists():
-        created |= memory.store.projections.read(_creation_times, memory.until)
+        created |= memory.store.projections.read(_creation_times, memory.deadline)
     created.setdefault(memory.scope, None)
     return [
         {"name": name, "created_at": at, "source": scopes.kind_of(name)}
@@ -22,7 +22,7 @@ def list_scopes(memory: MemoryService) -> list[Json]:
 
 
 def backend_status(memory: MemoryService) -> Json:
-    count = memory.read(lambda _live, scope: scope.documents, 0)
+    count = memory.read(lambda _read_model, scope: scope.documents, 0)
     return {
         "scope": memory.scope,
         "backend": status.backend(memory.store),
@@ -39,6 +39,6 @@ def backend_status(memory: MemoryService) -> Json:
     }
 
 
-def _creation_times(live: Generation) -> dict[str, str]:
-    rows = live.db.execute("SELECT name, created FROM scopes ORDER BY number")
+def _creation_times(read_model: ReadModel) -> dict[str, str]:
+    rows = read_model.db.execute("SELECT name, created FROM scopes ORDER BY number")
     return {name: times.rfc3339(created) for name, created in rows}

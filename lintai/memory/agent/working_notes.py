@@ -21,7 +21,7 @@ from lintai_events.event import Draft, digest, event_id
 from lintai_projections.errors import Unavailable
 from lintai_projections.folds import scratchpad, segments
 from lintai_projections.folds.scratchpad import Note
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 DEFAULT_NAMESPACE = "default"
 # One listing stays within what Claude Code takes from a tool, 25,000 tokens.
@@ -113,13 +113,13 @@ class Scratchpad:
         if not store.exists():
             return []
 
-        def when_folded(live: Generation) -> list[Note]:
-            if store.projections.made_do:
+        def when_folded(read_model: ReadModel) -> list[Note]:
+            if store.projections.is_stale:
                 raise Unavailable("The scratchpad is still catching up with the log. Try again.")
-            scope = segments.find_scope(live.db, memory.scope)
-            return query(live.db, scope.number) if scope else []
+            scope = segments.find_scope(read_model.db, memory.scope)
+            return query(read_model.db, scope.number) if scope else []
 
-        return store.projections.read(when_folded, memory.until)
+        return store.projections.read(when_folded, memory.deadline)
 
     def _draft(self, body: Body, subject: str) -> Draft:
         """Each thing happens to a write once."""

@@ -33,7 +33,7 @@ class Outcome(Struct, frozen=True):
 def forget(
     memory: MemoryService, selection: Selection, progress: Progress | None = None
 ) -> Outcome:
-    removed = hide(memory, selection)
+    removed = write_tombstones(memory, selection)
     if not removed and memory.store.owed_erasure():
         with suppress(LogError):  # It stays owed, and the outcome says why.
             memory.store.sync()
@@ -46,18 +46,18 @@ def forget(
     return Outcome(removed, not owed, owed)
 
 
-def hide(
-    memory: MemoryService, selection: Selection, by_age: bool = False, until: float = inf
+def write_tombstones(
+    memory: MemoryService, selection: Selection, by_age: bool = False, deadline: float = inf
 ) -> int:
     """Durable, and in effect at once. Returns how many of the selected were still there."""
     if not selection.items:
         return 0
     store = memory.store
     drafts = store.projections.read(
-        lambda live: tombstones(live.db, selection.items, by_age), until
+        lambda read_model: tombstones(read_model.db, selection.items, by_age), deadline
     )
     appended = {event.id for event in store.log.append(drafts)}
-    store.projections.follow_write(until)
+    store.projections.follow_write(deadline)
     return sum(draft.id in appended for draft in drafts[: selection.count])
 
 
@@ -68,7 +68,7 @@ def tombstones(db: Connection, items: Sequence[Item], by_age: bool = False) -> l
         abandoned: tuple[str, ...] = ()
         scope = segments.find_scope(db, item.scope)
         turn = scope and documents.find(db, scope.number, item.id)
-        if turn and turn.is_turn and (segment := segments.segment_of(turn.slot)) not in seen:
+        if turn and turn.is_turn and (segment := segments.segment_of(turn.row_id)) not in seen:
             seen.add(segment)
             abandoned = tuple(t.id for t in documents.of_segment(db, segment) if t.rewound)
         drafts.append(tombstone(Forgotten(by_age=by_age, abandoned=abandoned), item.scope, item.id))

@@ -24,7 +24,7 @@ from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, InjectionStep, StepRecorded
 from lintai_projections.folds import documents, rules, scratchpad, segments
 from lintai_projections.folds.documents import SUMMARY, Document
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 MIN_PREFIX = 4
 _EVENT_ID = r"[0-9a-f]{32}"
@@ -64,11 +64,11 @@ class Filter(Struct, frozen=True):
 
 
 class Finder:
-    def __init__(self, log: Log, live: Generation, scope: str) -> None:
+    def __init__(self, log: Log, read_model: ReadModel, scope: str) -> None:
         self._log = log
-        self._db = live.db
+        self._db = read_model.db
         self._scope = scope
-        found = segments.find_scope(live.db, scope)
+        found = segments.find_scope(read_model.db, scope)
         self._number = found.number if found else -1
         self._first_session = cache(self._find_first_session)
         self._rules = cache(lambda: rules.read(log, scope).rules)

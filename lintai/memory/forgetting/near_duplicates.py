@@ -18,7 +18,7 @@ from lintai_projections.folds import documents, records
 from lintai_projections.folds.documents import SUMMARY, Document
 from lintai_projections.language.sentences import shorten
 from lintai_projections.language.terms import term_id, terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
@@ -34,14 +34,16 @@ MAX_NAMES = 5
 _NAME = re.compile(r"(?<=\w )[A-Z]\w{2,}|\b(?=\w*\d)\w{5,}")
 
 
-def echoes(memory: MemoryService, selection: Selection) -> list[Item]:
+def near_duplicates(memory: MemoryService, selection: Selection) -> list[Item]:
     """The other memories that repeat a line of the selected, or a name that they brought in.
 
     Recorded answers that are no memory come last.
     """
     if not selection.items:
         return []
-    found = memory.store.projections.read(lambda live: _Search(live, selection).run(), memory.until)
+    found = memory.store.projections.read(
+        lambda read_model: _Search(read_model, selection).run(), memory.deadline
+    )
     return [*found, *selection.recorded_answers]
 
 
@@ -49,30 +51,32 @@ def copies_elsewhere(memory: MemoryService, selection: Selection) -> int:
     """How many copies of the selected turns other scopes hold."""
     turns = [item.id for item in selection.items if item.kind == "turn"]
 
-    def count(live: Generation) -> int:
-        found = (copy for id in turns for copy in documents.select(live.db, "id = ?", id))
+    def count(read_model: ReadModel) -> int:
+        found = (copy for id in turns for copy in documents.select(read_model.db, "id = ?", id))
         return sum(copy.scope != memory.scope and can_be_set(copy.scope) for copy in found)
 
-    return memory.store.projections.read(count, memory.until) if turns else 0
+    return memory.store.projections.read(count, memory.deadline) if turns else 0
 
 
 class _Search:
-    def __init__(self, live: Generation, selection: Selection) -> None:
-        self._live = live
+    def __init__(self, read_model: ReadModel, selection: Selection) -> None:
+        self._read_model = read_model
         self._selected = {(item.id, item.scope) for item in selection.items}
         self._items = selection.items
         self._found: dict[int, Item] = {}
-        self._document = cache(lambda slot: documents.at_slot(live.db, slot))
+        self._document = cache(lambda row_id: documents.at_row_id(read_model.db, row_id))
         self._lines = cache(self._read_lines)
 
     def run(self) -> list[Item]:
         room = MAX_LINES
         for item in self._items:
-            query = """SELECT slot, scope FROM documents
+            query = """SELECT row_id, scope FROM documents
                        WHERE id = ? AND scope = (SELECT number FROM scopes WHERE name = ?)"""
-            if room > 0 and (row := self._live.db.execute(query, (item.id, item.scope)).fetchone()):
-                slot, scope = row
-                lines = self._lines(slot)[:room]
+            if room > 0 and (
+                row := self._read_model.db.execute(query, (item.id, item.scope)).fetchone()
+            ):
+                row_id, scope = row
+                lines = self._lines(row_id)[:room]
                 room -= len(lines)
                 for _, wanted in lines:
                     self._follow_line(scope, wanted)
@@ -84,7 +88,7 @@ class _Search:
             return
         least = len(wanted) * SAME_LINE
         for other in self._holders(scope, wanted, least):
-            held = [own & wanted for _, own in self._lines(other.slot)]
+            held = [own & wanted for _, own in self._lines(other.row_id)]
             windows = (held[at : at + WINDOW_LINES] for at in range(len(held)))
             if any(len(set().union(*window)) >= least for window in windows):
                 self._note(other, wanted)
@@ -103,19 +107,19 @@ class _Search:
 
     def _holders(self, scope: int, wanted: set[str], least: float) -> Iterator[Document]:
         ids = set(map(term_id, wanted))
-        proposed, waiting = self._live.candidates(scope, sorted(ids), CANDIDATES)
-        for slot, held in records.holders(self._live.db, {*proposed, *waiting}, ids):
-            other = self._document(slot) if len(held) >= least else None
+        proposed, waiting = self._read_model.candidates(scope, sorted(ids), CANDIDATES)
+        for row_id, held in records.holders(self._read_model.db, {*proposed, *waiting}, ids):
+            other = self._document(row_id) if len(held) >= least else None
             if other and other.concept != SUMMARY and (other.id, other.scope) not in self._selected:
                 yield other
 
-    def _read_lines(self, slot: int) -> list[tuple[str, set[str]]]:
-        lines = lines_of(document) if (document := self._document(slot)) else []
+    def _read_lines(self, row_id: int) -> list[tuple[str, set[str]]]:
+        lines = lines_of(document) if (document := self._document(row_id)) else []
         return [(line.text, set(terms(line.text))) for line in lines if line.voice != "facts"]
 
     def _note(self, other: Document, wanted: set[str]) -> None:
-        lines = [text for text, own in self._lines(other.slot) if own & wanted]
+        lines = [text for text, own in self._lines(other.row_id) if own & wanted]
         kind = "turn" if other.is_turn else other.concept
         preview = shorten(" ".join(lines), PREVIEW_CHARS)
         item = Item(other.id, other.scope, kind, other.at, other.session, preview, other.pinned)
-        self._found.setdefault(other.slot, item)
+        self._found.setdefault(other.row_id, item)

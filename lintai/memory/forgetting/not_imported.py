@@ -43,7 +43,8 @@ def _followed(memory: MemoryService) -> set[str]:
     """The transcripts that hooks read."""
     store = memory.store
     found = store.projections.read(
-        lambda live: cursors.latest(live.db, store.node, memory.provider, sys.maxsize), memory.until
+        lambda read_model: cursors.latest(read_model.db, store.node, memory.provider, sys.maxsize),
+        memory.deadline,
     )
     return {cursor.path for cursor in found}
 
@@ -51,14 +52,14 @@ def _followed(memory: MemoryService) -> set[str]:
 def _matches(
     memory: MemoryService, transcript: Transcript, needles: tuple[str, ...]
 ) -> Iterator[Item]:
-    drafter, log, scope = memory.drafter(), memory.store.log, memory.scope
+    factory, log, scope = memory.event_factory(), memory.store.log, memory.scope
     for turn in _turns(memory, transcript):
-        id = drafter.document_id(turn)
+        id = factory.document_id(turn)
         is_known = any(log.about(scope, [id])) or log.known([tombstone(Forgotten(), scope, id).id])
-        if is_known or turn.forgets or may_be_forgetting(turn) or drafter.is_private(turn):
+        if is_known or turn.forgets or may_be_forgetting(turn) or factory.is_private(turn):
             continue
         session = session_name(turn.prompt.session or transcript.path.stem)
-        drafts = drafter.captured(turn, session, transcript.subagent)
+        drafts = factory.captured(turn, session, transcript.subagent)
         if any(place_of(draft.body, needles) for draft in drafts):
             yield Item(id, scope, "turn", turn.began, session, PREVIEW)
 

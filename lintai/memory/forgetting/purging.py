@@ -18,7 +18,7 @@ from lintai_events.event import Event
 from lintai_events.log import LogBusy, LogUnwritable
 from lintai_projections.errors import Unavailable, is_disk_trouble
 from lintai_projections.lock import locked
-from lintai_projections.runtime.purge_rebuild import Renewal
+from lintai_projections.runtime.purge_rebuild import PurgeRebuild
 from lintai_projections.runtime.runner import FOLDER, LOCK_WAIT, Progress
 
 if TYPE_CHECKING:
@@ -36,18 +36,18 @@ def purge(
     store: Store,
     progress: Progress | None = None,
     embedder: Embedder | None = None,
-    until: float = inf,
+    deadline: float = inf,
     finishes: bool = True,
     wait: float = PURGE_WAIT,
 ) -> bool:
-    """One purge for all that is pending. Returns whether it got through by `until`.
+    """One purge for all that is pending. Returns whether it got through by `deadline`.
 
     The last step cannot be cut into slices, so unless it `finishes` that is left to a later call.
     It waits `wait` seconds for another purge, and raises `Unavailable` if a process is in the way,
     or the disk takes no writes.
     """
     try:
-        return not is_pending(store) or _purge(store, progress, embedder, until, finishes, wait)
+        return not is_pending(store) or _purge(store, progress, embedder, deadline, finishes, wait)
     except LogUnwritable as error:
         raise Unavailable(str(error)) from error
     except OSError as error:
@@ -62,7 +62,7 @@ def _purge(
     store: Store,
     progress: Progress | None,
     embedder: Embedder | None,
-    until: float,
+    deadline: float,
     finishes: bool,
     wait: float,
 ) -> bool:
@@ -73,15 +73,15 @@ def _purge(
             raise Unavailable("another lintai process is purging the store.")
         if (tombstone := _unpurged(store)) is None:
             return True
-        renewal = Renewal(store.projections, tombstone.position, until, progress, embedder)
+        renewal = PurgeRebuild(store.projections, tombstone.position, deadline, progress, embedder)
         if not renewal.run() or not finishes or not renewal.sweep():
             return False
         error_log.erase_messages(store.folder, tombstone.time)
         try:
-            store.log.compact(min(until - time.monotonic(), LOCK_WAIT))
+            store.log.compact(min(deadline - time.monotonic(), LOCK_WAIT))
         except LogBusy as error:
             raise Unavailable("another process is reading or writing the log.") from error
-        _erase_from_copy(store, min(until - time.monotonic(), LOCK_WAIT))
+        _erase_from_copy(store, min(deadline - time.monotonic(), LOCK_WAIT))
         marker.write_text(tombstone.id)
     return True
 

@@ -28,7 +28,7 @@ from lintai_events.recorded import StepRecorded
 from lintai_projections.errors import Unavailable
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def erase_replaced(memory: MemoryService) -> bool:
     # Where the log, its database or the projections are out of reach, the next call tries again.
     with suppress(OSError, LogError, Unavailable):
         while batch := store.log.read(position, BATCH, [TurnCaptured.__name__]):
-            if time.monotonic() > memory.until:
+            if time.monotonic() > memory.deadline:
                 return False
             for events in _revised(memory, batch):
                 _erase(memory, events)
@@ -94,7 +94,7 @@ def _erase(memory: MemoryService, events: list[Event]) -> None:
             ids.append(event.id)
     store = memory.store
     query = partial(_drafts, present=present, ids=ids, head=store.log.head())
-    store.log.append(store.projections.read(query, memory.until))
+    store.log.append(store.projections.read(query, memory.deadline))
 
 
 def _shown(old: Event, present: Event, redact: Redactor) -> set[str]:
@@ -115,28 +115,28 @@ def _shown(old: Event, present: Event, redact: Redactor) -> set[str]:
     return {s for s in found if len(s) >= SHORTEST_SECRET and MASK not in s and s not in now}
 
 
-def _drafts(live: Generation, present: Event, ids: list[str], head: int) -> list[Draft]:
-    scope = segments.find_scope(live.db, present.scope)
-    turn = scope and documents.find(live.db, scope.number, present.subject)
-    if not scope or not turn or live.checkpoint() < head:
+def _drafts(read_model: ReadModel, present: Event, ids: list[str], head: int) -> list[Draft]:
+    scope = segments.find_scope(read_model.db, present.scope)
+    turn = scope and documents.find(read_model.db, scope.number, present.subject)
+    if not scope or not turn or read_model.checkpoint() < head:
         raise Unavailable("the projections are behind the log.")
     assert isinstance(present.body, TurnCaptured)
     again: list[tuple[str, Body]] = []
     if (turn.stamp, turn.session) != (present.body.stamp, present.session):
         # They come from the first revision, so a copy that has them takes the present one's place.
         again, ids = [(turn.id, replace(present.body, stamp=turn.stamp))], [*ids, present.id]
-    again += _curation(live, scope.number, turn)
+    again += _curation(read_model, scope.number, turn)
     origin = (turn.scope, turn.provider, turn.session)
     drafts = [
         Draft(body, event_id("stated again", ids[0], str(number)), *origin, subject)
         for number, (subject, body) in enumerate(again)
     ]
-    session = documents.of_segment(live.db, segments.segment_of(turn.slot))
+    session = documents.of_segment(read_model.db, segments.segment_of(turn.row_id))
     erasure = Forgotten(abandoned=tuple(other.id for other in session if other.rewound))
     return drafts + [tombstone(erasure, turn.scope, id) for id in ids]
 
 
-def _curation(live: Generation, scope: int, turn: Document) -> Iterator[tuple[str, Body]]:
+def _curation(read_model: ReadModel, scope: int, turn: Document) -> Iterator[tuple[str, Body]]:
     """Superseding makes the successor hold again, so the whole chain is repeated."""
     if turn.pinned:
         yield turn.id, Pinned()
@@ -145,4 +145,4 @@ def _curation(live: Generation, scope: int, turn: Document) -> Iterator[tuple[st
     while link and link.superseded_by and link.id not in seen:
         seen.add(link.id)
         yield link.id, Superseded(by=link.superseded_by)
-        link = documents.find(live.db, scope, link.superseded_by)
+        link = documents.find(read_model.db, scope, link.superseded_by)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from lintai.base import times
 from lintai.base.settings import age_limit
-from lintai.memory.forgetting.erasing import hide
+from lintai.memory.forgetting.erasing import write_tombstones
 from lintai.memory.forgetting.finder import Finder, Item
 from lintai.memory.forgetting.selection import Selection
 from lintai.store import new_events
@@ -20,7 +20,7 @@ from lintai_events.log import Log
 from lintai_projections.errors import Unavailable
 from lintai_projections.folds import documents
 from lintai_projections.folds.documents import SUMMARY
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER, TIMED_BATCH
 
 if TYPE_CHECKING:
@@ -58,32 +58,35 @@ def apply(memory: MemoryService, force: bool = False) -> bool:
 def overdue(memory: MemoryService, before: int, limit: int | None = None) -> Selection:
     log = memory.store.log
     return memory.store.projections.read(
-        lambda live: Selection(tuple(islice(_overdue(log, live, before), limit))), memory.until
+        lambda read_model: Selection(tuple(islice(_overdue(log, read_model, before), limit))),
+        memory.deadline,
     )
 
 
 def _hide_memories(memory: MemoryService, before: int) -> bool:
-    limit = None if memory.until == inf else TIMED_BATCH
+    limit = None if memory.deadline == inf else TIMED_BATCH
     projections, head = memory.store.projections, memory.store.log.head()
-    while projections.settle(memory.until):
-        if projections.read(Generation.checkpoint, memory.until) < head:  # It may lack a pin.
+    while projections.flush(memory.deadline):
+        if projections.read(ReadModel.checkpoint, memory.deadline) < head:  # It may lack a pin.
             raise Unavailable("another lintai process holds the fold lock.")
-        if not hide(memory, overdue(memory, before, limit), by_age=True, until=memory.until):
+        if not write_tombstones(
+            memory, overdue(memory, before, limit), by_age=True, deadline=memory.deadline
+        ):
             return True
-        if time.monotonic() > memory.until:
+        if time.monotonic() > memory.deadline:
             break
     return False
 
 
-def _overdue(log: Log, live: Generation, before: int) -> Iterator[Item]:
+def _overdue(log: Log, read_model: ReadModel, before: int) -> Iterator[Item]:
     old = f"scope = ? AND at < ? AND NOT pinned AND concept != '{SUMMARY}'"
     notes = "SELECT id FROM scratchpad WHERE scope = ? AND at < ? AND NOT promoted"
-    for number, scope in live.db.execute("SELECT number, name FROM scopes").fetchall():
-        finder = Finder(log, live, scope)
+    for number, scope in read_model.db.execute("SELECT number, name FROM scopes").fetchall():
+        finder = Finder(log, read_model, scope)
         # A note that was added lately is not old, whatever time it speaks of.
-        found = documents.select(live.db, old, number, before)
+        found = documents.select(read_model.db, old, number, before)
         ids = (d.id for d in found if d.is_turn or d.ingested < before)
-        for id in chain(ids, (id for (id,) in live.db.execute(notes, (number, before)))):
+        for id in chain(ids, (id for (id,) in read_model.db.execute(notes, (number, before)))):
             if not finder.is_kept(id):
                 yield Item(id, scope, "", 0, "", "")
 
@@ -92,10 +95,10 @@ def _erase_recordings(memory: MemoryService, before: int) -> None:
     store = memory.store
     query = "SELECT 1 FROM recorded_steps WHERE ingested < ? AND type IS NOT NULL LIMIT 1"
     if store.projections.read(
-        lambda live: live.db.execute(query, (before,)).fetchone(), memory.until
+        lambda read_model: read_model.db.execute(query, (before,)).fetchone(), memory.deadline
     ):
         store.log.append([new_events.recordings_erased(before)])
-        store.projections.settle(memory.until)
+        store.projections.flush(memory.deadline)
 
 
 def _limits(memory: MemoryService) -> tuple[int, int]:

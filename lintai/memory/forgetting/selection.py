@@ -15,7 +15,7 @@ from lintai.memory.forgetting.not_imported import not_imported
 from lintai.memory.forgetting.stored_text import spellings
 from lintai.memory.forgetting.unread import capture_unread
 from lintai_events.log import LogUnwritable
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
@@ -72,13 +72,13 @@ def select(
     if with_unread and not memory.store.of_users and matching and wanted == Filter(wanted.needles):
         past += not_imported(memory, wanted.needles)
 
-    def find(live: Generation) -> Selection:
+    def find(read_model: ReadModel) -> Selection:
         items: dict[tuple[str, str], Item] = {}
         answers: list[Item] = []
         samples = [matching.strip()] if matching else []
         log, missing = memory.store.log, list(dict.fromkeys(ids))
         for name in log.scopes() if all_scopes else [scope or memory.scope]:
-            finder = Finder(log, live, name)
+            finder = Finder(log, read_model, name)
             named = {id: subject for id in ids if (subject := finder.resolve(id))}
             found = finder.filtered(wanted) if everything or wanted != Filter() else {}
             found = finder.items(named.values()) | found
@@ -97,7 +97,7 @@ def select(
         in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
         return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
 
-    selection = memory.store.projections.read(find, memory.until)
+    selection = memory.store.projections.read(find, memory.deadline)
     if selection.not_found:
         memory.refuse_if_behind()
     return selection

@@ -38,23 +38,24 @@ def capture_unread(memory: MemoryService) -> None:
 def _cursors(memory: MemoryService) -> list[Cursor]:
     store = memory.store
     return store.projections.read(
-        lambda live: cursors.latest(live.db, store.node, memory.provider, sys.maxsize), memory.until
+        lambda read_model: cursors.latest(read_model.db, store.node, memory.provider, sys.maxsize),
+        memory.deadline,
     )
 
 
 def _read(memory: MemoryService, cursor: Cursor) -> Iterator[Draft]:
-    adapter, drafter = memory.adapter, memory.drafter().in_scope(cursor.scope)
-    is_on = drafter.switches.memory
+    adapter, factory = memory.adapter, memory.event_factory().in_scope(cursor.scope)
+    is_on = factory.switches.memory
     # A turn from before memory went off would be captured once it is on again. The times of the
     # switches still keep out the turns that were made since.
-    drafter = replace(drafter, switches=replace(drafter.switches, memory=True))
+    factory = replace(factory, switches=replace(factory.switches, memory=True))
     ending = Ending("unseen", before_forgetting=True)
-    for draft in Capture(drafter, adapter.translate, cursor, ending).run(inf):
+    for draft in Capture(factory, adapter.translate, cursor, ending).run(inf):
         if is_on or not isinstance(draft.body, TranscriptRead):
             yield draft
     for found in adapter.subagents(Path(cursor.path)):
         own = Cursor(str(found.path), cursor.scope, cursor.provider, cursor.session)
-        capture = Capture(drafter, adapter.translate, own, replace(ending, subagent=found.subagent))
+        capture = Capture(factory, adapter.translate, own, replace(ending, subagent=found.subagent))
         yield from capture.run(inf)
 
 

@@ -86,19 +86,21 @@ def _find(memory: MemoryService, quote: str) -> Said | None:
 
 def _running_turns(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptured]]:
     """A server is not told which conversation calls it, so it looks at all that have grown."""
-    store, drafter = memory.store, memory.drafter()
+    store, factory = memory.store, memory.event_factory()
     latest = store.projections.read(
-        lambda live: cursors.latest(live.db, store.node, memory.provider, CONVERSATIONS_LOOKED_AT),
-        memory.until,
+        lambda read_model: cursors.latest(
+            read_model.db, store.node, memory.provider, CONVERSATIONS_LOOKED_AT
+        ),
+        memory.deadline,
     )
     for cursor in latest:
         has_grown = os.path.isfile(cursor.path) and os.path.getsize(cursor.path) != cursor.end
         is_ours = has_grown and cursor.scope == memory.scope
         turn = open_turn(cursor, memory.adapter.translate) if is_ours else None
-        if turn and not drafter.is_private(turn):
+        if turn and not factory.is_private(turn):
             request, parts = request_of(turn, memory.redact)
             record = TurnCaptured(at=turn.began, request=request, request_parts=parts)
-            yield drafter.document_id(turn), cursor.session, record
+            yield factory.document_id(turn), cursor.session, record
 
 
 def _running_turns_after_a_delay(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptured]]:

@@ -74,8 +74,8 @@ def every(memory: MemoryService) -> Iterator[Suggestion]:
     for group in shortlist.groups(_statements(memory)):
         best, wordings = group[0], dict.fromkeys(wording(each.text) for each in group)
         ids = [digest("suggestion", key, text) for text in wordings]
-        is_settled = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
-        if not (is_settled or any(is_held(best.text) for is_held in in_files)):
+        is_flushed = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
+        if not (is_flushed or any(is_held(best.text) for is_held in in_files)):
             conversations = len({each.session for each in group})
             yield Suggestion(ids[0], best.text, best.turn, conversations, tuple(ids[1:]))
 

@@ -36,7 +36,7 @@ def adopt_old_rules(memory: MemoryService) -> None:
             position, limit = old[-1].position, BATCH
             marker.parent.mkdir(mode=0o700, exist_ok=True)
             marker.write_text(str(position))
-            if time.monotonic() > memory.until:
+            if time.monotonic() > memory.deadline:
                 return
 
 

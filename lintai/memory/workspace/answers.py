@@ -82,7 +82,7 @@ def info(memory: MemoryService) -> Json:
 
 
 def _patience(memory: MemoryService, seconds: float) -> float:
-    return inf if memory.until == inf else min(seconds, memory.until - time.monotonic())
+    return inf if memory.deadline == inf else min(seconds, memory.deadline - time.monotonic())
 
 
 def _passage(passage: Passage, weights: Mapping[str, float]) -> Json:

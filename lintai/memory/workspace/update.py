@@ -74,19 +74,19 @@ def _batches(pending: Pending) -> Iterator[list[bytes]]:
         yield from (paths[start : start + BATCH_FILES] for start in starts)
 
 
-def catch_up(tree: Tree, index: Index, pending: Pending, until: float) -> Iterator[int]:
+def catch_up(tree: Tree, index: Index, pending: Pending, deadline: float) -> Iterator[int]:
     """Indexes up to the deadline, and one file even past it. Yields how many each step did."""
     analyser = Analyser()
     for paths in _batches(pending):
         while paths:
-            done = _write(tree, index, analyser, {path: pending[path] for path in paths}, until)
+            done = _write(tree, index, analyser, {path: pending[path] for path in paths}, deadline)
             yield done
-            if time.monotonic() > until:
+            if time.monotonic() > deadline:
                 return
             paths = paths[done:]
 
 
-def _write(tree: Tree, index: Index, analyser: Analyser, batch: Pending, until: float) -> int:
+def _write(tree: Tree, index: Index, analyser: Analyser, batch: Pending, deadline: float) -> int:
     """Reads and analyses outside the transaction, which so stays short."""
     changed, touched, texts = [], [], []
     chars = done = 0
@@ -104,7 +104,7 @@ def _write(tree: Tree, index: Index, analyser: Analyser, batch: Pending, until: 
             texts.append((name, blocks))
             changed.append(Entry(path, file.signature, own, len(blocks)))
             chars += len(file.text)
-        if chars > BATCH_CHARS or time.monotonic() > until:
+        if chars > BATCH_CHARS or time.monotonic() > deadline:
             break
     if changed or touched:
         index.put(changed, analyser.postings(texts), touched)

@@ -34,7 +34,7 @@ class Workspace:
     """Its faults go into `state`, and never keep memory from answering."""
 
     def __init__(
-        self, memory: MemoryService, patience: float, progress: Progress | None = None
+        self, memory: MemoryService, timeout: float, progress: Progress | None = None
     ) -> None:
         project, settings = memory.project, memory.settings
         self._tree = Tree(
@@ -45,8 +45,8 @@ class Workspace:
         )
         # Asking for the node opens the store, which refuses one that is not to be trusted.
         self._store = memory.store.folder if memory.store.node else None
-        self._until = time.monotonic() + (
-            patience if self._store else min(patience, UNKEPT_SECONDS)
+        self._deadline = time.monotonic() + (
+            timeout if self._store else min(timeout, UNKEPT_SECONDS)
         )
         self._progress = progress
         self._unlisted = frozenset[bytes]()  # Ignored by now, but could not be taken out.
@@ -105,7 +105,7 @@ class Workspace:
                 if pending and builders.are_at_work(path):
                     self._say("building", left, "The build goes on: search again soon.")
                     return
-            for done in update.catch_up(self._tree, index, pending, self._until):
+            for done in update.catch_up(self._tree, index, pending, self._deadline):
                 left -= done
             if path and (difference.pending or difference.gone) and index.is_untidy():
                 self._compact(index, path)
@@ -133,7 +133,7 @@ class Workspace:
     ) -> update.Pending:
         """Returns what they have not done by the deadline, or by their end."""
         before = index.sum_of_signatures()[0]
-        while (rest := self._until - time.monotonic()) > 0:
+        while (rest := self._deadline - time.monotonic()) > 0:
             if not builders.are_at_work(path, min(rest, POLL_SECONDS)):
                 break
             if self._progress:
@@ -143,7 +143,7 @@ class Workspace:
 
     def _compact(self, index: Index, path: Path) -> None:
         # A command's builder would end with the command.
-        if self._until == inf or len(index.alive()) <= OWN_BLOCKS:
+        if self._deadline == inf or len(index.alive()) <= OWN_BLOCKS:
             index.compact()
         else:
             builders.start(self._tree, path, 1)

@@ -16,7 +16,7 @@ from lintai_projections.folds import documents, records
 from lintai_projections.folds.documents import Document, failure_line
 from lintai_projections.folds.records import Passage
 from lintai_projections.language.terms import term_id, terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 CANDIDATES = 24
 PASSAGES_BYTES = 950
@@ -41,13 +41,13 @@ _SAYS_NOTHING = frozenset(
 )
 
 
-def about_error(live: Generation, injector: Injector, error: str) -> None:
+def about_error(read_model: ReadModel, injector: Injector, error: str) -> None:
     """Gives the latest memory that had the same error, and that says what to do about it."""
     wanted = _signature(error)
     if len(wanted - _SAYS_NOTHING) < MIN_ERROR_TERMS:
         return
     named = _signature(" ".join(_QUOTED.findall(error)))
-    found = sorted(_holding(live, injector.scope, wanted), key=lambda document: -document.at)
+    found = sorted(_holding(read_model, injector.scope, wanted), key=lambda document: -document.at)
     for document in found:
         if quotes := _fix(document, wanted, named):
             if not all(injector.knows(quote.text) for quote in quotes):
@@ -58,10 +58,10 @@ def about_error(live: Generation, injector: Injector, error: str) -> None:
 def about_file(injector: Injector, path: str) -> None:
     """Gives the notes, recorded decisions and pins that name the file."""
     file = PurePath(path)
-    where = """slot IN (
-        SELECT * FROM (SELECT slot FROM documents WHERE scope = ?1
+    where = """row_id IN (
+        SELECT * FROM (SELECT row_id FROM documents WHERE scope = ?1
                        AND concept IN ('note', 'decision') ORDER BY at DESC LIMIT ?2)
-        UNION SELECT slot FROM documents WHERE scope = ?1 AND pinned
+        UNION SELECT row_id FROM documents WHERE scope = ?1 AND pinned
     ) AND instr(document, CAST(?3 AS BLOB)) ORDER BY at DESC"""
     found = documents.select(injector.db, where, injector.scope, NOTES_LOOKED_AT, file.name)
     items = [
@@ -76,12 +76,12 @@ def about_file(injector: Injector, path: str) -> None:
             injector.inject(Item(document, quoted(document, chosen), "same-file"))
 
 
-def _holding(live: Generation, scope: int, wanted: set[str]) -> Iterator[Document]:
+def _holding(read_model: ReadModel, scope: int, wanted: set[str]) -> Iterator[Document]:
     ids = {term_id(term) for term in wanted}
-    proposed, waiting = live.candidates(scope, sorted(ids), CANDIDATES)
-    for slot, held in records.holders(live.db, {*proposed, *waiting}, ids):
+    proposed, waiting = read_model.candidates(scope, sorted(ids), CANDIDATES)
+    for row_id, held in records.holders(read_model.db, {*proposed, *waiting}, ids):
         is_alike = len(held) >= SAME_ERROR * len(wanted)
-        document = documents.at_slot(live.db, slot) if is_alike else None
+        document = documents.at_row_id(read_model.db, row_id) if is_alike else None
         if document and not (document.rewound or document.superseded_by):
             yield document
 

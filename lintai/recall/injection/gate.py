@@ -104,7 +104,9 @@ def evidence(
     in_passage = found.passage_exact_counts[own] > 0
     held = np.minimum(found.counts[row], 1) * weights
     shared = {query.terms[column].text for column in np.flatnonzero(in_passage.any(0))}
-    own_scores = (hit.score for hit in ranking.hits if hit.slot >> PLACE_BITS == situation.segment)
+    own_scores = (
+        hit.score for hit in ranking.hits if hit.row_id >> PLACE_BITS == situation.segment
+    )
     since = sum(end > best.document.at for end in recent.ends)
     each = {
         "opens": situation.opens,
@@ -141,8 +143,8 @@ def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
 
 def _had(db: Connection, query: Query, segment: int | None) -> np.ndarray:
     """For each of the query's terms, whether this conversation's own turns hold it."""
-    latest = "SELECT slot FROM records WHERE slot BETWEEN ? AND ? ORDER BY slot DESC LIMIT ?"
-    rows = db.execute(latest, (*segments.slots(segment), OWN_TURNS)) if segment else ()
-    holders = records.holders(db, [slot for (slot,) in rows], {term.id for term in query.terms})
+    latest = "SELECT row_id FROM records WHERE row_id BETWEEN ? AND ? ORDER BY row_id DESC LIMIT ?"
+    rows = db.execute(latest, (*segments.row_ids(segment), OWN_TURNS)) if segment else ()
+    holders = records.holders(db, [row_id for (row_id,) in rows], {term.id for term in query.terms})
     held = {id for _, ids in holders for id in ids}
     return np.array([term.id in held for term in query.terms], bool)

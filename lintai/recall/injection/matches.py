@@ -18,7 +18,7 @@ from lintai.recall.ranking.order import Placed, later_on_subject, standing
 from lintai.recall.ranking.ranker import Ranker, Ranking, rank
 from lintai_projections.folds.records import Passage
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # In a long conversation, many of the best hits are its own turns.
 HITS = 60
@@ -38,18 +38,18 @@ class Weighed(Struct, frozen=True):
 
 
 def weigh(
-    live: Generation, scope: Scope, injector: Injector, situation: Situation, ranker: Ranker
+    read_model: ReadModel, scope: Scope, injector: Injector, situation: Situation, ranker: Ranker
 ) -> Weighed:
-    recent = recency.of_work(live.db, scope.number, injector.branch, situation.segment)
+    recent = recency.of_work(read_model.db, scope.number, injector.branch, situation.segment)
     preferred = None if situation.is_question else recent
-    ranking = rank(live, scope, situation.query, HITS, replace(ranker, recency=preferred))
-    found = standing(live.db, scope.number, ranking)
+    ranking = rank(read_model, scope, situation.query, HITS, replace(ranker, recency=preferred))
+    found = standing(read_model.db, scope.number, ranking)
     if preferred and preferred.ends:  # A task goes on from people's work, if there is any.
         found = (placed for placed in found if "script" not in placed.document.origins)
     matches = list(islice((p for p in found if not injector.context.holds(p.document)), CONSIDERED))
     if not matches:
         return Weighed(ranking, [], {}, 0.0)
-    evidence = gate.evidence(live.db, scope, situation, ranking, matches[0], recent)
+    evidence = gate.evidence(read_model.db, scope, situation, ranking, matches[0], recent)
     return Weighed(ranking, matches, evidence, gate.confidence(evidence, ranker.embedder))
 
 
@@ -102,9 +102,9 @@ def _fresh_passages(injector: Injector, weighed: Weighed) -> Iterator[tuple[Plac
     seen: set[str] = set()
     counts: Counter[int] = Counter()
     for _, placed, passage in (*close[:1], *later, *(c for c in close[1:] if c not in later)):
-        counts[placed.document.slot] += 1
+        counts[placed.document.row_id] += 1
         is_new = passage.text not in seen and not injector.knows(passage.text)
-        if is_new and counts[placed.document.slot] <= MAX_PASSAGES:
+        if is_new and counts[placed.document.row_id] <= MAX_PASSAGES:
             seen.add(passage.text)
             yield placed, passage
 

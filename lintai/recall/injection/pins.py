@@ -41,7 +41,7 @@ def inject_pins(injector: Injector) -> tuple[int, int]:
 
 def inject_notes(injector: Injector, kept_room: int) -> None:
     """The latest, while `kept_room` bytes stay free."""
-    where = "scope = ? AND concept = ? AND NOT pinned ORDER BY at DESC, slot DESC LIMIT ?"
+    where = "scope = ? AND concept = ? AND NOT pinned ORDER BY at DESC, row_id DESC LIMIT ?"
     notes = [
         note
         for concept in ("note", "decision")

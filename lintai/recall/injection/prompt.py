@@ -9,16 +9,20 @@ from lintai.base import times
 from lintai.recall.injection import situation, state_questions
 from lintai.recall.injection.injector import Injector
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
     from lintai.recall.ranking.ranker import Ranker
 
 
 def recall(
-    live: Generation, scope: Scope, injector: Injector, prompt: str, ranker: Callable[[], Ranker]
+    read_model: ReadModel,
+    scope: Scope,
+    injector: Injector,
+    prompt: str,
+    ranker: Callable[[], Ranker],
 ) -> None:
-    now = situation.read(live.db, scope.number, injector.context.session, prompt)
+    now = situation.read(read_model.db, scope.number, injector.context.session, prompt)
     if (
         state_questions.answer(injector, now.typed, now.opens, times.now())
         or not now.may_need_memory
@@ -26,4 +30,4 @@ def recall(
         return
     from lintai.recall.injection import matches  # Brings numpy.
 
-    matches.inject(injector, matches.weigh(live, scope, injector, now, ranker()))
+    matches.inject(injector, matches.weigh(read_model, scope, injector, now, ranker()))

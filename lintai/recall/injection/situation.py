@@ -98,6 +98,6 @@ def read(db: Connection, scope: int, session: str, prompt: str) -> Situation:
 
 def _is_new(db: Connection, scope: int, segment: int | None, name: str) -> bool:
     anywhere = "SELECT 1 FROM mentions WHERE scope = ? AND name = ?"
-    here = f"{anywhere} AND slot >> {segments.PLACE_BITS} = ?"
+    here = f"{anywhere} AND row_id >> {segments.PLACE_BITS} = ?"
     is_known = db.execute(anywhere, (scope, name)).fetchone()
     return bool(is_known and not db.execute(here, (scope, name, segment)).fetchone())

@@ -39,7 +39,7 @@ def that_worked(turns: Sequence[Document], limit: int, kinds: Collection[str] = 
 
 def latest_runs(db: Connection, scope: int) -> list[Document]:
     """The latest turns that ran any, oldest first."""
-    where = """slot IN (SELECT slot FROM mentions WHERE scope = ? AND name = ? AND is_own = 1
-               ORDER BY slot DESC LIMIT ?) ORDER BY at"""
+    where = """row_id IN (SELECT row_id FROM mentions WHERE scope = ? AND name = ? AND is_own = 1
+               ORDER BY row_id DESC LIMIT ?) ORDER BY at"""
     found = documents.select(db, where, scope, RAN_COMMANDS, TURNS_LOOKED_AT)
     return [turn for turn in found if not (turn.superseded_by or turn.rewound)]

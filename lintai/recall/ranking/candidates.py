@@ -13,7 +13,7 @@ from lintai_projections.folds.records import ID_BYTES
 from lintai_projections.folds.segments import PLACE_BITS, Scope
 from lintai_projections.indexes.embedder import Floats
 from lintai_projections.indexes.vectors import ScopeVectors
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 Ints = NDArray[np.int64]
 
@@ -31,9 +31,9 @@ MAX_KIN_COUNTED = 3
 
 
 class Candidates(Struct, frozen=True):
-    """One entry per document, in the order of their slots, unless named for passages."""
+    """One entry per document, in the order of their row_ids, unless named for passages."""
 
-    slots: Ints
+    row_ids: Ints
     at: Ints
     traits: Ints
     speakers: tuple[str, ...]
@@ -49,7 +49,7 @@ class Candidates(Struct, frozen=True):
 
 
 def gather(
-    live: Generation,
+    read_model: ReadModel,
     scope: Scope,
     query: Query,
     vectors: tuple[ScopeVectors, Floats] | None,
@@ -59,30 +59,32 @@ def gather(
 ) -> Candidates | None:
     allowed = query.allowed
     if source_prefix:
-        of_source = _of_source(live, scope, source_prefix)
+        of_source = _of_source(read_model, scope, source_prefix)
         allowed = of_source if allowed is None else allowed & of_source
     if allowed is not None and len(allowed) > ALL_OF_A_SOURCE:
         depth = max(depth, BY_WORDS) * scope.documents // len(allowed)
-    proposed, waiting = live.candidates(scope.number, query.ids, max(BY_WORDS, depth))
-    slots = {*proposed, *waiting, *also, *query.named}
-    slots.update(query.recency.latest_slots if query.recency else ())
-    slots.update(slot + step for slot in proposed[:WITH_NEIGHBOURS] for step in NEIGHBOURS)
+    proposed, waiting = read_model.candidates(scope.number, query.ids, max(BY_WORDS, depth))
+    row_ids = {*proposed, *waiting, *also, *query.named}
+    row_ids.update(query.recency.latest_row_ids if query.recency else ())
+    row_ids.update(row_id + step for row_id in proposed[:WITH_NEIGHBOURS] for step in NEIGHBOURS)
     if vectors:
-        slots.update(vectors[0].nearest(vectors[1], max(BY_MEANING, depth // 2)))
+        row_ids.update(vectors[0].nearest(vectors[1], max(BY_MEANING, depth // 2)))
     for span in query.spans:
-        dated = "SELECT slot FROM documents WHERE scope = ? AND at BETWEEN ? AND ? ORDER BY at DESC"
-        slots.update(
-            s for (s,) in live.db.execute(f"{dated} LIMIT {BY_DATE}", (scope.number, *span))
+        dated = (
+            "SELECT row_id FROM documents WHERE scope = ? AND at BETWEEN ? AND ? ORDER BY at DESC"
+        )
+        row_ids.update(
+            s for (s,) in read_model.db.execute(f"{dated} LIMIT {BY_DATE}", (scope.number, *span))
         )
     if allowed is not None:
-        slots = set(allowed) if len(allowed) <= ALL_OF_A_SOURCE else slots & allowed
-    rows = live.db.execute(
+        row_ids = set(allowed) if len(allowed) <= ALL_OF_A_SOURCE else row_ids & allowed
+    rows = read_model.db.execute(
         f"""SELECT value, at, traits, segments.terms, coalesce(first, 0), coalesce(count, 0),
                    length(passages) / {ID_BYTES}, speaker, passages, records.terms
-            FROM json_each(?) CROSS JOIN records ON records.slot = value
+            FROM json_each(?) CROSS JOIN records ON records.row_id = value
             CROSS JOIN segments ON number = value >> {PLACE_BITS}
-            LEFT JOIN vector_rows ON vector_rows.slot = value WHERE records.scope = ?""",
-        (json.dumps(sorted(slots)), scope.number),
+            LEFT JOIN vector_rows ON vector_rows.row_id = value WHERE records.scope = ?""",
+        (json.dumps(sorted(row_ids)), scope.number),
     ).fetchall()
     return assemble(rows, query, vectors)
 
@@ -90,7 +92,7 @@ def gather(
 def assemble(
     rows: Sequence[tuple[Any, ...]], query: Query, vectors: tuple[ScopeVectors, Floats] | None
 ) -> Candidates | None:
-    """From rows such as `gather` selects, in the order of their slots."""
+    """From rows such as `gather` selects, in the order of their row_ids."""
     if not rows:
         return None
     *numbers, speakers, shapes, packed = zip(*rows, strict=True)
@@ -124,10 +126,10 @@ def from_columns(
     )
 
 
-def _of_source(live: Generation, scope: Scope, prefix: str) -> frozenset[int]:
-    query = "SELECT slot FROM documents WHERE scope = ? AND source >= ? AND source < ?"
-    rows = live.db.execute(query, (scope.number, prefix, prefix + chr(0x10FFFF)))
-    return frozenset(slot for (slot,) in rows)
+def _of_source(read_model: ReadModel, scope: Scope, prefix: str) -> frozenset[int]:
+    query = "SELECT row_id FROM documents WHERE scope = ? AND source >= ? AND source < ?"
+    rows = read_model.db.execute(query, (scope.number, prefix, prefix + chr(0x10FFFF)))
+    return frozenset(row_id for (row_id,) in rows)
 
 
 def _count(held: NDArray[np.uint32], lengths: Ints, query: Query) -> tuple[Floats, Floats]:

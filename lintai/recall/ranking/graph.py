@@ -12,25 +12,27 @@ from lintai_projections.folds.documents import Document
 from lintai_projections.folds.records import holders
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language.terms import terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # An entity that many documents have links nothing in particular.
 MAX_SHARERS = 12
 
 
-def one_hop(live: Generation, scope: Scope, seeds: Iterable[tuple[int, float]]) -> dict[int, float]:
-    """From slots and their strengths, to the other slots that share an entity, each from 0 to 1."""
+def one_hop(
+    read_model: ReadModel, scope: Scope, seeds: Iterable[tuple[int, float]]
+) -> dict[int, float]:
+    """Finds the other rows that share an entity with the given ones. Each scores from 0 to 1."""
     reached: dict[int, float] = {}
-    for slot, strength in seeds:
-        document = documents.at_slot(live.db, slot)
+    for row_id, strength in seeds:
+        document = documents.at_row_id(read_model.db, row_id)
         # An entity's longest term is the whole of it.
         wholes = (
             max(terms(e), key=len, default="") for e in (entities(document) if document else ())
         )
-        shared = analyse(live.db, scope, " ".join(wholes), 0).terms
+        shared = analyse(read_model.db, scope, " ".join(wholes), 0).terms
         rare = {term.id: term.documents for term in shared if 1 < term.documents <= MAX_SHARERS}
-        proposed, waiting = live.candidates(scope.number, list(rare), 2 * MAX_SHARERS)
-        for other, held in holders(live.db, {*proposed, *waiting} - {slot}, set(rare)):
+        proposed, waiting = read_model.candidates(scope.number, list(rare), 2 * MAX_SHARERS)
+        for other, held in holders(read_model.db, {*proposed, *waiting} - {row_id}, set(rare)):
             closeness = min(sum(1 / (rare[id] - 1) for id in held), 1)
             reached[other] = max(reached.get(other, 0), strength * closeness)
     return reached

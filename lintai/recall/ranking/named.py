@@ -19,20 +19,22 @@ SHORT_QUERY_WORDS = 3
 
 
 def named_memories(db: Connection, scope: int, text: str) -> dict[int, float]:
-    """From a slot to how closely it belongs to one of the names, from 0 to 1."""
+    """From a row_id to how closely it belongs to one of the names, from 0 to 1."""
     found: dict[int, float] = {}
     for name in names_in(text):
         rows = db.execute(
-            """SELECT slot, is_own FROM mentions WHERE scope = ? AND name = ?
-               ORDER BY is_own DESC, slot DESC LIMIT ?""",
+            """SELECT row_id, is_own FROM mentions WHERE scope = ? AND name = ?
+               ORDER BY is_own DESC, row_id DESC LIMIT ?""",
             (scope, name, PER_NAME),
         )
-        for slot, is_own in rows:
-            found[slot] = max(found.get(slot, 0), 1 if is_own else ONLY_NAMED)
+        for row_id, is_own in rows:
+            found[row_id] = max(found.get(row_id, 0), 1 if is_own else ONLY_NAMED)
     for branch in branches_in(db, scope, text):
-        query = "SELECT slot FROM activity WHERE scope = ? AND branch = ? ORDER BY at DESC LIMIT ?"
-        for (slot,) in db.execute(query, (scope, branch, PER_NAME)):
-            found.setdefault(slot, ONLY_NAMED)
+        query = (
+            "SELECT row_id FROM activity WHERE scope = ? AND branch = ? ORDER BY at DESC LIMIT ?"
+        )
+        for (row_id,) in db.execute(query, (scope, branch, PER_NAME)):
+            found.setdefault(row_id, ONLY_NAMED)
     return found
 
 

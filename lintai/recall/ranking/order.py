@@ -61,16 +61,18 @@ def standing(
     db: Connection, scope: int, ranking: Ranking, history: bool = False
 ) -> Iterator[Placed]:
     """By score. A superseded memory gives its place to its successor, and stays with `history`."""
-    own_hits = {hit.slot: hit for hit in ranking.hits}
+    own_hits = {hit.row_id: hit for hit in ranking.hits}
     given: set[int] = set()
     for hit in ranking.hits:
-        if hit.slot in given or not (document := documents.at_slot(db, hit.slot)):
+        if hit.row_id in given or not (document := documents.at_row_id(db, hit.row_id)):
             continue
-        if (new := successor(db, scope, document)) and new.slot not in given:
-            given.add(new.slot)
-            yield Placed(new, own_hits.get(new.slot, Hit(new.slot, 0.0, {}, -1)), hit.score, hit)
+        if (new := successor(db, scope, document)) and new.row_id not in given:
+            given.add(new.row_id)
+            yield Placed(
+                new, own_hits.get(new.row_id, Hit(new.row_id, 0.0, {}, -1)), hit.score, hit
+            )
         if history or not document.superseded_by:
-            given.add(hit.slot)
+            given.add(hit.row_id)
             yield Placed(document, hit, hit.score)
 
 

@@ -57,8 +57,8 @@ class Query(Struct, frozen=True):
     shares: dict[str, float]
     spans: list[Span]
     speakers: frozenset[str]
-    named: dict[int, float] = {}  # The slots behind the commits, PRs and tickets that it names.
-    allowed: frozenset[int] | None = None  # The slots that pass the caller's filters.
+    named: dict[int, float] = {}  # The row_ids behind the commits, PRs and tickets that it names.
+    allowed: frozenset[int] | None = None  # The row_ids that pass the caller's filters.
     recency: Recency | None = None
 
     @property

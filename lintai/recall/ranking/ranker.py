@@ -15,7 +15,7 @@ from lintai.recall.ranking.signals import WEIGHTS, passage_words, signals
 from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Embedder, Floats
 from lintai_projections.indexes.vectors import ScopeVectors
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 # Unrelated texts seldom come this near. Below it, a shared word or date must speak for a result.
 MIN_COSINE = 0.22
@@ -24,7 +24,7 @@ _REASONS = ("neighbours", "date", "speaker", "named", "graph")
 # Now and then OpenBLAS flags a product of finite numbers as invalid, and numpy prints a warning.
 without_false_warnings = np.errstate(invalid="ignore")
 Gather = Callable[
-    [Generation, Scope, Query, tuple[ScopeVectors, Floats] | None, int, str], Candidates | None
+    [ReadModel, Scope, Query, tuple[ScopeVectors, Floats] | None, int, str], Candidates | None
 ]
 
 
@@ -40,7 +40,7 @@ class Ranker(Struct, frozen=True):
 
 
 class Hit(Struct, frozen=True):
-    slot: int
+    row_id: int
     score: float
     parts: dict[str, float]
     row: int  # Among the candidates.
@@ -65,28 +65,35 @@ class Ranking(Struct, frozen=True):
 
 @without_false_warnings
 def rank(
-    live: Generation, scope: Scope, text: str, limit: int, ranker: Ranker, source: Gather = gather
+    read_model: ReadModel,
+    scope: Scope,
+    text: str,
+    limit: int,
+    ranker: Ranker,
+    source: Gather = gather,
 ) -> Ranking:
-    query = analyse(live.db, scope, text, ranker.now)
-    allowed = ranker.filters.slots(live.db, scope.number)
+    query = analyse(read_model.db, scope, text, ranker.now)
+    allowed = ranker.filters.row_ids(read_model.db, scope.number)
     query = replace(query, allowed=allowed, recency=ranker.recency)
     vectors = None
-    stored = ranker.embedder and live.vectors.of_scope(scope.number, ranker.embedder)
+    stored = ranker.embedder and read_model.vectors.of_scope(scope.number, ranker.embedder)
     if ranker.embedder and stored and query.weights:
         vectors = stored, ranker.embedder.embed_query(query.text, query.word_weight)
     if not (query.weights or query.spans or query.named) or not (
-        found := source(live, scope, query, vectors, limit, ranker.source_prefix)
+        found := source(read_model, scope, query, vectors, limit, ranker.source_prefix)
     ):
         return Ranking(query)
     words = passage_words(found, query, scope)
     hits = _best(found, signals(found, query, scope, words), limit)
     if ranker.graph and hits:
         seeds = [
-            (hit.slot, hit.score / hits[0].score) for hit in hits[:GRAPH_SEEDS] if hit.score > 0
+            (hit.row_id, hit.score / hits[0].score) for hit in hits[:GRAPH_SEEDS] if hit.score > 0
         ]
-        reached = one_hop(live, scope, seeds)
-        found = gather(live, scope, query, vectors, limit, ranker.source_prefix, reached) or found
-        hop = np.array([reached.get(slot, 0) for slot in found.slots.tolist()], np.float32)
+        reached = one_hop(read_model, scope, seeds)
+        found = (
+            gather(read_model, scope, query, vectors, limit, ranker.source_prefix, reached) or found
+        )
+        hop = np.array([reached.get(row_id, 0) for row_id in found.row_ids.tolist()], np.float32)
         words = passage_words(found, query, scope)
         hits = _best(found, signals(found, query, scope, words) | {"graph": hop}, limit)
     return Ranking(query, hits, found, words)
@@ -98,9 +105,11 @@ def _best(found: Candidates, values: dict[str, Floats], limit: int) -> list[Hit]
     reasons = sum(values.get(name, 0) for name in _REASONS)
     rows = np.flatnonzero((reasons > 0) | (found.cosines >= MIN_COSINE))
     # Of two that match equally, the newer.
-    rows = rows[np.lexsort((-found.slots[rows], -found.at[rows], -scores[rows]))[:limit]]
-    chosen = (found.slots[rows], scores[rows], parts.T[rows].round(3), rows)
+    rows = rows[np.lexsort((-found.row_ids[rows], -found.at[rows], -scores[rows]))[:limit]]
+    chosen = (found.row_ids[rows], scores[rows], parts.T[rows].round(3), rows)
     return [
-        Hit(slot, score, {name: part for name, part in zip(values, own, strict=True) if part}, row)
-        for slot, score, own, row in zip(*(column.tolist() for column in chosen), strict=True)
+        Hit(
+            row_id, score, {name: part for name, part in zip(values, own, strict=True) if part}, row
+        )
+        for row_id, score, own, row in zip(*(column.tolist() for column in chosen), strict=True)
     ]

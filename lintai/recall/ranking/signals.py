@@ -58,22 +58,22 @@ def signals(found: Candidates, query: Query, scope: Scope, passages: Floats) -> 
     found_signals = {
         "words": words,
         "neighbours": _scaled(
-            _with_neighbours(found.slots, counts, relative, is_message) @ weights
+            _with_neighbours(found.row_ids, counts, relative, is_message) @ weights
         ),
         "meaning": meaning,
         "session": _session(found, counts, query, scope),
-        "reply": _shifted(found.slots, answered, 1),
+        "reply": _shifted(found.row_ids, answered, 1),
         "role": traits & records.BY_ASSISTANT > 0,
-        "opening": (found.slots & (1 << PLACE_BITS) - 1 == FIRST_PLACE) & is_message,
+        "opening": (found.row_ids & (1 << PLACE_BITS) - 1 == FIRST_PLACE) & is_message,
         "standing": 1.0 * (traits & records.IS_PINNED > 0) - (traits & records.IS_REWOUND > 0),
     }
     if query.spans:
         found_signals["date"] = _date(found.at, query)
     if query.named:
-        found_signals["named"] = np.array([query.named.get(s, 0) for s in found.slots.tolist()])
+        found_signals["named"] = np.array([query.named.get(s, 0) for s in found.row_ids.tolist()])
     if query.recency:
         found_signals["recent"] = _recent(found, query, query.recency)
-        found_signals["branch"] = np.isin(found.slots, list(query.recency.on_branch))
+        found_signals["branch"] = np.isin(found.row_ids, list(query.recency.on_branch))
     if query.speakers:
         found_signals["speaker"] = np.array([name in query.speakers for name in found.speakers])
     return {name: values.astype(np.float32) for name, values in found_signals.items()}
@@ -99,27 +99,27 @@ def _scaled(values: Floats) -> Floats:
     return values / max(values.max(), 1e-9)
 
 
-def _shifted(slots: Ints, values: Floats, places: int) -> Floats:
+def _shifted(row_ids: Ints, values: Floats, places: int) -> Floats:
     """For each document, the values of the one so many places before it; else 0."""
-    other = slots.searchsorted(wanted := slots - places)
-    is_there = slots.take(other, mode="clip") == wanted
+    other = row_ids.searchsorted(wanted := row_ids - places)
+    is_there = row_ids.take(other, mode="clip") == wanted
     shifted: Floats = (values.take(other, 0, mode="clip").T * is_there).T
     return shifted
 
 
 def _with_neighbours(
-    slots: Ints, counts: Floats, relative_lengths: np.ndarray, is_message: np.ndarray
+    row_ids: Ints, counts: Floats, relative_lengths: np.ndarray, is_message: np.ndarray
 ) -> Floats:
     best = _saturated(counts, relative_lengths, NEAR_K1, NEAR_B)
     own = best * np.where(is_message, np.float32(1), np.float32(BETWEEN_TURNS))[:, None]
     for places, share in NEARBY.items():
-        best = np.maximum(best, share * _shifted(slots, own, places))
+        best = np.maximum(best, share * _shifted(row_ids, own, places))
     return best
 
 
 def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> Floats:
     """BM25 of whole sessions. Their counts are those of their candidates, which hold the most."""
-    sessions = found.slots >> PLACE_BITS
+    sessions = found.row_ids >> PLACE_BITS
     is_first = np.concatenate([[True], sessions[1:] != sessions[:-1]])
     (starts,) = is_first.nonzero()
     summed = np.add.reduceat(counts, starts)

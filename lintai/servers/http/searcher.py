@@ -20,7 +20,7 @@ from lintai.tenants.reading import Reader
 from lintai.tenants.schemas import OPERATIONS
 from lintai.tenants.tenant_service import READS
 from lintai.tenants.tenant_store import open_store
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 LENGTH_BYTES = 4
 SEARCHES = ("search", "context")
@@ -34,7 +34,7 @@ class Searcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._reader = Reader(MemoryService(store, DEFAULT_PROVIDER, os.environ).embedder)
-        self._live: Generation | None = None
+        self._read_model: ReadModel | None = None
 
     def answer(self, position: int, operation: str, encoded: msgspec.Raw) -> bytes:
         request = msgspec.json.decode(encoded, type=OPERATIONS[operation].request)
@@ -45,15 +45,17 @@ class Searcher:
             if shared.is_resting() or not shared.is_current():
                 return b""
             position = max(position, log.head())
-        if self._live is None or self._live.folder != folder:
-            if self._live:
-                self._live.close()
-            self._live = Generation(folder)
-        with self._reader.snapshot(self._live) as folded:
+        if self._read_model is None or self._read_model.folder != folder:
+            if self._read_model:
+                self._read_model.close()
+            self._read_model = ReadModel(folder)
+        with self._reader.snapshot(self._read_model) as folded:
             if folded < position:
                 return b""
             user = User(log, log.key, request.user_id)
-            return msgspec.json.encode(READS[operation](self._reader, self._live, user, request))
+            return msgspec.json.encode(
+                READS[operation](self._reader, self._read_model, user, request)
+            )
 
 
 def main() -> None:

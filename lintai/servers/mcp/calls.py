@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from lintai.base.project import Project, Tracker
 from lintai.base.text import printable
 from lintai.clients import DEFAULT_PROVIDER, MCP_CLIENTS
-from lintai.memory.error_reporting import USER_ERRORS, report_fault
+from lintai.memory.error_reporting import USER_ERRORS, report_error
 from lintai.memory.json_views import Json
 from lintai.servers.mcp import search_tools
 from lintai.servers.mcp.binding import DRIFT, Binding, BoundMemory
@@ -74,7 +74,7 @@ class Calls:
             except USER_ERRORS as error:
                 return _error(str(error))
             except Exception as error:
-                return _error(f"lintai failed: {report_fault(store, name, error)}")
+                return _error(f"lintai failed: {report_error(store, name, error)}")
         # Some clients show the model only the text, and others only the structure. Copilot CLI
         # shows both unless they are spelt alike, and `json.dumps` spells 0.00001 as 1e-05.
         text = types.TextContent(type="text", text=to_json(result).decode())

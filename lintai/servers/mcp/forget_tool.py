@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool
 from lintai.base.errors import LintaiError
 from lintai.memory import forgetting
 from lintai.memory.forgetting import Item
-from lintai.memory.forgetting.near_duplicates import copies_elsewhere, echoes
+from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
 from lintai.memory.forgetting.traces import find_traces
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
@@ -55,7 +55,7 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
     notes = [COPIES_REMAIN] if copies_elsewhere(memory, selection) else []
     if is_preview and selection.items:
         answer["items"] = _shown(selection.items, is_preview)
-    if repeats := [] if text else echoes(memory, selection):
+    if repeats := [] if text else near_duplicates(memory, selection):
         answer["repeated_in"] = _shown(repeats, is_preview)
         notes.append(REPEATS_REMAIN)
     if not is_preview:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from lintai_projections.folds import documents
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PINNED = "pinned"
 
@@ -29,7 +29,7 @@ class Entry(Struct, frozen=True):
 
     at: int  # When its last memory was said.
     segment: int
-    slots: dict[Facets, list[int]]
+    row_ids: dict[Facets, list[int]]
 
 
 class Filter(Struct, frozen=True):
@@ -50,9 +50,9 @@ class Filter(Struct, frozen=True):
         if self == Filter():
             return entries
         return [
-            Entry(entry.at, entry.segment, slots)
+            Entry(entry.at, entry.segment, row_ids)
             for entry in entries
-            if (slots := {f: own for f, own in entry.slots.items() if self.passes(f)})
+            if (row_ids := {f: own for f, own in entry.row_ids.items() if self.passes(f)})
         ]
 
 
@@ -67,15 +67,15 @@ class Catalog:
         self._ordered: list[Entry] = []
         self._counts = {name: Counter[str]() for name in Filter.__struct_fields__}
 
-    def current(self, live: Generation, scope: Scope) -> list[Entry]:
+    def current(self, read_model: ReadModel, scope: Scope) -> list[Entry]:
         """Newest first."""
-        if self._source != (live.folder, scope.number):
-            self._start_over((live.folder, scope.number))
-        position = live.checkpoint()
+        if self._source != (read_model.folder, scope.number):
+            self._start_over((read_model.folder, scope.number))
+        position = read_model.checkpoint()
         query = "SELECT number FROM segments WHERE changed > ? AND +scope = ?"
-        changed = live.db.execute(query, (self._position, scope.number)).fetchall()
+        changed = read_model.db.execute(query, (self._position, scope.number)).fetchall()
         for (segment,) in changed:
-            new = _entry(live.db, segment)
+            new = _entry(read_model.db, segment)
             if old := self._entries.pop(segment, None):
                 self._count(old, -1)
             if new:
@@ -91,11 +91,11 @@ class Catalog:
         return [(value, n) for value, n in self._counts[name].most_common(limit) if value and n]
 
     def _count(self, entry: Entry, sign: int) -> None:
-        for facets, slots in entry.slots.items():
+        for facets, row_ids in entry.row_ids.items():
             values = (facets.provider,), (facets.branch,), facets.kinds, facets.paths
             for counts, own in zip(self._counts.values(), values, strict=True):
                 for value in own:
-                    counts[value] += sign * len(slots)
+                    counts[value] += sign * len(row_ids)
 
 
 def kinds_of(document: Document) -> tuple[str, ...]:
@@ -103,10 +103,10 @@ def kinds_of(document: Document) -> tuple[str, ...]:
 
 
 def _entry(db: Connection, segment: int) -> Entry | None:
-    at, slots = 0, dict[Facets, list[int]]()
+    at, row_ids = 0, dict[Facets, list[int]]()
     for document in documents.of_segment(db, segment):
         kinds = kinds_of(document)
         facets = Facets(document.provider, document.stamp.branch, kinds, document.paths)
-        slots.setdefault(facets, []).append(document.slot)
+        row_ids.setdefault(facets, []).append(document.row_id)
         at = max(at, document.at)
-    return Entry(at, segment, slots) if slots else None
+    return Entry(at, segment, row_ids) if row_ids else None

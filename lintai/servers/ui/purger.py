@@ -5,7 +5,7 @@ from contextlib import closing
 from threading import Thread
 
 from lintai.memory import forgetting
-from lintai.memory.error_reporting import report_fault
+from lintai.memory.error_reporting import report_error
 from lintai.memory.forgetting import Selection
 from lintai.memory.forgetting.traces import NO_TRACE, find_traces
 from lintai.memory.service import MemoryService
@@ -62,5 +62,5 @@ class Purger:
                     self._results.append(NO_TRACE if is_clean else traces.warning() or PURGED)
                     del self._unchecked[0]
             except Exception as error:
-                problem = report_fault(memory.store, "ui", error)
+                problem = report_error(memory.store, "ui", error)
         self.problem = problem

@@ -12,7 +12,7 @@ from starlette.routing import Mount, Route
 
 from lintai.base.errors import LintaiError, Refused
 from lintai.base.text import printable
-from lintai.memory.error_reporting import explain, report_fault
+from lintai.memory.error_reporting import explain, report_error
 from lintai.memory.service import MAX_NOTE_BYTES
 from lintai.servers.ui.pages import (
     conversation,
@@ -125,4 +125,4 @@ async def _fields(request: Request) -> Mapping[str, str] | None:
 def _explained(site: Site, error: Exception) -> tuple[str, int]:
     if message := explain(error):
         return message, getattr(error, "status", 400 if isinstance(error, LintaiError) else 503)
-    return f"This page failed: {report_fault(site.store, 'ui', error)}", 500
+    return f"This page failed: {report_error(site.store, 'ui', error)}", 500

@@ -45,7 +45,7 @@ class Site:
         """Does beforehand what the first page and the first search would wait for."""
         memory = self.memory(patient=True)
         if self.store.exists():
-            memory.settle(progress, vectors=True)
+            memory.flush(progress, vectors=True)
             memory.read(self.catalog.current, None)
             memory.warm_up()
 

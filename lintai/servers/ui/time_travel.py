@@ -17,7 +17,7 @@ from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.log import Log
 from lintai_projections.folds import segments
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Past:
         self._head = head
         self._share = 0.0
         self._started = self._used = time.monotonic()
-        self._generation: Generation | None = None
+        self._generation: ReadModel | None = None
         self._error: Exception | None = None
         self._reading = RLock()
         self._settled, self._ended = Event(), Event()
@@ -56,7 +56,7 @@ class Past:
             self._ended.set()
         return not self._ended.is_set()
 
-    def read(self, query: Callable[[Generation], T]) -> T:
+    def read(self, query: Callable[[ReadModel], T]) -> T:
         self._used = time.monotonic()
         self._settled.wait(self._started + WAIT_SECONDS - self._used)
         with self._reading:
@@ -87,7 +87,7 @@ class Past:
             if not self.is_valid(memory.store.log):
                 raise _Ended
 
-        with memory.store.projections.aside(as_of, go_on) as generation:
+        with memory.store.projections.shadow_build(as_of, go_on) as generation:
             while memory.embedder and generation.lacks_vectors(memory.embedder):
                 generation.embed(memory.embedder)
                 go_on()
@@ -108,8 +108,8 @@ class MemoryThen(MemoryService):
         vars(self).update(vars(present))
         self._past = past
 
-    def read(self, query: Callable[[Generation, Scope], T], nothing: T, as_of: float = inf) -> T:
-        def in_scope(then: Generation) -> T:
+    def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:
+        def in_scope(then: ReadModel) -> T:
             scope = segments.find_scope(then.db, self.scope)
             return query(then, scope) if scope else nothing
 

@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     is_error: bool = False  # Raised on the way, so another check may meet it too.
 
 
-class Exam:
+class CheckContext:
     def __init__(self, memory: MemoryService, provider: str | None, options: Options) -> None:
         """Without a provider, of every client that is installed."""
         self.memory = memory

@@ -9,15 +9,15 @@ from lintai.base.hook_protocol import budget_ms
 from lintai.base.wording import ago, counted
 from lintai.clients.conventions import event_name
 from lintai.clients.wiring import command_lines
+from lintai.clients.wiring.handshake import verify
 from lintai.clients.wiring.interface import Hook
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
 from lintai.memory.status import storage_status
 from lintai.setup import environment, hooks_off
 from lintai.setup.doctor.activity import Activity
-from lintai.setup.doctor.checks import Exam, Finding, guarded
+from lintai.setup.doctor.checks import CheckContext, Finding, guarded
 from lintai.setup.doctor.smoke_test import Failed, Trial, trial
-from lintai.setup.handshake import verify
 from lintai_projections.folds import cursors
 
 HANDSHAKE_MS = 30_000
@@ -25,51 +25,51 @@ HANDSHAKE_MS = 30_000
 SLACK_MS = 60_000
 
 
-def clients(exam: Exam) -> Iterator[Finding]:
+def clients(context: CheckContext) -> Iterator[Finding]:
     found = False
     with trial() as scratch:
-        for provider in exam.providers:
-            for finding in guarded("settings", lambda p: _examine(exam, p, scratch), provider):
+        for provider in context.providers:
+            for finding in guarded("settings", lambda p: _examine(context, p, scratch), provider):
                 found = True
                 yield finding._replace(provider=provider)
     if not found:
-        remedy = f"Run {exam.command('install', exam.providers[0])}"
-        if exam.provider:
-            message = f"lintai is not in the settings of {exam.memory.adapter.title}."
-            yield Finding("settings", "problem", message, f"{remedy}.", exam.provider)
+        remedy = f"Run {context.command('install', context.providers[0])}"
+        if context.provider:
+            message = f"lintai is not in the settings of {context.memory.adapter.title}."
+            yield Finding("settings", "problem", message, f"{remedy}.", context.provider)
         else:
             remedy += ", with --provider for another client than Claude Code."
             yield Finding("clients", "problem", "lintai is in no client's settings.", remedy)
 
 
-def _examine(exam: Exam, provider: str, scratch: Trial) -> Iterator[Finding]:
-    client = _Client(exam, provider, scratch)
+def _examine(context: CheckContext, provider: str, scratch: Trial) -> Iterator[Finding]:
+    client = _Client(context, provider, scratch)
     if client.hooks or client.server:
         for check in CHECKS:
             yield from guarded(check.__name__.lstrip("_"), check, client)
 
 
 class _Client:
-    def __init__(self, exam: Exam, provider: str, scratch: Trial) -> None:
-        self.exam, self.provider, self.scratch = exam, provider, scratch
-        self.memory = MemoryService(exam.memory.store, provider, os.environ)
+    def __init__(self, context: CheckContext, provider: str, scratch: Trial) -> None:
+        self.context, self.provider, self.scratch = context, provider, scratch
+        self.memory = MemoryService(context.memory.store, provider, os.environ)
         self.wiring = self.memory.adapter.wiring()
-        self.wired = self.wiring.wired(self.memory.project, exam.options)
+        self.wired = self.wiring.wired(self.memory.project, context.options)
         self.hooks = self.wired.user_hooks + self.wired.project_hooks
-        self.server = self.wiring.configured_server(self.memory.project, exam.options)
+        self.server = self.wiring.configured_server(self.memory.project, context.options)
         # Lint-AI's server has the same name.
         if not self.hooks and "lintai" not in str(self.server):
             self.server = None
 
     def install(self, hook: Hook | None = None, hooks: bool = True) -> str:
         """The command that writes that hook again, or all that is installed."""
-        wired, options = self.wired, self.exam.options
+        wired, options = self.wired, self.context.options
         in_project = hook in wired.project_hooks or (wired.project_hooks and not wired.user_hooks)
         flags: list[str | Path] = ["--project"] if in_project else []
         if not in_project:
             flags += ["--config-file", options.config_file] if options.config_file else []
             flags += ["--settings-file", options.settings_file] if options.settings_file else []
-        return self.exam.command(
+        return self.context.command(
             "install", self.provider, *flags, *("--hooks", "off") * (not hooks)
         )
 
@@ -162,11 +162,13 @@ def _server(client: _Client) -> Iterator[Finding]:
     theirs, ours = _log_of(facts.get("storage", {})), _log_of(storage_status(client.memory.store))
     if client.hooks and theirs != ours:
         message = f"It uses {theirs}, but hooks started from this shell use {ours}."
-        remedy = f"Unset LINT_AI_STORAGE for both, and use {client.exam.command('config')} instead."
+        remedy = (
+            f"Unset LINT_AI_STORAGE for both, and use {client.context.command('config')} instead."
+        )
         yield Finding("server", "problem", message, remedy)
     if client.hooks and (scope := facts.get("scope")) != client.memory.scope:
         message = f"Its tools use the scope {scope}, but hooks use {client.memory.scope}."
-        remedy = f"Set it for both with {client.exam.command('config')} instead."
+        remedy = f"Set it for both with {client.context.command('config')} instead."
         yield Finding("server", "note", message, remedy)
 
 
@@ -177,10 +179,10 @@ def _log_of(storage: Json) -> str:
 def _activity(client: _Client) -> Iterator[Finding]:
     if not client.hooks or not client.memory.store.exists():
         return
-    exam, done = client.exam, client.exam.history.clients.get(client.provider, Activity())
+    context, done = client.context, client.context.history.clients.get(client.provider, Activity())
     if not client.memory.switches().memory:
         command = "install" if client.memory.switches().until_install else "enable"
-        remedy = f"Run {exam.command(command, client.provider)} to turn it on."
+        remedy = f"Run {context.command(command, client.provider)} to turn it on."
         yield Finding("activity", "note", "Memory is switched off here.", remedy)
     if done.hook:
         times = {"hook": done.hook, "captured": done.captured, "recalled": done.recalled}
@@ -191,7 +193,7 @@ def _activity(client: _Client) -> Iterator[Finding]:
         yield Finding("activity", "note", "Its hooks have not run in this project yet.", remedy)
     if unseen := _unseen(client, done):
         message = f"A conversation that was last active {ago(unseen)} has run no hook."
-        remedy = f"Restart the client, and run {exam.command('import', client.provider)}."
+        remedy = f"Restart the client, and run {context.command('import', client.provider)}."
         yield Finding("activity", "note", message, remedy)
 
 
@@ -205,7 +207,9 @@ def _unseen(client: _Client, done: Activity) -> int:
     installed = max(_changed(hook.file) for hook in client.hooks)
     if written < max(done.hook, done.captured, installed) + SLACK_MS:
         return 0
-    known = store.projections.read(lambda live: cursors.find(live.db, store.node, path), 0)
+    known = store.projections.read(
+        lambda read_model: cursors.find(read_model.db, store.node, path), 0
+    )
     return 0 if known else written
 
 

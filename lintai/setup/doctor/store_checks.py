@@ -13,11 +13,11 @@ from lintai.base.locate import is_private, socket_path
 from lintai.base.wording import ago, counted
 from lintai.memory.forgetting import is_pending
 from lintai.memory.status import storage_status
-from lintai.setup.doctor.checks import Exam, Finding
+from lintai.setup.doctor.checks import CheckContext, Finding
 from lintai.store import error_log as fault_file
 from lintai.store import ignore_files
 from lintai.store.log_copy import open_copy, store_lock
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER
 
 MIN_FREE_BYTES = 50_000_000
@@ -29,8 +29,8 @@ FAULTS_SHOWN = 5
 FAULTS_IN_A_ROW = 3
 
 
-def permissions(exam: Exam) -> Iterator[Finding]:
-    store = exam.memory.store
+def permissions(context: CheckContext) -> Iterator[Finding]:
+    store = context.memory.store
     if not store.folder.exists():
         if store.exists():  # Its log has yet to move there.
             store.check_trust()
@@ -71,8 +71,8 @@ def _socket_folder(root: Path) -> Iterator[Finding]:
         yield Finding("permissions", "problem", message, remedy)
 
 
-def settings(exam: Exam) -> Iterator[Finding]:
-    memory = exam.memory
+def settings(context: CheckContext) -> Iterator[Finding]:
+    memory = context.memory
     if memory.store.exists():
         try:
             _ = memory.store.log
@@ -83,25 +83,25 @@ def settings(exam: Exam) -> Iterator[Finding]:
     yield Finding("settings", "ok", f"Valid. The scope is {memory.scope}.")
 
 
-def log(exam: Exam) -> Iterator[Finding]:
-    memory, store = exam.memory, exam.memory.store
+def log(context: CheckContext) -> Iterator[Finding]:
+    memory, store = context.memory, context.memory.store
     if not store.exists():
         if memory.has_consent():
             yield Finding("log", "note", "There is none yet. The next conversation starts it.")
         else:
             message = f"{memory.project.root} has no memory, so hooks do nothing here."
             where = "" if memory.project.git_dir else " in a project's folder"
-            install = exam.command("install", exam.usual_provider())
+            install = context.command("install", context.usual_provider())
             yield Finding("log", "problem", message, f"Run {install}{where}.")
         return
-    events = exam.history.events
+    events = context.history.events
     store.local_log.verify()
     store.log.append([], WRITE_SECONDS)
     yield Finding("log", "ok", f"{counted(events, 'event')}, all readable; it takes writes.")
 
 
-def shipping(exam: Exam) -> Iterator[Finding]:
-    store, install = exam.memory.store, exam.command("install", exam.usual_provider())
+def shipping(context: CheckContext) -> Iterator[Finding]:
+    store, install = context.memory.store, context.command("install", context.usual_provider())
     for path, folders in ignore_files.missing(store.project).items() if store.exists() else ():
         if any(ignore_files.is_the_log(folder, store.project) for folder in folders):
             message = f"{path} does not cover {store.folder}, so a build can ship your memory."
@@ -111,28 +111,28 @@ def shipping(exam: Exam) -> Iterator[Finding]:
             yield Finding("shipping", "note", f"{message} in {store.folder}. {install} adds it.")
 
 
-def projections(exam: Exam) -> Iterator[Finding]:
-    store = exam.memory.store
+def projections(context: CheckContext) -> Iterator[Finding]:
+    store = context.memory.store
     if not store.exists():
         return
-    head, until = store.log.head(), time.monotonic() + FOLD_SECONDS
-    lag = head - store.projections.read(Generation.verified, until).checkpoint()
+    head, deadline = store.log.head(), time.monotonic() + FOLD_SECONDS
+    lag = head - store.projections.read(ReadModel.verified, deadline).checkpoint()
     if lag <= 0:
         yield Finding("projections", "ok", "Up to date with the log.")
     else:
-        remedy = f"Run {exam.command('rebuild')}."
-        if time.monotonic() < until:  # It gave up early, for want of the lock.
-            remedy = f"Resume or end any suspended agent, then run {exam.command('rebuild')}."
+        remedy = f"Run {context.command('rebuild')}."
+        if time.monotonic() < deadline:  # It gave up early, for want of the lock.
+            remedy = f"Resume or end any suspended agent, then run {context.command('rebuild')}."
         yield Finding("projections", "problem", f"{counted(lag, 'event')} behind the log.", remedy)
     if is_pending(store):
         message = "A purge was cut short, so files may still hold forgotten text."
-        yield Finding("projections", "problem", message, f"Run {exam.command('rebuild')}.")
+        yield Finding("projections", "problem", message, f"Run {context.command('rebuild')}.")
 
 
-def faults(exam: Exam) -> Iterator[Finding]:
-    if not exam.memory.store.exists():
+def faults(context: CheckContext) -> Iterator[Finding]:
+    if not context.memory.store.exists():
         return
-    recent = fault_file.recent(exam.memory.store.folder)
+    recent = fault_file.recent(context.memory.store.folder)
     if not recent:
         yield Finding("faults", "ok", "None in the last day.")
         return
@@ -142,19 +142,19 @@ def faults(exam: Exam) -> Iterator[Finding]:
         times = f", {counts[fault['message']]} times" if counts[fault["message"]] > 1 else ""
         when = f"{ago(fault['time'] * 1000)}{times}"
         yield Finding("faults", "note", f"{fault['where']}, {when}: {fault['message']}")
-    succeeded = max((each.hook for each in exam.history.clients.values()), default=0)
+    succeeded = max((each.hook for each in context.history.clients.values()), default=0)
     if (failed := sum(fault["time"] * 1000 > succeeded for fault in recent)) >= FAULTS_IN_A_ROW:
         yield Finding(
             "faults",
             "problem",
             f"No hook has got through since the last {failed} faults.",
             "Mend what they name; for timeouts, raise LINT_AI_HOOK_TIMEOUT_MS. Then run "
-            f"{exam.command('import')} for what was missed. The next good hook clears this.",
+            f"{context.command('import')} for what was missed. The next good hook clears this.",
         )
 
 
-def backup(exam: Exam) -> Iterator[Finding]:
-    store = exam.memory.store
+def backup(context: CheckContext) -> Iterator[Finding]:
+    store = context.memory.store
     if not (store.exists() and (copy := store.copy)):
         return
     copy.follow(store.local_log)
@@ -166,8 +166,8 @@ def backup(exam: Exam) -> Iterator[Finding]:
         yield Finding("backup", "note", f"{message} Delete it once nothing is missing.")
 
 
-def storage(exam: Exam) -> Iterator[Finding]:
-    store = exam.memory.store
+def storage(context: CheckContext) -> Iterator[Finding]:
+    store = context.memory.store
     if shared := store.shared:
         found = storage_status(store)
         if found["error"]:

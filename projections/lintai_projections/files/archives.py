@@ -21,7 +21,7 @@ from lintai_projections import atomic
 from lintai_projections.files.manifest import HEADER, Json, line, manifest
 from lintai_projections.folds import recordings
 from lintai_projections.folds.recordings import Recording
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 MANIFEST, EVENTS = "manifest.json", "events.jsonl"
 CHECKPOINT = "recordings"
@@ -43,21 +43,23 @@ def folder_of(store: Path, recording: Recording) -> Path:
     return store / f"{provider}-sessions" / name
 
 
-def is_due(live: Generation) -> bool:
+def is_due(read_model: ReadModel) -> bool:
     query = "SELECT 1 FROM recordings WHERE changed > ?"
-    return bool(live.db.execute(query, (live.checkpoint(CHECKPOINT),)).fetchone())
+    return bool(read_model.db.execute(query, (read_model.checkpoint(CHECKPOINT),)).fetchone())
 
 
-def catch_up(live: Generation, log: Log, store: Path, until: float) -> bool:
+def catch_up(read_model: ReadModel, log: Log, store: Path, deadline: float) -> bool:
     """Writes the recordings that have changed. Returns whether it got through."""
-    written = live.checkpoint(CHECKPOINT)
-    due = recordings.select(live.db, "changed > ?", written)
+    written = read_model.checkpoint(CHECKPOINT)
+    due = recordings.select(read_model.db, "changed > ?", written)
     for position, changed in groupby(due, lambda recording: recording.changed):
         for recording in changed:  # One tombstone can change several.
-            write(live.db, log, store, recording, afresh=not written)  # A rebuild trusts no file.
-        live.set_checkpoint(CHECKPOINT, position)
-        if time.monotonic() > until:
-            return not is_due(live)
+            write(
+                read_model.db, log, store, recording, afresh=not written
+            )  # A rebuild trusts no file.
+        read_model.set_checkpoint(CHECKPOINT, position)
+        if time.monotonic() > deadline:
+            return not is_due(read_model)
     return True
 
 

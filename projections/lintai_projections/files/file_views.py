@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lintai_events.log import Log
 from lintai_projections.files import archives, markdown_pages
 from lintai_projections.folds import segments
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 _CHECKPOINT, _PLACE = "markdown", "views"
 # Between two looks at the deadline.
@@ -21,35 +21,35 @@ class Place(NamedTuple):
     state: str = ""  # When it changes, none of the files is trusted and all are written again.
 
 
-def is_due(live: Generation, place: Place) -> bool:
-    changed = segments.changed_since(live.db, live.checkpoint(_CHECKPOINT), 1)
-    return bool(changed) or archives.is_due(live) or is_misplaced(live, place)
+def is_due(read_model: ReadModel, place: Place) -> bool:
+    changed = segments.changed_since(read_model.db, read_model.checkpoint(_CHECKPOINT), 1)
+    return bool(changed) or archives.is_due(read_model) or is_misplaced(read_model, place)
 
 
-def is_misplaced(live: Generation, place: Place) -> bool:
-    return live.mark(_PLACE) != place.state
+def is_misplaced(read_model: ReadModel, place: Place) -> bool:
+    return read_model.mark(_PLACE) != place.state
 
 
-def write(live: Generation, log: Log, place: Place, until: float = inf) -> bool:
+def write(read_model: ReadModel, log: Log, place: Place, deadline: float = inf) -> bool:
     """Those that have changed. Returns whether it got through."""
-    if is_misplaced(live, place):
-        sweep(live, place)
-        live.set_checkpoint(_CHECKPOINT, 0)
-        live.set_checkpoint(archives.CHECKPOINT, 0)
-        live.set_checkpoint(_PLACE, 0, place.state)
-    while due := segments.changed_since(live.db, live.checkpoint(_CHECKPOINT), PAGES):
+    if is_misplaced(read_model, place):
+        sweep(read_model, place)
+        read_model.set_checkpoint(_CHECKPOINT, 0)
+        read_model.set_checkpoint(archives.CHECKPOINT, 0)
+        read_model.set_checkpoint(_PLACE, 0, place.state)
+    while due := segments.changed_since(read_model.db, read_model.checkpoint(_CHECKPOINT), PAGES):
         for _, page in due:
-            markdown_pages.write(live.db, place.folder, page)
-        live.set_checkpoint(_CHECKPOINT, due[-1][0])
-        if time.monotonic() > until:
+            markdown_pages.write(read_model.db, place.folder, page)
+        read_model.set_checkpoint(_CHECKPOINT, due[-1][0])
+        if time.monotonic() > deadline:
             return False
-    return archives.catch_up(live, log, place.folder, until)
+    return archives.catch_up(read_model, log, place.folder, deadline)
 
 
-def sweep(live: Generation, place: Place) -> None:
+def sweep(read_model: ReadModel, place: Place) -> None:
     """Deletes those of ours that the rows do not account for, and drafts that a kill left."""
-    markdown_pages.sweep(live.db, place.folder)
-    archives.sweep(live.db, place.folder)
+    markdown_pages.sweep(read_model.db, place.folder)
+    archives.sweep(read_model.db, place.folder)
     if place.unused:
         remove_all(place.unused)
 

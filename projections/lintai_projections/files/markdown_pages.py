@@ -35,8 +35,8 @@ def path_of(store: Path, page: Page) -> Path:
 
 def render(db: Connection, page: Page) -> str:
     """Empty once all of its documents are forgotten."""
-    where = "slot BETWEEN ? AND ? ORDER BY slot"
-    if not (found := list(documents.select(db, where, *page.slots()))):
+    where = "row_id BETWEEN ? AND ? ORDER BY row_id"
+    if not (found := list(documents.select(db, where, *page.row_ids()))):
         return ""
     part = f", part {page.number + 1}" if page.number else ""
     title = f"# {'Conversation' if page.session else 'Note'} of {_when(found[-1])}{part}\n"

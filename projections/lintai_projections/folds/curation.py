@@ -28,7 +28,7 @@ def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
     changed = [replace(document, changed=event.position) for document in changed]
     for document in changed:
         documents.update(db, document)
-        segments.touch(db, document.slot, event.position)
+        segments.touch(db, document.row_id, event.position)
     return [(scope.number, document) for document in changed]
 
 

@@ -24,11 +24,11 @@ from lintai_projections.folds import segments
 
 SCHEMA = f"""
 CREATE TABLE documents (
-    slot INTEGER PRIMARY KEY, scope INTEGER, id TEXT, concept TEXT, at INTEGER, follows TEXT,
+    row_id INTEGER PRIMARY KEY, scope INTEGER, id TEXT, concept TEXT, at INTEGER, follows TEXT,
     pinned INTEGER, source TEXT, expires INTEGER, document BLOB, UNIQUE (id, scope)
 );
 CREATE INDEX documents_by_time ON documents (scope, at);
-CREATE INDEX documents_by_segment ON documents (slot >> {segments.PLACE_BITS}, at);
+CREATE INDEX documents_by_segment ON documents (row_id >> {segments.PLACE_BITS}, at);
 CREATE INDEX documents_by_concept ON documents (scope, concept, at);
 CREATE INDEX documents_by_source ON documents (scope, source);
 CREATE INDEX documents_pinned ON documents (scope, at) WHERE pinned;
@@ -67,7 +67,7 @@ class Document(Value, frozen=True, kw_only=True):
     at: int  # When it was said.
     ingested: int
     changed: int  # Position of the last event that changed it.
-    slot: int = 0
+    row_id: int = 0
     scope: str = ""
     provider: str = ""
     session: str = ""
@@ -118,7 +118,7 @@ class Document(Value, frozen=True, kw_only=True):
 
 
 # A fork may complete a turn, which stays in the session that it began in.
-_KEPT_BY_REVISIONS = ("slot", "session", "rewound", "pinned", "superseded_by")
+_KEPT_BY_REVISIONS = ("row_id", "session", "rewound", "pinned", "superseded_by")
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Document).decode
 
@@ -135,7 +135,7 @@ def compose(sections: list[tuple[str, Voice, str]], gap: str) -> tuple[str, tupl
 
 
 def from_event(event: Event) -> Document | None:
-    """The document that an event states, not yet given a slot."""
+    """The document that an event states, not yet given a row_id."""
     body = event.body
     if not isinstance(body, TurnCaptured | DocumentAdded):
         return None
@@ -172,26 +172,26 @@ def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
         stamp = old.stamp if is_seen and not new.stamp.revision else new.stamp
         new = replace(new, stamp=stamp, **{name: getattr(old, name) for name in _KEPT_BY_REVISIONS})
     else:
-        slot = segments.next_slot(db, scope, new.group_id, new.provider, new.session)
-        new = replace(new, slot=slot)
+        row_id = segments.next_row_id(db, scope, new.group_id, new.provider, new.session)
+        new = replace(new, row_id=row_id)
     replaced = find(db, scope, turn.replaces) if turn.replaces else None
-    first = replaced.slot if replaced else None if old else _sibling(db, new, turn.follows)
+    first = replaced.row_id if replaced else None if old else _sibling(db, new, turn.follows)
     rewound = [] if first is None else _rewind(db, first, new)
     store(db, scope, new, turn.follows)
     for document in (*rewound, new):
-        segments.touch(db, document.slot, event.position)
+        segments.touch(db, document.row_id, event.position)
     return [(scope, document) for document in (*rewound, new)]
 
 
 def store(db: Connection, scope: int, document: Document, follows: str = "") -> None:
-    columns = (document.slot, scope, document.id, document.concept, document.at, follows)
+    columns = (document.row_id, scope, document.id, document.concept, document.at, follows)
     row = (*columns, document.pinned, document.source, document.expires, _encode(document))
     db.execute("REPLACE INTO documents VALUES (?,?,?,?,?,?,?,?,?,?)", row)
 
 
 def update(db: Connection, document: Document) -> None:
-    row = (document.pinned, _encode(document), document.slot)
-    db.execute("UPDATE documents SET pinned = ?, document = ? WHERE slot = ?", row)
+    row = (document.pinned, _encode(document), document.row_id)
+    db.execute("UPDATE documents SET pinned = ?, document = ? WHERE row_id = ?", row)
 
 
 def select(db: Connection, where: str, *values: object) -> Iterator[Document]:
@@ -203,12 +203,12 @@ def find(db: Connection, scope: int, id: str) -> Document | None:
     return next(select(db, "id = ? AND scope = ?", id, scope), None)
 
 
-def at_slot(db: Connection, slot: int) -> Document | None:
-    return next(select(db, "slot = ?", slot), None)
+def at_row_id(db: Connection, row_id: int) -> Document | None:
+    return next(select(db, "row_id = ?", row_id), None)
 
 
 def of_segment(db: Connection, segment: int) -> Iterator[Document]:
-    return select(db, "slot BETWEEN ? AND ? ORDER BY slot", *segments.slots(segment))
+    return select(db, "row_id BETWEEN ? AND ? ORDER BY row_id", *segments.row_ids(segment))
 
 
 def winner(revisions: list[Event]) -> Event:
@@ -233,25 +233,25 @@ def _completeness(document: Document) -> tuple[int, bool]:
 
 
 def _sibling(db: Connection, turn: Document, follows: str) -> int | None:
-    """The slot of an earlier turn of the conversation that has the same predecessor."""
+    """The row_id of an earlier turn of the conversation that has the same predecessor."""
     if not follows:
         return None
-    first, _ = segments.slots(segments.segment_of(turn.slot))
+    first, _ = segments.row_ids(segments.segment_of(turn.row_id))
     (sibling,) = db.execute(
-        """SELECT max(slot) FROM documents INDEXED BY documents_by_parent
-           WHERE follows = ? AND follows != '' AND slot BETWEEN ? AND ? AND at <= ?""",
-        (follows, first, turn.slot, turn.at),
+        """SELECT max(row_id) FROM documents INDEXED BY documents_by_parent
+           WHERE follows = ? AND follows != '' AND row_id BETWEEN ? AND ? AND at <= ?""",
+        (follows, first, turn.row_id, turn.at),
     ).fetchone()
     return None if sibling is None else int(sibling)
 
 
 def _rewind(db: Connection, first: int, turn: Document) -> list[Document]:
-    """Marks the turns from the slot `first` up to this one."""
-    if segments.segment_of(first) != segments.segment_of(turn.slot):
+    """Marks the turns from the row_id `first` up to this one."""
+    if segments.segment_of(first) != segments.segment_of(turn.row_id):
         return []  # A fork went back, and the conversation that it came from did not.
     # Slots follow capture, and the newest turn is captured ahead of a long backlog.
-    in_time = "+at BETWEEN (SELECT at FROM documents WHERE slot = ?1) AND ?3"
-    between = select(db, f"slot BETWEEN ?1 AND ?2 AND {in_time}", first, turn.slot - 1, turn.at)
+    in_time = "+at BETWEEN (SELECT at FROM documents WHERE row_id = ?1) AND ?3"
+    between = select(db, f"row_id BETWEEN ?1 AND ?2 AND {in_time}", first, turn.row_id - 1, turn.at)
     marked = [
         replace(old, rewound=True, changed=turn.changed)
         for old in between

@@ -12,12 +12,12 @@ from lintai_projections.language.references import commit_ids, tickets
 
 SCHEMA = """
 CREATE TABLE activity (
-    slot INTEGER PRIMARY KEY, scope INTEGER, branch TEXT, at INTEGER, is_work INTEGER
+    row_id INTEGER PRIMARY KEY, scope INTEGER, branch TEXT, at INTEGER, is_work INTEGER
 );
 CREATE INDEX activity_by_time ON activity (scope, is_work, at);
 CREATE INDEX activity_by_branch ON activity (scope, branch, at);
 CREATE TABLE mentions (
-    slot INTEGER, name TEXT, scope INTEGER, is_own INTEGER, PRIMARY KEY (slot, name)
+    row_id INTEGER, name TEXT, scope INTEGER, is_own INTEGER, PRIMARY KEY (row_id, name)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_name ON mentions (scope, name, is_own);
 """
@@ -33,14 +33,14 @@ _TICKET_IN_BRANCH = r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)"
 def fold(db: Connection, scope: int, document: Document) -> None:
     if document.concept == "message":
         return
-    slot = document.slot
-    row = (slot, scope, document.stamp.branch, document.at, is_work(document))
+    row_id = document.row_id
+    row = (row_id, scope, document.stamp.branch, document.at, is_work(document))
     db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
-    db.execute("DELETE FROM mentions WHERE slot = ?", (slot,))
+    db.execute("DELETE FROM mentions WHERE row_id = ?", (row_id,))
     named = [*branch_tickets(document.stamp.branch), *document.tickets]
     names = dict.fromkeys([*named, *references(document.content)], False)
     names |= dict.fromkeys(_own_names(document), True)
-    rows = [(slot, name, scope, is_own) for name, is_own in names.items()]
+    rows = [(row_id, name, scope, is_own) for name, is_own in names.items()]
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
 
 

@@ -17,7 +17,7 @@ from lintai_projections.language.terms import packed_terms
 # `passages` holds the number of terms in each, and `terms` their ids, as 32-bit numbers.
 SCHEMA = """
 CREATE TABLE records (
-    slot INTEGER PRIMARY KEY, scope INTEGER, changed INTEGER, at INTEGER, traits INTEGER,
+    row_id INTEGER PRIMARY KEY, scope INTEGER, changed INTEGER, at INTEGER, traits INTEGER,
     speaker TEXT, passages BLOB, terms BLOB
 );
 CREATE INDEX records_by_change ON records (changed, scope);
@@ -81,7 +81,7 @@ class RecordWriter:
 
     def put(self, scope: int, document: Document) -> None:
         old = self._db.execute(
-            "SELECT passages, terms FROM records WHERE slot = ?", (document.slot,)
+            "SELECT passages, terms FROM records WHERE row_id = ?", (document.row_id,)
         ).fetchone()
         if old:
             self._count(scope, document, old[0], old[1], -1)
@@ -89,7 +89,8 @@ class RecordWriter:
         packed = array("I", [len(ids) // ID_BYTES for ids in chunks]).tobytes(), b"".join(chunks)
         facts = (document.changed, document.at, _traits(document), document.speaker)
         self._db.execute(
-            "REPLACE INTO records VALUES (?,?,?,?,?,?,?,?)", (document.slot, scope, *facts, *packed)
+            "REPLACE INTO records VALUES (?,?,?,?,?,?,?,?)",
+            (document.row_id, scope, *facts, *packed),
         )
         if document.speaker:
             self._db.execute("REPLACE INTO speakers VALUES (?, ?)", (scope, document.speaker))
@@ -130,15 +131,17 @@ class RecordWriter:
         tally.passages += sign * len(shape) // ID_BYTES
         tally.terms += sign * length
         (tally.added if sign > 0 else tally.removed).update(set(memoryview(ids).cast("I")))
-        self._segment_terms[segments.segment_of(document.slot)] += sign * length
+        self._segment_terms[segments.segment_of(document.row_id)] += sign * length
 
 
-def holders(db: Connection, slots: Iterable[int], ids: set[int]) -> Iterator[tuple[int, set[int]]]:
-    """Those of the slots whose records hold any of the term ids, with the ids that they hold."""
-    query = "SELECT slot, terms FROM json_each(?) CROSS JOIN records ON slot = value"
-    for slot, packed in db.execute(query, (json.dumps(sorted(slots)),)):
+def holders(
+    db: Connection, row_ids: Iterable[int], ids: set[int]
+) -> Iterator[tuple[int, set[int]]]:
+    """Those of the row_ids whose records hold any of the term ids, with the ids that they hold."""
+    query = "SELECT row_id, terms FROM json_each(?) CROSS JOIN records ON row_id = value"
+    for row_id, packed in db.execute(query, (json.dumps(sorted(row_ids)),)):
         if held := ids.intersection(memoryview(packed).cast("I")):
-            yield slot, held
+            yield row_id, held
 
 
 def _traits(document: Document) -> int:

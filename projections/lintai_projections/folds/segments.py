@@ -1,10 +1,10 @@
 """Scopes, and within them segments: one per session, made at its first capture.
 
-A document's slot is its segment's number and its place in that segment, as one integer. So a
-session's documents are a range of slots, and a turn's neighbours are the slots next to it.
+A document's row_id is its segment's number and its place in that segment, as one integer. So a
+session's documents are a range of row_ids, and a turn's neighbours are the row_ids next to it.
 A document outside any session has a segment to itself, with an empty `session`.
 
-A segment's slots are cut into pages, so that its view for people can be written a part at a time.
+A segment's row_ids are cut into pages, so that its view for people can be written a part at a time.
 """
 
 from sqlite3 import Connection
@@ -52,22 +52,22 @@ class Page(Struct, frozen=True):
     provider: str
     session: str
 
-    def slots(self) -> tuple[int, int]:
-        first = summary_slot(self.segment) + self.number * PAGE_PLACES
+    def row_ids(self) -> tuple[int, int]:
+        first = summary_row_id(self.segment) + self.number * PAGE_PLACES
         return first, first + PAGE_PLACES - 1
 
 
-def slots(segment: int) -> tuple[int, int]:
-    """The first and last slot that a segment's own documents can have."""
+def row_ids(segment: int) -> tuple[int, int]:
+    """The first and last row_id that a segment's own documents can have."""
     return (segment << PLACE_BITS) + FIRST_PLACE, ((segment + 1) << PLACE_BITS) - 1
 
 
-def summary_slot(segment: int) -> int:
+def summary_row_id(segment: int) -> int:
     return segment << PLACE_BITS
 
 
-def segment_of(slot: int) -> int:
-    return slot >> PLACE_BITS
+def segment_of(row_id: int) -> int:
+    return row_id >> PLACE_BITS
 
 
 def find_scope(db: Connection, name: str) -> Scope | None:
@@ -90,7 +90,7 @@ def scope_number(db: Connection, name: str, time: int) -> int:
     return int((found or db.execute(insert, (name, time)).fetchone())[0])
 
 
-def next_slot(db: Connection, scope: int, id: str, provider: str, session: str) -> int:
+def next_row_id(db: Connection, scope: int, id: str, provider: str, session: str) -> int:
     """Makes the segment if it is new."""
     number, size = db.execute(
         """INSERT INTO segments (scope, id, provider, session, size) VALUES (?, ?, ?, ?, 1)
@@ -99,13 +99,13 @@ def next_slot(db: Connection, scope: int, id: str, provider: str, session: str) 
     ).fetchone()
     if size == 1:
         db.execute("UPDATE scopes SET segments = segments + 1 WHERE number = ?", (scope,))
-    return slots(number)[0] + int(size) - 1
+    return row_ids(number)[0] + int(size) - 1
 
 
-def touch(db: Connection, slot: int, position: int) -> None:
-    segment = segment_of(slot)
+def touch(db: Connection, row_id: int, position: int) -> None:
+    segment = segment_of(row_id)
     db.execute("UPDATE segments SET changed = ? WHERE number = ?", (position, segment))
-    if page := (slot - summary_slot(segment)) // PAGE_PLACES:
+    if page := (row_id - summary_row_id(segment)) // PAGE_PLACES:
         db.execute("REPLACE INTO later_pages VALUES (?, ?, ?)", (segment, page, position))
 
 

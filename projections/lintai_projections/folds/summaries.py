@@ -27,8 +27,8 @@ def is_affected(db: Connection, document: Document) -> bool:
     """Whether a change to the document is one to a summary. A chat of messages has none."""
     if not document.session or document.concept != "message":
         return bool(document.session)
-    slot = segments.summary_slot(segments.segment_of(document.slot))
-    return bool(db.execute("SELECT 1 FROM documents WHERE slot = ?", (slot,)).fetchone())
+    row_id = segments.summary_row_id(segments.segment_of(document.row_id))
+    return bool(db.execute("SELECT 1 FROM documents WHERE row_id = ?", (row_id,)).fetchone())
 
 
 def fold(db: Connection, scope: int, segment: int) -> None:
@@ -36,8 +36,10 @@ def fold(db: Connection, scope: int, segment: int) -> None:
     if first:
         query = "SELECT changed FROM segments WHERE number = ?"
         (changed,) = db.execute(query, (segment,)).fetchone()
-        slot = segments.summary_slot(segment)
-        documents.store(db, scope, replace(summarise(first[0], recent), slot=slot, changed=changed))
+        row_id = segments.summary_row_id(segment)
+        documents.store(
+            db, scope, replace(summarise(first[0], recent), row_id=row_id, changed=changed)
+        )
 
 
 def summarise(first: Document, recent: list[Document]) -> Document:
@@ -80,7 +82,7 @@ def summarise(first: Document, recent: list[Document]) -> Document:
 
 def _turns(db: Connection, segment: int, order: str, limit: int) -> list[Document]:
     # By time, because the newest turn is captured ahead of a long backlog.
-    where = f"slot >> {segments.PLACE_BITS} = ? ORDER BY at {order}, slot {order}"
+    where = f"row_id >> {segments.PLACE_BITS} = ? ORDER BY at {order}, row_id {order}"
     own: list[Document] = []
     others: list[Document] = []
     for turn in documents.select(db, where, segment):

@@ -21,12 +21,12 @@ class Writer(RecordWriter):
     """Also takes documents out."""
 
     def remove(self, scope: int, document: Document) -> None:
-        db, slot = self._db, document.slot
-        record = db.execute("SELECT passages, terms FROM records WHERE slot = ?", (slot,))
+        db, row_id = self._db, document.row_id
+        record = db.execute("SELECT passages, terms FROM records WHERE row_id = ?", (row_id,))
         for shape, ids in record.fetchall():
             self._count(scope, document, shape, ids, -1)
         for table in ("documents", "records", "activity", "mentions", "vector_rows"):
-            db.execute(f"DELETE FROM {table} WHERE slot = ?", (slot,))
+            db.execute(f"DELETE FROM {table} WHERE row_id = ?", (row_id,))
 
 
 def fold(
@@ -44,18 +44,18 @@ def fold(
         changed = _half_superseded(subject, _find(db, scope, body.by), body.by)
     else:
         if subject:
-            segment = segments.segment_of(subject.slot)
-            summary = documents.at_slot(db, segments.summary_slot(segment))
+            segment = segments.segment_of(subject.row_id)
+            summary = documents.at_row_id(db, segments.summary_row_id(segment))
             for gone in filter(None, (subject, summary)):
                 writer.remove(scope, gone)
-            segments.touch(db, subject.slot, event.position)
+            segments.touch(db, subject.row_id, event.position)
             sessions.update({segment: scope} if summary else {})
         turns = filter(None, (_find(db, scope, id) for id in body.abandoned))
         changed = [replace(turn, rewound=True) for turn in turns if not turn.rewound]
     changed = [replace(document, changed=event.position) for document in changed]
     for document in changed:
         documents.update(db, document)
-        segments.touch(db, document.slot, event.position)
+        segments.touch(db, document.row_id, event.position)
     return [(scope, document) for document in changed]
 
 

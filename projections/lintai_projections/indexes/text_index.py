@@ -1,7 +1,7 @@
 """The tantivy index, which proposes the candidates of a search.
 
 It holds term ids prefixed with their scope's number: no text, and nothing that one scope's query
-could match in another. Writes are upserts by slot, so repeating one does no harm.
+could match in another. Writes are upserts by row_id, so repeating one does no harm.
 """
 
 import os
@@ -24,7 +24,7 @@ _CIRCUMSTANCES = re.compile(
 
 _SCHEMA = (
     SchemaBuilder()
-    .add_integer_field("slot", indexed=True, fast=True)
+    .add_integer_field("row_id", indexed=True, fast=True)
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     .build()
 )
@@ -37,7 +37,7 @@ class TextIndex:
         self._loaded_at: object = None
 
     def write(self, records: Iterable[tuple[int, int, bytes]], fresh: bool) -> None:
-        """Commits (slot, scope, term ids) rows; when `fresh`, in place of all that was there."""
+        """Commits (row_id, scope, term ids) rows; when `fresh`, in place of all that was there."""
         with _guarded():
             if fresh:
                 self._folder.mkdir(exist_ok=True)
@@ -46,11 +46,11 @@ class TextIndex:
             writer = index.writer(WRITER_BYTES, 1)
             if fresh:
                 writer.delete_all_documents()
-            for slot, scope, ids in records:
+            for row_id, scope, ids in records:
                 if not fresh:
-                    writer.delete_documents_by_term("slot", slot)
+                    writer.delete_documents_by_term("row_id", row_id)
                 document = Document()
-                document.add_integer("slot", slot)
+                document.add_integer("row_id", row_id)
                 document.add_text("terms", _words(scope, ids))
                 writer.add_document(document)
             writer.commit()
@@ -58,7 +58,7 @@ class TextIndex:
         give_back_memory()  # Each writer takes megabytes, and a server makes thousands of them.
 
     def search(self, checkpoint: int, scope: int, terms: Sequence[int], limit: int) -> list[int]:
-        """The slots that match best, of those indexed by `checkpoint` or later."""
+        """The row_ids that match best, of those indexed by `checkpoint` or later."""
         with _guarded():
             searcher = self._open(checkpoint)
             words = _words(scope, array("I", terms).tobytes()).split()
@@ -66,18 +66,18 @@ class TextIndex:
                 (Occur.Should, Query.term_query(_SCHEMA, "terms", w, "freq")) for w in words
             ]
             hits = searcher.search(Query.boolean_query(any_word), limit, count=False).hits
-            slots = searcher.fast_field_values("slot", [address for _, address in hits])
-            return [int(slot) for slot in slots if slot is not None]
+            row_ids = searcher.fast_field_values("row_id", [address for _, address in hits])
+            return [int(row_id) for row_id in row_ids if row_id is not None]
 
     def contents(self, checkpoint: int) -> tuple[list[int], list[tuple[str, int]]]:
-        """All slots, and each term with its number of live documents."""
+        """All row_ids, and each term with its number of live documents."""
         with _guarded():
             searcher = self._open(checkpoint)
             everything = Query.all_query()
             hits = searcher.search(everything, searcher.num_docs + 1).hits
-            slots = searcher.fast_field_values("slot", [address for _, address in hits])
+            row_ids = searcher.fast_field_values("row_id", [address for _, address in hits])
             counts = searcher.terms_with_prefix("terms", "", filter_query=everything)
-            return sorted(int(s or 0) for s in slots), sorted(c for c in counts if c[1])
+            return sorted(int(s or 0) for s in row_ids), sorted(c for c in counts if c[1])
 
     def _open(self, checkpoint: int) -> Searcher:
         """The files are mapped into memory, so using one that was cut short ends the process."""

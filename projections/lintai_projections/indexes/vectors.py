@@ -28,7 +28,7 @@ from lintai_projections.indexes.embedder import Embedder, Floats, unit
 
 # Components of unit vectors seldom pass 127 / 400.
 SCALE = 400
-SLOT_BYTES = 8
+ROW_ID_BYTES = 8
 # A short message often means little without the one that it answers.
 PREVIOUS_MESSAGE_CHARS = 400
 # Embedding takes 20 to 50 bytes for each character, so a batch is embedded in groups of this size.
@@ -42,11 +42,11 @@ CHECKED_ROWS = 8
 class ScopeVectors:
     def __init__(self, stem: Path, count: int, dimensions: int) -> None:
         self.count = count
-        self._rows = _mapped(stem.with_suffix(".rows"), count, SLOT_BYTES + dimensions)
+        self._rows = _mapped(stem.with_suffix(".rows"), count, ROW_ID_BYTES + dimensions)
         self.signs = _mapped(stem.with_suffix(".signs"), count, _sign_bytes(dimensions))
 
     def nearest(self, query: Floats, limit: int) -> list[int]:
-        """The slots of about the `limit` nearest passages."""
+        """The row_ids of about the `limit` nearest passages."""
         rows: NDArray[np.intp] = np.arange(min(self.count, limit))
         if self.count > limit:
             distances = self._distances(signs_of(query[None]).view(np.uint64)[0])
@@ -54,11 +54,11 @@ class ScopeVectors:
             # A sample gives a cut that is sure to leave few, without ordering them all.
             rows = np.flatnonzero(distances <= sample[min(2 * limit // step + 4, len(sample) - 1)])
             rows = rows[np.argsort(distances[rows], kind="stable")[:limit]]
-        slots: list[int] = self._rows[rows, :SLOT_BYTES].view(np.int64)[:, 0].tolist()
-        return slots
+        row_ids: list[int] = self._rows[rows, :ROW_ID_BYTES].view(np.int64)[:, 0].tolist()
+        return row_ids
 
     def cosines(self, rows: NDArray[np.intp], query: Floats) -> Floats:
-        found = self._rows.take(rows, 0)[:, SLOT_BYTES:].view(np.int8)
+        found = self._rows.take(rows, 0)[:, ROW_ID_BYTES:].view(np.int8)
         return found.astype(np.float32) @ (query / SCALE)
 
     def raw(self, first: int, count: int) -> bytes:
@@ -117,55 +117,56 @@ class Vectors:
         """Embeds the records that changed after `start`, up to `end`."""
         changed: defaultdict[int, list[int]] = defaultdict(list)
         # A message's vector includes the one before it, and so follows that one's revisions.
-        query = f"""WITH due AS (SELECT scope, slot FROM records WHERE changed > ? AND changed <= ?)
-                    SELECT * FROM due UNION SELECT due.scope, next.slot FROM due
-                    CROSS JOIN records next ON next.slot = due.slot + 1
+        query = f"""WITH due AS (
+            SELECT scope, row_id FROM records WHERE changed > ? AND changed <= ?)
+                    SELECT * FROM due UNION SELECT due.scope, next.row_id FROM due
+                    CROSS JOIN records next ON next.row_id = due.row_id + 1
                     WHERE traits & {records.IS_MESSAGE} ORDER BY 2"""
-        for scope, slot in self._db.execute(query, (start, end)).fetchall():
-            changed[scope].append(slot)
-        for scope, slots in changed.items():
-            for group, texts in self._groups(slots):
+        for scope, row_id in self._db.execute(query, (start, end)).fetchall():
+            changed[scope].append(row_id)
+        for scope, row_ids in changed.items():
+            for group, texts in self._groups(row_ids):
                 vectors = embedder.embed([text for own in texts for text in own])
                 self._append(scope, embedder, group, *_with_wholes(texts, vectors))
 
-    def _groups(self, slots: list[int]) -> Iterator[tuple[list[int], list[list[str]]]]:
+    def _groups(self, row_ids: list[int]) -> Iterator[tuple[list[int], list[list[str]]]]:
         first, texts, chars = 0, [], 0
-        for end, own in enumerate(self._texts(slots), 1):
+        for end, own in enumerate(self._texts(row_ids), 1):
             texts.append(own)
             chars += sum(map(len, own))
-            if chars >= GROUP_CHARS or end == len(slots):
-                yield slots[first:end], texts
+            if chars >= GROUP_CHARS or end == len(row_ids):
+                yield row_ids[first:end], texts
                 first, texts, chars = end, [], 0
 
-    def _texts(self, slots: list[int]) -> Iterator[list[str]]:
+    def _texts(self, row_ids: list[int]) -> Iterator[list[str]]:
         previous: Document | None = None
-        for slot in slots:
-            document = documents.at_slot(self._db, slot)
+        for row_id in row_ids:
+            document = documents.at_row_id(self._db, row_id)
             if document is None:
                 raise Damaged("a record has no document")
             texts = [passage.text for passage in records.passages(document)]
             if document.concept == "message":
-                if previous is None or previous.slot != slot - 1:
-                    previous = documents.at_slot(self._db, slot - 1)
+                if previous is None or previous.row_id != row_id - 1:
+                    previous = documents.at_row_id(self._db, row_id - 1)
                 if previous and len(previous.content) < PREVIOUS_MESSAGE_CHARS:
                     texts[0] = f"{previous.content} {texts[0]}"
             previous = document
             yield texts
 
     def _append(
-        self, scope: int, embedder: Embedder, slots: list[int], sizes: list[int], vectors: Floats
+        self, scope: int, embedder: Embedder, row_ids: list[int], sizes: list[int], vectors: Floats
     ) -> None:
         db = self._db
         known = self.of_scope(scope, embedder)
         first = known.count if known else 0
-        owners = np.repeat(np.array(slots, np.int64), sizes)[:, None].view(np.uint8)
+        owners = np.repeat(np.array(row_ids, np.int64), sizes)[:, None].view(np.uint8)
         numbers = np.clip(np.rint(vectors * SCALE), -127, 127).astype(np.int8).view(np.uint8)
         self._folder.mkdir(exist_ok=True)
         _write(self._folder / f"{scope}.rows", first, np.hstack([owners, numbers]))
         _write(self._folder / f"{scope}.signs", first, signs_of(vectors))
         starts = accumulate(sizes, initial=first)
         db.executemany(
-            "REPLACE INTO vector_rows VALUES (?, ?, ?)", zip(slots, starts, sizes, strict=False)
+            "REPLACE INTO vector_rows VALUES (?, ?, ?)", zip(row_ids, starts, sizes, strict=False)
         )
         shape = first + len(vectors), vectors.shape[1]
         checksum = ScopeVectors(self._folder / str(scope), *shape).checksum()

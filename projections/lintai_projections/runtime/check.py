@@ -9,7 +9,7 @@ from lintai_projections.errors import Unavailable, is_damage
 from lintai_projections.files import archives, markdown_pages
 from lintai_projections.folds import segments
 from lintai_projections.indexes.embedder import Embedder
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.folders import may_hold
 from lintai_projections.runtime.runner import Progress, Projections
 
@@ -24,16 +24,16 @@ def check(
 ) -> list[str]:
     """One line for each difference. Damage is reported, not mended."""
     with (
-        projections.aside(progress=progress, embedder=embedder) as fresh,
+        projections.shadow_build(progress=progress, embedder=embedder) as fresh,
         projections.lock_or_fail(),
     ):
         try:
-            live = projections.finish_under_lock(embedder)
-            projections.advance(fresh, stop=live.checkpoint())
+            read_model = projections.finish_under_lock(embedder)
+            projections.advance(fresh, stop=read_model.checkpoint())
             fresh.index_all(embedder)
             views = projections.views().folder
             found = [
-                *differences(live, fresh, embedder),
+                *differences(read_model, fresh, embedder),
                 *_markdown_differences(views, fresh),
                 *archives.differences(fresh.db, projections.log, views),
             ]
@@ -43,12 +43,14 @@ def check(
             return [f"the live projections are damaged: {error}"]
         # Until its purge, what was forgotten leaves traces that depend on when it was folded.
         last = projections.log.last([Forgotten.__name__])
-        if found and last and any(may_hold(g.folder, last.position) for g in (live, fresh)):
+        if found and last and any(may_hold(g.folder, last.position) for g in (read_model, fresh)):
             raise Unavailable("a deletion is still being applied. Try again.")
         return found
 
 
-def differences(live: Generation, fresh: Generation, embedder: Embedder | None) -> Iterator[str]:
+def differences(
+    read_model: ReadModel, fresh: ReadModel, embedder: Embedder | None
+) -> Iterator[str]:
     tables = fresh.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     for (table,) in tables:
         if table not in _BOOKKEEPING:
@@ -57,32 +59,36 @@ def differences(live: Generation, fresh: Generation, embedder: Embedder | None) 
             )
             key = ", ".join(name for (name,) in columns)
             query = f"SELECT * FROM {table} ORDER BY {key}"
-            if row := _first_difference(live.db.execute(query), fresh.db.execute(query)):
+            if row := _first_difference(read_model.db.execute(query), fresh.db.execute(query)):
                 yield f"{table}: row {row} differs"
-    if _indexed(live) != _indexed(fresh):
+    if _indexed(read_model) != _indexed(fresh):
         yield "text index: its documents or terms differ"
-    if embedder and (row := _first_difference(_vectors(live, embedder), _vectors(fresh, embedder))):
+    if embedder and (
+        row := _first_difference(_vectors(read_model, embedder), _vectors(fresh, embedder))
+    ):
         yield f"vectors: those of record {row} differ"
 
 
-def _first_difference(live: Iterable[object], fresh: Iterable[object]) -> int:
-    pairs = enumerate(zip_longest(live, fresh), 1)
+def _first_difference(read_model: Iterable[object], fresh: Iterable[object]) -> int:
+    pairs = enumerate(zip_longest(read_model, fresh), 1)
     return next((row for row, (ours, theirs) in pairs if ours != theirs), 0)
 
 
-def _vectors(generation: Generation, embedder: Embedder) -> Iterator[bytes | None]:
-    query = "SELECT scope, first, count FROM records JOIN vector_rows USING (slot) ORDER BY slot"
+def _vectors(generation: ReadModel, embedder: Embedder) -> Iterator[bytes | None]:
+    query = (
+        "SELECT scope, first, count FROM records JOIN vector_rows USING (row_id) ORDER BY row_id"
+    )
     for scope, first, count in generation.db.execute(query):
         vectors = generation.vectors.of_scope(scope, embedder)
         yield vectors.raw(first, count) if vectors else None
 
 
-def _indexed(generation: Generation) -> object:
+def _indexed(generation: ReadModel) -> object:
     checkpoint = generation.checkpoint("text")
     return generation.text.contents(checkpoint) if checkpoint else None
 
 
-def _markdown_differences(store: Path, fresh: Generation) -> Iterator[str]:
+def _markdown_differences(store: Path, fresh: ReadModel) -> Iterator[str]:
     extra = set(markdown_pages.ours(store))
     for _, page in segments.changed_since(fresh.db):
         path = markdown_pages.path_of(store, page)

@@ -70,9 +70,11 @@ class Folders:
 
     def others(self, up_to_version: float = VERSION) -> list[Path]:
         """All but the live one."""
-        live = self.named()
+        read_model = self.named()
         found = ((path, _NAME.fullmatch(path.name)) for path in self.root.iterdir())
-        return [p for p, name in found if name and int(name[1]) <= up_to_version and p != live]
+        return [
+            p for p, name in found if name and int(name[1]) <= up_to_version and p != read_model
+        ]
 
     def _pointer(self, role: str) -> Path:
         # Each version has its own, so that two releases in use do not undo each other's work.

@@ -13,7 +13,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from lintai_projections.errors import Unavailable, is_damage
-from lintai_projections.read_model import INDEX_GROUP, ROWS, Generation
+from lintai_projections.read_model import INDEX_GROUP, ROWS, ReadModel
 from lintai_projections.runtime.folders import NEXT, in_use, may_hold
 from lintai_projections.runtime.runner import (
     LOCK_WAIT,
@@ -30,21 +30,21 @@ if TYPE_CHECKING:
 CATCH_UP_ROUNDS = 3
 
 
-class Renewal:
+class PurgeRebuild:
     """For the tombstone at a position, and all before it."""
 
     def __init__(
         self,
         projections: Projections,
         tombstone: int,
-        until: float = inf,
+        deadline: float = inf,
         progress: Progress | None = None,
         embedder: Embedder | None = None,
     ) -> None:
         self._projections = projections
         self._folders = projections.folders
         self._tombstone = tombstone
-        self._until = until
+        self._deadline = deadline
         self._progress = progress
         self._embedder = embedder
 
@@ -60,15 +60,17 @@ class Renewal:
                 self._folders.remove(folder, shred=True)
                 if not self._build_next():
                     return False
-        if self._projections.settle(self._until, self._progress) or self._until == inf:
+        if self._projections.flush(self._deadline, self._progress) or self._deadline == inf:
             return True
-        with self._projections.lock_or_fail(self._until):  # Tells a lack of time from a held lock.
+        with self._projections.lock_or_fail(
+            self._deadline
+        ):  # Tells a lack of time from a held lock.
             return False
 
     def sweep(self) -> bool:
         """Deletes all other generations, and every file for people that is not the live one's."""
         self._remove_others()
-        with self._projections.lock_or_fail(self._until):
+        with self._projections.lock_or_fail(self._deadline):
             # A rebuild that began before the tombstone may have been switched in meanwhile.
             if self._live_may_hold():
                 return False
@@ -82,40 +84,40 @@ class Renewal:
         return True
 
     def _live_may_hold(self) -> bool:
-        live = self._folders.named()
-        return live is not None and may_hold(live, self._tombstone)
+        read_model = self._folders.named()
+        return read_model is not None and may_hold(read_model, self._tombstone)
 
     def _build_next(self) -> bool:
-        projections, until = self._projections, self._until
+        projections, deadline = self._projections, self._deadline
         with self._next() as fresh:
             # Writing goes on meanwhile, and readers must not be switched back in time.
             for _round in range(CATCH_UP_ROUNDS):
-                projections.advance(fresh, until, progress=self._progress)
-                is_behind = until < inf and projections.lag(fresh) >= TIMED_BATCH
+                projections.advance(fresh, deadline, progress=self._progress)
+                is_behind = deadline < inf and projections.lag(fresh) >= TIMED_BATCH
                 if is_behind or not self._index(fresh):
                     return False
-            with projections.lock_or_fail(until):
+            with projections.lock_or_fail(deadline):
                 projections.advance(fresh)
                 projections.switch_to(fresh.folder, shred=True)
         return True
 
     @contextmanager
-    def _next(self) -> Iterator[Generation]:
+    def _next(self) -> Iterator[ReadModel]:
         """The one that was begun, if it is still there."""
         begun = self._folders.named(NEXT)
         # In slices even an outdated one is finished, or steady deleting would keep any from it.
-        if begun and (self._until < inf or not may_hold(begun, self._tombstone)):
+        if begun and (self._deadline < inf or not may_hold(begun, self._tombstone)):
             with in_use(begun) as is_ours:
                 if is_ours and begun != self._folders.named() and (begun / ROWS).exists():
-                    with closing(Generation(begun)) as fresh:
+                    with closing(ReadModel(begun)) as fresh:
                         yield fresh
                     return
         with self._projections.new_generation() as fresh:
             self._folders.point(NEXT, fresh.folder)
             yield fresh
 
-    def _index(self, fresh: Generation) -> bool:
-        if self._until == inf:
+    def _index(self, fresh: ReadModel) -> bool:
+        if self._deadline == inf:
             fresh.index_all(self._embedder)
         while True:
             if fresh.unindexed() >= INDEX_GROUP:
@@ -126,14 +128,14 @@ class Renewal:
                     return True
             else:
                 return True
-            if time.monotonic() > self._until:
+            if time.monotonic() > self._deadline:
                 return False
 
     def _remove_others(self) -> None:
         """Those of other releases too, and the folders of `--as-of` and `rebuild`."""
         for folder in self._folders.others(inf):
             is_tainted = may_hold(folder, self._tombstone)
-            wait = LOCK_WAIT if is_tainted and self._until == inf else 0
+            wait = LOCK_WAIT if is_tainted and self._deadline == inf else 0
             self._folders.remove(folder, wait, shred=True)
             if is_tainted and folder in self._folders.others(inf):
                 raise Unavailable(

@@ -27,7 +27,7 @@ from lintai_projections.read_model import (
     INDEX_BATCH,
     INDEX_GROUP,
     MAX_UNINDEXED_CANDIDATES,
-    Generation,
+    ReadModel,
 )
 from lintai_projections.runtime import folders
 from lintai_projections.runtime.folders import Folders, may_hold
@@ -49,91 +49,98 @@ ATTEMPTS = 8
 
 
 class Projections:
-    """`until` is always a deadline on `time.monotonic`."""
+    """`deadline` is always a deadline on `time.monotonic`."""
 
     def __init__(self, store: Path, log: Log, views: Callable[[], Place] | None = None) -> None:
         """`views` says where the files for people belong just now; by default, in the store."""
         self.views = views or (lambda: Place(store))
         self.log = log
         self.folders = Folders(store / FOLDER)
-        self._live: Generation | None = None
+        self._read_model: ReadModel | None = None
         self._opened: Path | None = None
-        self.made_do = False  # Whether the last read lacked events that were there at its start.
+        self.is_stale = False  # Whether the last read lacked events that were there at its start.
 
     def read(
         self,
-        query: Callable[[Generation], T],
-        until: float = inf,
+        query: Callable[[ReadModel], T],
+        deadline: float = inf,
         progress: Progress | None = None,
     ) -> T:
         """Folds what is new, then queries. It makes do with less, but never shows the forgotten."""
         head = self.log.head()
 
-        def unless_forgotten(live: Generation) -> T:
-            position = live.checkpoint()
-            self.made_do = position < head
-            if self.made_do:
+        def unless_forgotten(read_model: ReadModel) -> T:
+            position = read_model.checkpoint()
+            self.is_stale = position < head
+            if self.is_stale:
                 for tombstone in self.log.read(position, 1, [Forgotten.__name__]):
-                    if tombstone.position <= head and may_hold(live.folder, tombstone.position):
+                    if tombstone.position <= head and may_hold(
+                        read_model.folder, tombstone.position
+                    ):
                         raise Unavailable("a deletion is still being applied. Try again.")
-            return query(live)
+            return query(read_model)
 
-        return self._healing(unless_forgotten, until, progress)
+        return self._healing(unless_forgotten, deadline, progress)
 
-    def settle(
-        self, until: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
+    def flush(
+        self,
+        deadline: float = inf,
+        progress: Progress | None = None,
+        embedder: Embedder | None = None,
     ) -> bool:
         """Also does the work that no answer has to wait for. Returns whether none is left."""
         return self._healing(
-            lambda live: self._settle(live, until) and self.embed(live, embedder, until),
-            until,
+            lambda read_model: (
+                self._flush(read_model, deadline) and self.embed(read_model, embedder, deadline)
+            ),
+            deadline,
             progress,
         )
 
-    def follow_write(self, until: float) -> None:
+    def follow_write(self, deadline: float) -> None:
         """Settles if it can. The write is durable, and an error would have its caller repeat it."""
         try:
-            self.settle(until)
+            self.flush(deadline)
         except (Unavailable, OSError, sqlite3.Error) as error:
             if is_damage(error):
                 raise
 
-    def follow_views(self, until: float) -> None:
+    def follow_views(self, deadline: float) -> None:
         """Settles if the files for people belong elsewhere by now, or have been replaced."""
         with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read sees to it.
-            if file_views.is_misplaced(self._open(until), self.views()):
-                self.settle(until)
+            if file_views.is_misplaced(self._open(deadline), self.views()):
+                self.flush(deadline)
 
-    def embed(self, live: Generation, embedder: Embedder | None, until: float) -> bool:
+    def embed(self, read_model: ReadModel, embedder: Embedder | None, deadline: float) -> bool:
         """Makes the vectors that are missing. Returns whether it got through."""
-        while embedder and live.lacks_vectors(embedder):
-            with self.lock(until) as held:
-                if not held or self.folders.named() != live.folder:
+        while embedder and read_model.lacks_vectors(embedder):
+            with self.lock(deadline) as held:
+                if not held or self.folders.named() != read_model.folder:
                     return False
-                if live.lacks_vectors(embedder):
-                    live.embed(embedder, EMBED_BATCH if until == inf else TIMED_BATCH)
-            if time.monotonic() > until:
+                if read_model.lacks_vectors(embedder):
+                    read_model.embed(embedder, EMBED_BATCH if deadline == inf else TIMED_BATCH)
+            if time.monotonic() > deadline:
                 return False
         return True
 
-    def lag(self, generation: Generation | None = None) -> int:
+    def lag(self, generation: ReadModel | None = None) -> int:
         """How many events a generation has not folded; by default, that of the last read."""
         if generation:
             return self.log.head() - generation.checkpoint()
         with suppress(sqlite3.DatabaseError):  # A purge may have shredded it since.
-            return self.lag(self._live) if self._live else 0
+            return self.lag(self._read_model) if self._read_model else 0
         return 0
 
     def progress(self) -> list[tuple[str, int]]:
         query = "SELECT name, position FROM checkpoints"
         with suppress(sqlite3.DatabaseError):
-            return self._live.db.execute(query).fetchall() if self._live else []
+            return self._read_model.db.execute(query).fetchall() if self._read_model else []
         return []
 
     @contextmanager
-    def aside(
+    def shadow_build(
         self, as_of: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
-    ) -> Iterator[Generation]:
+    ) -> Iterator[ReadModel]:
         """A fresh fold of the events ingested by `as_of`, deleted afterwards unless switched in."""
         with self.new_generation() as fresh:
             fresh.as_of = as_of
@@ -148,16 +155,16 @@ class Projections:
 
     def rebuild(self, progress: Progress | None = None, embedder: Embedder | None = None) -> None:
         """Folds aside, then switches over. Readers use the old projections until then."""
-        with self.aside(inf, progress, embedder) as fresh, self.lock_or_fail():
+        with self.shadow_build(inf, progress, embedder) as fresh, self.lock_or_fail():
             self.advance(fresh)
             self.switch_to(fresh.folder)
             self.renew_views()
 
     @contextmanager
-    def new_generation(self) -> Iterator[Generation]:
+    def new_generation(self) -> Iterator[ReadModel]:
         with (
             self.folders.new(self.log.head()) as folder,
-            closing(Generation(folder, create=True)) as fresh,
+            closing(ReadModel(folder, create=True)) as fresh,
         ):
             yield fresh
 
@@ -169,21 +176,21 @@ class Projections:
 
     def renew_views(self) -> None:
         """Leaves just the files for people that the live rows give. The caller holds the lock."""
-        live = self._open(inf, has_lock=True)
-        self.advance(live)
-        file_views.write(live, self.log, place := self.views())
-        file_views.sweep(live, place)
+        read_model = self._open(inf, has_lock=True)
+        self.advance(read_model)
+        file_views.write(read_model, self.log, place := self.views())
+        file_views.sweep(read_model, place)
 
     def advance(
         self,
-        generation: Generation,
-        until: float = inf,
+        generation: ReadModel,
+        deadline: float = inf,
         progress: Progress | None = None,
         stop: int | None = None,
     ) -> None:
         """Folds up to `stop` or the log's present end; one batch even past the deadline."""
         head = self.log.head() if stop is None else stop
-        size = BATCH if until == inf else TIMED_BATCH
+        size = BATCH if deadline == inf else TIMED_BATCH
         position = generation.checkpoint()
         while position < head and (batch := self.log.read(position, min(size, head - position))):
             position = batch[-1].position
@@ -192,28 +199,28 @@ class Projections:
                 generation.fold(events)
             if progress:
                 progress(position, head)
-            if time.monotonic() > until:
+            if time.monotonic() > deadline:
                 return
 
-    def finish_under_lock(self, embedder: Embedder | None) -> Generation:
+    def finish_under_lock(self, embedder: Embedder | None) -> ReadModel:
         """The live projections with no work left. The caller holds the lock."""
-        live = self._open(inf, has_lock=True)
-        self.advance(live)
-        live.index_all(embedder)
-        file_views.write(live, self.log, self.views())
-        return live
+        read_model = self._open(inf, has_lock=True)
+        self.advance(read_model)
+        read_model.index_all(embedder)
+        file_views.write(read_model, self.log, self.views())
+        return read_model
 
     @contextmanager
-    def lock(self, until: float) -> Iterator[bool]:
+    def lock(self, deadline: float) -> Iterator[bool]:
         """Waits a part of the time that is left, so that there is some for making do."""
         self.folders.root.mkdir(mode=0o700, exist_ok=True)
-        wait = min((until - time.monotonic()) / 4, LOCK_WAIT)
+        wait = min((deadline - time.monotonic()) / 4, LOCK_WAIT)
         with locked(self.folders.root / "lock", wait) as held:
             yield held
 
     @contextmanager
-    def lock_or_fail(self, until: float = inf) -> Iterator[None]:
-        with self.lock(until) as held:
+    def lock_or_fail(self, deadline: float = inf) -> Iterator[None]:
+        with self.lock(deadline) as held:
             if not held:
                 raise Unavailable(
                     "another lintai process holds the fold lock. "
@@ -222,83 +229,83 @@ class Projections:
             yield
 
     def close(self) -> None:
-        if self._live:
-            self._live.close()
-            self._live = None
+        if self._read_model:
+            self._read_model.close()
+            self._read_model = None
 
     def discard(self) -> None:
         """Closes them for good."""
         self.close()
 
     def _healing(
-        self, query: Callable[[Generation], T], until: float, progress: Progress | None
+        self, query: Callable[[ReadModel], T], deadline: float, progress: Progress | None
     ) -> T:
         is_healed = False
         for _attempt in range(ATTEMPTS):
             try:
-                return query(self._caught_up(until, progress))
+                return query(self._caught_up(deadline, progress))
             except Exception as error:
                 if self._opened not in (None, self.folders.named()):  # It was removed under us.
                     self.close()
                     self._opened = None
                 elif is_damage(error) and not is_healed:
-                    self._replace_damaged(until)
+                    self._replace_damaged(deadline)
                     is_healed = True
                 else:
                     raise
         raise Unavailable("other processes keep replacing the projections. Try again.")
 
-    def _caught_up(self, until: float, progress: Progress | None) -> Generation:
-        live = self._open(until)
-        while self.lag(live):
+    def _caught_up(self, deadline: float, progress: Progress | None) -> ReadModel:
+        read_model = self._open(deadline)
+        while self.lag(read_model):
             head = self.log.head()
-            with self.lock(until) as held:
+            with self.lock(deadline) as held:
                 if not held:
                     break
-                live = self._open(until, has_lock=True)
-                self.advance(live, until, stop=min(live.checkpoint() + BATCH, head))
+                read_model = self._open(deadline, has_lock=True)
+                self.advance(read_model, deadline, stop=min(read_model.checkpoint() + BATCH, head))
             if progress:
-                progress(live.checkpoint(), head)
-            if time.monotonic() > until or live.checkpoint() >= head:
+                progress(read_model.checkpoint(), head)
+            if time.monotonic() > deadline or read_model.checkpoint() >= head:
                 break
         # Past this many, a search would miss the oldest records without a word.
-        if live.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES:
-            self._settle(live, until)
-        return live
+        if read_model.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES:
+            self._flush(read_model, deadline)
+        return read_model
 
-    def _settle(self, live: Generation, until: float) -> bool:
-        if self.lag(live) >= TIMED_BATCH:
+    def _flush(self, read_model: ReadModel, deadline: float) -> bool:
+        if self.lag(read_model) >= TIMED_BATCH:
             return False
-        if live.unindexed() < INDEX_GROUP and not file_views.is_due(live, self.views()):
+        if read_model.unindexed() < INDEX_GROUP and not file_views.is_due(read_model, self.views()):
             return True
-        with self.lock(until) as held:
-            if not held or self.folders.named() != live.folder:
+        with self.lock(deadline) as held:
+            if not held or self.folders.named() != read_model.folder:
                 return False
-            while live.unindexed() >= INDEX_GROUP:
-                live.index_text(INDEX_BATCH if until == inf else TIMED_INDEX_BATCH)
-                if time.monotonic() > until:
+            while read_model.unindexed() >= INDEX_GROUP:
+                read_model.index_text(INDEX_BATCH if deadline == inf else TIMED_INDEX_BATCH)
+                if time.monotonic() > deadline:
                     return False
-            return file_views.write(live, self.log, self.views(), until)
+            return file_views.write(read_model, self.log, self.views(), deadline)
 
-    def _open(self, until: float, has_lock: bool = False) -> Generation:
+    def _open(self, deadline: float, has_lock: bool = False) -> ReadModel:
         folder = self.folders.named()
         if folder is None:
             if not has_lock:
-                with self.lock_or_fail(until):
-                    return self._open(until, has_lock=True)
+                with self.lock_or_fail(deadline):
+                    return self._open(deadline, has_lock=True)
             folder = self.start_over()
-        if self._live is None or self._live.folder != folder:
+        if self._read_model is None or self._read_model.folder != folder:
             self.close()
             self._opened = folder
-            self._live = Generation(folder)
-            position, last = self._live.last_event()
+            self._read_model = ReadModel(folder)
+            position, last = self._read_model.last_event()
             if last and [event.id for event in self.log.read(position - 1, 1)] != [last]:
                 raise Damaged("the projections were folded from another log")
-        return self._live
+        return self._read_model
 
-    def _replace_damaged(self, until: float) -> None:
+    def _replace_damaged(self, deadline: float) -> None:
         self.close()
-        with self.lock_or_fail(until):
+        with self.lock_or_fail(deadline):
             if self.folders.named() == self._opened:  # Or somebody else has switched already.
                 self.start_over()
 

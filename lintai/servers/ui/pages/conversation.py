@@ -12,7 +12,7 @@ from lintai_events.event import Event
 from lintai_projections.folds import documents, recordings, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PAGE = 40
 
@@ -20,8 +20,8 @@ PAGE = 40
 def page(visit: Visit) -> View:
     session = visit["session"]
 
-    def query(live: Generation, scope: Scope) -> View | None:
-        db = live.db
+    def query(read_model: ReadModel, scope: Scope) -> View | None:
+        db = read_model.db
         if not (
             own := sorted(hook_recalls.turns_of(db, scope.number, session), key=lambda d: d.at)
         ):
@@ -30,12 +30,14 @@ def page(visit: Visit) -> View:
         shown = own[paging.rows]
         positions = "SELECT position FROM recalls WHERE session = ? AND scope = ? ORDER BY position"
         rows = db.execute(positions, (session, visit.memory.scope)).fetchall()
-        segment = segments.segment_of(own[0].slot)
+        segment = segments.segment_of(own[0].row_id)
         values = {
             "title": title(own[0]),
             "first": own[0],
             "count": len(own),
-            "summary": documents.at_slot(db, segments.summary_slot(segment)) if own[1:] else None,
+            "summary": documents.at_row_id(db, segments.summary_row_id(segment))
+            if own[1:]
+            else None,
             "cards": [card(document) for document in shown],
             "recalls": _recalls(
                 db, scope.number, hook_recalls.hooks(visit.site.store.log, rows), own, shown

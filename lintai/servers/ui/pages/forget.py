@@ -4,7 +4,7 @@ from lintai.base.errors import Refused
 from lintai.base.wording import counted
 from lintai.memory import forgetting
 from lintai.memory.forgetting import Selection
-from lintai.memory.forgetting.near_duplicates import copies_elsewhere, echoes
+from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
 from lintai.servers.ui.visit import View, Visit
 from lintai_events.event import digest
 
@@ -23,7 +23,7 @@ def preview(visit: Visit, has_changed: bool = False) -> View:
     if visit["matching"]:
         repeats, elsewhere = [], _selected(visit, all_scopes=True).count_outside(visit.memory.scope)
     else:
-        repeats = echoes(visit.memory, selection)
+        repeats = near_duplicates(visit.memory, selection)
         elsewhere = copies_elsewhere(visit.memory, selection)
     values = {
         "count": selection.count,
@@ -43,8 +43,8 @@ def confirm(visit: Visit) -> View | str:
     selection = _selected(visit, with_unread=True)
     if not selection.items or _fingerprint(selection) != visit["seen"]:
         return preview(visit, has_changed=True)
-    is_repeated = not visit["matching"] and bool(echoes(visit.memory, selection))
-    forgetting.hide(visit.site.memory(patient=True), selection)
+    is_repeated = not visit["matching"] and bool(near_duplicates(visit.memory, selection))
+    forgetting.write_tombstones(visit.site.memory(patient=True), selection)
     visit.site.purger.start_and_check(selection, is_repeated)
     return visit.done(f"Forgot {_in_words(selection)}.")
 

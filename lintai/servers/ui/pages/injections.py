@@ -5,7 +5,7 @@ from functools import cache
 from lintai.servers.ui import hook_recalls
 from lintai.servers.ui.visit import View, Visit
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PAGE = 10
 # By the `show` field: the values of `injected` that it covers.
@@ -14,8 +14,8 @@ _WHERE = "FROM recalls WHERE scope = ?1 AND ?2 IN ('', session) AND injected BET
 
 
 def page(visit: Visit) -> View:
-    def query(live: Generation, scope: Scope) -> View:
-        db = live.db
+    def query(read_model: ReadModel, scope: Scope) -> View:
+        db = read_model.db
         wanted = (visit.memory.scope, visit["session"], *SHOWS.get(visit["show"], (0, 1)))
         (count,) = db.execute(f"SELECT count(*) {_WHERE}", wanted).fetchone()
         paging = visit.paging(count, PAGE)

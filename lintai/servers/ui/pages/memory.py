@@ -21,15 +21,15 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language.terms import terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 
 def page(visit: Visit) -> View:
     document, log = visit.document(), visit.site.store.log
     wanted = highlights(visit, visit["found"])
 
-    def query(live: Generation, scope: Scope) -> View:
-        db = live.db
+    def query(read_model: ReadModel, scope: Scope) -> View:
+        db = read_model.db
         parts = zip(document.labels(), document.parts, strict=True)
         new = successor(db, scope.number, document)
         values = {
@@ -66,10 +66,10 @@ def _way(db: Connection, document: Document, events: list[Event]) -> dict[str, A
     """From event to document, record and segment."""
     passages = records.passages(document)
     found = Counter(term for p in passages for term in terms(p.text))
-    segment = segments.segment_of(document.slot)
+    segment = segments.segment_of(document.row_id)
     size, place = db.execute(
-        "SELECT count(*), total(slot <= ?) FROM documents WHERE slot BETWEEN ? AND ?",
-        (document.slot, *segments.slots(segment)),
+        "SELECT count(*), total(row_id <= ?) FROM documents WHERE row_id BETWEEN ? AND ?",
+        (document.row_id, *segments.row_ids(segment)),
     ).fetchone()
     return {
         "events": [event for event in events if event.type not in RECORDED_TYPES],

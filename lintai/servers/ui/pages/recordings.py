@@ -16,7 +16,7 @@ from lintai.store.project_store import Store
 from lintai_events.recorded import PromptStep
 from lintai_projections.files.manifest import Json, manifest
 from lintai_projections.folds import recordings
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PAGE = 25
 STEPS = 150
@@ -27,29 +27,34 @@ _IS_LEFT = "EXISTS (SELECT 1 FROM recorded_steps WHERE recording = number AND ty
 def listing(visit: Visit) -> View:
     store = visit.site.store
 
-    def query(live: Generation) -> View:
-        left, replays = recordings.select(live.db, _IS_LEFT)[::-1], _replays(store, live)
+    def query(read_model: ReadModel) -> View:
+        left, replays = (
+            recordings.select(read_model.db, _IS_LEFT)[::-1],
+            _replays(store, read_model),
+        )
         # A replay stands under its baseline, unless that has expired or been forgotten.
         under = {each["session_id"] for own in left for each in replays.get(own.session, [])}
         found = [recording for recording in left if recording.session not in under]
         paging, rows = visit.paging(len(found), PAGE), []
         for recording in found[paging.rows]:
-            prompts = recordings.events(live.db, store.log, recording, "type = 'prompt'")
+            prompts = recordings.events(read_model.db, store.log, recording, "type = 'prompt'")
             texts = (step.text for _, step in prompts if isinstance(step, PromptStep))
-            if facts := manifest(live.db, store.log, recording):
+            if facts := manifest(read_model.db, store.log, recording):
                 rows.append((facts, next(texts, ""), replays.get(recording.session, [])))
         return View("recordings", {"rows": rows, "paging": paging})
 
     if not store.exists():
         return View("recordings", {"rows": []})
-    return store.projections.read(query, visit.memory.until)
+    return store.projections.read(query, visit.memory.deadline)
 
 
 def page(visit: Visit) -> View:
     store, session = visit.site.store, _session(visit)
     steps = list(step_rows.steps(session, full=True))
     paging = visit.paging(len(steps), STEPS)
-    replays = store.projections.read(lambda live: _replays(store, live)).get(session.id, [])
+    replays = store.projections.read(lambda read_model: _replays(store, read_model)).get(
+        session.id, []
+    )
     values = {
         "facts": session.manifest,
         "title": next((prompt.text for prompt in session.steps(PromptStep)), ""),
@@ -84,10 +89,10 @@ def _session(visit: Visit) -> recorded_sessions.Session:
         raise Refused(str(error), status=404) from error
 
 
-def _replays(store: Store, live: Generation) -> dict[str, list[Json]]:
+def _replays(store: Store, read_model: ReadModel) -> dict[str, list[Json]]:
     """Their manifests, by baseline."""
     found: dict[str, list[Json]] = {}
-    for recording in recordings.select(live.db, _IS_REPLAY):
-        if (facts := manifest(live.db, store.log, recording)) and facts["replay"]:
+    for recording in recordings.select(read_model.db, _IS_REPLAY):
+        if (facts := manifest(read_model.db, store.log, recording)) and facts["replay"]:
             found.setdefault(facts["replay"]["baseline"], []).append(facts)
     return found

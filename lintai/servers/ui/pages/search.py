@@ -15,7 +15,7 @@ from lintai.servers.ui.visit import View, Visit
 from lintai_projections.folds import documents
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language.terms import terms
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 FIRST, MORE = 10, 50
 EXCERPT_ROWS = 3
@@ -34,7 +34,9 @@ def page(visit: Visit) -> View:
     typed, memory = as_query(visit["q"]), visit.memory
     if not typed.strip():
         return View("search", {"text": ""})
-    text = memory.read(lambda live, scope: _completed(live, scope, typed), typed).strip()
+    text = memory.read(
+        lambda read_model, scope: _completed(read_model, scope, typed), typed
+    ).strip()
     limit = MORE if visit["more"] else FIRST
     as_of = inf if visit.as_of is None else visit.as_of
     results = memory.search(text, limit + 1, as_of, history=bool(visit["history"]))
@@ -55,22 +57,22 @@ def highlights(visit: Visit, text: str) -> frozenset[str]:
     """The terms that the ranking looks for, with their synonyms."""
     text = as_query(text)
 
-    def query(live: Generation, scope: Scope) -> frozenset[str]:
-        return frozenset(analyse(live.db, scope, text, times.now()).weights_with_kin)
+    def query(read_model: ReadModel, scope: Scope) -> frozenset[str]:
+        return frozenset(analyse(read_model.db, scope, text, times.now()).weights_with_kin)
 
     return visit.memory.read(query, frozenset()) if text else frozenset()
 
 
-def _completed(live: Generation, scope: Scope, typed: str) -> str:
+def _completed(read_model: ReadModel, scope: Scope, typed: str) -> str:
     """A last word that no memory holds becomes the commonest one that starts with it."""
     last = _LAST_WORD.search(typed)
     if not last or not terms(last[0]):
         return typed
-    asked = analyse(live.db, scope, last[0], times.now())
+    asked = analyse(read_model.db, scope, last[0], times.now())
     if asked.spans or len(asked.terms) == len(asked.weights):
         return typed
     latest = documents.select(
-        live.db, "scope = ? ORDER BY at DESC LIMIT ?", scope.number, COMPLETED_FROM
+        read_model.db, "scope = ? ORDER BY at DESC LIMIT ?", scope.number, COMPLETED_FROM
     )
     start = last[0].lower()
     # With the literal first, the scan runs at the speed of `str.find`.

@@ -9,7 +9,7 @@ from lintai.servers.ui.catalog import Entry, Filter
 from lintai.servers.ui.visit import View, Visit
 from lintai_projections.folds import documents
 from lintai_projections.folds.segments import Scope
-from lintai_projections.read_model import Generation
+from lintai_projections.read_model import ReadModel
 
 PAGE = 15
 SHOWN = 3
@@ -26,14 +26,16 @@ class Group(Struct, frozen=True):
 def page(visit: Visit) -> View:
     wanted = Filter(*(visit[name].strip() for name in Filter.__struct_fields__))
 
-    def query(live: Generation, scope: Scope) -> View | None:
-        if not (entries := visit.catalog.current(live, scope)):
+    def query(read_model: ReadModel, scope: Scope) -> View | None:
+        if not (entries := visit.catalog.current(read_model, scope)):
             return None
         entries = wanted.narrowed(entries)
         paging = visit.paging(len(entries), PAGE)
         is_filtered = wanted != Filter()
         values = {
-            "groups": [_group(live.db, scope.number, entry) for entry in entries[paging.rows]],
+            "groups": [
+                _group(read_model.db, scope.number, entry) for entry in entries[paging.rows]
+            ],
             "count": sum(map(_size, entries)) if is_filtered else scope.documents,
             "total": scope.documents,
             "is_filtered": is_filtered,
@@ -48,18 +50,22 @@ def page(visit: Visit) -> View:
 
 
 def _size(entry: Entry) -> int:
-    return sum(map(len, entry.slots.values()))
+    return sum(map(len, entry.row_ids.values()))
 
 
 def _group(db: Connection, scope: int, entry: Entry) -> Group:
     """Shows how it began, then the latest of what stands out, then how it ended."""
-    slots = sorted(slot for own in entry.slots.values() for slot in own)
-    notable = [slot for facets, own in entry.slots.items() if facets.kinds[1:] for slot in own]
-    chosen = list(dict.fromkeys([slots[0], *sorted(notable, reverse=True), *slots[::-1]]))[:SHOWN]
-    found = filter(None, (documents.at_slot(db, slot) for slot in chosen))
+    row_ids = sorted(row_id for own in entry.row_ids.values() for row_id in own)
+    notable = [
+        row_id for facets, own in entry.row_ids.items() if facets.kinds[1:] for row_id in own
+    ]
+    chosen = list(dict.fromkeys([row_ids[0], *sorted(notable, reverse=True), *row_ids[::-1]]))[
+        :SHOWN
+    ]
+    found = filter(None, (documents.at_row_id(db, row_id) for row_id in chosen))
     return Group(
         entry.at,
-        len(slots),
-        list(dict.fromkeys(facets.branch for facets in entry.slots if facets.branch)),
-        [card(document) for document in sorted(found, key=lambda d: (d.at, d.slot))],
+        len(row_ids),
+        list(dict.fromkeys(facets.branch for facets in entry.row_ids if facets.branch)),
+        [card(document) for document in sorted(found, key=lambda d: (d.at, d.row_id))],
     )
