@@ -14,6 +14,7 @@ from platformdirs import user_state_path
 
 from lintai.base.errors import LintaiError
 from lintai_events.event import digest
+from lintai_projections import atomic
 
 BACKUPS_KEPT = 5
 
@@ -112,31 +113,23 @@ def _back_up(path: Path, content: bytes) -> Path:
 
 def _write(target: Path, content: bytes, private: bool) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
-    mode = 0o600 if private or target.exists() else 0o666  # Less the umask.
+    mode = 0o600 if private or target.exists() else 0o666
     try:
-        _fill(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), content)
-        if target.exists():
-            found = target.stat()
-            os.chmod(draft, stat.S_IMODE(found.st_mode))
-            with suppress(PermissionError, AttributeError):
-                os.chown(draft, found.st_uid, found.st_gid)
-        os.replace(draft, target)
+        with atomic.replacing(target, mode=mode, sync=True) as draft:
+            draft.write(content)
+            if target.exists():
+                found = target.stat()
+                os.fchmod(draft.fileno(), stat.S_IMODE(found.st_mode))
+                with suppress(PermissionError):
+                    os.fchown(draft.fileno(), found.st_uid, found.st_gid)
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
-        # A file that is mounted by itself, as into a container, cannot be replaced.
-        _fill(os.open(target, os.O_WRONLY), content)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _fill(descriptor: int, content: bytes) -> None:
-    with open(descriptor, "wb") as file:
-        file.write(content)
-        file.truncate()
-        file.flush()
-        os.fsync(descriptor)
+        # A file that is bind-mounted, as into a container, cannot be replaced. Write it in place.
+        with target.open("r+b") as file:
+            file.write(content)
+            file.truncate()
+            os.fsync(file.fileno())
 
 
 class Plan(NamedTuple):

@@ -1,12 +1,10 @@
 """`lintai export` and `lintai restore`."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Timer
 from typing import Annotated, BinaryIO, cast
 
@@ -21,6 +19,7 @@ from lintai.cli.output import print_json, print_table, progress_bar, say, warn
 from lintai.memory.forgetting.stored_text import opening
 from lintai.memory.service import MemoryService
 from lintai_events.event import Event
+from lintai_projections import atomic
 
 # Some callers leave an empty pipe open, which only time could tell from a slow export.
 HINT_SECONDS = 2.0
@@ -170,10 +169,5 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     if not target.parent.is_dir():
         raise LintaiError(f"{path.parent} is not a folder. Check --output.")
-    with TemporaryDirectory(prefix=".lintai-", dir=target.parent) as folder:
-        draft = Path(folder, "export")
-        draft.touch(0o600)
-        with draft.open("wb") as file:
-            yield file
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+    with atomic.replacing(target, mode=0o600, sync=True) as draft:
+        yield draft

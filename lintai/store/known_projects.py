@@ -15,6 +15,7 @@ from platformdirs import user_state_path
 from lintai.base.locate import holds_log
 from lintai.base.project import Project, find_project
 from lintai_events.event import digest
+from lintai_projections import atomic
 
 # In place of a profile, for `install --project`.
 PROJECT_FILES = "project"
@@ -121,9 +122,7 @@ def _read(provider: str) -> list[KnownProject]:
 def _write(known: KnownProject) -> None:
     path = _file(known.provider, known.root)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.urandom(4).hex()}")
-    draft.write_bytes(msgspec.msgpack.encode(known))
-    draft.replace(path)
+    atomic.replace(path, msgspec.msgpack.encode(known))
 
 
 def _delete(known: KnownProject) -> None:

@@ -1,36 +1,31 @@
 """Replaces a store's log file safely, and sets a damaged one aside."""
 
-from __future__ import annotations
-
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lintai.base.locate import DAMAGED, LOG, NEW_LOG
 from lintai.store.log_copy import delete
 from lintai_events.sqlite.sqlite_log import files_of
-
-if TYPE_CHECKING:
-    pass
+from lintai_projections import atomic
 
 
 @contextmanager
 def new_log(folder: Path) -> Iterator[Path]:
-    """An empty file, which becomes the log once it is whole. The caller holds the store's lock."""
+    """Yields an empty file, which becomes the folder's log if the block succeeds.
+
+    The caller holds the store's lock, and closes its connection to the file inside the block.
+    """
     draft, path = folder / NEW_LOG, folder / LOG
+    delete(draft)
     try:
-        delete(draft)
-        draft.touch(0o600)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        for file in files_of(path)[1:]:  # SQLite would apply a deleted log's last pages.
-            file.unlink(missing_ok=True)
-        os.replace(draft, path)
+        with atomic.replacing(path, NEW_LOG, mode=0o600, sync=True):
+            yield draft
+            # SQLite would apply the old log's journal to the new file.
+            for file in files_of(path)[1:]:
+                file.unlink(missing_ok=True)
     finally:
         delete(draft)
 

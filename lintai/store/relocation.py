@@ -19,7 +19,6 @@ from pathlib import Path
 from lintai.base.locate import (
     DAMAGED,
     LOG,
-    NEW_LOG,
     SEALED_BYTES,
     SETTINGS_ID,
     WITH_SUBFOLDERS,
@@ -30,7 +29,7 @@ from lintai.store.log_copy import COPY, Copy, delete, merge, open_copy, store_lo
 from lintai.store.log_files import new_log, set_aside
 from lintai_events.log import LogDamaged, LogTooNew
 from lintai_events.sqlite.migrations import APPLICATION_ID, stored_format
-from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog, files_of
+from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog
 from lintai_projections.files import file_views
 from lintai_projections.runtime import runner
 
@@ -123,11 +122,7 @@ def _clear(store: Path, old: Path) -> None:
         # A server that has the old log open must find no pages to write into its successor.
         with closing(sqlite3.connect(old / LOG, timeout=1)) as db:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    for file in files_of(old / LOG)[1:]:
-        file.unlink(missing_ok=True)
-    delete(draft := old / NEW_LOG)
-    with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+    with new_log(old) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as db:
         db.execute(f"PRAGMA page_size = {SEALED_BYTES}")
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {SEALED}")
-    os.replace(draft, old / LOG)

@@ -15,6 +15,7 @@ from lintai.base.file_edits import Edit, apply, read_bytes
 from lintai.base.locate import SETTINGS_ID
 from lintai.base.project import Project
 from lintai.base.text import printable
+from lintai_projections import atomic
 
 USER_WIDE = ("everywhere",)
 
@@ -50,15 +51,14 @@ def change(key: str, value: Any, project: Project, folder: Path, node: str, old_
         return
     # In this order, a kill between two steps leaves the store with its old settings.
     former = settings.former_file(old_id)
-    draft = folder / f"{SETTINGS_ID}.new"
     values = settings.project_values(projects, root, old_id)
     try:
-        draft.unlink(missing_ok=True)
-        draft.write_bytes(new_bytes)
-        if values.get("store") == old_id:
-            apply([Edit(former, read_bytes(former), msgspec.json.encode(values), private=True)])
-        apply([edit])
-        draft.replace(folder / SETTINGS_ID)
+        with atomic.replacing(folder / SETTINGS_ID, f"{SETTINGS_ID}.new") as draft:
+            draft.write(new_bytes)
+            draft.flush()  # A full disk must fail here, before the table names the new id.
+            if values.get("store") == old_id:
+                apply([Edit(former, read_bytes(former), msgspec.json.encode(values), private=True)])
+            apply([edit])
     except OSError as error:
         raise LintaiError(with_remedy(error)) from error
 
