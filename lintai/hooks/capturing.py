@@ -79,7 +79,7 @@ class _Transcripts:
 
     def _read(self, cursor: Cursor, ending: Ending) -> list[Draft]:
         factory = self._hook.factory
-        if ending.kind == "unseen":  # Its turns belong where that conversation took place.
+        if ending.kind == "unseen":  # Another conversation's turns go to that one's scope.
             factory = factory.in_scope(cursor.scope)
         else:
             cursor = cursor.moved_to(factory.scope, self._call.session)
@@ -90,21 +90,22 @@ class _Transcripts:
             drafts += inline.run(self._memory.deadline)
         is_unseen = ending.kind == "unseen"
         if is_unseen and not factory.switches.memory and capture.doubtful_from < inf:
-            drafts = _steps_among(drafts)  # The cursor stays: memory has yet to get some turns.
-        is_last_look = ending.kind == "closed" or (is_unseen and _steps_among(drafts))
+            # Keep only the recording. The cursor stays, so the turns are read once memory is on.
+            drafts = _recorded_steps(drafts)
+        is_last_look = ending.kind == "closed" or (is_unseen and _recorded_steps(drafts))
         if is_last_look and factory.switches.recording and cursor.path:
             drafts += self._subagents_steps(factory, cursor)
         return drafts
 
     def _subagents_steps(self, factory: EventFactory, parent: Cursor) -> list[Draft]:
-        """A subagent's hook may have been missed, or have come before its last rows."""
+        """Reads the subagents' transcripts again, in case their hooks were missed or early."""
         adapter, deadline, drafts = self._memory.adapter, self._memory.deadline, []
         for found in adapter.subagents(Path(parent.path)):
             if time.monotonic() < deadline:
                 cursor = Cursor(str(found.path), parent.scope, parent.provider, parent.session)
                 ending = Ending("unseen", subagent=found.subagent)
                 drafts += Capture(factory, adapter.translate, cursor, ending).run(deadline)
-        return _steps_among(drafts)
+        return _recorded_steps(drafts)
 
     def _latest_cursors(self) -> list[Cursor]:
         store, provider = self._memory.store, self._memory.provider
@@ -116,7 +117,7 @@ class _Transcripts:
         )
 
 
-def _steps_among(drafts: list[Draft]) -> list[Draft]:
+def _recorded_steps(drafts: list[Draft]) -> list[Draft]:
     return [draft for draft in drafts if isinstance(draft.body, StepRecorded)]
 
 

@@ -13,14 +13,17 @@ from lintai.store import error_log
 from lintai.store.project_store import Store
 from lintai_events.event import digest
 
-# At the others a client may drop the message, or show it to a subagent's log.
-_HEARD = ("start", "resume", "prompt", "answered")
+# The phases at which every client shows a message. At others it may be dropped.
+_SHOWN_PHASES = ("start", "resume", "prompt", "answered")
 _FAILED = "failed-"
 
 
 def of_failure(store: Store, call: Call, fault: str) -> str | None:
-    """At a conversation's second. The count is in empty files, outside the store that fails."""
-    if call.phase not in _HEARD:
+    """Returns a warning at a conversation's second failure, and otherwise nothing.
+
+    Failures are counted in empty files outside the store, because the store may be what fails.
+    """
+    if call.phase not in _SHOWN_PHASES:
         return None
     with suppress(OSError):
         name = error_log.outside(store.folder, f"{_FAILED}{digest(call.session)}")
@@ -43,7 +46,7 @@ def of_answer(memory: MemoryService, call: Call, injection: Injection) -> str | 
         parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
     elif injection.listing and memory.settings.show_recalls:
         parts.append("listed what this conversation was told")
-    if call.phase in _HEARD:
+    if call.phase in _SHOWN_PHASES:
         news = " ".join(filter(None, (announcing.new_rules(memory), rules.warning)))
         parts += [news] if news else []
     return f"lintai: {'. '.join(parts)}" if parts else None

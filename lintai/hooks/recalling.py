@@ -1,4 +1,4 @@
-"""The recall step of a hook: what the agent is told at each phase of a conversation."""
+"""The recall step of a hook: what is injected at each phase of a conversation."""
 
 import os
 import time
@@ -24,7 +24,8 @@ from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
-# Far behind, the projections could hold a fact without the later turn that changed it.
+# Recall nothing while the projections lag by more events than this. They could hold a fact without
+# the later turn that changed it.
 MAX_LAG = 200
 # Claude Code writes the call that starts a subagent up to 150 ms after it fires the hook.
 TASK_SECONDS, TASK_POLL_SECONDS = 0.3, 0.02
@@ -32,7 +33,7 @@ _BRIEFED = ("start", "resume", "compacted", "subagent-start")
 
 
 class Injection(Struct):
-    """All that one hook tells the agent. Any part may be empty."""
+    """All that one hook injects. Any part may be empty."""
 
     rules: rules_briefing.RulesBlock = rules_briefing.RulesBlock()
     block: Block | None = None
@@ -72,7 +73,7 @@ class _Recaller:
         self.injection = Injection(is_reset=hook.call.phase == "compacted")
 
     def recall(self, budget: int, query: str | None = None) -> None:
-        """Without a query, a briefing."""
+        """Recalls up to `budget` bytes for the query. Without a query, it makes a briefing."""
         if not self._hook.factory.switches.memory:
             return
         if self._call.phase in _BRIEFED or self._call.opens or self._call.compacted_at:
@@ -83,7 +84,7 @@ class _Recaller:
             )
 
     def answer_command(self, command: str) -> None:
-        """The words of one of our own slash commands recall nothing."""
+        """Handles a prompt that is one of lintai's slash commands. Its words recall nothing."""
         call = self._call
         if command in own_commands.LISTING and self._hook.factory.switches.memory:
             from lintai.memory.why import listing  # Other hooks need not wait for its imports.
@@ -94,6 +95,7 @@ class _Recaller:
             self.recall(BRIEFING_BYTES)
 
     def _brief_rules(self) -> None:
+        """Adds the rules that this conversation has not been given yet."""
         call, memory = self._call, self._memory
         if not self._hook.in_replay:
             upgrade.adopt_old_rules(memory)
@@ -115,61 +117,61 @@ class _Recaller:
     def _compose(
         self, read_model: ReadModel, scope: Scope, budget: int, query: str | None
     ) -> Block:
-        call, memory = self._call, self._memory
+        call, memory, injection = self._call, self._memory, self.injection
         context = contexts.find(read_model.db, call.session, call.agent)
-        if self.injection.is_reset or self._has_missed_compaction(context):
-            self.injection.is_reset, context = (
-                True,
-                Context(),
-            )  # Nothing of the old context is left.
-        briefs = query is None or self.injection.is_reset or (call.opens and not context.last_hook)
+        if injection.is_reset or self._has_missed_compaction(context):
+            injection.is_reset, context = True, Context()
+        briefs = query is None or injection.is_reset or (call.opens and not context.last_hook)
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
-        block.room -= self.injection.rules.bytes_from_recall
+        block.room -= injection.rules.bytes_from_recall
         branch = branch_name(git.head(memory.project).branch, memory.redact)
         injector = Injector(read_model.db, scope.number, context, block, branch)
-        if memory.store.projections.lag() > MAX_LAG:
+        if memory.store.projections.lag() > MAX_LAG or self._has_unknown_history(context):
             return block
-        has_history = call.phase == "resume" or context.has_inherited(UNREAD_HISTORY)
-        if has_history and not os.path.isfile(call.transcript):
-            return block
-        if self.injection.is_reset and not call.opens:
+        if injection.is_reset and not call.opens:
             briefing.brief_after_compaction(injector, call.session)
         elif briefs:
             briefing.brief(injector)
-        if query is None:
-            return block
-        if briefs:  # The prompt is then told what it would be by a hook of its own.
-            block.room, context = budget, replace(context, items=frozenset(injector.known))
-            injector = Injector(read_model.db, scope.number, context, block, branch)
-        if call.phase == "file-read":
-            actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
-        elif call.phase == "command-failed":
-            actions.about_error(read_model, injector, memory.redact(error_line(query)))
-        elif not self._is_second_hook(context):
-            from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
-
-            prompt.recall(
-                read_model,
-                scope,
-                injector,
-                without_blocks(query),
-                lambda: memory.ranker(read_model),
-            )
+        if query is not None:
+            if briefs:  # The prompt gets a budget of its own, as if a separate hook had briefed.
+                block.room, context = budget, replace(context, items=frozenset(injector.known))
+                injector = Injector(read_model.db, scope.number, context, block, branch)
+            self._answer_query(read_model, scope, injector, query)
         return block
 
+    def _answer_query(
+        self, read_model: ReadModel, scope: Scope, injector: Injector, query: str
+    ) -> None:
+        """The query is a prompt, the path of a file that was read, or a failed command's output."""
+        memory = self._memory
+        if self._call.phase == "file-read":
+            actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
+        elif self._call.phase == "command-failed":
+            actions.about_error(read_model, injector, memory.redact(error_line(query)))
+        elif not self._is_second_hook(injector.context):
+            from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
+
+            text = without_blocks(query)
+            prompt.recall(read_model, scope, injector, text, lambda: memory.ranker(read_model))
+
+    def _has_unknown_history(self, context: Context) -> bool:
+        """A resumed conversation without a transcript may already hold whatever we would inject."""
+        has_history = self._call.phase == "resume" or context.has_inherited(UNREAD_HISTORY)
+        return has_history and not os.path.isfile(self._call.transcript)
+
     def _has_missed_compaction(self, context: Context) -> bool:
-        """Whether the transcript shows one that is later than the context's last reset."""
+        """Whether the transcript shows a compaction that no hook has reported."""
         if not (at := self._call.compacted_at):
             return False
         return not context.reset or at > self._memory.store.log.read(context.reset - 1, 1)[0].time
 
     def _is_second_hook(self, context: Context) -> bool:
-        """A slash command fires two hooks for one prompt."""
+        """Whether another hook has served this prompt. A slash command fires two hooks."""
         hook, turn = context.last_hook, context.last_turn
         return bool(turn) and turn == self._hook.turn and hook != self._call.hook
 
     def subagent_task(self) -> str:
-        """The payload lacks it. Failing the parent's tool call, its prompt is the next best."""
+        """Reads the task from the parent's tool call, or else takes the parent's prompt."""
         cursor = self._hook.cursor() or self._hook.new_cursor()
         give_up = min(time.monotonic() + TASK_SECONDS, self._memory.deadline)
         while True:

@@ -1,4 +1,4 @@
-"""Keeps a store up with its shared log from inside the MCP server, so that no warm hook has to."""
+"""Syncs a store with its shared log in the background, so that no warm hook waits for that."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -10,12 +10,12 @@ from lintai.store.project_store import Store
 from lintai_events.log import LogError
 from lintai_events.shared.watcher import Watcher
 
-# Only for a notification that got lost, and for what other processes left unsent.
+# Polling only makes up for a lost notification, and sends what other processes left unsent.
 POLL_SECONDS = 10.0
 
 
 class Replicator:
-    """Has a thread, and a connection to the store, of its own."""
+    """Runs on its own thread, with its own connection to the store."""
 
     def __init__(self, project: Project, on_news: Callable[[], object]) -> None:
         self._store = Store(project, online=False)

@@ -1,8 +1,9 @@
-"""Answering hooks from inside the MCP server, on a private Unix socket.
+"""Answers hooks from inside the MCP server, on a private Unix socket.
 
-Of a project's servers, the one that holds a file lock listens. The others wait for the lock in the
-kernel, at no cost, and one takes over when the holder goes. Lock and socket are outside the
-project, so a server also listens where there is no store, and spares those hooks a cold start.
+A project may have several servers, one for each open window. Only the one that holds a file lock
+listens. The others wait for that lock, and one takes over when the listener exits. The lock and the
+socket are outside the project, so a server also listens in a project without a store. Hooks there
+then learn quickly that they have nothing to do.
 """
 
 import fcntl
@@ -32,21 +33,22 @@ from lintai_projections.errors import Unavailable
 if TYPE_CHECKING:
     from lintai.hooks.replicator import Replicator
 
-# A relay sends its request at once. One that was stopped must not hold up the others.
+# A relay sends its request at once. This timeout keeps a suspended one from blocking the others.
 RELAY_SECONDS = 0.5
-# Upkeep goes in slices, between which hooks are answered.
+# Maintenance runs in slices of this length, and hooks are answered between them.
 SLICE_SECONDS = 0.03
 # While another process holds the fold lock, the pause between attempts doubles.
 RETRY_SECONDS, MAX_RETRY_SECONDS = 0.05, 2.0
-# So that neither a rebuild nor loading numpy competes with the MCP handshake.
-FIRST_UPKEEP_SECONDS = 3.0
-MAX_FRUITLESS_SLICES = 20
+# Maintenance starts late, so that neither a rebuild nor loading numpy slows the MCP handshake.
+FIRST_MAINTENANCE_SECONDS = 3.0
+# After this many slices without progress, maintenance waits for the next hook.
+MAX_STALLED_SLICES = 20
 # An open text index polls its folder twice a second, and opening it costs a hook 1.5 ms. So the
-# store stays open during a conversation, and is closed in a window that was left alone.
+# store stays open during a conversation, and is closed after this long without a hook.
 REST_SECONDS = 300.0
 # How often an idle server checks that its socket is still there. macOS deletes old temporary files.
 SOCKET_CHECK_SECONDS = 5.0
-_WORTH_A_COPY = BODY_TYPES.keys() - {"HookRan", "LinesInjected", "TranscriptRead"}
+_COPIED_AT_ONCE = BODY_TYPES.keys() - {"HookRan", "LinesInjected", "TranscriptRead"}
 
 
 class Listener:
@@ -58,14 +60,14 @@ class Listener:
         self._copied: object = None
         self._provider = provider
         self._env = env
-        self._handshake_until = time.monotonic() + FIRST_UPKEEP_SECONDS
+        self._handshake_until = time.monotonic() + FIRST_MAINTENANCE_SECONDS
         self._files: list[tuple[str, int]] = []  # Path and inode of the socket and the lock.
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="hooks", daemon=True).start()
 
     def unlink(self) -> None:
-        """Removes the socket and the lock, unless they are a successor's by now."""
+        """Removes the socket and the lock, unless another server has replaced them."""
         for path, inode in self._files:
             if _is_file(path, inode):
                 with suppress(OSError):
@@ -74,7 +76,8 @@ class Listener:
     def _run(self) -> None:
         try:
             path = socket_path(str(self._store.project.root))
-            self._news, self._bell = socket.socketpair()  # Rung when a shared log has new events.
+            # The replicator writes to this pair to wake the loop for a teammate's events.
+            self._wakeups, self._waker = socket.socketpair()
             while True:
                 with _only_holder(lock := f"{path}.lock"), socket.socket(socket.AF_UNIX) as server:
                     with suppress(FileNotFoundError):
@@ -88,34 +91,34 @@ class Listener:
 
     def _serve(self, server: socket.socket) -> None:
         """Returns if the socket's file has been deleted, so that it is made again."""
-        news = self._news
+        wakeups = self._wakeups
 
-        def is_called(seconds: float) -> list[socket.socket]:
-            return select.select([server, news], [], [], seconds)[0]
+        def wait_for_input(seconds: float) -> list[socket.socket]:
+            return select.select([server, wakeups], [], [], seconds)[0]
 
         with suppress(LintaiError):
             if find_storage(self._store.project, "", self._env, of_users=False):
-                self._follow(self._env)
-        pause = FIRST_UPKEEP_SECONDS
-        fruitless = 0
+                self._wake_replicator(self._env)
+        pause = FIRST_MAINTENANCE_SECONDS
+        stalled = 0
         while True:
-            if (called := is_called(pause)) == [news]:
-                news.recv(4096)
-                pause, fruitless = 0, 0
+            if (ready := wait_for_input(pause)) == [wakeups]:
+                wakeups.recv(4096)
+                pause, stalled = 0, 0
                 continue
-            if called:
-                # The last three come from a request that was cut short.
+            if ready:
+                # `marshal` raises the last three for a request that was cut short.
                 broken = OSError, EOFError, ValueError, TypeError
                 with suppress(*broken), server.accept()[0] as relay:
                     self._answer(relay)
-                pause, fruitless = RETRY_SECONDS, 0
+                pause, stalled = RETRY_SECONDS, 0
                 continue
-            progress = self._keep_up()
-            fruitless = 0 if progress else fruitless + 1
-            pause = 0 if progress else min(RETRY_SECONDS * 2**fruitless, MAX_RETRY_SECONDS)
-            if progress is None or fruitless > MAX_FRUITLESS_SLICES:
+            progress = self._maintain()
+            stalled = 0 if progress else stalled + 1
+            pause = 0 if progress else min(RETRY_SECONDS * 2**stalled, MAX_RETRY_SECONDS)
+            if progress is None or stalled > MAX_STALLED_SLICES:
                 rests_at = time.monotonic() + REST_SECONDS
-                while not is_called(SOCKET_CHECK_SECONDS):
+                while not wait_for_input(SOCKET_CHECK_SECONDS):
                     if not _is_file(*self._files[0]):
                         return
                     if time.monotonic() > rests_at:
@@ -132,29 +135,29 @@ class Listener:
             return
         relay.close()
         try:
-            self._share(request[4])
+            self._replicate_after_hook(request[4])
         except Exception as error:
             report_error(self._store, "storage", error)
 
-    def _share(self, env: Mapping[str, str]) -> None:
-        """Has what a hook wrote sent. The hook's own setting comes before this server's."""
-        theirs, ours = self._store.storage_for(env), self._store.storage_for(self._env)
-        if theirs != ours and not self._has_warned:
+    def _replicate_after_hook(self, env: Mapping[str, str]) -> None:
+        """Sends a hook's events to the shared log. The hook's setting wins over this server's."""
+        of_hook, of_server = self._store.storage_for(env), self._store.storage_for(self._env)
+        if of_hook != of_server and not self._has_warned:
             self._has_warned = True
-            hooks, server = (storage or "the embedded log" for storage in (theirs, ours))
+            hooks, server = (storage or "the embedded log" for storage in (of_hook, of_server))
             warning = LintaiError(
                 f"Hooks use {hooks}, but the MCP server uses {server}. "
                 "Set it with `lintai config storage`, and not by LINT_AI_STORAGE."
             )
             report_error(self._store, "storage", warning)
-        if theirs or ours or self._replicator:
-            self._follow(env if theirs else self._env)
+        if of_hook or of_server or self._replicator:
+            self._wake_replicator(env if of_hook else self._env)
 
-    def _follow(self, env: Mapping[str, str]) -> None:
+    def _wake_replicator(self, env: Mapping[str, str]) -> None:
         if self._replicator is None:
             from lintai.hooks.replicator import Replicator
 
-            self._replicator = Replicator(self._store.project, lambda: self._bell.send(b"!"))
+            self._replicator = Replicator(self._store.project, lambda: self._waker.send(b"!"))
         self._replicator.wake(env)
 
     def _own_store(self, project: Project) -> Store:
@@ -167,9 +170,9 @@ class Listener:
         return self._store
 
     def _back_up(self) -> bool:
-        """What captures have left uncopied. Returns whether there is no more to do for now."""
+        """Adds new events to the log's copy. Returns False if it ran out of time."""
         store, log = self._store, self._store.local_log
-        state = log.project, log.last(_WORTH_A_COPY)
+        state = log.project, log.last(_COPIED_AT_ONCE)
         if state != self._copied:
             deadline = time.monotonic() + SLICE_SECONDS
             if store.back_up(deadline, SLICE_SECONDS):
@@ -179,8 +182,8 @@ class Listener:
             self._copied = state
         return True
 
-    def _keep_up(self) -> bool | None:
-        """One slice of upkeep. None when none is left, else whether it got any further."""
+    def _maintain(self) -> bool | None:
+        """Runs one slice. Returns whether it made progress, or None if no work is left."""
         try:
             if not self._store.exists():
                 return None
@@ -212,7 +215,7 @@ def _is_file(path: str, inode: int) -> bool:
 
 @contextmanager
 def _only_holder(path: str) -> Iterator[None]:
-    """Waits for the lock. A holder unlinks it as it leaves; those who waited then start over."""
+    """Waits for the lock. If its last holder deleted the file, it locks a new one instead."""
     while True:
         os.makedirs(folder := os.path.dirname(path), mode=0o700, exist_ok=True)
         if not is_private(folder):
