@@ -1,6 +1,18 @@
-"""From a client's transcript to events: extract, bound, redact, stamp with git.
+"""Turns a coding agent's transcript into events for the log.
 
-1. Adapters translate a transcript into the entries of `entries.py`; nothing here knows a client.
-2. No text leaves this package without passing `Redactor`.
-3. Capturing the same turn again gives the same event id, so hooks and imports may overlap freely.
+A row of a transcript takes these steps:
+
+1. An adapter in `lintai.clients` translates the row into the client-neutral entries of
+   `entries.py`, such as a prompt, prose or a tool call. Nothing here knows a client's row format.
+2. `turns/` groups the entries into turns. A turn is one prompt and all that the agent did for it.
+   `shell/` reads its commands for failures, commits and pull requests.
+3. `record/` reduces a turn to a record of bounded size: request, answer, files and facts.
+4. `redaction/` hides the secrets in each of those texts. No text leaves this package without
+   passing through `Redactor`.
+5. `event_factory.py` wraps the record in a draft event, which is then appended to the log.
+
+Two drivers run these steps. `live_capture.py` serves the hooks and reads one transcript from a
+stored cursor; read it first. `importer.py` serves `lintai import` and reads whole files. Capturing
+the same turn again gives the same event id, so hooks and imports may overlap freely. While
+recording is on, `recorder.py` also stores each step of a turn, for replays and reports.
 """

@@ -1,4 +1,4 @@
-"""What a transcript can say, in no client's terms."""
+"""The entries that every client's transcript is translated into."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -11,19 +11,21 @@ from lintai_events.recorded import Tokens
 
 
 class Prompt(Struct, frozen=True):
-    """Begins a turn. `text` is empty when the model answers something that nobody typed."""
+    """The entry that begins a turn. `text` is empty when nobody typed what the model answers."""
 
     id: str  # The client's own id for the message; forks keep it.
     text: str
     turn_id: str = ""  # The id that hook payloads use.
-    follows: str = ""  # The message before it. Prompts that share one are alternatives.
+    follows: str = ""  # The id of the previous message. Prompts that share it are alternatives.
     replaces: str = ""  # After a rewind, the id of the first prompt that was taken back.
     session: str = ""
     branch: str = ""
     cwd: str = ""
-    reports_on: str = ""  # A tool call of the open turn, which then simply goes on.
+    # The id of a tool call that this prompt reports on. If that call is in the open turn, the turn
+    # continues and no new one begins.
+    reports_on: str = ""
     client_version: str = ""
-    attachments: int = 0  # Images and the like, which are never stored.
+    attachments: int = 0  # The number of images and the like, which are never stored.
     origin: Origin = "typed"  # Who sent `text`. Typed text is later searched for pastes.
 
 
@@ -41,6 +43,8 @@ class RequestText(Struct, frozen=True):
 
 
 class Prose(Struct, frozen=True):
+    """A block of text that the model wrote. `may_be_last` says that it may be the final answer."""
+
     text: str
     may_be_last: bool = True
 
@@ -51,18 +55,18 @@ class ToolCall(Struct, frozen=True):
     target: str = ""  # A path, a command line or a subagent's task.
     name: str = ""
     input: Mapping[str, Any] = {}
-    own: bool = False  # A tool of our own MCP server.
+    own: bool = False  # Whether the tool belongs to lintai's MCP server.
 
 
 class ToolResult(Struct, frozen=True):
     id: str
     state: Literal["done", "failed", "refused"] = "done"
     output: str = ""
-    whole_bytes: int = 0  # Set where `output` has only its two ends.
+    whole_bytes: int = 0  # The original size, if `output` was truncated to its two ends.
 
 
 class Later(Struct, frozen=True):
-    """The rest of the row happened then, as in one that has both a call and its result."""
+    """Gives the row's remaining entries a later time, for a row with a call and its result."""
 
     at: int
 
@@ -74,7 +78,7 @@ class Switched(Struct, frozen=True):
 
 
 class Usage(Struct, frozen=True):
-    """What one call of the model took; never a running total. Of several, the last counts."""
+    """The tokens of one model call, never a running total. The last entry for an id counts."""
 
     id: str  # The client's id for that call.
     model: str
@@ -82,15 +86,19 @@ class Usage(Struct, frozen=True):
 
 
 class Interrupted(Struct, frozen=True):
-    error: str = ""  # Empty if it was the user.
+    """The turn was stopped by the user or by an error."""
+
+    error: str = ""  # Empty if the user stopped it.
 
 
 class Injected(Struct, frozen=True):
+    """Text that a hook added to the conversation."""
+
     text: str
 
 
 class Compacted(Struct, frozen=True):
-    pass
+    """The client replaced the conversation so far with a summary."""
 
 
 Entry = (
@@ -107,20 +115,23 @@ Entry = (
     | Injected
     | Compacted
 )
-# One parsed row, and whether the file is a subagent's, to the row's time (or 0) and its entries.
+# Takes a parsed row and whether the file is a subagent's. Returns the row's time (or 0) and its
+# entries.
 RowTranslate = Callable[[Mapping[str, Any], bool], tuple[int, Iterable[Entry]]]
-Rows = Iterator[tuple[int, Mapping[str, Any]]]  # Each with the offset to read it again from.
+# Each row comes with the offset at which to read it again.
+Rows = Iterator[tuple[int, Mapping[str, Any]]]
 
 
 class PerFile(Struct, frozen=True):
-    """For a format whose rows depend on earlier ones: makes a translator for one read."""
+    """Describes a transcript format whose rows depend on earlier rows."""
 
-    begin: Callable[[BinaryIO, int], RowTranslate]  # From the file, and the offset read from.
-    # For a change log, where later rows replace or void earlier ones: the rows that stand.
+    # Makes the translator for one read, given the file and the offset at which reading starts.
+    begin: Callable[[BinaryIO, int], RowTranslate]
+    # In some formats later rows replace or cancel earlier ones. This yields the rows that remain.
     sift: Callable[[Rows], Rows] = iter
-    # Whether a file may also be one indented JSON document. That is then its only row.
+    # Whether a file may also be one indented JSON document, which is then its only row.
     documents: bool = False
-    # For a client whose conversations can move: the folders that a transcript's has been in.
+    # Lists the folders that a transcript's conversation has run in, if the client can move it.
     homes: Callable[[Path], list[str]] = lambda _transcript: []
 
 
@@ -128,7 +139,7 @@ Translate = RowTranslate | PerFile
 
 
 def with_results_at(at: int, entries: Iterable[Entry]) -> list[Entry]:
-    """For a row whose own time is when its calls began."""
+    """Dates the tool results `at`, for a row whose own time is when its calls began."""
     given = list(entries)
     results = [entry for entry in given if type(entry) is ToolResult]
     others = [entry for entry in given if type(entry) is not ToolResult]

@@ -1,4 +1,4 @@
-"""Which event a turn becomes: its record, or a note that it must never be captured."""
+"""Builds the events for a turn: its record, tombstones, or a marker never to capture it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lintai.base import git, times
 from lintai.base.project import Project
-from lintai.capture.record.disclosure import without_repeats
+from lintai.capture.record.exposed_secrets import redact_with_repeats
 from lintai.capture.record.forgotten_text import ForgottenText, only_forgets
 from lintai.capture.record.request import plans_of, title_of
 from lintai.capture.record.stamps import stamp_now
@@ -41,33 +41,38 @@ class EventFactory(Struct, frozen=True):
         return replace(self, scope=scope)
 
     def document_id(self, turn: Turn) -> str:
-        """Without the session, because a fork copies its parent's turns."""
+        """Returns the turn's id. It omits the session, since forks copy their parent's turns."""
         return digest(self.provider, turn.prompt.id)
 
     def is_private(self, turn: Turn, just_now: bool = False) -> bool:
-        """Whether it was made while memory was off."""
+        """Whether the turn happened while memory was off."""
         if not self.switches.flips:
             return False
-        # Since the clock was set back, the turn's times only seem to be those of an earlier span.
-        is_after_all = just_now and self.switches.flips[-1] > times.now()
-        by_time = not is_after_all and self.switches.was_off(turn.began, turn.ended)
+        # If the last switch lies in the future, the clock was set back. A turn that has just ended
+        # then only seems to fall in an earlier period when memory was off.
+        is_clock_set_back = just_now and self.switches.flips[-1] > times.now()
+        by_time = not is_clock_set_back and self.switches.was_off(turn.began, turn.ended)
         return by_time or bool(self.log.known([self._skip_id(turn)]))
 
     def trusts_times(self, turn: Turn) -> bool:
-        """Whether its times lie within the store's life, where the switches can vouch for them."""
-        born = self.log.read(limit=1)[0].lsn >> LSN_COUNTER_BITS  # A restore keeps old times.
-        return turn.is_dated and born <= turn.began and turn.ended <= times.now()
+        """Whether the turn is dated between the store's creation and now.
+
+        Only then can the history of the switches tell whether memory was on.
+        """
+        created = self.log.read(limit=1)[0].lsn >> LSN_COUNTER_BITS  # A restore keeps old times.
+        return turn.is_dated and created <= turn.began and turn.ended <= times.now()
 
     def skipped(self, turn: Turn, session: str) -> Draft:
+        """Returns the marker that keeps the turn from ever being captured."""
         origin = (self.scope, self.provider, session)
         return Draft(TurnSkipped(), self._skip_id(turn), *origin, self.document_id(turn))
 
     def captured(
         self, turn: Turn, session: str, subagent: str = "", just_now: bool = False
     ) -> list[Draft]:
-        """The turn's record and then its plans, or nothing if it has no content.
+        """Returns the turn's record, then its plans and rules, or nothing if it has no content.
 
-        Only a turn that ends `just_now` gets the checkout's present state as its stamp.
+        Only a turn that ended `just_now` is stamped with the checkout's present state.
         """
         record = make_record(turn, self.redact, self.project.checkout, subagent)
         if record is None:
@@ -77,7 +82,7 @@ class EventFactory(Struct, frozen=True):
         if just_now:
             record = replace(record, stamp=stamp_now(self.project, record.paths, self.redact))
         id = self.document_id(turn)
-        # A turn that one branch has is not taken again on another.
+        # All branch scopes share the event id, so a turn is not captured again on another branch.
         home = (
             f"{BRANCH} {git.remote(self.project)}" if kind_of(self.scope) == BRANCH else self.scope
         )
@@ -87,11 +92,14 @@ class EventFactory(Struct, frozen=True):
         return [draft, *self._plans(turn, record, draft, home), *typed_rules(record, draft)]
 
     def _plans(self, turn: Turn, record: TurnCaptured, of: Draft, home: str) -> Iterator[Draft]:
-        """A plan's event id comes from its text, so it belongs to the first turn that has it."""
+        """Yields the turn's plans.
+
+        A plan's event id comes from its text, so the plan belongs to the first turn that has it.
+        """
         if not any(part.origin == "plan" for part in record.request_parts):
             return
         count = self.redact.count  # The record has counted these secrets already.
-        texts = without_repeats(turn, self.redact, partial(plans_of, turn))
+        texts = redact_with_repeats(turn, self.redact, partial(plans_of, turn))
         self.redact.count = count
         for number, text in enumerate(texts):
             plan = DocumentAdded(
@@ -105,26 +113,34 @@ class EventFactory(Struct, frozen=True):
                 copy_of=of.subject,
                 revision=record.extent,
             )
-            # The log's key keeps the id, which outlives an erasure, from confirming the text.
+            # The id outlives an erasure. Mixing in the log's key keeps anyone from using the id to
+            # confirm a guess of the text.
             key = event_id("plan", self.log.key, home, text)
             yield replace(of, body=plan, id=key, subject=digest("plan", of.subject, str(number)))
 
     def has_just_forgotten(self, turn: Turn) -> bool:
-        """Whether it asked for an erasure and one took place, as by a subagent or a script."""
+        """Whether the turn asked to forget something, and an erasure has happened since it began.
+
+        This covers erasures that the turn does not show, such as a subagent's or a script's.
+        """
         last = self.log.last([Forgotten.__name__])
         if last is None or last.time < turn.began:
             return False
         return not getattr(last.body, "by_age", True) and turn.only_asks_to_forget()
 
     def erasures(self, turn: Turn) -> list[Draft]:
-        """For a turn that forgot: of what is stored of it, and of the request that led to it."""
+        """Returns tombstones for a turn that erased memories, and for the request before it.
+
+        Both may quote the text that was erased.
+        """
         id = self.document_id(turn)
         stored = [event for event in self.log.about(self.scope, [id]) if event.type in _WITH_TEXT]
         if stored and turn.forgets and not only_forgets(turn):
-            # Its other work is kept, unless a revision from before the call has the text.
+            # Keep the turn's other work, unless a revision stored before the call has the text.
             spans = ForgottenText(turn).spans
             stored = [event for event in stored if any(any(spans(t)) for t in _texts(event.body))]
-        # A tombstone costs a purge, and a turn that shows its own call needs none to stay out.
+        # Each tombstone costs a purge. A turn that shows its own forget call needs none if nothing
+        # of it is stored, because every later read sees that call too.
         ids = [id] if stored or not turn.forgets else []
         if turn.request_before:
             ids.append(digest(self.provider, turn.request_before))
@@ -142,6 +158,6 @@ def _texts(body: object) -> list[str]:
 
 
 def session_name(given: str) -> str:
-    """Clients' ids are kept as they are; anything stranger enters the envelope as a digest."""
+    """Returns a client's id as it is, or a digest if it is too long or not printable ASCII."""
     is_plain = given.isascii() and given.isprintable() and len(given) <= MAX_SESSION_CHARS
     return given if is_plain else digest(given)

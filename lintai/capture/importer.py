@@ -1,4 +1,4 @@
-"""Importing past transcripts, through the same code as a live capture."""
+"""Imports past transcripts, through the same code that live capture uses."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -29,16 +29,16 @@ class Transcript(Struct, frozen=True):
 class ImportReport(Struct):
     files: int = 0
     imported: int = 0
-    updated: int = 0  # Of the imported turns, those that an earlier release had stored.
+    updated: int = 0  # How many of the imported turns an earlier release had stored.
     plans: int = 0
     already_present: int = 0
-    forgotten: int = 0  # By a command, or by the age limit.
+    forgotten: int = 0  # Turns that a command or the age limit had erased.
     made_while_off: int = 0
     without_content: int = 0
     unreadable_rows: int = 0
     redactions: int = 0
     warnings: list[str] = []
-    errors: list[str] = []  # Files of which nothing could be read.
+    errors: list[str] = []  # One for each file from which nothing could be read.
 
 
 class Importer:
@@ -49,7 +49,7 @@ class Importer:
         self._waiting: list[Draft] = []
         self._erasures: list[Draft] = []
         self._resolver = ScopeResolver(factory, translate)
-        self._on_other_branches = self._elsewhere = 0
+        self._on_other_branches = self._in_other_projects = 0
         self._previewed: set[str] = set()
         self._bytes = 0
         self._report = ImportReport()
@@ -68,10 +68,10 @@ class Importer:
                 f"The scopes of other branches got {counted(self._on_other_branches, 'turn')} "
                 "made there."
             )
-        if self._elsewhere:
+        if self._in_other_projects:
             report.warnings.append(
-                f"Left out {counted(self._elsewhere, 'turn')} made in another project, to or from "
-                "which a conversation moved. Run `lintai import` there too."
+                f"Left out {counted(self._in_other_projects, 'turn')} made in another project, "
+                "to or from which a conversation moved. Run `lintai import` there too."
             )
         report.redactions = self._factory.redact.count
         return report
@@ -84,18 +84,18 @@ class Importer:
             secrets = EarlierSecrets(self._factory.redact)
             for turn in reader:
                 secrets.pass_on(turn)
-                turns += self._take(turn, transcript)
+                turns += self._import_turn(turn, transcript)
                 on_bytes(self._bytes + reader.end)
             if reader.last:
                 secrets.pass_on(reader.last)
-                turns += self._take(reader.last, transcript)
+                turns += self._import_turn(reader.last, transcript)
         self._bytes += reader.end
-        self._remark(path, reader, turns)
+        self._report_problems(path, reader, turns)
 
-    def _take(self, turn: Turn, transcript: Transcript) -> bool:
+    def _import_turn(self, turn: Turn, transcript: Transcript) -> bool:
         """Returns whether the turn had any content."""
-        if self._resolver.is_elsewhere(turn, transcript.path):
-            self._elsewhere += 1
+        if self._resolver.is_in_other_project(turn, transcript.path):
+            self._in_other_projects += 1
             return True
         factory = self._resolver.factory_for(turn)
         if turn.forgets:
@@ -108,8 +108,8 @@ class Importer:
             self._report.made_while_off += 1
             return True
         session = session_name(turn.prompt.session or transcript.path.stem)
-        # Whoever imports into a named scope has asked for just that.
-        if kind_of(factory.scope) != NAME and self._resolver.is_kept_apart(turn):
+        # An import into a named scope is deliberate, so it also takes turns that other scopes have.
+        if kind_of(factory.scope) != NAME and self._resolver.is_in_other_scope(turn):
             self._report.already_present += 1
             return True
         drafts = factory.captured(turn, session, transcript.subagent)
@@ -126,9 +126,11 @@ class Importer:
         erasures, self._erasures = self._erasures, []
         log, report = self._factory.log, self._report
         outdated = self._outdated(drafts)
-        barred = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
+        blocked = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
         if self._dry_run:
-            ids = {d.id for d in drafts if not barred & {d.subject, getattr(d.body, "copy_of", "")}}
+            ids = {
+                d.id for d in drafts if not blocked & {d.subject, getattr(d.body, "copy_of", "")}
+            }
             new = ids - self._previewed - log.known(ids)
             self._previewed |= ids
         else:
@@ -138,13 +140,13 @@ class Importer:
         report.imported += len(turns)
         report.updated += len(outdated & {turn.subject for turn in turns})
         report.plans += sum(isinstance(draft.body, DocumentAdded) for draft in stored)
-        forgotten = sum(_is_turn(d) and d.subject in barred and d.id not in new for d in drafts)
+        forgotten = sum(_is_turn(d) and d.subject in blocked and d.id not in new for d in drafts)
         report.forgotten += forgotten
         report.already_present += sum(map(_is_turn, drafts)) - len(turns) - forgotten
         self._on_other_branches += sum(turn.scope != self._factory.scope for turn in turns)
 
     def _forgotten(self, drafts: list[Draft]) -> set[str]:
-        """The subjects that the log would refuse."""
+        """Returns the subjects that have a tombstone, which the log would refuse."""
         tombstones = {
             tombstone(Forgotten(by_age=by_age), scope, draft.subject).id: draft.subject
             for draft in drafts
@@ -154,7 +156,7 @@ class Importer:
         return {tombstones[id] for id in self._factory.log.known(tombstones)}
 
     def _outdated(self, drafts: list[Draft]) -> set[str]:
-        """Those of the turns that the log has only as an earlier release stored them."""
+        """Returns the subjects of turns that are stored only with an older capture version."""
         versions: dict[str, int] = {}
         for scope in {draft.scope for draft in drafts}:
             for event in self._factory.log.about(scope, [draft.subject for draft in drafts]):
@@ -163,7 +165,7 @@ class Importer:
                     versions[event.subject] = max(known, event.body.capture_version)
         return {subject for subject, version in versions.items() if version < CAPTURE_VERSION}
 
-    def _remark(self, path: Path, reader: Reader, turns: int) -> None:
+    def _report_problems(self, path: Path, reader: Reader, turns: int) -> None:
         report = self._report
         bad = reader.unreadable + reader.is_cut
         report.unreadable_rows += bad

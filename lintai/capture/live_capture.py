@@ -1,4 +1,4 @@
-"""Capturing a conversation while it runs: its transcript from the stored cursor on."""
+"""Captures a running conversation by reading its transcript from the stored cursor."""
 
 import os
 import time
@@ -27,17 +27,20 @@ from lintai_projections.folds.cursors import Cursor
 
 # With more than this unread, the newest turn is read first and the rest as time allows.
 BACKLOG_BYTES = 200_000
-# About what the next hook can fold in its budget; it recalls nothing while it is far behind.
+# The next hook can fold about this many in time. It recalls nothing while it is far behind.
 MAX_BACKLOG_TURNS = 1000
-# How much of a transcript, at each end of a cursor, is taken to show that it was not rewritten.
-PROOF_BYTES = 1000
+# This many bytes at each end of a cursor are hashed, to detect that a transcript was rewritten.
+FINGERPRINT_BYTES = 1000
 
 
 class Ending(Struct, frozen=True):
     """What a hook knows about the transcript's last turn.
 
-    `answered`: it has just ended. `paused`: it is cut off by a compaction. `closed`: the session
-    ends. `unseen`: nothing is known. `running`: it may be the prompt that is being submitted.
+    - `answered`: the turn has just ended.
+    - `paused`: a compaction has cut the turn off.
+    - `closed`: the session is ending.
+    - `unseen`: nothing is known.
+    - `running`: the turn may be the prompt that is being submitted.
     """
 
     kind: Literal["answered", "paused", "closed", "unseen", "running"]
@@ -45,11 +48,12 @@ class Ending(Struct, frozen=True):
     answer: str = ""
     subagent: str = ""
     prompt: str = ""  # Used only where there is no transcript.
-    before_forgetting: bool = False  # It is read so that a request to forget covers it.
+    # Whether the transcript is read just before an erasure, so that the erasure covers its turns.
+    before_forgetting: bool = False
 
 
 class Capture(Struct, dict=True):
-    """One pass over a transcript. It reads; the caller appends `drafts`, all or none."""
+    """One pass over a transcript. It only reads; the caller appends `drafts` atomically."""
 
     factory: EventFactory
     translate: Translate
@@ -63,7 +67,7 @@ class Capture(Struct, dict=True):
     def run(self, deadline: float) -> list[Draft]:
         with _opened(self.cursor.path) as file:
             if file is None:
-                self._take_bare_answer()
+                self._capture_from_payload()
                 return self.drafts
             start, subagent = self._start(file), bool(self.ending.subagent)
             self._learn_earlier_secrets(file, start, deadline)
@@ -75,21 +79,22 @@ class Capture(Struct, dict=True):
             else:
                 is_whole = True
                 for turn in reader:
-                    self._take(turn)
+                    self._capture(turn)
             if tail.last:
-                self._take_last(tail.last)
+                self._capture_last(tail.last)
             if not subagent:
                 present = self._inherited(reader, tail) if start == 0 else ()
                 self._move_cursor(file, tail if is_whole else reader, present)
         return self.drafts
 
     def _start(self, file: BinaryIO) -> int:
-        """Where the cursor stands, or 0 if the file is no longer the one that it was set in."""
+        """Returns the cursor's offset, or 0 if the file was rewritten since the cursor was set."""
         cursor, flips = self.cursor, len(self.factory.switches.flips)
-        proof = _proof(file, cursor.resume, cursor.end)
-        ids = [self._cursor_id(proof, count) for count in range(flips + 1)]
+        fingerprint = _fingerprint(file, cursor.resume, cursor.end)
+        ids = [self._cursor_id(fingerprint, count) for count in range(flips + 1)]
         known = self.factory.log.known(ids)
-        is_history = not cursor.end and self.ending.kind == "running"  # Resumed, or forked.
+        # A resumed or forked conversation already has turns at its first prompt.
+        is_history = not cursor.end and self.ending.kind == "running"
         if flips and ids[-1] not in known and not is_history:
             self.doubtful_from = cursor.end if known else 0
         return cursor.resume if known else 0
@@ -107,24 +112,27 @@ class Capture(Struct, dict=True):
     def _secrets(self) -> EarlierSecrets:
         return EarlierSecrets(self.factory.redact)
 
-    def _cursor_id(self, proof: str, flips: int) -> str:
-        """The log's knowing it shows that neither the file nor the switch has changed since."""
-        return event_id("read", self.factory.log.node, self.cursor.path, proof, str(flips))
+    def _cursor_id(self, fingerprint: str, flips: int) -> str:
+        """Returns the id of a cursor's event.
+
+        If the log has this id, neither the file nor the memory switch has changed since.
+        """
+        return event_id("read", self.factory.log.node, self.cursor.path, fingerprint, str(flips))
 
     def _read_backlog(self, reader: Reader, tail: Reader, deadline: float) -> bool:
-        """Takes the turns before the newest. Returns whether it got that far in time."""
+        """Captures the turns before the newest. Returns whether it finished them in time."""
         newest = tail.last
-        if not tail.gave_up and (newest is None or newest.offset == reader.end):
+        if not tail.timed_out and (newest is None or newest.offset == reader.end):
             return True
         for turn in reader:
-            self._take(turn)
+            self._capture(turn)
             if newest and reader.last and reader.last.offset == newest.offset:
                 return True
             if time.monotonic() > deadline or len(self.drafts) >= MAX_BACKLOG_TURNS:
                 return False
-        return not (reader.gave_up or tail.gave_up)
+        return not (reader.timed_out or tail.timed_out)
 
-    def _take_last(self, turn: Turn) -> None:
+    def _capture_last(self, turn: Turn) -> None:
         kind = self.ending.kind
         is_named = turn.answers_to(self.ending.turn_id)
         if kind == "answered" and is_named:
@@ -134,43 +142,44 @@ class Capture(Struct, dict=True):
         elif kind == "running" and not turn.finished:
             return
         elif self.ending.before_forgetting and may_be_forgetting(turn):
-            return  # It would match its own request.
+            return  # The turn quotes the text to forget, so the erasure would match it.
         # A conversation may be resumed and closed again, long after its last turn.
         is_fresh = kind == "closed" and (
             bool(self.ending.turn_id) or turn.offset >= self.cursor.end
         )
-        self._take(turn, just_now=is_named and (kind in ("answered", "paused") or is_fresh))
+        self._capture(turn, just_now=is_named and (kind in ("answered", "paused") or is_fresh))
 
-    def _take_bare_answer(self) -> None:
-        """The client keeps no transcript, so the payload is all there is."""
+    def _capture_from_payload(self) -> None:
+        """Builds the turn from the hook's payload, for a client that keeps no transcript."""
         if self.ending.kind == "answered" and self.ending.answer:
             prompt = self.ending.prompt
             id = self.ending.turn_id or f"{self.cursor.session}:{prompt}{self.ending.answer}"
-            self._take_last(Turn(Prompt(id, prompt), 0, times.now(), times.now()))
+            self._capture_last(Turn(Prompt(id, prompt), 0, times.now(), times.now()))
 
-    def _take(self, turn: Turn, just_now: bool = False) -> None:
+    def _capture(self, turn: Turn, just_now: bool = False) -> None:
         self._secrets.pass_on(turn)
-        if self._resolver.is_elsewhere(turn, Path(self.cursor.path)):
+        if self._resolver.is_in_other_project(turn, Path(self.cursor.path)):
             return
         factory = self.factory if just_now else self._resolver.factory_for(turn)
         session = self.cursor.session
         self.passed.append((turn.offset, factory.document_id(turn)))
         if turn.forgets or (just_now and factory.has_just_forgotten(turn)):
-            self.drafts[:0] = factory.erasures(turn)  # First, so that they bar what was just read.
+            # Tombstones go first, so that they also block the drafts that were just read.
+            self.drafts[:0] = factory.erasures(turn)
             if not turn.forgets or only_forgets(turn):
                 if factory.switches.was_recording(turn.began, turn.ended):
                     self.drafts.append(Recorder(factory, session).forgetting(turn))
                 return
         if factory.switches.recording_flips:
             self._record(factory, turn, just_now)
-        is_seen = just_now and self.ending.kind != "closed"
+        is_witnessed = just_now and self.ending.kind != "closed"
         if self._may_be_private(turn, just_now):
             self.drafts.append(factory.skipped(turn, session))
-        elif factory.switches.memory and not factory.is_private(turn, is_seen):
+        elif factory.switches.memory and not factory.is_private(turn, is_witnessed):
             drafts = factory.captured(turn, session, self.ending.subagent, just_now)
             self.passed += [(turn.offset, plan.subject) for plan in drafts[1:]]
             is_new = drafts and not factory.log.known([drafts[0].id])
-            if is_new and (just_now or not self._resolver.is_kept_apart(turn)):
+            if is_new and (just_now or not self._resolver.is_in_other_scope(turn)):
                 self.drafts += drafts
 
     @cached_property
@@ -180,15 +189,18 @@ class Capture(Struct, dict=True):
     def _record(self, factory: EventFactory, turn: Turn, just_now: bool) -> None:
         ending = self.ending
         recorder = Recorder(factory, self.cursor.session, ending.subagent)
-        is_seen = just_now and ending.kind != "closed"
+        is_witnessed = just_now and ending.kind != "closed"
         was_on = factory.switches.was_recording(turn.began, turn.ended)
-        if was_on and (is_seen or factory.trusts_times(turn)):
+        if was_on and (is_witnessed or factory.trusts_times(turn)):
             self.drafts += recorder.steps(turn, ending.answer if just_now else "")
         elif factory.switches.recording and ending.kind != "unseen":
             self.drafts += recorder.gap(turn)
 
     def _may_be_private(self, turn: Turn, just_now: bool) -> bool:
-        """Whether it needs a mark, because its own times might let it in later."""
+        """Whether the turn needs a skip marker because memory may have been off during it.
+
+        Without the marker, a later read could trust the turn's times and capture it.
+        """
         is_on = self.factory.switches.memory
         if just_now and self.ending.kind != "closed":
             return not is_on
@@ -196,8 +208,12 @@ class Capture(Struct, dict=True):
         return is_doubtful and not self.factory.trusts_times(turn)
 
     def _inherited(self, reader: Reader, tail: Reader) -> tuple[str, ...]:
-        """A fork begins with a copy of its parent's turns, and of what was injected there."""
-        if self.ending.kind not in ("running", "answered"):  # The file may come only with a turn.
+        """Returns the ids of the turns and injected memories that the agent's context has.
+
+        A fork begins with a copy of its parent's turns, and of what was injected there.
+        """
+        # Some clients create the file only with the first turn, so `answered` counts too.
+        if self.ending.kind not in ("running", "answered"):
             return ()
         compacted_at = max(reader.compacted_at, tail.compacted_at)
         turns = [id for offset, id in self.passed if offset > compacted_at]
@@ -207,8 +223,9 @@ class Capture(Struct, dict=True):
     def _move_cursor(self, file: BinaryIO, reader: Reader, present: tuple[str, ...]) -> None:
         resume, end = reader.last.offset if reader.last else reader.end, reader.end
         if end:
-            id = self._cursor_id(_proof(file, resume, end), len(self.factory.switches.flips))
-            # First, so that the next hook sees it even if the turns are not all folded by then.
+            id = self._cursor_id(_fingerprint(file, resume, end), len(self.factory.switches.flips))
+            # The cursor goes first, so that the next hook sees it even if some turns are not yet
+            # folded.
             draft = cursor_draft(self.cursor, resume, end, present, self._secrets.offsets)
             self.drafts.insert(0, replace(draft, id=id))
 
@@ -227,7 +244,7 @@ def cursor_draft(
 
 
 def open_turn(cursor: Cursor, translate: Translate) -> Turn | None:
-    """The turn that is running, as far as the transcript has it."""
+    """Returns the running turn, as far as the transcript has it."""
     with _opened(cursor.path) as file:
         if file is None:
             return None
@@ -237,13 +254,13 @@ def open_turn(cursor: Cursor, translate: Translate) -> Turn | None:
 def _tail(
     file: BinaryIO, translate: Translate, start: int, subagent: bool, deadline: float = inf
 ) -> Reader:
-    """A reader that has read to the end, from far enough back to have the whole last turn."""
+    """Returns a reader that has read to the end, from far enough back to have the last turn."""
     size, reach = os.fstat(file.fileno()).st_size, BACKLOG_BYTES
     while True:
         offset = max(size - reach, start)
         reader = Reader(file, translate, offset, times.now(), subagent, deadline)
         closed = sum(1 for _turn in reader)
-        if offset == start or closed or reader.gave_up:
+        if offset == start or closed or reader.timed_out:
             return reader
         # A report of a background task may belong to the turn before it.
         if reader.last and not reader.last.prompt.reports_on:
@@ -251,11 +268,11 @@ def _tail(
         reach *= 8
 
 
-def _proof(file: BinaryIO, resume: int, end: int) -> str:
+def _fingerprint(file: BinaryIO, resume: int, end: int) -> str:
     parts = [str(resume), str(end)]
-    for offset in (resume, max(end - PROOF_BYTES, 0)):
+    for offset in (resume, max(end - FINGERPRINT_BYTES, 0)):
         file.seek(offset)
-        parts.append(file.read(min(end - offset, PROOF_BYTES)).hex())
+        parts.append(file.read(min(end - offset, FINGERPRINT_BYTES)).hex())
     return digest(*parts)
 
 

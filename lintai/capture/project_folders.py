@@ -1,4 +1,4 @@
-"""Whether the folder where a past conversation took place is part of a project."""
+"""Decides whether the folder in which a past conversation ran is part of a project."""
 
 import os
 import re
@@ -15,7 +15,7 @@ def checkouts(project: Project) -> list[Path]:
 
 
 def resolved(folder: str) -> Path | None:
-    """None for text from a transcript that cannot be a folder's path."""
+    """Returns the real path, or None if the transcript's text is not a valid absolute path."""
     try:
         return Path(os.path.realpath(folder)) if os.path.isabs(folder) else None
     except (ValueError, OSError):
@@ -29,8 +29,8 @@ def belongs(folder: Path | None, project: Project, checkouts: list[Path]) -> boo
         for top in checkouts
     ):
         return False
-    # A folder that is gone was part of whatever holds its nearest parent.
-    standing = next(path for path in (folder, *folder.parents) if os.path.isdir(path))
-    owner = find_project(standing)
-    is_nested = owner.root != project.root and any(map(standing.is_relative_to, checkouts))
+    # A deleted folder counts as part of the project that has its nearest existing parent.
+    existing = next(path for path in (folder, *folder.parents) if os.path.isdir(path))
+    owner = find_project(existing)
+    is_nested = owner.root != project.root and any(map(existing.is_relative_to, checkouts))
     return not (is_nested and (owner.git_dir or owner.store.is_dir()))

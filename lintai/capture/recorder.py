@@ -1,4 +1,4 @@
-"""From a turn to the bounded, redacted steps of its recording."""
+"""Converts a turn into the bounded, redacted steps of a recording."""
 
 import json
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from lintai.capture.entries import (
     Usage,
 )
 from lintai.capture.event_factory import EventFactory, session_name
-from lintai.capture.record.disclosure import shows_secret_file, without_repeats
+from lintai.capture.record.exposed_secrets import redact_with_repeats, shows_secret_file
 from lintai.capture.record.paths import Paths
 from lintai.capture.record.turn_record import touches
 from lintai.capture.redaction.redactor import Redactor
@@ -25,8 +25,8 @@ from lintai.capture.shell.error_lines import error_lines
 from lintai.capture.shell.written_text import without_written_text
 from lintai.capture.truncation import MAX_INPUT_DEPTH
 from lintai.capture.turns.own_use import quotes_memory
-from lintai.capture.turns.step_keys import keyed
-from lintai.capture.turns.turn import MAX_TRAIL, Turn
+from lintai.capture.turns.step_keys import keyed_entries
+from lintai.capture.turns.turn import MAX_ENTRIES, Turn
 from lintai_events import recorded
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import Step, StepRecorded
@@ -34,27 +34,27 @@ from lintai_events.recorded import Step, StepRecorded
 # A replay sends the prompt again, so it is kept whole where that is reasonable.
 PROMPT_BYTES = 32_000
 ANSWER_BYTES = 16_000
-# Of any other text: a tool's input or result, a message between two calls.
+# The limit for any other text: a tool's input or result, or a message between two calls.
 DETAIL_BYTES = 2000
 NAME_BYTES = 300
-# Of such details in one turn. Redacting this much takes a hook a quarter of a second at worst.
+# The limit for all such texts in a turn. A hook redacts this much in at most a quarter of a second.
 TURN_DETAIL_BYTES = 256_000
 MAX_STEPS = 1500
 
 
-class _Place(TypedDict):
+class _StepHeader(TypedDict):
     at: int
     turn: str
     agent: str | None
 
 
 def own_subject(provider: str, session: str) -> str:
-    """The subject of those steps of a recording that belong to no turn and no memory."""
+    """Returns the subject for a recording's steps that belong to no turn and no memory."""
     return digest("recording", provider, session)
 
 
 def kept_output(output: str, has_failed: bool, with_contents: bool) -> str | None:
-    """What a recording keeps of a tool's output, before redaction."""
+    """Returns what a recording keeps of a tool's output, before redaction."""
     if with_contents:
         return output
     return next(iter(error_lines(output)), None) if has_failed else None
@@ -64,12 +64,12 @@ class Recorder(Struct, frozen=True):
     factory: EventFactory
     session: str
     subagent: str = ""
-    subject: str = ""  # In place of each turn's own id.
+    subject: str = ""  # If set, every step gets this subject instead of its turn's id.
 
     def steps(self, turn: Turn, answer: str = "") -> list[Draft]:
-        """The steps that the log does not have yet."""
-        entries = list(keyed(turn, answer).items())
-        is_cut = len(entries) > MAX_STEPS or len(turn.trail) == MAX_TRAIL
+        """Returns drafts for the turn's steps that the log does not have yet."""
+        entries = list(keyed_entries(turn, answer).items())
+        is_cut = len(entries) > MAX_STEPS or len(turn.entries) == MAX_ENTRIES
         answers = [item for item in entries if _is_answer(item[1][1])][-1:]
         kept = dict(entries[:MAX_STEPS] + answers)
         ids = {key: self._id(turn, key) for key in ("prompt", "cut", *kept)}
@@ -78,23 +78,28 @@ class Recorder(Struct, frozen=True):
             return []
 
         def write(redact: Redactor) -> dict[str, Step]:
-            writer = _Writer(self.factory, redact, turn, self.subagent)
-            steps: dict[str, Step] = {} if ids["prompt"] in known else {"prompt": writer.prompt()}
+            builder = _StepBuilder(self.factory, redact, turn, self.subagent)
+            steps: dict[str, Step] = {} if ids["prompt"] in known else {"prompt": builder.prompt()}
             for key, (at, entry) in kept.items():
                 is_last_answer = bool(answers) and key == answers[0][0]
-                has_room = is_last_answer or writer.spend(at, entry)
+                has_room = is_last_answer or builder.spend(at, entry)
                 if ids[key] not in known:
-                    steps[key] = writer.step(at, entry, has_room)
+                    steps[key] = builder.step(at, entry, has_room)
             if is_cut and ids["cut"] not in known:
-                steps["cut"] = recorded.GapStep(**writer.place(turn.ended), reason="too-many-steps")
+                steps["cut"] = recorded.GapStep(
+                    **builder.header(turn.ended), reason="too-many-steps"
+                )
             return steps
 
-        steps = without_repeats(turn, self.factory.redact, write)
+        steps = redact_with_repeats(turn, self.factory.redact, write)
         subject = self.subject or self.factory.document_id(turn)
         return [self.draft(step, subject, ids[key]) for key, step in steps.items()]
 
     def gap(self, turn: Turn) -> list[Draft]:
-        """Says once, and without anything of the turn, that the recording lacks some."""
+        """Returns a step that marks a gap in the recording, with no content from the turn.
+
+        All turns that were missed since the last switch share one such step.
+        """
         if self.factory.log.known([self._id(turn, "prompt")]) or not turn.prompt.text:
             return []
         step = recorded.GapStep(at=turn.ended, reason="recording-off")
@@ -102,7 +107,7 @@ class Recorder(Struct, frozen=True):
         return [self.draft(step, id=event_id("gap", self.factory.provider, self.session, flips))]
 
     def forgetting(self, turn: Turn) -> Draft:
-        """Stands for a turn that erased memories, whose every text may quote them."""
+        """Returns a gap step in place of a turn that erased memories and so may quote them."""
         step = recorded.GapStep(at=turn.ended, reason="forgetting")
         return self.draft(step, id=self._id(turn, "forgetting"))
 
@@ -116,8 +121,8 @@ class Recorder(Struct, frozen=True):
         return event_id("step", self.session, self.factory.document_id(turn), key)
 
 
-class _Writer:
-    """Makes the steps of one turn."""
+class _StepBuilder:
+    """Builds the steps of one turn."""
 
     def __init__(self, factory: EventFactory, redact: Redactor, turn: Turn, subagent: str) -> None:
         self._factory, self._turn, self._subagent = factory, turn, subagent
@@ -129,10 +134,10 @@ class _Writer:
         self._called: dict[str, int] = {}
         excluded = self._redact.excluded
         self._paths = Paths(turn, self._checkout)
-        # Whatever follows an excluded file may quote it.
+        # Any text after a use of an excluded file may quote that file.
         self._is_withheld = bool(excluded) and touches(excluded, turn, self._checkout)
 
-    def place(self, at: int) -> _Place:
+    def header(self, at: int) -> _StepHeader:
         agent = session_name(self._turn.prompt.turn_id or self._id) if self._subagent else None
         return {"at": at, "turn": self._id, "agent": agent}
 
@@ -140,7 +145,7 @@ class _Writer:
         prompt, count = self._turn.prompt, self._redact.count
         text = self._redact(prompt.text, PROMPT_BYTES)
         return recorded.PromptStep(
-            **self.place(self._turn.began),
+            **self.header(self._turn.began),
             text=text,
             cut=byte_size(prompt.text) > PROMPT_BYTES // 2 and GAP in text,
             redacted=self._redact.count > count,
@@ -150,7 +155,10 @@ class _Writer:
         )
 
     def spend(self, at: int, entry: Entry) -> bool:
-        """Whether the turn still has room for this entry's text. Sees every entry, in order."""
+        """Charges the entry to the turn's byte budget, and returns whether it fits.
+
+        It must be called for every entry, in order.
+        """
         match entry:
             case ToolCall():
                 self._called[entry.id] = at
@@ -164,7 +172,7 @@ class _Writer:
         return self._room >= 0
 
     def step(self, at: int, entry: Entry, has_room: bool) -> Step:
-        place = self.place(at)
+        header = self.header(at)
 
         def text(raw: str | None, limit: int = DETAIL_BYTES) -> str | None:
             if raw is None or not has_room or self._is_withheld:
@@ -174,7 +182,7 @@ class _Writer:
         match entry:
             case ToolCall():
                 return recorded.ToolCallStep(
-                    **place,
+                    **header,
                     call=digest(entry.id),
                     tool=self._name(entry.name, by_look=False) or entry.kind,
                     kind=entry.kind,
@@ -186,7 +194,7 @@ class _Writer:
             case ToolResult():
                 called = self._called.get(entry.id)
                 return recorded.ToolResultStep(
-                    **place,
+                    **header,
                     call=digest(entry.id),
                     state=entry.state,
                     bytes=entry.whole_bytes or byte_size(entry.output),
@@ -195,16 +203,16 @@ class _Writer:
                 )
             case Usage():
                 model = self._name(entry.model, by_look=False)
-                return recorded.UsageStep(**place, model=model, tokens=entry.tokens)
+                return recorded.UsageStep(**header, model=model, tokens=entry.tokens)
             case Prose() if entry.may_be_last:
-                return recorded.AnswerStep(**place, text=text(entry.text, ANSWER_BYTES))
+                return recorded.AnswerStep(**header, text=text(entry.text, ANSWER_BYTES))
             case Prose():
-                return recorded.MessageStep(**place, text=text(entry.text))
+                return recorded.MessageStep(**header, text=text(entry.text))
             case Interjection():
-                return recorded.InterjectionStep(**place, text=text(entry.text))
+                return recorded.InterjectionStep(**header, text=text(entry.text))
             case Interrupted():
-                return recorded.InterruptionStep(**place, error=self._name(entry.error))
-        return recorded.CompactionStep(**place)
+                return recorded.InterruptionStep(**header, error=self._name(entry.error))
+        return recorded.CompactionStep(**header)
 
     def _name(self, raw: str, by_look: bool = True) -> str | None:
         return one_row(self._redact(raw, DETAIL_BYTES, by_look), NAME_BYTES) if raw else None
@@ -227,7 +235,10 @@ class _Writer:
         return None if kept is None or not call or _is_unquotable(call, result.output) else kept
 
     def _fingerprint(self, call: ToolCall) -> str:
-        """Equal for equal calls, also in another checkout. Keyed, as the input may be a secret."""
+        """Returns a hash that is equal for equal calls, even in another checkout.
+
+        The hash is keyed, because the input may be a secret.
+        """
         is_target_all = call.kind == "command" or not call.input
         said = call.target if is_target_all else "\n".join(sorted(_fields(call.input)))
         root = self._checkout.as_posix()
@@ -248,7 +259,7 @@ def _input_text(call: ToolCall) -> str:
 
 
 def _fields(value: object, name: str = "", depth: int = 0) -> Iterator[str]:
-    """`name: value` rows. JSON's escapes would hide a secret from the rules that find it."""
+    """Yields `name: value` rows. JSON's escapes would keep redaction from finding a secret."""
     if isinstance(value, dict | list):
         pairs = value.items() if isinstance(value, dict) else ((name, item) for item in value)
         for key, item in pairs if depth < MAX_INPUT_DEPTH else ():

@@ -1,4 +1,4 @@
-"""The project and the scope of a turn that is read some time after it was made."""
+"""Finds the project and the scope of a turn that is read some time after it happened."""
 
 import os
 from functools import cache, cached_property
@@ -20,11 +20,11 @@ class ScopeResolver:
         root = str(factory.project.root)
         self._is_checkout = cache(lambda cwd: os.path.isdir(cwd) and locate(cwd)[0] == root)
 
-    def is_elsewhere(self, turn: Turn, transcript: Path) -> bool:
-        """Whether its conversation moved between this project and another, and it is the other's.
+    def is_in_other_project(self, turn: Turn, transcript: Path) -> bool:
+        """Whether the conversation moved between projects and this turn ran in the other one.
 
-        A shell's `cd` is no move. Nor is a transcript from another machine, which has no folder
-        in this project.
+        A `cd` in the shell does not count as a move. Nor does a transcript from another machine,
+        which has no folder in this project.
         """
         cwd = turn.prompt.cwd
         if not cwd or self._is_checkout(cwd):  # The usual case, which must not read the file.
@@ -36,16 +36,16 @@ class ScopeResolver:
         return not self._is_own(max(around, key=len)) and any(map(self._is_own, homes))
 
     def factory_for(self, turn: Turn) -> EventFactory:
-        """Where scopes follow branches, that of the branch which the transcript names."""
+        """Returns the factory for the turn's own branch, if scopes follow branches."""
         factory, branch = self._factory, turn.prompt.branch
         if branch and kind_of(factory.scope) == BRANCH:
             return factory.in_scope(Place(self._remote, branch).scope(factory.log.node))
         return factory
 
-    def is_kept_apart(self, turn: Turn) -> bool:
-        """Whether another scope has it, and one of the two is a named one."""
+    def is_in_other_scope(self, turn: Turn) -> bool:
+        """Whether another scope already has the turn, and that scope or this one is named."""
         log, id = self._factory.log, self._factory.document_id(turn)
-        events = (event for scope in self._apart for event in log.about(scope, [id]))
+        events = (event for scope in self._other_scopes for event in log.about(scope, [id]))
         return any(event.type == "TurnCaptured" for event in events)
 
     def _belongs(self, folder: str) -> bool:
@@ -62,7 +62,7 @@ class ScopeResolver:
         return place_of(self._factory.project).remote
 
     @cached_property
-    def _apart(self) -> list[str]:
+    def _other_scopes(self) -> list[str]:
         own = self._factory.scope
         others = (scope for scope in self._factory.log.scopes() if scope != own)
         return [s for s in others if can_be_set(s) and NAME in (kind_of(s), kind_of(own))]

@@ -1,4 +1,4 @@
-"""From the `scope` setting to the scope that events carry."""
+"""Resolves the `scope` setting to the scope that events carry."""
 
 import re
 from typing import NamedTuple
@@ -13,13 +13,14 @@ _BRANCH_SCOPE = re.compile(rf"{BRANCH}:[0-9a-f]{{16}}")
 
 
 class Place(NamedTuple):
-    """What a branch's scope is made from."""
+    """The remote and the branch name, which together identify a branch's scope."""
 
     remote: str
     branch: str
 
     def scope(self, node: str) -> str:
-        # Without a remote the store stands for the folder, and goes with it when that moves.
+        # Without a remote, the store's node id identifies the project. It survives a move of the
+        # folder.
         return f"{BRANCH}:{digest(self.remote or node, self.branch)}"
 
 
@@ -32,9 +33,9 @@ def follows_branch(setting: str) -> bool:
 
 
 def resolve_scope(setting: str, project: Project, node: str) -> str:
-    """A scope's full name resolves to itself, unless it is that of an HTTP user."""
+    """Returns the scope's full name. A full name resolves to itself, except an HTTP user's."""
     setting = setting.strip()
-    # Taken for a name, `Project` would hide all memory without a word.
+    # Ignore case: as a named scope, `Project` would silently hide all memory.
     if setting.lower() == PROJECT_SCOPE:
         return PROJECT_SCOPE
     if follows_branch(setting):
@@ -42,7 +43,8 @@ def resolve_scope(setting: str, project: Project, node: str) -> str:
     if _BRANCH_SCOPE.fullmatch(setting):
         return setting
     name = setting.removeprefix(f"{NAME}:")
-    # A scope stands in envelopes, which nothing can erase.
+    # The scope is stored in event envelopes, which cannot be erased. So a name that looks like a
+    # secret is hashed.
     return f"{NAME}:{name if Redactor().name(name) == name else digest(name)}"
 
 
@@ -51,5 +53,5 @@ def kind_of(scope: str) -> str:
 
 
 def can_be_set(scope: str) -> bool:
-    """Whether the setting leads to it. The scopes of HTTP users are nobody else's business."""
+    """Whether the `scope` setting can select this scope. It cannot select an HTTP user's."""
     return kind_of(scope) in (PROJECT_SCOPE, BRANCH, NAME)

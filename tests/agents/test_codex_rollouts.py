@@ -128,8 +128,8 @@ def test_old_tool_calls_give_edits_and_failures(bare, rollout):
     file.call("write_stdin", {"session_id": 7}, "Process exited with code 1\nOutput:\nKeyError: 1")
 
     (turn,) = turns(file)
-    assert turn.work.edited_paths() == [str(bare.repo / name) for name in ("a.py", "b.py")]
-    failed = {run.command.text: run.errors for run in turn.work.runs.failed}
+    assert turn.effects.edited_paths() == [str(bare.repo / name) for name in ("a.py", "b.py")]
+    failed = {run.command.text: run.errors for run in turn.effects.runs.failed}
     assert failed == {"make": ["error: no rule"], "tox": ["KeyError: 1"]}
 
 
@@ -149,7 +149,7 @@ def test_calls_made_from_a_script_count_and_the_script_does_not(rollout):
         ("other", True),
         ("edit", False),
     ]
-    assert (list(turn.work.read), turn.work.edited_paths()) == (["/my shop/a.py"], [])
+    assert (list(turn.effects.read), turn.effects.edited_paths()) == (["/my shop/a.py"], [])
 
 
 def test_a_call_of_a_tool_that_codex_lacks_is_refused(rollout):
@@ -157,7 +157,7 @@ def test_a_call_of_a_tool_that_codex_lacks_is_refused(rollout):
     file.ask("Look.")
     file.call("search", {}, "unsupported call: mcp__docssearch", namespace="mcp__docs")
     file.call("search", {}, "Kafka was rejected: too heavy.", namespace="mcp__wiki")
-    results = [entry for _, entry in turns(file)[0].trail if type(entry) is ToolResult]
+    results = [entry for _, entry in turns(file)[0].entries if type(entry) is ToolResult]
     assert [result.state for result in results] == ["refused", "done"]
 
 
@@ -168,7 +168,7 @@ def test_repeated_running_totals_are_counted_once_and_without_the_cache(rollout)
     for total in (105, 105, 210):
         info = {"total_token_usage": {"total_tokens": total}, "last_token_usage": last}
         file.event("token_count", info=info)
-    used = [entry.tokens for _, entry in turns(file)[0].trail if type(entry) is Usage]
+    used = [entry.tokens for _, entry in turns(file)[0].entries if type(entry) is Usage]
     assert [(t.input, t.cache_read, t.output) for t in used] == [(30, 70, 5)] * 2
 
 

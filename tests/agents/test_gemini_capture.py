@@ -204,7 +204,7 @@ def test_a_commands_failure_is_read_from_its_text(chat, output, error):
     chat.user("Build.")
     chat.model("", call("run_shell_command", {"command": "make"}, output))
 
-    failed = turns_of(chat.path)[0].work.runs.failed
+    failed = turns_of(chat.path)[0].effects.runs.failed
     assert [run.errors for run in failed] == ([[error]] if error else [])
 
 

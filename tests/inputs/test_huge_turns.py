@@ -30,7 +30,7 @@ def test_a_turn_keeps_only_the_ends_of_what_its_tools_took_and_gave(machine):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert len(reader.last.work.edited_paths()) == 30
+    assert len(reader.last.effects.edited_paths()) == 30
     assert peak < chat.path.stat().st_size / 4
 
 

@@ -1,4 +1,4 @@
-"""What is kept of the model's prose: the final answer, and what had substance before it."""
+"""Chooses what to keep of the model's prose: the final answer, and earlier findings."""
 
 import re
 
@@ -10,7 +10,7 @@ from lintai.capture.turns.turn import Turn
 
 # The share of the result that a long final answer leaves to the prose before it.
 EARLIER_SHARE = 0.25
-# Of a longer message only the two ends are looked at.
+# Only the two ends of a longer message are read.
 MESSAGE_BYTES = 64_000
 # With less room than this, an earlier message is left out rather than cut.
 SHORTEST_CUT_BYTES = 1000
@@ -20,7 +20,7 @@ _RULER = re.compile(r"(?m)^`(?:★ \w+ )?─{5,200}`$\n?")
 
 
 def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
-    """At most `room` bytes, and where in them the final answer begins."""
+    """Returns a text of at most `room` bytes, and the index at which the final answer begins."""
     split = len(turn.prose) - turn.closing
     closing = turn.prose[split:]
     final = redact(BREAK.join(map(_plain, closing)), MESSAGE_BYTES)
@@ -28,24 +28,29 @@ def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:
     earlier = [text for text in dict.fromkeys(turn.prose[:split]) if text not in closing]
     left = max(room - byte_size(final), int(room * EARLIER_SHARE))
     kept = _earlier(turn, earlier, redact, left)
-    if not final:  # The turn ended on a tool call, so its last finding stands for the answer.
+    if not final:  # The turn ended on a tool call, so its last finding serves as the answer.
         return BREAK.join(kept), len(BREAK.join([*kept[:-1], ""]))
     before = BREAK.join([*kept, ""])
     return before + cut(final, room - byte_size(before)), len(before)
 
 
 def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> list[str]:
-    """If not all fit, remarks on failures come first, and then the longest messages."""
+    """Returns the earlier messages that fit in `room`, in their original order.
+
+    Messages that follow a failure are chosen first, and then the longest.
+    """
     kept: dict[str, str] = {}
     is_cut = False
     room -= byte_size(OMISSION + BREAK)
-    for text in sorted(messages, key=lambda text: (not turn.work.is_remark(text), -len(text))):
+    for text in sorted(
+        messages, key=lambda text: (not turn.effects.follows_failure(text), -len(text))
+    ):
         if is_cut and byte_size(text) > room:
             continue
-        # Each by itself, so that a `<private>` left open in one does not swallow the others.
+        # Each message is redacted alone, so an unclosed `<private>` does not hide the others.
         # Redaction comes first, since a dropped sentence may be what shows a secret to be one.
         clean = redact(_plain(text), MESSAGE_BYTES)
-        clean = without_narration(clean, turn.work.is_remark(text))
+        clean = without_narration(clean, turn.effects.follows_failure(text))
         if byte_size(clean + BREAK) > room:
             is_cut = True
             clean = cut(clean, room // 2) if room >= SHORTEST_CUT_BYTES else ""
@@ -56,7 +61,7 @@ def _earlier(turn: Turn, messages: list[str], redact: Redactor, room: int) -> li
 
 
 def _plain(text: str) -> str:
-    """Models without a thinking block of their own write it in tags."""
+    """Removes rulers, and the `<thinking>` text of models that have no separate thinking block."""
     if text.startswith("<thinking>"):
         text = text.partition("</thinking>")[2].lstrip()
     return _RULER.sub("", text)

@@ -1,15 +1,15 @@
-"""The secrets of a conversation's earlier turns, which a later one may repeat without a name.
+"""Tracks the secrets of a conversation's earlier turns, which a later turn may repeat unlabelled.
 
-Nothing of them is stored, not even a hash. A cursor keeps the offsets of the turns that gave them
-away or asked for one, and the next capture reads those turns again.
+The secrets are never stored, not even as hashes. A cursor keeps the offsets of the turns that
+exposed or asked for a secret, and the next capture reads those turns again.
 """
 
-from lintai.capture.record.disclosure import given_away
+from lintai.capture.record.exposed_secrets import exposed_secrets
 from lintai.capture.redaction.pattern import MASK
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.turns.turn import Turn
 
-# Of each, the latest are kept. They bound the time that a hook takes.
+# Only the latest turns and values are kept, which bounds the time that a hook takes.
 MAX_TURNS = 20
 MAX_VALUES = 100
 
@@ -22,13 +22,13 @@ class EarlierSecrets:
         self.offsets: tuple[int, ...] = ()
 
     def pass_on(self, turn: Turn) -> None:
-        """Gives the turn those that are known, and learns its own. Takes each turn in order."""
+        """Gives the turn the secrets known so far, and learns its own. Call it in turn order."""
         turn.question_before = turn.question_before or self._questions.pop(turn.offset, "")
         if question := turn.question_for_secret():
             self._questions = {turn.next_offset: question}
-        new = [value for value in given_away(turn, self._redact) if value not in self._values]
+        new = [value for value in exposed_secrets(turn, self._redact) if value not in self._values]
         turn.earlier_secrets = self._values
-        # One that is hidden by its look needs no following.
+        # A value that redaction hides even without a label does not need to be tracked.
         if new := [value for value in new if Redactor()(value) != MASK]:
             self._values = (*self._values, *new)[-MAX_VALUES:]
         if (new or question) and turn.offset not in self.offsets:

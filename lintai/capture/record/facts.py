@@ -1,4 +1,7 @@
-"""The facts of a turn's work as they are stored: of this repository, redacted and bounded."""
+"""Selects, redacts and bounds the facts of a turn: commits, tickets, failures and commands.
+
+Commits, pull requests and commands of other repositories are left out.
+"""
 
 import re
 import shlex
@@ -14,7 +17,7 @@ from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.shell.error_lines import MAX_ERROR_LINES, UNEXPLAINED
 from lintai.capture.shell.runs import Command, FailedRun
 from lintai.capture.shell.trackers import Item
-from lintai.capture.turns.tool_effects import Work
+from lintai.capture.turns.tool_effects import ToolEffects
 from lintai_events.bodies import Commit, Failure, PullRequest
 from lintai_projections.language.references import tickets
 
@@ -29,23 +32,25 @@ TITLE_BYTES = 160
 COMMAND_BYTES = 160
 ERROR_BYTES = 200
 ID_DIGITS = 12
-# What each list may take in the log.
+# The most bytes that each list may take in the log.
 LIST_BYTES = 2500
 FACTS_BYTES = 5 * LIST_BYTES
 # Redaction sees this much of a text, which is then cut to its own limit.
-SEEN_BYTES = 4000
+SCANNED_BYTES = 4000
 
 # A command with a variable or a temporary file cannot be run again as it is.
 _NOT_REPEATABLE = re.compile(r"""[`\n]|\$(?![\s"'|)]|\Z)|/tmp/|/var/folders/""")
 
 
 class Facts:
-    def __init__(self, work: Work, paths: Paths, checkout: PurePath, redact: Redactor) -> None:
-        self._work, self._paths, self._redact = work, paths, redact
+    def __init__(
+        self, effects: ToolEffects, paths: Paths, checkout: PurePath, redact: Redactor
+    ) -> None:
+        self._effects, self._paths, self._redact = effects, paths, redact
         self._checkout = Path(checkout)
 
     def commits(self) -> tuple[Commit, ...]:
-        made = [commit for commit in self._work.commits.made if commit.id][-MAX_COMMITS:]
+        made = [commit for commit in self._effects.commits.made if commit.id][-MAX_COMMITS:]
         return _bounded(
             Commit(id=commit.id[:ID_DIGITS], subject=self._row(commit.subject, TITLE_BYTES))
             for commit in made
@@ -66,15 +71,18 @@ class Facts:
         return _bounded(pulls[-MAX_PULL_REQUESTS:])
 
     def tickets(self, request: str, result: str) -> tuple[str, ...]:
-        """Takes the texts as they are stored, so that a private part names nothing."""
+        """Returns the tickets that the turn named or worked on.
+
+        Pass the redacted texts, so that no ticket is taken from a private part.
+        """
         handled = [item.name for item in self._items if self._redact(item.name) == item.name]
         asked, answered = (tickets(text, self._repositories) for text in (request, result))
         names = dict.fromkeys([*asked, *handled, *answered])
         return tuple(names)[:MAX_TICKETS]
 
     def failures(self) -> tuple[Failure, ...]:
-        """The first line of every failed run comes before the second line of any."""
-        runs = self._work.runs.failed
+        """Returns the failures. Every run's first error line is chosen before any second line."""
+        runs = self._effects.runs.failed
         explained = {run.command for run in runs if run.errors != [UNEXPLAINED]}
         runs = [run for run in runs if run.errors != [UNEXPLAINED] or run.command not in explained]
         chosen: dict[tuple[str, Command | None], tuple[int, int]] = {}
@@ -88,24 +96,24 @@ class Facts:
         return tuple(sorted(_bounded(made), key=made.__getitem__))
 
     def commands(self) -> tuple[str, ...]:
-        """The shortest ones, since a longer one is usually for a single test."""
-        worked = (c for c in self._work.runs.worked.values() if self._is_inside(c.folder))
+        """Returns the shortest checks that passed. A longer one usually runs a single test."""
+        worked = (c for c in self._effects.runs.worked.values() if self._is_inside(c.folder))
         lines = [line for line in map(self._line, worked) if not _NOT_REPEATABLE.search(line)]
         lines = list(dict.fromkeys(lines))
         shortest = sorted(lines, key=len)[:MAX_COMMANDS]
-        clean = (self._redact(line, SEEN_BYTES) for line in lines if line in shortest)
+        clean = (self._redact(line, SCANNED_BYTES) for line in lines if line in shortest)
         return _bounded(line for line in clean if byte_size(line) <= COMMAND_BYTES)
 
     @cached_property
     def _items(self) -> list[Item]:
-        return [item for item in self._work.trackers.items if self._is_ours(item)]
+        return [item for item in self._effects.trackers.items if self._is_in_this_repository(item)]
 
     @cached_property
     def _repositories(self) -> set[str]:
         return git.repository_names(self._checkout)
 
-    def _is_ours(self, item: Item) -> bool:
-        """Another repository has its own #87."""
+    def _is_in_this_repository(self, item: Item) -> bool:
+        """Filters out items of other repositories, which have their own #87."""
         if item.repository and item.repository.lower() in self._repositories:
             return True
         return self._is_inside(item.folder) and not (item.is_explicit and self._repositories)
@@ -115,23 +123,23 @@ class Facts:
 
     def _failure(self, run: FailedRun, rank: int) -> Failure:
         command = self._row(self._line(run.command), COMMAND_BYTES)
-        cure = self._row(self._line(run.passed_as), COMMAND_BYTES) if run.passed_as else ""
+        fix = self._row(self._line(run.passed_as), COMMAND_BYTES) if run.passed_as else ""
         error = self._paths.shortened(run.errors[rank], run.command.folder)
         return Failure(
             command=command,
             error=self._row(error, ERROR_BYTES),
             resolved=run.is_resolved,
-            passed_as="" if cure == command else cure,
+            passed_as="" if fix == command else fix,
         )
 
     def _line(self, command: Command) -> str:
-        """As it would be typed at the top of the repository."""
+        """Returns the command as it would be typed at the top of the repository."""
         text = self._paths.shortened(command.text, command.folder).replace("git -C . ", "git ")
         folder = self._paths.inside(command.folder, is_folder=True)
         return f"cd {shlex.quote(folder)} && {text}" if folder else text
 
     def _row(self, text: str, limit: int) -> str:
-        first, is_cut, _ = self._redact(text, SEEN_BYTES).partition("\n")
+        first, is_cut, _ = self._redact(text, SCANNED_BYTES).partition("\n")
         return one_row(f"{first}…" if is_cut else first, limit)
 
 

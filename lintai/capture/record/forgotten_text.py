@@ -1,7 +1,8 @@
-"""What to leave out of a turn that forgot something, or previewed that, and did other work too.
+"""Finds the text to hide in a turn that erased memories and also did other work.
 
-Such a turn names the text in its request, in the call, and often in its answer. Each clause goes
-that speaks of forgetting, has a name from the text, or shares two words in a row with it.
+Such a turn quotes the erased text in its request, in the tool call, and often in its answer. A
+clause is hidden if it speaks of forgetting, contains a name from the erased text, or shares two
+consecutive words with that text. A preview of an erasure counts as an erasure.
 """
 
 import json
@@ -17,8 +18,8 @@ from lintai.capture.turns.own_use import asks_to_forget, forgets, quotes_memory
 from lintai.capture.turns.turn import Turn
 from lintai_projections.language.stopwords import STOPWORDS
 
-# Of a call, its output or a message, this much is searched for the text.
-SEEN_BYTES = 32_000
+# This much of each call, output or message is searched for the text.
+SCANNED_BYTES = 32_000
 # With fewer words left, as in "Yes, please do", the request asked for nothing else.
 LEAST_OTHER_WORDS = 4
 
@@ -37,12 +38,13 @@ class ForgottenText:
     def __init__(self, turn: Turn) -> None:
         calls = [call for call in turn.calls.values() if forgets(call)]
         wanted = [text for call in calls for text in _matching(call)]
-        # Without a text, it went by ids, and only a look into memory shows what they stand for.
+        # A call without `--matching` erased by id. The text is then only in the output of the
+        # turn's calls that read memory.
         shown = _outputs(turn, calls if wanted else [*filter(quotes_memory, turn.calls.values())])
         self._phrases = {phrase for text in wanted if (phrase := comparable(rendered(text)))}
         self._names: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
-        request = "\n".join(head_and_tail(part.text, SEEN_BYTES) for part in turn.request())
+        request = "\n".join(head_and_tail(part.text, SCANNED_BYTES) for part in turn.request())
         asked = [request[start:end] for start, end in self.spans(request)]
         for text in (*(f"a {text}" for text in wanted), *asked, *(() if wanted else shown)):
             names = (word for found in re.findall(_NAME, text) for word in words_in("".join(found)))
@@ -55,30 +57,30 @@ class ForgottenText:
         return len(self._rest) >= LEAST_OTHER_WORDS
 
     def spans(self, text: str) -> Iterator[Span]:
-        """From the clause that first touches on it to the end of its sentence."""
-        is_after_one = False
+        """Yields a span from the first clause that mentions the text to the end of its sentence."""
+        is_hidden = False
         for sentence in re.finditer(_SENTENCE, text):
             said = sentence[0]
             if not re.search(r"\w", said.replace(MASK, "")):
                 continue
-            goes_on = is_after_one and bool(re.match(_REFERS_BACK, said))
-            is_after_one = goes_on or self._touches(said)
-            if is_after_one:
-                start = 0 if goes_on else self._clause_start(said)
+            refers_back = is_hidden and bool(re.match(_REFERS_BACK, said))
+            is_hidden = refers_back or self._mentions(said)
+            if is_hidden:
+                start = 0 if refers_back else self._clause_start(said)
                 yield sentence.end() - len(said[start:].lstrip()), sentence.end()
 
     def _clause_start(self, sentence: str) -> int:
         start = 0
         for joint in re.finditer(_CLAUSE_START, sentence):
-            if self._touches(sentence[start : joint.start()]):
+            if self._mentions(sentence[start : joint.start()]):
                 break
             start = joint.end()
-        # A phrase may reach across a joint, and then no single clause shows it.
-        return start if self._touches(sentence[start:]) else 0
+        # A phrase may span two clauses, and then no single clause matches.
+        return start if self._mentions(sentence[start:]) else 0
 
-    def _touches(self, text: str) -> bool:
+    def _mentions(self, text: str) -> bool:
         text = text.replace(MASK, " ")
-        # A link's address is not shown, but may hold the text too.
+        # Rendered Markdown drops a link's address, which may contain the text too.
         words = words_in(text) + words_in(re.sub(r"[\[\]<>]", " ", text))
         plain = f"{comparable(rendered(text))}\n{comparable(text)}"
         return (
@@ -90,31 +92,34 @@ class ForgottenText:
 
 
 def only_forgets(turn: Turn) -> bool:
-    """Whether it erased memories, or previewed that, and did nothing else worth keeping."""
-    if not turn.forgets or turn.work.edits:
+    """Whether the turn erased memories, or previewed that, and did nothing else worth keeping."""
+    if not turn.forgets or turn.effects.edits:
         return False
     has_worked = any(c.kind != "other" and not quotes_memory(c) for c in turn.calls.values())
     return not (has_worked and ForgottenText(turn).leaves_a_request())
 
 
 def may_be_forgetting(turn: Turn) -> bool:
-    """Whether it may be making the present request to forget, whose call is not always written."""
-    if turn.finished or (turn.trail and type(turn.trail[-1][1]) is Interrupted):
+    """Whether this turn may be the one that is now asking to forget.
+
+    The client has not always written the tool call to the transcript yet.
+    """
+    if turn.finished or (turn.entries and type(turn.entries[-1][1]) is Interrupted):
         return False
     return turn.forgets or any(map(asks_to_forget, turn.messages()))
 
 
 def _matching(call: ToolCall) -> Iterator[str]:
     given = call.target if call.kind == "command" else json.dumps(call.input, ensure_ascii=False)
-    for found in re.finditer(_MATCHING, given[:SEEN_BYTES]):
+    for found in re.finditer(_MATCHING, given[:SCANNED_BYTES]):
         text = found["double"] or found["single"] or found["bare"] or ""
         yield from re.findall(_SENTENCE, text.replace("\\n", "\n"))
 
 
 def _outputs(turn: Turn, calls: list[ToolCall]) -> list[str]:
     ids = {call.id for call in calls}
-    results = (entry for _, entry in turn.trail if type(entry) is ToolResult and entry.id in ids)
-    return [head_and_tail(result.output, SEEN_BYTES).replace("\\n", "\n") for result in results]
+    results = (entry for _, entry in turn.entries if type(entry) is ToolResult and entry.id in ids)
+    return [head_and_tail(result.output, SCANNED_BYTES).replace("\\n", "\n") for result in results]
 
 
 def _pairs(words: list[str]) -> Iterator[tuple[str, str]]:

@@ -1,8 +1,9 @@
-"""One name for each file: its path in the repository, whichever checkout a turn ran in.
+"""Gives each file one name: its path in the repository, whichever checkout a turn ran in.
 
-A folder that exists says itself which checkout it is in. For one that is gone, the evidence is
-where the turn ran, the worktrees that it added or removed, the folders where tools put worktrees,
-and the files that the project has today.
+The "top" of a checkout is its root folder. If a file's folder still exists, the top is looked up on
+disk. If the folder was deleted, the top is inferred from where the turn ran, the worktrees that the
+turn added or removed, the folders where tools put worktrees, and the files that the project has
+today.
 """
 
 import os
@@ -17,7 +18,7 @@ from lintai.capture.turns.turn import Turn
 
 # A worktree is often named after a branch, such as `team/ann/fix`.
 MAX_NAME_DEPTH = 3
-# Enough of a turn's files to tell which folder was the top of its checkout.
+# This many of a turn's files are enough to infer the top of its checkout.
 SAMPLED_PATHS = 20
 MAX_PATH_CHARS = 4096
 
@@ -33,20 +34,23 @@ class Paths:
         self._tops: dict[str, str] = {}
 
     def name(self, path: str) -> str:
-        """The path in the repository, or the whole path of a file outside it."""
+        """Returns the path in the repository, or the absolute path of a file outside it."""
         name = self.inside(path)
         if name is None and self.inside(path, is_folder=True) is None:
             return self._absolute(path)
         return name or "."
 
     def spellings(self, path: str) -> set[str]:
-        """Its name and, in case that is wrong, its path from the checkout or the turn's folder."""
+        """Returns the file's name, and also its path from the checkout or the turn's folder.
+
+        The second form is a fallback in case the name was inferred wrongly.
+        """
         whole = self._absolute(path)
-        bases = [base for base in (self._checkout, self._cwd) if _holds(base, whole)]
+        bases = [base for base in (self._checkout, self._cwd) if _contains(base, whole)]
         return {self.name(path), *(whole[len(base) + 1 :] for base in bases[:1])} if path else set()
 
     def inside(self, path: str, is_folder: bool = False) -> str | None:
-        """None if it is outside the repository. Its top folder is the empty path."""
+        """Returns the path in the repository ("" for its top), or None if it is outside."""
         path = self._absolute(path)
         folder = path if is_folder else posixpath.dirname(path)
         if folder not in self._tops:
@@ -54,7 +58,7 @@ class Paths:
         return path[len(top) + 1 :] if (top := self._tops[folder]) else None
 
     def shortened(self, text: str, folder: str) -> str:
-        """A command or its output, with the paths in its folder made relative to that."""
+        """Rewrites the paths under `folder` in a command or its output as relative paths."""
         base = self._absolute(folder)
         if self.inside(folder, is_folder=True) is None or base not in text:
             return text
@@ -68,26 +72,28 @@ class Paths:
         return posixpath.normpath(path if _ABSOLUTE.match(path) else f"{self._cwd}/{path}")
 
     def _top_of(self, folder: str, path: str) -> str:
-        """The top of the checkout that holds `folder`, or "" if that is not of this project."""
-        standing = self._standing_top(folder)
-        if standing and os.path.isdir(folder) and not _WORKTREES.search(folder[len(standing) :]):
-            return standing
-        known = [top for top in (*self._named_worktrees, self._cwd_top) if _holds(top, folder)]
-        top = max([standing, *known], key=len)
-        if not top and _holds(self._checkout, folder):
+        """Returns the top of the checkout that contains `folder`, or "" if not this project's."""
+        existing = self._existing_top(folder)
+        if existing and os.path.isdir(folder) and not _WORKTREES.search(folder[len(existing) :]):
+            return existing
+        known = [top for top in (*self._named_worktrees, self._cwd_top) if _contains(top, folder)]
+        top = max([existing, *known], key=len)
+        if not top and _contains(self._checkout, folder):
             top = self._checkout
-        return self._nested_worktree(top, folder, path) or top or self._lost_sibling(folder, path)
+        return (
+            self._nested_worktree(top, folder, path) or top or self._deleted_sibling(folder, path)
+        )
 
-    def _standing_top(self, folder: str) -> str:
-        """Asks the nearest folder that still exists."""
-        standing = next((parent for parent in _upwards(folder) if os.path.isdir(parent)), "")
-        if not standing:
+    def _existing_top(self, folder: str) -> str:
+        """Returns the top of this project's checkout around the nearest existing folder, or ""."""
+        existing = next((parent for parent in _upwards(folder) if os.path.isdir(parent)), "")
+        if not existing:
             return ""
-        root, checkout, _, _ = locate(standing)
+        root, checkout, _, _ = locate(existing)
         if root != self._root:
             return ""
         # The path may lead there through a symbolic link.
-        tops = (p for p in _upwards(standing) if p == checkout or os.path.realpath(p) == checkout)
+        tops = (p for p in _upwards(existing) if p == checkout or os.path.realpath(p) == checkout)
         return next(tops, "")
 
     @cached_property
@@ -96,26 +102,29 @@ class Paths:
 
     @cached_property
     def _named_worktrees(self) -> list[str]:
-        named = map(self._absolute, self._turn.work.worktrees)
+        named = map(self._absolute, self._turn.effects.worktrees)
         return [folder for folder in named if not os.path.isdir(folder)]
 
     @cached_property
     def _cwd_top(self) -> str:
-        """The turn belongs to the project, so its folder was in one of the checkouts."""
+        """The top of the checkout that the turn ran in.
+
+        The turn belongs to the project, so its folder was in one of the checkouts.
+        """
         cwd = posixpath.normpath(self._cwd)
-        standing = self._standing_top(cwd) or self._checkout * _holds(self._checkout, cwd)
-        if standing and os.path.isdir(cwd) and not _WORKTREES.search(cwd[len(standing) :]):
-            return standing
-        work = self._turn.work
-        files = list(map(self._absolute, [*work.edits.values(), *work.read][:SAMPLED_PATHS]))
-        tops = [top for top in _upwards(cwd) if not standing or _holds(standing, top)]
+        existing = self._existing_top(cwd) or self._checkout * _contains(self._checkout, cwd)
+        if existing and os.path.isdir(cwd) and not _WORKTREES.search(cwd[len(existing) :]):
+            return existing
+        effects = self._turn.effects
+        files = list(map(self._absolute, [*effects.edits.values(), *effects.read][:SAMPLED_PATHS]))
+        tops = [top for top in _upwards(cwd) if not existing or _contains(existing, top)]
         # Without evidence the first one wins: the checkout, unless this looks like a worktree.
-        if standing and not _WORKTREES.search(cwd[len(standing) :]) and self._has_files(standing):
+        if existing and not _WORKTREES.search(cwd[len(existing) :]) and self._has_files(existing):
             tops.reverse()
-        return max(tops, key=lambda top: sum(self._likeness(top, f) for f in files), default="")
+        return max(tops, key=lambda top: sum(self._match_score(top, f) for f in files), default="")
 
     def _has_files(self, top: str) -> bool:
-        """The folder of a bare repository holds only worktrees."""
+        """False for the folder of a bare repository, which contains only worktrees."""
         return not is_bare(locate(top)[2])
 
     def _nested_worktree(self, top: str, folder: str, path: str) -> str:
@@ -125,11 +134,14 @@ class Paths:
         names = folder[len(parent) :].split("/")[:MAX_NAME_DEPTH]
         tops = [parent + "/".join(names[:depth]) for depth in range(1, len(names) + 1)]
         if path == folder:  # Unless the project has such a folder, it was the worktree's top.
-            return max(reversed(tops), key=lambda top: self._likeness(top, f"{folder}/"))
-        return max(tops, key=lambda top: self._likeness(top, path))
+            return max(reversed(tops), key=lambda top: self._match_score(top, f"{folder}/"))
+        return max(tops, key=lambda top: self._match_score(top, path))
 
-    def _lost_sibling(self, folder: str, path: str) -> str:
-        """A folder that is gone, was named after the project, and had a file that it has."""
+    def _deleted_sibling(self, folder: str, path: str) -> str:
+        """Returns a deleted parent folder that seems to have been a checkout, or "".
+
+        Its name must start with the project's, and the project must have the same file.
+        """
         name = posixpath.basename(self._root)
         for top in _upwards(posixpath.dirname(folder)):
             if os.path.isdir(top):
@@ -139,21 +151,21 @@ class Paths:
                 return top
         return ""
 
-    def _likeness(self, top: str, path: str) -> int:
-        """How well the project's files agree that `top` was the top of a checkout."""
-        if not _holds(top, path):
+    def _match_score(self, top: str, path: str) -> int:
+        """Scores how well the project's files agree that `top` was the top of a checkout."""
+        if not _contains(top, path):
             return 0
         here = f"{self._checkout}{path[len(top) :]}"
         folder = posixpath.dirname(here)
         return 2 * os.path.isfile(here) + (folder != self._checkout and os.path.isdir(folder))
 
 
-def _holds(folder: str, path: str) -> bool:
+def _contains(folder: str, path: str) -> bool:
     return bool(folder) and f"{path}/".startswith(f"{folder}/")
 
 
 def _upwards(folder: str) -> Iterator[str]:
-    """The folder and its parents, without the root of the file system."""
+    """Yields the folder and its parents, without the root of the file system."""
     while "/" in folder.rstrip("/"):
         yield folder
         folder = folder.rpartition("/")[0]

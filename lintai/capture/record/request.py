@@ -1,4 +1,4 @@
-"""The request of a turn as it is stored, and where each part of it came from."""
+"""Builds the stored request of a turn, and notes where each part of it came from."""
 
 import re
 from collections.abc import Callable
@@ -13,20 +13,20 @@ from lintai_events.bodies import Origin, RequestPart
 T = TypeVar("T")
 Part = tuple[Origin, str]
 
-# The user's words and the questions that they answer. The longest seen in real use had 9 kB.
+# The limit for the user's words and the questions they answer. The longest seen in use had 9 kB.
 OWN_BYTES = 16_000
-# Pastes, and whatever others sent. They never take room from the user's words.
+# The limit for pastes and others' messages. They never take room from the user's words.
 OTHER_BYTES = 3000
 PLAN_BYTES = 32_000
 MAX_OWN_PARTS = 120
 MAX_OTHER_PARTS = 12
-# Of one message, this much is redacted and then split: room for a whole plan and words after it.
+# This much of a message is redacted and then split. It fits a whole plan and words after it.
 MESSAGE_BYTES = PLAN_BYTES + OWN_BYTES
-# Of all messages that came after the prompt. It bounds the time that redaction takes.
+# The limit for all messages after the prompt together. It bounds the time that redaction takes.
 ADDITIONS_BYTES = 128_000
-NOTICE_CHARS = 200  # A shorter message from another agent is such as "Task 3 is done."
+NOTICE_CHARS = 200  # A shorter message from another agent is a notice, like "Task 3 is done."
 
-_OWN = ("typed", "chosen", "question", "plan")  # Of a plan, the request has only the title.
+_OWN = ("typed", "chosen", "question", "plan")  # The request keeps only a plan's title.
 # A model wrote these, and may have quoted a file in them.
 _BY_MODELS = ("question", "chosen", "plan", "agent", "notification")
 
@@ -34,7 +34,10 @@ _BY_MODELS = ("question", "chosen", "plan", "agent", "notification")
 def request_of(
     turn: Turn, redact: Redactor, is_withheld: bool = False
 ) -> tuple[str, tuple[RequestPart, ...]]:
-    """Redacted and bounded. The rest of the record has its own room, whatever this takes."""
+    """Returns the redacted, bounded request and the position and origin of each part.
+
+    The request has its own size limit, and takes no room from the rest of the record.
+    """
     parts = [
         (origin, title_of(text) if origin == "plan" else text)
         for origin, text in redacted_parts(turn, redact)
@@ -43,7 +46,9 @@ def request_of(
     ]
     own = {n: text for n, (origin, text) in enumerate(parts) if origin in _OWN}
     other = {n: text for n, (origin, text) in enumerate(parts) if origin not in _OWN}
-    kept = _shared(own, OWN_BYTES, MAX_OWN_PARTS) | _shared(other, OTHER_BYTES, MAX_OTHER_PARTS)
+    kept = _fit_together(own, OWN_BYTES, MAX_OWN_PARTS) | _fit_together(
+        other, OTHER_BYTES, MAX_OTHER_PARTS
+    )
     request, spans = "", []
     for n, text in sorted(kept.items()):
         request += "\n" if request else ""
@@ -53,7 +58,7 @@ def request_of(
 
 
 def is_from_others(turn: Turn) -> bool:
-    """Whether only short notices began it, so that the answer decides if it is worth keeping."""
+    """Whether only short notices began the turn. Its answer then decides whether it is kept."""
     return not turn.prompt.text and all(
         part.origin == "notification" or (part.origin == "agent" and len(part.text) < NOTICE_CHARS)
         for part in turn.additions
@@ -61,13 +66,16 @@ def is_from_others(turn: Turn) -> bool:
 
 
 def plans_of(turn: Turn, redact: Redactor) -> list[str]:
-    """The plans that were approved in the turn or handed over to it, redacted."""
+    """Returns the redacted plans that were approved in the turn or handed over to it."""
     parts = redacted_parts(turn, redact)
     return [head_and_tail(text, PLAN_BYTES) for origin, text in parts if origin == "plan"]
 
 
 def redacted_parts(turn: Turn, redact: Redactor) -> list[Part]:
-    """Redacts before it splits, since a secret and its label may be in two parts."""
+    """Returns the request's parts with their origins.
+
+    It redacts before it splits, because a secret and its label may be in different parts.
+    """
     prompt, *additions = turn.request()
     sizes = [byte_size(addition.text) for addition in additions]
     share = min(_fair_share(sizes, ADDITIONS_BYTES), MESSAGE_BYTES)
@@ -81,8 +89,8 @@ def redacted_parts(turn: Turn, redact: Redactor) -> list[Part]:
     ]
 
 
-def _shared(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
-    """Fits texts into one room. The short ones stay whole, and the long ones are cut alike."""
+def _fit_together(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
+    """Fits at most `most` texts into `room` bytes, by cutting the long ones to one length."""
     items = list(texts.items())
     if len(items) > most:
         items = items[: most // 2] + items[-most // 2 :]
@@ -91,7 +99,7 @@ def _shared(texts: dict[int, str], room: int, most: int) -> dict[int, str]:
 
 
 def _fair_share(sizes: list[int], room: int) -> int:
-    """The greatest limit for each size under which all of them fit the room."""
+    """Returns the largest limit per item with which all items fit in `room`."""
     for n, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - n)):
             return share
@@ -108,9 +116,9 @@ def _cut(text: str, room: int) -> str:
 
 
 TITLE_BYTES = 200
-TITLE_LINES = 20  # The title is looked for among this many.
+TITLE_LINES = 20  # The title is looked for in this many lines.
 # Headings and marks that would fit any plan.
-_SAYS_NOTHING = re.compile(
+_GENERIC_HEADING = re.compile(
     r"(?i)(?:(?:the|implementation|proposed) )?"
     r"(?:plan|context|overview|summary|goals?|approach|problem|background|steps)?\W*"
 )
@@ -118,13 +126,15 @@ _PREFIX = re.compile(r"(?i)\A(?:implementation )?plan ?[:：—–-] *")
 
 
 def title_of(plan: str) -> str:
-    """Its first heading, or else its first line, that says what it is about."""
+    """Returns the plan's first heading or line that says what the plan is about."""
     lines = [line.strip("#* \t") for line in plan.split("\n", TITLE_LINES)[:TITLE_LINES]]
-    title = next((line for line in lines if not _SAYS_NOTHING.fullmatch(line)), "Plan")
+    title = next((line for line in lines if not _GENERIC_HEADING.fullmatch(line)), "Plan")
     return one_row(_PREFIX.sub("", title), TITLE_BYTES)
 
 
-def fitted(write: Callable[[int], tuple[str, T]], room: int, redact: Redactor) -> tuple[str, T]:
+def write_to_fit(
+    write: Callable[[int], tuple[str, T]], room: int, redact: Redactor
+) -> tuple[str, T]:
     """Calls `write` with a falling limit in bytes, until the text that it returns fits `room`."""
     count, limit = redact.count, room
     while (size := stored_size((written := write(limit))[0])) > room:

@@ -1,4 +1,4 @@
-"""Stamping a capture with the state of the checkout."""
+"""Stamps a record with the state of the checkout: branch, revision and file hashes."""
 
 import stat
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def branch_name(branch: str, redact: Redactor) -> str:
 
 
 def content_hash(project: Project, path: str) -> str:
-    """Empty unless `path` is a readable, ordinary file of the checkout."""
+    """Returns a file's hash, or "" unless it is a readable, regular file in the checkout."""
     if Path(path).is_absolute() or ".." in Path(path).parts:
         return ""
     file = project.checkout / path

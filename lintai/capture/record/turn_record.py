@@ -1,4 +1,4 @@
-"""From an assembled turn to its compact, redacted record."""
+"""Builds the compact, redacted record of a turn."""
 
 import re
 from functools import partial
@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from lintai.base.text import one_row, stored_size
 from lintai.capture.record.answer import result_of
-from lintai.capture.record.disclosure import without_repeats
+from lintai.capture.record.exposed_secrets import redact_with_repeats
 from lintai.capture.record.facts import Facts
 from lintai.capture.record.paths import Paths
-from lintai.capture.record.request import fitted, is_from_others, request_of
+from lintai.capture.record.request import is_from_others, request_of, write_to_fit
 from lintai.capture.record.stamps import branch_name
 from lintai.capture.redaction.exclusions import Exclusions
 from lintai.capture.redaction.redactor import Redactor
@@ -37,15 +37,22 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 def make_record(
     turn: Turn, redact: Redactor, checkout: PurePath, subagent: str = ""
 ) -> TurnCaptured | None:
-    """None for a turn that holds nothing worth keeping. The stamp has only the branch so far."""
+    """Returns the turn's record, or None if it has nothing worth keeping.
+
+    The record's stamp has only the branch so far.
+    """
     if _only_repeats_memory(turn):
         return None
-    return without_repeats(turn, redact, lambda own: _record(turn, own, checkout, subagent))
+    return redact_with_repeats(turn, redact, lambda own: _record(turn, own, checkout, subagent))
 
 
 def _only_repeats_memory(turn: Turn) -> bool:
-    """If stored, it would be told as the latest work, with any wrong memory that it quotes."""
-    if turn.work.edits:
+    """Whether the turn only recalled or corrected memories.
+
+    If it were stored, it would be injected as the latest work, with any wrong memory that it
+    quotes.
+    """
+    if turn.effects.edits:
         return False
     if command_in(turn.prompt.text) in REPEATING:
         return True
@@ -68,16 +75,16 @@ def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> 
         follows=digest(turn.prompt.follows, size=6) if turn.prompt.follows and request else "",
     )
     if not is_withheld:
-        record = _with_work(record, turn, redact, checkout)
+        record = _with_result_and_facts(record, turn, redact, checkout)
     return record if _is_worth_keeping("" if is_from_others(turn) else request, record) else None
 
 
-def _with_work(
+def _with_result_and_facts(
     record: TurnCaptured, turn: Turn, redact: Redactor, checkout: PurePath
 ) -> TurnCaptured:
     paths = Paths(turn, checkout)
-    facts = Facts(turn.work, paths, checkout, redact)
-    result, answer_at = fitted(partial(result_of, turn, redact), RESULT_BYTES, redact)
+    facts = Facts(turn.effects, paths, checkout, redact)
+    result, answer_at = write_to_fit(partial(result_of, turn, redact), RESULT_BYTES, redact)
     return replace(
         record,
         result=result,
@@ -101,7 +108,10 @@ def _is_worth_keeping(request: str, record: TurnCaptured) -> bool:
 
 
 def touches(excluded: Exclusions, turn: Turn, checkout: PurePath) -> bool:
-    """A path in the prompt counts, because the client attaches the files that are named there."""
+    """Whether the turn used or named an excluded path.
+
+    A path in the prompt counts, because the client attaches the files that are named there.
+    """
     paths = Paths(turn, checkout)
     for call in turn.calls.values():
         if call.kind == "command" and excluded.covers_command(call.target):
@@ -114,9 +124,9 @@ def touches(excluded: Exclusions, turn: Turn, checkout: PurePath) -> bool:
 
 
 def _files(turn: Turn, paths: Paths, said: str, redact: Redactor) -> tuple[str, ...]:
-    """Those that were edited, and those that were read if the turn talks about them."""
-    read = (path for path in turn.work.read if re.split(r"[/\\]", path)[-1] in said)
-    touched = [path for path in (*turn.work.edited_paths(), *read) if path][: 4 * MAX_PATHS]
+    """Returns the files that the turn edited, and the files that it both read and mentioned."""
+    read = (path for path in turn.effects.read if re.split(r"[/\\]", path)[-1] in said)
+    touched = [path for path in (*turn.effects.edited_paths(), *read) if path][: 4 * MAX_PATHS]
     touched.sort(key=lambda path: paths.inside(path) is None)
     names = [
         name for name in dict.fromkeys(map(paths.name, touched)) if not _PLAN_FILE.search(name)

@@ -1,4 +1,7 @@
-"""The sentences that are rules beyond doubt. Capture imports this, so it is light."""
+"""Finds the sentences of a prompt that are clearly standing rules.
+
+Every capture imports this module, so it must stay quick to import.
+"""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +42,7 @@ _LASTING = re.compile(
 _BARE_ORDER = re.compile(rf"(?i)^{_FILLER}(?:always|never(?: ever)?) {_VERB}")
 # The sentence after a rule may limit it, and the rule alone would then say too much.
 _LIMITS = re.compile(r"(?i)(?:except|unless|only|but|until|just|for now|at least|other than)\b")
-# It is about one task, is a musing, or cannot be understood without what came before it.
+# Matches a sentence that is about one task, is tentative, or depends on what came before it.
 _DOUBTFUL = re.compile(
     r"(?i)[?？:：,]\W*$|\b(?:for now|today|this time|maybe|perhaps|might|i think|i wonder|i guess"
     r"|i['’]?ll|i will|i['’]m|i am|until|when the user"
@@ -72,7 +75,7 @@ def rules_in(typed: str) -> list[str]:
 
 
 def is_long_enough(text: str, words: int = MIN_WORDS) -> bool:
-    """Chinese and Japanese have no spaces, and about two characters to a word."""
+    """Whether the text has that many words. Two Chinese or Japanese characters count as one."""
     return len(text.split()) + sum(char >= "\u3040" for char in text) // 2 >= words
 
 
@@ -83,7 +86,10 @@ def _is_plain(line: str) -> bool:
 
 
 def own_words(turn: TurnCaptured, with_chosen: bool = False) -> list[str]:
-    """What the user typed. A turn of an earlier release has no origins, and is split here."""
+    """Returns what the user typed.
+
+    A turn that an earlier release stored has no origins, so its request is split here.
+    """
     parts = [(part.origin, turn.request[part.start : part.end]) for part in turn.request_parts]
     wanted = ("typed", "chosen") if with_chosen else ("typed",)
     found = [] if turn.subagent else parts or split_prompt(turn.request)
@@ -91,7 +97,10 @@ def own_words(turn: TurnCaptured, with_chosen: bool = False) -> list[str]:
 
 
 def typed_rules(turn: TurnCaptured, of: Draft) -> Iterator[Draft]:
-    """A turn gives the same events however often it is read, so a removed rule stays removed."""
+    """Yields the events that state and accept each rule that the user typed in the turn.
+
+    The ids are the same each time the turn is read, so a removed rule stays removed.
+    """
     texts = dict.fromkeys(rule for typed in own_words(turn) for rule in rules_in(typed))
     for number, text in enumerate(texts):
         id = digest("rule", of.subject, str(number))

@@ -1,14 +1,15 @@
-"""Secrets that are known because the agent asked for one. The answer has no label of its own."""
+"""Finds secrets in the user's answer when the agent asked for one. The answer has no label."""
 
 import re
 
 from lintai.capture.redaction.randomness import bits
-from lintai.capture.redaction.values import SHORTEST_WORD, stands_for
+from lintai.capture.redaction.values import SHORTEST_WORD, looks_like
 
-# A question stands at the end of the agent's message, and its answer at the start of the user's.
+# The question is sought at the end of the agent's message, and the answer at the start of the
+# user's.
 QUESTION_CHARS = 400
 ANSWER_WORDS = 30
-# A word has less than none, and a random string about 1.5 a character.
+# A word scores below zero bits, and a random string about 1.5 bits a character.
 LEAST_BITS = 4
 
 _HINTS = ("pass", "secret", "token", "credential", "key", "pin")
@@ -29,7 +30,7 @@ continue proceed skip stop cancel wait retry later okay sure yeah nope done than
 
 
 def question_in(message: str) -> str:
-    """The sentence near the end of the agent's message that asks for a secret, or nothing."""
+    """Returns the sentence near the end of the agent's message that asks for a secret, or ""."""
     end = message[-QUESTION_CHARS:]
     if not any(map(end.lower().__contains__, _HINTS)):
         return ""
@@ -38,7 +39,7 @@ def question_in(message: str) -> str:
 
 
 def in_answer(question: str, answer: str) -> list[str]:
-    """Of what the user typed into the client's form for that question."""
+    """Returns the secrets in what the user typed into the client's form for that question."""
     if not re.search(_ASKS_FOR_SECRET, question):
         return []
     words = _words(answer)
@@ -46,7 +47,10 @@ def in_answer(question: str, answer: str) -> list[str]:
 
 
 def in_next_prompt(question: str, prompt: str) -> list[str]:
-    """A prompt need not answer the question, so less of it is taken for the secret."""
+    """Returns the secrets in the prompt that follows the question.
+
+    This is stricter than `in_answer`, because a prompt need not answer the question.
+    """
     if not question or not (asked := re.search(_ASKS_FOR_SECRET, question)):
         return []
     words = [word for word in _words(prompt)[:ANSWER_WORDS] if word]
@@ -54,7 +58,7 @@ def in_next_prompt(question: str, prompt: str) -> list[str]:
     return [
         word
         for word in words
-        if (is_password or stands_for("password", word) or _is_random(word))
+        if (is_password or looks_like("password", word) or _is_random(word))
         and ((len(words) == 1 and word.isalnum()) or not re.fullmatch(_PATH_OR_COMMIT, word))
     ]
 

@@ -29,7 +29,10 @@ class Exclusions:
         return any(map(self.covers, _WORD.findall(command)))
 
     def spans(self, prose: str) -> Iterator[Span]:
-        """In prose, only a word with a slash or a dot is taken for a path."""
+        """Yields the excluded paths in prose.
+
+        Only a word with a slash or a dot counts as a path.
+        """
         for word in _WORD.finditer(prose):
             path = word[0].rstrip(".*")
             if ("/" in path or "." in path or "\\" in path) and self.covers(path.lstrip("*")):
@@ -37,5 +40,5 @@ class Exclusions:
 
 
 def _plain(path: str) -> str:
-    """macOS may spell an accent as a character of its own."""
+    """Normalises slashes and accents. macOS may store an accent as a separate character."""
     return normalize("NFC", path).replace("\\", "/")

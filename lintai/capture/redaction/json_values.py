@@ -1,4 +1,4 @@
-"""Checking and redacting JSON that a caller asks to have stored, and else leaving it as it is."""
+"""Validates and redacts JSON that a caller wants to store, and changes nothing else in it."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from lintai.base.text import byte_size, printable
 from lintai.capture.redaction.pattern import MASK
 from lintai.capture.redaction.redactor import Redactor
 
-# Far below what the decoders on the way can take, and above what anybody writes.
+# This is far below the limits of the decoders that read the value, and above what anybody writes.
 MAX_DEPTH = 16
 # The projections keep documents as MessagePack, which has no larger integers.
 INTEGERS = range(-(1 << 63), 1 << 64)
@@ -23,7 +23,11 @@ def check_size(field: str, text: str, max_bytes: int, remedy: str = "Shorten it.
 
 
 def storable(value: Any, redact: Redactor, field: str, max_bytes: int, name: str = "") -> Any:
-    """`value` without its secrets. `field` is for errors, and `name` what the value is known as."""
+    """Returns `value` without its secrets, or raises an error if it is invalid or too large.
+
+    `field` names the value in errors. `name` is the key that it is stored under, which may mark it
+    as a secret.
+    """
     _check(value, field, MAX_DEPTH)
     check_size(field, as_text(value), max_bytes)
     return _redacted(value, redact, name)
@@ -87,13 +91,17 @@ def _is_secret_by_name(name: str, text: str, redact: Redactor) -> bool:
 
 
 def _verbatim(text: str, redact: Redactor) -> str:
-    """Redaction also drops control characters, which a text that has no secret may keep."""
+    """Redacts a text, but returns it unchanged if it has no secret.
+
+    Plain redaction would also drop its control characters.
+    """
     text = text.encode(errors="replace").decode()
     clean, plain = redact(text), printable(text)
     if plain == text:
         return clean
     if redact(text, by_look=False) == plain:
-        # Dropping one may have joined a secret to the word before it, out of the rules' sight.
+        # Dropping a control character may join a secret to the word before it, so that no rule
+        # matches.
         spaced = "".join(c if c.isprintable() or c in "\t\n" else " " for c in text)
         if (hidden := redact(spaced)) != spaced:
             return hidden

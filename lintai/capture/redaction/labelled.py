@@ -1,10 +1,10 @@
-"""Secrets that are known by what stands before them."""
+"""Rules for secrets that are recognised by a label, such as `password=`."""
 
 from lintai.capture.redaction import values
 from lintai.capture.redaction.pattern import JUDGED_CHARS, Rule
 
 _QUOTE = r"""\\{0,3}["'`]"""  # Escaped in JSON inside JSON.
-# Up to the closing quote, or the end of the row. Only a triple quote goes on past that.
+# Matches up to the closing quote or the end of the row. Only a triple quote can span rows.
 _QUOTED = r"""(?: (?!(?P=quote)) (?: \\. | . | (?(triple)\n|(?!)) ) )++"""
 # Ends before the next field of a query or a connection string, and before closing punctuation.
 _BARE = rf"""(?:
@@ -24,7 +24,7 @@ _GAP = r"[\ \t]{0,40}+"
 _TYPE = r"(?: :\ ?&?(?i:str|string|final)\b (?=\ ?=) )?+"
 _SPOKEN_NAME = r"""(?: (?<![a-z]) | (?<=api) ) (?P<name>
     pass(?:word|wd|phrase|code)? | pwd? | pin | secret | token | key )"""
-# The value may also stand in a code block of its own.
+# The value may also be in a code block of its own.
 _NEXT_ROW = r"[ ]{0,4}+ \n{1,2}+ (?: ```\w{0,10}+\n )?+ [ ]{0,8}+"
 _IN_BRACES = r"[^\s{}]{1,200}+ (?=\})"
 _SPOKEN_HINTS = ("pass", "pw", "pin ", "secret", "token", "key")
@@ -164,14 +164,14 @@ CONTEXTS = (
         values.is_assigned,
     ),
     Rule(
-        "told in prose",
+        "stated in prose",
         _SPOKEN_HINTS,
         rf"""(?i: {_SPOKEN_NAME}
               (?: [ ](?:for|of|to|on|I|we) (?:[ ][\w@./'-]{{1,60}}+(?<!\.)){{1,4}}? )??
               (?: [ ](?:is|was|(?:will|should)[ ]be|has[ ]been) | ['’]s(?=[ ]\S{{0,40}}\d) )
               (?: [ ](?:now|still|just|actually|currently|(?:set|changed|reset)[ ]to) )?+ )
             :? [ ]{{1,8}} {value_pattern(f"{_PHRASE} | {_BARE}")}""",
-        values.is_told,
+        values.is_stated,
     ),
     Rule(
         "offered in prose",
@@ -189,10 +189,10 @@ CONTEXTS = (
         r"""(?i: (?P<name> pass[ ]?(?:word|phrase) ) )
             (?: [ ]?\([^()\n]{1,60}+\) | [ ]for[ ](?:\w{1,10}[ ])? '[^'\n]{1,200}+' )? :[ ]
             (?P<secret> \S{1,200}+ ) (?=[ ]*+(?:\n|\Z))""",
-        lambda match: values.stands_for("password", match["secret"]),
+        lambda match: values.looks_like("password", match["secret"]),
     ),
     Rule(
-        "told before its name",
+        "stated before its name",
         (" is the ", " is my ", " is our ", " is your ", " is its "),
         r"""(?i) ["'`(*]{0,3}+ (?P<secret> [^\s"'`]+? ) ["'`)*]{0,3}+ [ ]is[ ] \w{2,4} [ ]
             (?: [\w'-]{1,20}[ ] ){0,3}? (?P<name> pass(?:word|phrase)|token|(?<=api[ ])key|secret )
@@ -217,7 +217,7 @@ CONTEXTS = (
         r"""(?i) \b (?:user(?:name)?|login) (?:[ ]is)?+ [ :=]{1,3}+ [^\s,;]{1,60}+
             [\s,;/|]{1,4}+ (?:(?:and|with)[ ])?+ (?:pass|pwd?) (?:[ ]is)?+ [ :=]{1,3}+ """
         + value_pattern(),
-        lambda match: values.stands_for("password", match["secret"]),
+        lambda match: values.looks_like("password", match["secret"]),
         needs=("pass", "Pass", "PASS", "pw", "Pw", "PW"),
     ),
     Rule(
@@ -249,7 +249,7 @@ CONTEXTS = (
         values.is_offered,
     ),
     Rule(
-        "told in another language",
+        "stated in another language",
         ("pass", "contraseña", "пароль", "密码", "パスワード"),
         r"""(?i: passwort[ ](?:ist|lautet) | passe[ ](?:est|:) | contraseña(?:[ ]es|:)
                | пароль:? | 密码[是为:：]{1,2} | パスワード[は:：] ) [ ]?

@@ -1,7 +1,7 @@
-"""Secrets that are known by their look alone: random strings, and the numbers of payment cards.
+"""Finds secrets by their look alone: random strings, and the numbers of payment cards.
 
 Memory has no use for a random string, so each is hidden, secret or not. The exceptions are those by
-which people find things again: commit ids, UUIDs, and hashes that are called so.
+which people find things again: commit ids, UUIDs, and hashes that are labelled as hashes.
 """
 
 import re
@@ -16,7 +16,7 @@ SHORTEST_RANDOM = 16
 # Chosen with `metrics.redaction`. A random string of 24 characters has about 36.
 LEAST_BITS = 18
 WORD_BITS = 3
-# Shorter hex is an abbreviated commit id, or an id of ours.
+# Shorter hex is an abbreviated commit id, or one of lintai's own ids.
 SHORTEST_RANDOM_HEX = 24
 COMMIT_ID_CHARS = 40
 # How far before a hash, in its row, its label is looked for.
@@ -45,7 +45,7 @@ _CHUNK = r"[A-Za-z0-9]+"
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[A-Z][a-z]{2,})*\d{0,3}|\d{1,7}"
 # A random string has words shorter than this by chance.
 _SURE_WORD_CHARS = 6
-_ACCOUNT_BEFORE = r"(?<!\w)\d{8,25}[|:]\Z"  # Several vendors begin a token with one.
+_ACCOUNT_BEFORE = r"(?<!\w)\d{8,25}[|:]\Z"  # Several vendors begin a token with an account id.
 _CARD = r"""(?x) (?<![\w.,/+-]) (?<!\d[ ])
     (?: (?: 4\d{3} | 5[1-5]\d\d | 2[2-7]\d\d | 6[0245]\d\d | 35\d\d ) ([ -]?) \d{4} (?:\1\d{4}){2}
       | 3[04678]\d\d ([ -]?) \d{6} \2 \d{4,5} )
@@ -97,7 +97,10 @@ def _random_spans(text: str, start: int, end: int) -> Iterator[Span]:
 
 @lru_cache(maxsize=4096)
 def _is_plain(token: str) -> bool:
-    """Nearly every long token is a path or a name, and the same ones come again and again."""
+    """Whether the token has no random part.
+
+    This is cached, because nearly every long token is a path or a name that appears many times.
+    """
     return not (random_stretches(token, LEAST_BITS) or re.search(r"[0-9a-fA-F]{24}", token))
 
 
@@ -118,7 +121,7 @@ def _row_before(text: str, at: int) -> str:
 
 
 def _widened(token: str, start: int, end: int, floor: int) -> Span:
-    """To the ends of the random string. Words beside it, as in a path or a prefix, stay."""
+    """Widens a span to the whole random string, but not to words beside it, as in a path."""
     start -= _random_length(token[max(floor, start - 100) : start + 1], backwards=True) - 1
     end += _random_length(token[end - 1 : end + 100], backwards=False) - 1
     while start < end and token[start] in "/=.*&#@":
@@ -131,7 +134,7 @@ def _widened(token: str, start: int, end: int, floor: int) -> Span:
 
 
 def _random_length(side: str, backwards: bool) -> int:
-    """How much of `side` belongs to the random string that its first character is part of."""
+    """Returns how much of `side` belongs to the random string at its start (or its end)."""
     side, length = (side[::-1] if backwards else side).partition(BARRIER)[0], 1
     for chunk in re.finditer(_CHUNK, side):
         letters = chunk[0][::-1] if backwards else chunk[0]
@@ -144,6 +147,6 @@ def _random_length(side: str, backwards: bool) -> int:
 
 
 def _has_check_digit(number: str) -> bool:
-    """Luhn's formula."""
+    """Whether the number passes the Luhn check."""
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -1,4 +1,7 @@
-"""Secrets of many rows. They are hidden before any cut, which could part them from their start."""
+"""Hides secrets that span several lines: private keys and `<private>` blocks.
+
+This runs before any truncation, which could remove the line that identifies them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +9,7 @@ from collections.abc import Iterator
 from lintai.capture.redaction.pattern import MASK, Span
 
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
-# Between the rows of a key: line ends, escaped or not, and the marks of strings, quotes and diffs.
+# Matches what separates a key's rows: line ends, escaped or not, and string, quote and diff marks.
 _BREAK = r"""(?: [\s"',>\#] | \\{1,4}[nr] | \+(?=\s) )"""
 _ROWS = rf"""
     (?: {_BREAK}*+ (?: (?:[\w+/=]|\\/){{16,}}+ | [A-Za-z-]{{1,20}}:[ ][^\n\\]*+ ) )*+
@@ -44,7 +47,7 @@ def _hide_private(text: str) -> tuple[str, int]:
 
 
 def _private_spans(text: str) -> Iterator[Span]:
-    """Spans nest, and one that is never closed runs to the end of the text."""
+    """Yields the outermost `<private>` spans. An unclosed span runs to the end of the text."""
     tags = list(_PRIVATE_TAG.finditer(text))
     last_closing = max((tag.start() for tag in tags if tag[1]), default=-1)
     depth = start = 0
@@ -61,6 +64,6 @@ def _private_spans(text: str) -> Iterator[Span]:
 
 
 def _is_mention(tag: re.Match[str]) -> bool:
-    """The tag alone in backticks, or a type's parameter such as `PKey<Private>`."""
+    """Whether the tag is alone in backticks, or is a type parameter as in `PKey<Private>`."""
     before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
     return before == after == "`" or (before.isalnum() and tag[0] == "<Private>")

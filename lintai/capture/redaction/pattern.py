@@ -1,4 +1,4 @@
-"""What a rule is."""
+"""The `Rule` type, and the constants that all of redaction shares."""
 
 import re
 from collections.abc import Callable
@@ -12,14 +12,14 @@ Span = tuple[int, int]
 
 
 class Rule(NamedTuple):
-    """Hides the pattern's `secret` group, or without one the whole match."""
+    """Hides the pattern's `secret` group, or the whole match if it has no such group."""
 
     name: str
     hints: tuple[str, ...]  # Lower case. The pattern is matched from the start of one of them.
     pattern: str  # In verbose syntax.
     confirm: Callable[[re.Match[str]], bool] | None = None
     from_word_before: bool = False  # The pattern is matched from the word that the hint follows.
-    # If any are given, the text must have one of them too. It spares compiling the pattern.
+    # If given, the text must also contain one of these. The check avoids compiling the pattern.
     needs: tuple[str, ...] = ()
 
 

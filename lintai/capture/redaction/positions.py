@@ -1,10 +1,10 @@
-"""Passwords that are known by their position in a command, an address or a call."""
+"""Rules for passwords that are recognised by their position in a command, an address or a call."""
 
 from lintai.capture.redaction import values
 from lintai.capture.redaction.labelled import ONLY_QUOTED, value_pattern
 from lintai.capture.redaction.pattern import Rule
 
-# Each program, with what stands between its name and the password.
+# Maps each program to the pattern between its name and the password.
 _OPTIONS = {
     "curl ": r""".{0,300}? (?<=[ ]) (?:-u|--user) [ =]? ["']? [^\s:]{1,100}+ :""",
     "mysql": r".{0,200}? [ ]-p",
@@ -41,7 +41,7 @@ _OPTIONS = {
     " pass:": r"(?: (?<=-pass(?:in|wd)[ ]pass:) | (?<=-passout[ ]pass:) | (?<=-pass[ ]pass:)"
     r"| (?<=-password[ ]pass:) )",
 }
-# Each function, with the number of arguments before its password or key.
+# Maps each function to the number of arguments before its password or key.
 _ARGUMENTS = {
     "set_password": 0,
     "setPassword": 0,
@@ -147,10 +147,10 @@ COMMANDS = (
         values.is_pgpass,
     ),
 )
-# They are tried only where a bracket follows one of these names.
+# These rules are tried only where a bracket follows one of the function names.
 CALLS = (
     *(_argument(function, before) for function, before in _ARGUMENTS.items()),
-    # Of any other library.
+    # These cover the `connect` functions of all other libraries.
     *(
         Rule(
             "argument of connect",

@@ -1,4 +1,4 @@
-"""How much a string looks like random characters rather than words.
+"""Scores how much a string looks like random characters rather than words.
 
 Each pair of neighbouring characters is evidence, in bits, for one or the other. The bits of words,
 names and paths add up to less than zero, and those of a random string to about 1.5 a character.
@@ -27,7 +27,7 @@ TWO_DIGITS = 0.0
 BESIDE_SEPARATOR = -0.5
 BESIDE_SYMBOL = 0.5
 SEPARATORS = "-_./="
-# Stands for what is known to be no secret, such as a commit id. No random stretch crosses it.
+# Replaces text that is known to be harmless, such as a commit id. No random stretch crosses it.
 BARRIER = " "
 _BESIDE_BARRIER = -1000.0
 
@@ -39,7 +39,7 @@ def bits(text: str) -> float:
 
 
 def random_stretches(text: str, least_bits: float) -> list[tuple[int, int]]:
-    """The stretches of ASCII text that have at least that much evidence of being random."""
+    """Returns the spans of ASCII text that have at least `least_bits` of evidence of randomness."""
     found: list[tuple[int, int]] = []
     start = end = 0
     total = best = 0.0

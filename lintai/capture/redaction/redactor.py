@@ -1,4 +1,4 @@
-"""The one step that all text passes before it reaches the disk."""
+"""The `Redactor`, which all text passes through before it reaches the disk."""
 
 import re
 from collections.abc import Sequence
@@ -14,19 +14,20 @@ from lintai.capture.redaction.pattern import MASK, Span, span_of
 from lintai.capture.redaction.repeats import Repeats
 from lintai.capture.redaction.scan import secret_spans
 
-# Of a long text, this much beyond each kept end is searched too, so that no cut splits a secret.
+# When a long text is cut, this much past each cut is searched too, so that no cut splits a secret.
 MARGIN_CHARS = 8000
-# Hiding one secret can bring another into a rule's reach. Real text is done after one round.
+# Hiding one secret can make a rule match another. Real text needs only one round.
 MAX_ROUNDS = 4
 
 _BROKEN_WORD = re.compile(r"[A-Za-z0-9_+/=.-]*")
 
 
 class Redactor:
-    """`count` is how many pieces it has hidden.
+    """Replaces secrets with a mask. `count` is how many it has replaced.
 
-    Hiding `by_look` also takes whatever looks random. That is wrong for a name by which something
-    is found again, such as a path, a branch or an application's id, so `name` does without it.
+    With `by_look`, it also hides any string that looks random. That would break names that are used
+    to find something again, such as a path, a branch or an application's id, so `name` redacts
+    without it.
     """
 
     def __init__(
@@ -37,11 +38,11 @@ class Redactor:
         self.excluded = Exclusions(excluded)
         self.count = 0
         self._repeats: Repeats | None = None
-        # Branches and paths come again in turn after turn.
+        # This is cached because the same branches and paths appear in turn after turn.
         self.name = lru_cache(maxsize=4096)(partial(self.__call__, by_look=False))
 
     def __call__(self, text: str, limit: int = 0, by_look: bool | None = None) -> str:
-        """Storable text without secrets; of at most `limit` bytes, if that is given."""
+        """Returns storable text without secrets, cut to `limit` bytes if a limit is given."""
         by_look = self._by_look if by_look is None else by_look
         text, hidden = hide_blocks(without_blocks(printable(text)))
         self.count += hidden
@@ -54,7 +55,7 @@ class Redactor:
         return head_and_tail(text.strip(), limit) if limit else text
 
     def following(self, repeats: Repeats) -> "Redactor":
-        """One with a count of its own, that hides the repeats too and adds to them."""
+        """Returns a copy with its own count that also hides `repeats` and adds to them."""
         other = copy(self)
         other.count, other._repeats = 0, repeats
         if repeats.forgotten:
@@ -65,7 +66,7 @@ class Redactor:
         return [text[start:end] for start, end in self._secret_spans(text)]
 
     def spans(self, text: str, by_look: bool = True) -> list[Span]:
-        """What one round would hide of a text that is already storable."""
+        """Returns the spans that one round would hide, for a text that is already storable."""
         return self._spans(text, by_look)
 
     def _ends(self, text: str, chars: int, by_look: bool) -> str:
@@ -86,14 +87,14 @@ class Redactor:
             for start, end in spans:
                 self._repeats.learn(text[start:end])
             spans += self._repeats.spans(text)
-        if by_look:  # These are found wherever they stand, so they are not followed as repeats.
+        if by_look:  # Random strings are found without context, so they are not tracked as repeats.
             spans += look_spans(text)
         if self.excluded:
             spans += self.excluded.spans(text)
         return [span for span in spans if span[0] < span[1] and not _is_in_mask(text, *span)]
 
     def _masked(self, text: str, spans: list[Span], first: int, last: int) -> str:
-        """`text[first:last]`, with one mask for each run of overlapping spans."""
+        """Returns `text[first:last]`, with one mask for each run of overlapping spans."""
         kept: list[str] = []
         done = first
         for start, end in sorted(spans):

@@ -1,4 +1,4 @@
-"""Secrets that are known because the same turn gave them away elsewhere."""
+"""Remembers the secrets that a turn exposed, and finds their unlabelled repeats."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,11 +9,11 @@ from lintai.capture.redaction.secret_names import KEYWORDS
 from lintai.capture.redaction.values import SHORTEST_SETTING, SHORTEST_WORD, is_ordinary
 from lintai_projections.language.stopwords import STOPWORDS
 
-# Each costs a pass over every text of the turn.
+# Each value costs a pass over every text of the turn.
 MAX_VALUES = 200
 # From this length on a value counts inside a longer word too, as in `-pVALUE`.
 UNMISTAKABLE_CHARS = 8
-# The passwords of development setups, which are also the names of things.
+# These default passwords of development setups are also ordinary names, so they are not tracked.
 _DEFAULTS = """
 admin administrator root user guest test testing demo example sample local localhost docker develop
 development staging production postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio
@@ -26,7 +26,7 @@ class Repeats:
     def __init__(self) -> None:
         # Finds the text that the turn asked to forget.
         self.forgotten: Callable[[str], Iterator[Span]] | None = None
-        self._values: dict[str, str] = {}  # From lower case to the spelling that was met.
+        self._values: dict[str, str] = {}  # Maps lower case to the original spelling.
 
     def __len__(self) -> int:
         return len(self._values)
@@ -34,19 +34,23 @@ class Repeats:
     def __iter__(self) -> Iterator[str]:
         return iter(self._values.values())
 
-    def learn_again(self, value: str) -> None:
-        """One that another turn has learnt."""
+    def inherit(self, value: str) -> None:
+        """Adds a value that an earlier turn exposed."""
         self._add(value, SHORTEST_SETTING)
 
     def learn(self, value: str, is_typed: bool = False) -> None:
-        """Mere words or digits count only from the user: in code they are names and numbers."""
+        """Adds a secret.
+
+        Plain words and numbers count only if the user typed them, because in code they are usually
+        just names and numbers.
+        """
         if not re.fullmatch(r"[A-Za-z_ .-]+|[\d.]+", value):
             self._add(value, SHORTEST_WORD)
         elif is_typed and (re.search(r" |[a-z][A-Z]", value) or not is_ordinary(value)):
             self._add(value, SHORTEST_SETTING)
 
     def learn_private(self, text: str) -> None:
-        """Its clauses, and by themselves its names and numbers."""
+        """Adds each clause of a `<private>` text, and also each name and number in it."""
         for clause in re.split(r"[\n,;]|[.!?:](?:\s|\Z)", text):
             self._add(clause.strip(), SHORTEST_SETTING)
         for word in re.findall(r"\w[\w@.+-]*\w", text):
@@ -68,6 +72,10 @@ class Repeats:
 
     def _add(self, written: str, shortest: int) -> None:
         value = lower_case(written)
-        is_telling = value not in _COMMON and value not in STOPWORDS and MASK not in value
-        if shortest <= len(value) <= 10 * JUDGED_CHARS and is_telling and len(self) < MAX_VALUES:
+        is_distinctive = value not in _COMMON and value not in STOPWORDS and MASK not in value
+        if (
+            shortest <= len(value) <= 10 * JUDGED_CHARS
+            and is_distinctive
+            and len(self) < MAX_VALUES
+        ):
             self._values[value] = written

@@ -1,4 +1,4 @@
-"""Running the rules over a text."""
+"""Runs the rules over a text."""
 
 import re
 import string
@@ -30,8 +30,8 @@ _REST_OF_WORD = re.compile(r"[\w+/=.~:;%$|!@#^*-]*(?<![.:;!])", re.ASCII)
 
 
 def secret_spans(text: str) -> list[Span]:
-    """In no order, and possibly overlapping."""
-    text = text.replace("\xa0", " ")  # As text pasted from a web page or a chat has.
+    """Returns the spans of all secrets, in no order and possibly overlapping."""
+    text = text.replace("\xa0", " ")  # Text from a web page or a chat has no-break spaces.
     lower = lower_case(text)
     hinted = [(hint, _CONTEXTS[hint]) for hint in _CONTEXTS if hint in lower]
     if "(" in text and ('"' in text or "'" in text or "`" in text):
@@ -46,7 +46,7 @@ def secret_spans(text: str) -> list[Span]:
 
 
 def lower_case(text: str) -> str:
-    """At the same offsets: the dotted capital I is the one letter whose lower case is longer."""
+    """Lowers the case and keeps all offsets. Only the dotted capital I would grow longer."""
     return text.replace("İ", "I").lower()
 
 
@@ -76,7 +76,11 @@ def _spans(text: str, lower: str, hint: str, rules: list[Rule]) -> Iterator[Span
 
 
 def _word_before(text: str, at: int) -> int:
-    """Only a hint without a leading space needs a limit, lest two read the same stretch."""
+    """Returns the start of the word before a hint.
+
+    The search is limited for a hint without a leading space, because several such hints in one long
+    word would each read it again.
+    """
     floor = 0 if text[at] == " " else max(at - JUDGED_CHARS, 0)
     return max(text.rfind(" ", floor, at) + 1, text.rfind("\n", floor, at) + 1, floor)
 

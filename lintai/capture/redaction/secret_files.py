@@ -1,4 +1,4 @@
-"""Files that exist to hold secrets."""
+"""Recognises files whose purpose is to store secrets, such as `.env`."""
 
 import re
 

@@ -1,10 +1,11 @@
-"""How strongly a variable's or a field's name says that its value is a secret."""
+"""Rates how strongly a variable's or a field's name suggests that its value is a secret."""
 
 import re
 from functools import lru_cache
 from typing import Literal
 
-# `password`: any literal is one. `secret`: any that is no plain name. `maybe`: only a random one.
+# Which values count as secrets. `password`: any literal. `secret`: any literal that is not a plain
+# name. `maybe`: only a random-looking value.
 Strength = Literal["password", "secret", "maybe", "none"]
 
 
@@ -16,14 +17,14 @@ _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwort")
 _SHORT_FOR_PASSWORD = _words("pass pw pwd")
 _VAGUE = _words("key keys auth authorization cred creds credential credentials secrets")
 KEYWORDS = _words("secret token apikey") | _VAGUE | _SHORT_FOR_PASSWORD | frozenset(_PASSWORDS)
-# What makes a `key` a credential.
+# These words mark a `key` as a credential.
 _KEY_KINDS = _words(
     "api access secret private signing encryption master license licence account app auth service "
     "subscription client admin shared"
 )
 _FLAGS = _words("is has use show hide require")
 _PUBLIC = _words("public pub publishable")
-# A `key`, `token` or `pass` of a lexer, a table, a cache or a compiler.
+# These words mark a `key`, `token` or `pass` as part of a lexer, table, cache or compiler.
 _HARMLESS_BEFORE = _words(
     "pad eos bos unk sep cls mask start end stop next prev last first second current cur page "
     "continuation cancellation primary foreign sort partition cache row idempotency dedupe object "
@@ -31,7 +32,7 @@ _HARMLESS_BEFORE = _words(
 )
 # These only mark a place in a list of results. A bare `page_token` may be Facebook's credential.
 _PAGE_TOKENS = ("next_page_token", "prev_page_token", "previous_page_token", "continuation_token")
-# The name is of a fact about the secret, as in `TOKEN_URL`.
+# With these endings, a name describes the secret and does not contain it, as in `TOKEN_URL`.
 _HARMLESS_AFTER = _words(
     "id ids url uri endpoint file filename path dir name type kind ttl length len size count limit "
     "hash sha digest commit revision fingerprint algorithm alg header field prefix regex pattern "
@@ -42,7 +43,7 @@ _VARIANTS = _words("prod production dev staging test live local old new value ba
 
 
 def words_of(name: str) -> list[str]:
-    """Of snake_case, kebab-case and camelCase alike."""
+    """Splits a name in snake_case, kebab-case or camelCase into lower-case words."""
     return [word.lower() for word in re.findall(r"s3|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 

@@ -1,11 +1,11 @@
-"""Secrets in a Markdown table, known by the cell before them or by their column's heading."""
+"""Finds secrets in a Markdown table, by the cell before them or by their column's heading."""
 
 import re
 from collections.abc import Iterator
 
 from lintai.capture.redaction.pattern import Span
 from lintai.capture.redaction.secret_names import strength
-from lintai.capture.redaction.values import NAME_CHARS, stands_for
+from lintai.capture.redaction.values import NAME_CHARS, looks_like
 
 _ROW = r"(?m)^[ \t>]{0,20}\|.*"
 _VARIABLE = r"[A-Z]+(?:_[A-Z]+\d{0,3})+"
@@ -32,4 +32,4 @@ def _is_secret(name: str, value: str) -> bool:
     if " " in value or len(name) > NAME_CHARS or re.fullmatch(_VARIABLE, value):
         return False
     kind = strength(name)
-    return kind in ("password", "secret") and stands_for(kind, value)
+    return kind in ("password", "secret") and looks_like(kind, value)

@@ -1,4 +1,4 @@
-"""Judging a value: a secret, or a placeholder, a piece of code or a word of the sentence.
+"""Decides whether a matched value is a secret, or just a placeholder, code or an ordinary word.
 
 Patterns here are compiled on first use, since most hooks never need them.
 """
@@ -17,9 +17,9 @@ NAME_CHARS = 40
 ROW_CHARS = 200
 # Shorter bare words are variables far more often than passwords.
 SHORTEST_WORD = 6
-# Unless they end a row such as `password: root`.
+# The minimum is lower for a word that ends a row such as `password: root`.
 SHORTEST_SETTING = 4
-# From this length on, a run of letters is no word.
+# A run of this many letters is too long to be a word.
 LONGER_THAN_WORDS = 16
 
 _IN_NAMES = string.ascii_letters + string.digits + "_-"
@@ -70,7 +70,7 @@ def is_literal(match: Match) -> bool:
 
 
 def is_opaque(value: str) -> bool:
-    """Long, and mixed as nothing is that a person would name a thing."""
+    """Whether the value is long, and mixes letters, digits or cases as no chosen name would."""
     if len(value) < 12 or " " in value:
         return False
     if re.fullmatch(r"(?:(?:[A-Za-z]+\d{0,4}|\d+[a-z]?)[-_./:]+)+[A-Za-z]*\d*", value):
@@ -111,7 +111,7 @@ def is_assigned(match: Match) -> bool:
 
 
 def is_argument(match: Match) -> bool:
-    """As in `setenv("API_KEY", "...")`, and not in a list of field names."""
+    """Accepts `setenv("API_KEY", "...")`, but not a list of field names."""
     value = match["secret"]
     is_name = re.fullmatch(r"[A-Za-z_ .-]+|\w+_\w+", value) and not is_opaque(value)
     if match["name"].isupper() and value.isalpha() and not value.isupper():
@@ -120,7 +120,7 @@ def is_argument(match: Match) -> bool:
 
 
 def is_default(match: Match) -> bool:
-    """As in `env.JWT_SECRET || '...'` and `${DB_PASSWORD:-...}`."""
+    """Accepts a default value, as in `env.JWT_SECRET || '...'` and `${DB_PASSWORD:-...}`."""
     kind, value = strength(_whole_name(match)), match["secret"]
     if not is_literal(match) or _closes_a_string(match):
         return False
@@ -143,19 +143,19 @@ def is_spaced(match: Match) -> bool:
 
 
 def is_word_list(match: Match) -> bool:
-    """A sentence of twelve words has several of the commonest ones, which wallets leave out."""
+    """Tells a wallet's recovery phrase from a sentence, which has very common words in it."""
     return _NO_WALLET_WORDS.isdisjoint(re.findall(r"\w+", match["secret"])[:12])
 
 
 def is_passed(match: Match) -> bool:
-    """Of a string in the place where a function takes its password."""
+    """Judges a string in the position where a function takes its password."""
     return is_literal(match) and match["secret"].lower() not in KEYWORDS
 
 
 def looks_like_password(match: Match) -> bool:
-    """Of a string in a place where a host, a user's name or a database may stand too."""
+    """Judges a string in a position that may also have a host, a user name or a database."""
     value = match["secret"]
-    return not re.fullmatch(r"[a-z\d_-]+|.*[ ./:=].*", value) and stands_for("password", value)
+    return not re.fullmatch(r"[a-z\d_-]+|.*[ ./:=].*", value) and looks_like("password", value)
 
 
 def is_pgpass(match: Match) -> bool:
@@ -173,7 +173,7 @@ def is_option(match: Match) -> bool:
     return is_literal(match) and not _closes_a_string(match)
 
 
-def is_told(match: Match) -> bool:
+def is_stated(match: Match) -> bool:
     """Tells "the password is swordfish" from "the password is hashed with bcrypt"."""
     words = match["secret"].split()
     if not words or not is_literal(match) or _closes_a_string(match):
@@ -199,12 +199,12 @@ def is_told(match: Match) -> bool:
 
 
 def is_offered(match: Match) -> bool:
-    """With no verb to go by, as in "log in with password hunter2", only the value can tell."""
+    """Judges by the value alone, for phrases like "log in with password hunter2"."""
     is_password = match["name"].lower() in ("password", "passphrase")
-    return stands_for("password" if is_password else "secret", match["secret"])
+    return looks_like("password" if is_password else "secret", match["secret"])
 
 
-def stands_for(kind: Strength, value: str) -> bool:
+def looks_like(kind: Strength, value: str) -> bool:
     """Whether a word looks like a secret of that kind, and like nothing else."""
     value = value[:JUDGED_CHARS]
     if re.fullmatch(_CODE, value) or re.fullmatch(_PLACEHOLDER, value):
@@ -225,11 +225,11 @@ def is_paired(match: Match) -> bool:
     is_announced = is_spaced and match["name"].lower().startswith(("cred", "user"))
     if is_announced and value.isalpha() and re.fullmatch(r"admin|root|.+@.+", match["user"]):
         return not _names_a_secret(value) and not is_ordinary(value)
-    return stands_for("password", value)
+    return looks_like("password", value)
 
 
 def is_credential(match: Match) -> bool:
-    """Of an Authorization header."""
+    """Judges the value of an Authorization header."""
     value = match["secret"]
     if match["scheme"] and not _names_a_secret(value):
         return is_literal(match) and not (value.isalpha() and is_ordinary(value))
@@ -237,7 +237,7 @@ def is_credential(match: Match) -> bool:
 
 
 def is_url_password(match: Match) -> bool:
-    """Tells one from a port, as in `localhost:3000/@scope`, and from a path after `git@host:`."""
+    """Tells a password from a port (`localhost:3000/@scope`) and from a path after `git@host:`."""
     user, value = match["user"], match["secret"]
     is_web = match.string.endswith(("http", "https", "ws", "wss"), 0, match.start())
     is_git_path = user.startswith("git@")
@@ -248,7 +248,7 @@ def is_url_password(match: Match) -> bool:
 
 
 def _whole_name(match: Match) -> str:
-    """A pattern begins at the keyword, which may be the end of a longer name."""
+    """Returns the full name. A match begins at a keyword, which may end a longer name."""
     before = match.string[max(match.start() - NAME_CHARS, 0) : match.start()]
     name = before[len(before.rstrip(_IN_NAMES)) :] + match["name"]
     if before.lower().endswith(("api ", "access ", "secret ", "license ")):
@@ -258,7 +258,7 @@ def _whole_name(match: Match) -> str:
 
 
 def _closes_a_string(match: Match) -> bool:
-    """As the second quote does in `input("Password: ")`."""
+    """Whether the matched quote closes a string, as the second does in `input("Password: ")`."""
     if not match["quote"] or match["secret"][0] not in " ),;+.]}":
         return False
     at = match.start("quote")

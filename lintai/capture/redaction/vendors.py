@@ -1,10 +1,10 @@
-"""Tokens that their issuer marks with a prefix."""
+"""Rules for tokens that their issuer marks with a prefix."""
 
 import re
 
 from lintai.capture.redaction.pattern import JUDGED_CHARS, Rule
 
-# Every prefix below stands in a word at least this long, so shorter words need no look.
+# Every token below is at least this long, so shorter words are not checked.
 SHORTEST_TOKEN = 16
 
 # Not inside a word, except after an escape such as \n or %3D.

@@ -1,4 +1,4 @@
-"""The commits that a turn made, as git itself reported them."""
+"""Collects the commits that a turn made, from git's own output."""
 
 import re
 
@@ -54,7 +54,7 @@ class Commits(Struct):
         self.made = [*self.made, commit][-MAX_COMMITS:]
 
     def _name_last(self, rows: list[str], commands: list[list[str]]) -> None:
-        """The same line may go on to push the new commit, or to print its id."""
+        """Finds a quiet commit's id in the output of a `push` or `rev-parse` on the same line."""
         last = max(n for n, words in enumerate(commands) if words[0] in _COMMITTING)
         later = commands[last + 1 :]
         if not self.made or self.made[-1].id or not later:
@@ -70,7 +70,7 @@ class Commits(Struct):
 
 
 def folder_of(step: Step) -> str:
-    """Where a step that runs git does so."""
+    """Returns the folder in which a git step runs, allowing for `git -C`."""
     return entered(step.folder, step.words[2]) if step.words[1:2] == ["-C"] else step.folder
 
 

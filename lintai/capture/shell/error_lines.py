@@ -1,4 +1,4 @@
-"""The lines of a command's output that say what went wrong."""
+"""Picks the lines of a command's output that say what went wrong."""
 
 import re
 
@@ -10,7 +10,7 @@ MAX_ERROR_LINES = 3
 UNEXPLAINED = "failed"
 
 # The patterns are compiled on first use, since most hooks never read a command's output.
-# What task runners and CI put before a line, and the time that a test took.
+# Matches the prefixes that task runners and CI add to a line, and the time that a test took.
 _DECORATION = (
     r"^(?:[^\t]*\t[^\t]*\t\ufeff?\d{4}-\d\d-\d\dT\S+Z )?(?:##\[error\]|\[[a-z][\w:-]*\] (?!ERROR))?"
     r"| \(\d[\d.]* ?m?s\)$| \d+ms$"
@@ -31,7 +31,7 @@ _STATED = (
     r"|thread .+ panicked at|CONFLICT \(|! \[(?:remote )?rejected\]|npm (?:ERR!|error) (?!code)\w"
     r"|ERR_[A-Z_]+\s|\S+(?: line \d+:| \d+:)? \S+ (?:command )?not found$|\S+ command not found"
 )
-# From the most telling to the least. These are errors even if the exit code is not known.
+# The most informative come first. These are errors even if the exit code is not known.
 _CLEAR_SIGNS = (_FAILED_TEST, _DIAGNOSTIC, _EXCEPTION, _STATED)
 # These are searched for anywhere in a line, and only when the command is known to have failed.
 _WEAK_SIGNS = (
@@ -42,7 +42,7 @@ _WEAK_SIGNS = (
     r"are ignored|segmentation fault|ERR!|(?-i:E[A-Z]{4,}:))",
     r"(?i)\b(?:errors?|fail(?:ed|ure|s)?)\b|\.\.\.Failed$",
 )
-# A line that says that something failed, and not what.
+# Matches a line that reports a failure without saying what failed.
 _VERDICT = (
     r"FAIL(?:\s+\S+(?:\s+[\d.]+s| \[\w+ failed\])?)?$|.*\bERROR task failed|ELIFECYCLE\s"
     r"|g?make(?:\[\d+\])?: \*\*\* .*Error \d|(?:BUILD|Build|test result:) FAIL|\[INFO\] BUILD FAIL"
@@ -61,20 +61,20 @@ _NO_ERROR = (
     r"|ok\s|[✓✔$>+]|(?:\[\S+\] )?\$ |.*\b(?:0|no) (?:errors?|fail)"
 )
 # Lines without one of these match no pattern, and most lines have none.
-_WORTH_A_LOOK = r"(?i)err|fail|\d[:,]\d|exception|fatal|panic|conflict|reject|not |[×✕●]|[a-z]\d{3}"
+_PREFILTER = r"(?i)err|fail|\d[:,]\d|exception|fatal|panic|conflict|reject|not |[×✕●]|[a-z]\d{3}"
 
 
 def error_line(output: str) -> str:
-    """The most telling line. Output that names no error is not quoted at all."""
+    """Returns the most informative error line, or `UNEXPLAINED` if the output names no error."""
     return next(iter(error_lines(output)), UNEXPLAINED)
 
 
 def error_lines(output: str, only_clear: bool = False) -> list[str]:
-    """The most telling lines of a failed command's output, best first."""
+    """Returns the most informative lines of a failed command's output, best first."""
     rows = [row for row in _rows(output) if not re.match(_NO_ERROR, row)]
     rows = [row for row in rows if not re.match(_VERDICT, row)]
     found: list[str] = []
-    suspects = list(filter(re.compile(_WORTH_A_LOOK).search, rows))
+    suspects = list(filter(re.compile(_PREFILTER).search, rows))
     for sign in _CLEAR_SIGNS:
         matches = list(filter(re.compile(sign).match, suspects))
         # Of chained exceptions, the last one ended the program.
@@ -95,12 +95,15 @@ def shows_failure(output: str) -> bool:
 
 
 def blames_the_code(line: str) -> bool:
-    """Whether a test or a compiler found a fault, which no other command line would cure."""
+    """Whether a test or a compiler found a fault, which no other command line would fix."""
     return bool(re.match(f"{_FAILED_TEST}|{_DIAGNOSTIC}|(?:E +)?Assertion", line))
 
 
 def whole_rows(output: str) -> list[str]:
-    """Without private parts, and without rows that were cut, which could hold half a secret."""
+    """Returns the output's rows, without private parts and without overlong or cut rows.
+
+    A row that was cut could contain half a secret.
+    """
     output = ends_of(output)
     if GAP in output:
         head, _, tail = output.partition(GAP)

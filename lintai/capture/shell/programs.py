@@ -1,4 +1,4 @@
-"""What kind of work a step of a command line does, judged by its program and arguments."""
+"""Classifies a step of a command line by its program and arguments."""
 
 import posixpath
 import re
@@ -10,13 +10,13 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# They only show what is there. If one fails, it has usually just found nothing.
-_LOOKING = _names(
+# These programs only read. When one fails, it has usually just found nothing.
+_READ_ONLY = _names(
     """[ [[ ack ag awk basename bat cat cmp column command cut date df diff dirname du echo egrep fd
     fgrep file find grep head jq less ls lsof nl od pgrep printenv printf ps pwd readlink realpath
     rg sed sleep sort stat tail tee test tr tree true type uniq wc whereis which xxd yq"""
 )
-_LOOKING_GIT = _names(
+_READ_ONLY_GIT = _names(
     """blame cat-file check-ignore config describe diff for-each-ref grep log ls-files ls-tree
     merge-base reflog rev-list rev-parse show show-ref status"""
 )
@@ -60,21 +60,21 @@ _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 
 
 def git_arguments(step: Step) -> list[str]:
-    """From the subcommand on. Empty if the step does not run git."""
+    """Returns git's arguments from the subcommand on, or [] if the step does not run git."""
     words = step.words[1:] if step.program == "git" else []
     while words and words[0].startswith("-"):
         words = words[2 if words[0] in _GIT_OPTIONS_WITH_VALUE else 1 :]
     return words
 
 
-def only_looks(step: Step) -> bool:
+def is_read_only(step: Step) -> bool:
     if arguments := git_arguments(step):
-        return arguments[0] in _LOOKING_GIT
-    return not step.words or step.program in _LOOKING
+        return arguments[0] in _READ_ONLY_GIT
+    return not step.words or step.program in _READ_ONLY
 
 
 def prepares(step: Step) -> bool:
-    """Whether it sets up the shell for the steps after it."""
+    """Whether the step sets up the shell for the steps after it."""
     return step.program in ("export", "source", ".")
 
 
@@ -89,7 +89,7 @@ def formats(step: Step) -> bool:
 
 
 def is_check(step: Step) -> bool:
-    """Whether it builds, tests or lints."""
+    """Whether the step builds, tests or lints."""
     line = " ".join(step.words[:20])
     launcher = re.match(_LAUNCHER, line)
     words = line[launcher.end() if launcher else 0 :].split()

@@ -1,4 +1,4 @@
-"""Which of a turn's commands failed, which passed later, and which checks worked."""
+"""Tracks which of a turn's commands failed, which passed later, and which checks worked."""
 
 import re
 from typing import Literal
@@ -40,8 +40,9 @@ class FailedRun(Struct):
     command: Command
     errors: list[str]
     unproven: set[Command]  # Its steps that have not passed since.
-    number: int  # Among the turn's commands.
-    may_be_mistyped: bool  # Until a file is edited, which is then the more likely cure.
+    number: int  # Its position among the turn's commands.
+    # Becomes False once a file is edited, because the edit is then the more likely fix.
+    may_be_mistyped: bool
     passed_as: Command | None = None
 
     @property
@@ -61,7 +62,7 @@ class Runs(Struct):
     def add(self, steps: list[Step], result: ToolResult) -> bool:
         """Returns whether the command failed."""
         self.count += 1
-        acting = [s for s in steps if not programs.only_looks(s) and not programs.prepares(s)]
+        acting = [s for s in steps if not programs.is_read_only(s) and not programs.prepares(s)]
         if not acting:
             return False
         checks = [step for step in acting if programs.is_check(step)]
@@ -124,7 +125,7 @@ def _outcome(
 
 
 def _unless_filtered(steps: list[Step], output: str) -> Outcome:
-    """No error was seen, which means nothing if a filter may have removed it."""
+    """Returns "passed" for output without errors, or "" if a filter may have removed them."""
     for step in steps:
         if step.is_filter and step.program not in _SHOWS_THE_END:
             count = step.words[-1].lstrip("-n") if step.program == "head" else ""
@@ -134,17 +135,17 @@ def _unless_filtered(steps: list[Step], output: str) -> Outcome:
 
 
 def _changes_something(step: Step) -> bool:
-    """Errors in the output of these are their own. Another program may be showing a log."""
+    """Whether errors in the step's output are its own. Other programs may be showing a log."""
     return step.program == "git" or not {"install", "publish", "tidy"}.isdisjoint(step.words[:3])
 
 
 def _may_have_found_nothing(steps: list[Step], result: ToolResult) -> bool:
     """Whether the exit code may be that of a `grep` at the end."""
-    return programs.only_looks(steps[-1]) and not shows_failure(result.output)
+    return programs.is_read_only(steps[-1]) and not shows_failure(result.output)
 
 
 def _command(steps: list[Step], chosen: list[Step]) -> Command:
-    """The chosen steps, with what prepares for them and what is piped into them."""
+    """Joins the chosen steps, the steps that set up their shell, and those piped into them."""
     text = ""
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         feeds = following is not None and following.is_filter and following in chosen
@@ -171,5 +172,5 @@ def _is_alike(wrong: Command, right: Command) -> bool:
 
 
 def _task(words: list[str]) -> list[str]:
-    """The program and its subcommands, for each step."""
+    """Returns the program and its subcommands, for each step."""
     return re.findall(r"(?:^|&& )(\S+(?: [a-z][a-z:-]*(?= |$)){0,2})", " ".join(words))

@@ -1,4 +1,4 @@
-"""Splitting a shell command line into the programs that it runs. Nothing is ever executed."""
+"""Splits a shell command line into the programs that it runs. Nothing is ever executed."""
 
 import posixpath
 import re
@@ -40,7 +40,7 @@ class Step(Struct):
         return posixpath.basename(self.words[0]).removesuffix(".exe") if self.words else ""
 
     def option(self, *names: str) -> str:
-        """The value of the first of its options that has one of these names."""
+        """Returns the value of the first option that has one of these names."""
         for word, following in zip(self.words, [*self.words[1:], ""], strict=True):
             name, has_value, value = word.partition("=")
             if name in names:
@@ -49,7 +49,7 @@ class Step(Struct):
 
 
 def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
-    """The steps other than `cd`, and the folder that the shell is left in."""
+    """Returns the steps other than `cd`, and the folder that the shell is left in."""
     steps: list[Step] = []
     written: list[str] = []
     outer: list[str] = []  # The folders to return to after subshells.
@@ -81,7 +81,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
 
 
 def entered(folder: str, target: str) -> str:
-    """Where `cd target` leads. A relative result counts from where the turn began."""
+    """Returns where `cd target` leads. A relative result starts from where the turn began."""
     if target == _TOP_LEVEL:
         return ""
     if "$" in target or "`" in target or target == "-" or len(folder + target) > MAX_FOLDER_CHARS:
@@ -101,7 +101,11 @@ def _unquoted(word: str) -> str:
 
 
 def without_here_documents(line: str) -> str:
-    """Their text is no command. One that is an argument, as a commit message is, stays as that."""
+    """Removes here-documents, whose text is not a command.
+
+    A here-document that is used as an argument, such as a commit message, becomes a quoted
+    argument.
+    """
     kept: list[str] = []
     at = 0
     while len(kept) < MAX_STEPS and (start := re.compile(_HERE_DOCUMENT).search(line, at)):

@@ -1,4 +1,4 @@
-"""The pull requests that a turn opened or merged, and the tickets that it created or looked at."""
+"""Collects the pull requests that a turn opened or merged, and the tickets that it used."""
 
 import re
 from typing import Literal
@@ -61,7 +61,7 @@ class Trackers(Struct):
                 self._add_step(step, number, "named", "", repository)
 
     def add_tool(self, call: ToolCall, result: ToolResult) -> None:
-        """A call of an MCP server for GitHub, GitLab, Linear, Jira or the like."""
+        """Reads a call to an MCP server for GitHub, GitLab, Linear, Jira or the like."""
         tool = call.name.rpartition("__")[2].lower()
         if result.state != "done" or not re.search(_TOOL, tool) or re.search("list|search", tool):
             return
@@ -85,11 +85,12 @@ class Trackers(Struct):
         if said := re.search(_MERGED, text):
             self._add_step(step, said[1], "merged", said[2] or "", repository)
             return
-        # Without a terminal, `gh` merges in silence.
+        # Without a terminal, `gh` prints nothing when it merges.
         is_quiet = result.state == "done" and not error_lines(text)
-        is_put_off = "--auto" in step.words or "--disable-auto" in step.words
-        is_merged = "Merged" in text if step.program == "glab" else is_quiet and not is_put_off
-        if all(word.startswith("-") for word in step.words[3:]):  # That of the present branch.
+        is_deferred = "--auto" in step.words or "--disable-auto" in step.words
+        is_merged = "Merged" in text if step.program == "glab" else is_quiet and not is_deferred
+        # With no operand, the command merges the current branch's pull request.
+        if all(word.startswith("-") for word in step.words[3:]):
             opened = [item.name for item in self.items if item.action == "opened"]
             number = opened[0][1:] if len(opened) == 1 else ""
         is_merged = is_merged and not re.search(_NOT_MERGED_NOW, text)
@@ -108,7 +109,7 @@ class Trackers(Struct):
 
 
 def _operand(step: Step) -> tuple[str, str]:
-    """The number that a step is about, and the repository if it is given as a link."""
+    """Returns the number that a step is about, and the repository if a link gives it."""
     for before, word in zip(step.words[2:], step.words[3:], strict=False):
         if link := re.match(_LINK, word):
             return link[3], link[1]
@@ -118,7 +119,7 @@ def _operand(step: Step) -> tuple[str, str]:
 
 
 def _created(answer: str) -> list[str]:
-    """The first name in a tool's answer is that of the new item; its text may name others."""
+    """Returns the new item's name. It comes first in a tool's answer, which may name others."""
     field = r'"(?:identifier|key|id)": ?"([A-Z][A-Z0-9]+-\d+)"|"(?:number|iid)": ?(\d+)'
     found = re.search(f"{field}|{_LINK}", answer)
     return [found[1] or f"#{found[2] or found[5]}"] if found else []

@@ -1,4 +1,4 @@
-"""A command line without the text that it writes into a file."""
+"""Removes from a command line the text that it writes into a file."""
 
 import posixpath
 import re
@@ -9,10 +9,10 @@ LEFT_OUT = "…"
 # More than a recording keeps of a command.
 MAX_TOKENS = 400
 
-# All of their arguments are text.
+# Every argument of these programs is text to write.
 _PRINTERS = ("echo", "printf", "print", "yes", "apply_patch", "write-output")
 _POWERSHELL = ("set-content", "add-content", "new-item")
-# Their quoted arguments may be.
+# The quoted arguments of these programs may be text to write.
 _EDITORS = ("sed", "gsed", "perl", "awk", "jq", "yq", "sd", "ed", "ex")
 _WRITES = r"""(?ix) (?<![=-])> (?! &\d | [ ]?/dev/null )
     | \b(?:tee|sponge|dd|sd|ed|ex|apply_patch|patch|git[ ]apply|(?:set|add)-content|out-file)\b

@@ -1,13 +1,13 @@
-"""Cutting Markdown between its blocks, so that what is left still reads as Markdown."""
+"""Shortens Markdown between its blocks, so that what is left is still valid Markdown."""
 
 import re
 
 from lintai.base.text import GAP, byte_size, head_and_tail
 
 BREAK = "\n\n"
-# Stands where blocks were left out.
+# Marks the place where blocks were left out.
 OMISSION = GAP.strip()
-# A text that is too long first loses the rest of each longer code block.
+# When a text is too long, its code blocks are first cut to this size.
 CODE_BYTES = 600
 # The share of a cut text that goes to its opening. The rest goes to its conclusion.
 OPENING_SHARE = 0.6
@@ -16,7 +16,7 @@ _FENCE = re.compile(r"[ \t]*+(?:[-*] |\d+\. )?(`{3,}+(?!.*`)|~{3,})")
 
 
 def blocks_of(text: str) -> list[str]:
-    """What blank lines separate. A code block stays whole, and is closed if it was left open."""
+    """Splits at blank lines. A code block stays whole, and is closed if it was left open."""
     blocks: list[list[str]] = [[]]
     fence = ""
     for row in text.split("\n"):
@@ -35,7 +35,7 @@ def has_code(block: str) -> bool:
 
 
 def cut(text: str, limit: int) -> str:
-    """At most `limit` bytes: the opening and the conclusion, with every code block closed."""
+    """Returns the opening and the conclusion in at most `limit` bytes, with code blocks closed."""
     blocks = blocks_of(text)
     if _size(blocks) > limit:
         blocks = [_without_long_code(block) for block in blocks]
@@ -44,7 +44,7 @@ def cut(text: str, limit: int) -> str:
     room = limit - _size([OMISSION, ""])
     tail_room = int(room * (1 - OPENING_SHARE))
     tail = _leading(blocks[::-1], tail_room)[::-1]
-    if not tail and not has_code(blocks[-1]):  # A long last block gives its last rows.
+    if not tail and not has_code(blocks[-1]):  # Keep the last rows of a long last block.
         lines = blocks[-1].split("\n")
         if count := len(_leading(lines[:0:-1], tail_room)):
             tail = ["\n".join(lines[-count:])]
@@ -56,13 +56,14 @@ def cut(text: str, limit: int) -> str:
         if not (rows := _first_rows(block, left)) and not has_code(block):
             return BREAK.join([*head, head_and_tail(block, left), *tail])
         head += filter(None, [rows])
-    while head and head[-1].startswith("#") and "\n" not in head[-1]:  # A heading of nothing.
+    # Drop a heading whose section was cut.
+    while head and head[-1].startswith("#") and "\n" not in head[-1]:
         head.pop()
     return BREAK.join([*head, OMISSION, *tail]) if room >= 0 else ""
 
 
 def _fence_after(row: str, fence: str) -> str:
-    """The fence that is open after this row, given the one that was open before it."""
+    """Returns the fence that is open after this row, given the fence that was open before it."""
     if not fence:
         return found[1] if (found := _FENCE.match(row)) else ""
     mark = row.strip()

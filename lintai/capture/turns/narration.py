@@ -1,14 +1,15 @@
-"""Telling what an agent found or decided from its announcements of the next tool call.
+"""Separates what an agent found or decided from its announcements of the next tool call.
 
-In any language, the last sentence before a tool call announces it, and a message with little else
-says nothing that lasts. In English the wording also shows announcements elsewhere in a message.
+In any language, the last sentence before a tool call usually announces that call, and a message
+with little else is not worth keeping. In English, the wording also reveals announcements elsewhere
+in a message.
 """
 
 import re
 
 from lintai.capture.turns.markdown_cuts import BREAK, blocks_of, has_code
 
-# Less than this is such as "That worked." or "All tests pass."
+# A shorter message says little, like "That worked." or "All tests pass."
 SUBSTANTIAL_CHARS = 60
 # What follows a failure, or names a cause, is worth keeping even if it is short.
 SHORTEST_REMARK = 25
@@ -63,7 +64,7 @@ _ENGLISH = r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)
 
 
 def without_narration(text: str, after_failure: bool = False) -> str:
-    """What lasts of a message that a tool call followed. Often nothing."""
+    """Returns the findings in a message that came before a tool call, or "" if it has none."""
     blocks = blocks_of(text)
     is_english = bool(re.search(_ENGLISH, text))
     kept = []
@@ -76,17 +77,17 @@ def without_narration(text: str, after_failure: bool = False) -> str:
         ending = [sentences.pop()] if introduces else []
         if number == len(blocks) and _announces_call(sentences[-1], is_english, after_failure):
             sentences.pop()
-        told = [_finding(sentence, after_failure) for sentence in sentences]
-        kept.append("".join(told + ending).rstrip())
+        findings = [_finding(sentence, after_failure) for sentence in sentences]
+        kept.append("".join(findings + ending).rstrip())
     while kept and (not kept[-1] or re.fullmatch(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}", kept[-1])):
-        kept.pop()  # A heading of the tool call.
+        kept.pop()  # This heading only introduced the tool call.
     rest = BREAK.join(filter(None, kept))
     may_be_short = after_failure or re.search(_CAUSE, rest)
     return rest if width(rest) >= (SHORTEST_REMARK if may_be_short else SUBSTANTIAL_CHARS) else ""
 
 
 def without_preamble(answer: str) -> str:
-    """A final answer may open as narration does: "Now I have a clear picture."."""
+    """Removes narration that opens a final answer, such as "Now I have a clear picture"."""
     first, _, rest = answer.partition(BREAK)
     if not rest or not re.search(_CLEAR_PICTURE, first) or not _is_paragraph(first):
         return answer
@@ -96,7 +97,7 @@ def without_preamble(answer: str) -> str:
 
 
 def width(text: str) -> int:
-    """Its length, where a Chinese, Japanese or Korean character says as much as two letters."""
+    """Returns the text's length, counting a Chinese, Japanese or Korean character as two."""
     return len(text) if text.isascii() else len(text) + sum(c >= "\u3000" for c in text)
 
 
@@ -105,7 +106,7 @@ def _is_paragraph(block: str) -> bool:
 
 
 def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> bool:
-    """Judges the last sentence of a message by its place and its length."""
+    """Whether a message's last sentence announces a call, judged mostly by its length."""
     if any(re.search(sign, sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
         return False
     if re.match(_UNDER_WAY, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
@@ -117,7 +118,10 @@ def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> boo
 
 
 def _finding(sentence: str, after_failure: bool) -> str:
-    """The sentence without what it announces. After a failure, the announced change is the fix."""
+    """Returns the sentence without its announcement.
+
+    After a failure, an announced change is kept, because it is the fix.
+    """
     if len(sentence) < ANNOUNCEMENT_CHARS and re.fullmatch(_FILLER, sentence):
         return ""
     if re.match(_ANNOUNCES, sentence):

@@ -1,4 +1,7 @@
-"""Where an agent used lintai itself. What it saw or said there would outlive an erasure."""
+"""Recognises where an agent used lintai itself.
+
+Such calls quote memories, and a stored copy of them would outlive an erasure.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +9,11 @@ from collections.abc import Iterator
 from lintai.base.locate import IN_GIT, STORE
 from lintai.capture.entries import ToolCall
 
-# A request says early what it wants.
+# Only the start of a request is searched, since it says early what it wants.
 REQUEST_CHARS = 2000
 
 _BETWEEN_COMMANDS = re.compile(r"[;&|(`\n]")
-_RUNS_US = r"""(?x) \s*+
+_RUNS_LINTAI = r"""(?x) \s*+
     (?: ["']?+ (?: \w++=\S*+ | --from[ ]\S++ | -\S++ | \d++s? | [!{] | (?:[^\s/]*+/)*+
         (?: sudo|env|time|timeout|nohup|exec|command|xargs|if|then|else|do
           | uvx?|pipx|poetry|tool|run|python[\d.]*+|(?:ba|z)?sh ) ) \s++ )*+
@@ -29,17 +32,20 @@ _ASKS_TO_FORGET = r"""(?ix)
 
 
 def quotes_memory(call: ToolCall, output: str = "") -> bool:
-    """A search of the whole checkout names the store only in its output."""
+    """Whether the call or its output may show stored memories.
+
+    The output is checked too, because a search of the whole checkout names the store only there.
+    """
     if call.own or (call.kind != "delegate" and re.search(_STORE, call.target)):
         return True
     return any(_arguments(call)) or ("lint" in output and bool(re.search(_STORE_FILE, output)))
 
 
 def forgets(call: ToolCall) -> bool:
-    """Whether it erases memories, or previews that."""
+    """Whether the call erases memories, or previews an erasure."""
     if call.kind != "other":
         return any(re.match(_FORGETTING_COMMAND, given) for given in _arguments(call))
-    # One client has a single tool for all servers, and names ours in its input.
+    # One client has a single tool for all MCP servers, and names lintai's tool in its input.
     names = (call.name, *(call.input.values() if call.own else ()))
     return any(isinstance(name, str) and re.search(_FORGETTING_TOOL, name) for name in names)
 
@@ -49,13 +55,16 @@ def corrects(call: ToolCall) -> bool:
 
 
 def asks_to_forget(request: str) -> bool:
-    """It may be a figure of speech, so it counts only beside an erasure."""
+    """Whether the request sounds like one to erase memories.
+
+    It may be a figure of speech, so callers act on this only when an erasure also takes place.
+    """
     return bool(re.search(_ASKS_TO_FORGET, request[:REQUEST_CHARS]))
 
 
 def _arguments(call: ToolCall) -> Iterator[str]:
-    """Of each lintai command in a command line."""
+    """Yields the arguments of each lintai command in a command line."""
     if call.kind == "command" and "lint" in call.target:
         for command in _BETWEEN_COMMANDS.split(call.target.replace("\\\n", " ")):
-            if "lint" in command and (found := re.match(_RUNS_US, command)):
+            if "lint" in command and (found := re.match(_RUNS_LINTAI, command)):
                 yield command[found.end() :]

@@ -11,14 +11,15 @@ from itertools import groupby
 from typing import Literal
 
 Kind = Literal["typed", "pasted"]
-_KINDS: tuple[Kind, ...] = ("typed", "pasted", "typed")  # Of the three stretches of a paragraph.
+# A paragraph has up to three stretches, in this order.
+_KINDS: tuple[Kind, ...] = ("typed", "pasted", "typed")
 
-# Nobody types more than this. Of a longer prompt only the two ends are examined.
+# Nobody types more than this. Only the two ends of a longer prompt are examined.
 MAX_EXAMINED_CHARS = 64_000
 LINE_CHARS = 300  # How much of a line is matched against the patterns.
 SHORT_LINE_CHARS = 80  # A shorter line is not searched for a paste within it.
-MAX_SENTENCES = 5  # Of those that the user may have typed after a paste, on its last line.
-REVIEW_CHARS = 200  # The shortest paragraph that is taken for a reviewer's by its wording alone.
+MAX_SENTENCES = 5  # The most sentences that the user may type after a paste on the same line.
+REVIEW_CHARS = 200  # The shortest paragraph that counts as a code review by its wording alone.
 
 _FENCE = re.compile(r'(```|""")(?s:.*?)(?:\1`*+|\Z)')
 _LONG_QUOTE = re.compile(rf'(?<!\S)("[^\s"][^"\n]{{{REVIEW_CHARS},}}+")(?!\w)')
@@ -83,7 +84,7 @@ _INSTRUCTION = re.compile(
 
 
 def split_pastes(text: str) -> list[tuple[Kind, str]]:
-    """The typed and the pasted stretches in order. Together they hold all of the text's words."""
+    """Returns the typed and the pasted stretches in order. No word of the text is lost."""
     runs = groupby(_pieces(text), key=lambda piece: piece[0])
     return [(kind, "".join(text for _, text in pieces)) for kind, pieces in runs]
 
@@ -108,7 +109,7 @@ def _pieces(text: str) -> Iterator[tuple[Kind, str]]:
 
 
 def _quoted(text: str) -> Iterator[tuple[Kind, str]]:
-    """A whole paragraph in quotation marks, within what the user typed, is somebody else's."""
+    """Splits text without fences. A long passage in quotation marks counts as pasted."""
     for kind, piece in _unfenced(text):
         for n, part in enumerate(_LONG_QUOTE.split(piece) if kind == "typed" else [piece]):
             yield "pasted" if n % 2 else kind, part
@@ -123,8 +124,8 @@ def _unfenced(text: str, in_paste: bool = False) -> Iterator[tuple[Kind, str]]:
     for n, (lines, start) in enumerate(zip(paragraphs, starts, strict=True)):
         whole = "".join(lines)
         is_titled = n < last_paste and bool(_FINDING.match(paragraphs[n + 1][0]))
-        goes_on = is_quoting or (in_paste and (n < last_paste or _is_ragged(lines)))
-        if (goes_on or is_titled) and not _is_talk(lines[0] if start else whole):
+        continues = is_quoting or (in_paste and (n < last_paste or _is_ragged(lines)))
+        if (continues or is_titled) and not _is_talk(lines[0] if start else whole):
             start = 0
         end = len(lines)
         if start is None:
@@ -143,7 +144,7 @@ def _unfenced(text: str, in_paste: bool = False) -> Iterator[tuple[Kind, str]]:
 
 
 def _long_reviews(paragraphs: list[list[str]]) -> Iterator[int]:
-    """The paragraphs of reviews that describe a fault in one, and give advice in a later one."""
+    """Yields the indexes of paragraphs in reviews that describe a fault and later give advice."""
     texts = ["".join(lines) for lines in paragraphs]
     start = None
     for n, text in enumerate(texts):
@@ -158,7 +159,7 @@ def _long_reviews(paragraphs: list[list[str]]) -> Iterator[int]:
 
 
 def _paragraphs(text: str) -> list[list[str]]:
-    """Each is a list of lines with the white space after them. Blank text has no paragraph."""
+    """Returns each paragraph as a list of lines, which keep the white space after them."""
     paragraphs: list[list[str]] = [[]]
     is_closed = False
     for line in text.lstrip("\n").splitlines(keepends=True):
@@ -173,7 +174,7 @@ def _paragraphs(text: str) -> list[list[str]]:
 
 
 def _cut_at_pastes(line: str) -> list[str]:
-    """A paste may begin or end in the middle of a line, which then counts as several."""
+    """Splits a line where a paste begins or ends in the middle of it."""
     if len(line) < SHORT_LINE_CHARS:
         return [line]
     start = 0
@@ -194,7 +195,7 @@ def _cut_at_pastes(line: str) -> list[str]:
 
 
 def _paste_start(lines: list[str]) -> int | None:
-    """The line of a paragraph at which a paste begins, judging by that paragraph alone."""
+    """Returns the index of the line at which a paste begins, judging by this paragraph alone."""
     whole = "".join(lines)
     if _is_review(whole):
         return int(len(lines) > 1 and _introduces(lines[0]))
@@ -237,7 +238,7 @@ def _introduces(line: str) -> bool:
 
 
 def _is_talk(text: str) -> bool:
-    """Whether it sounds like a person who addresses the agent."""
+    """Whether the text sounds like a person who addresses the agent."""
     if text.startswith(("  ", "\t")):
         return False
     return bool(_INSTRUCTION.match(text) or _TALK.search(_QUOTED.sub("", text)))

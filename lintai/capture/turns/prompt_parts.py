@@ -1,7 +1,8 @@
-"""Splits the text of a prompt by who wrote each part. The prompt hook imports this, so it is light.
+"""Splits the text of a prompt by who wrote each part.
 
 Clients mark other agents' messages, notifications, plans and some pastes with tags or fixed
-wording. What is left goes to `pastes.py`, which recognises unmarked pastes by their look.
+wording. The rest goes to `pastes.py`, which recognises unmarked pastes by their look. The prompt
+hook imports this module, so it must stay quick to import.
 """
 
 from __future__ import annotations
@@ -51,7 +52,7 @@ _SKILL_ARGUMENTS = "\nARGUMENTS: "
 
 
 def split_prompt(text: str) -> list[Part]:
-    """The parts of a prompt in order, without the client's tags. No part is empty."""
+    """Returns the parts of a prompt in order, without the client's tags. No part is empty."""
     parts = ((origin, part.strip()) for origin, part in _parts(text.strip("\n")))
     return [(origin, part) for origin, part in parts if part]
 
@@ -67,7 +68,7 @@ def split_messages(text: str) -> tuple[str, list[Part]]:
 
 
 def command_in(text: str) -> str:
-    """The slash command that a client has wrapped in tags, as it was typed. Empty if none."""
+    """Returns the slash command that a client wrapped in tags, as it was typed, or ""."""
     if text.lstrip().startswith("<command-") and (name := _inside("command-name", text)):
         return f"/{name.lstrip('/')} {_inside('command-args', text)}".strip()
     return ""
@@ -116,7 +117,10 @@ def _tagged_messages(text: str) -> tuple[str, list[Part]]:
 
 
 def _message(origin: Origin, body: str) -> Part:
-    """Of a notification only the summary counts. A subagent's report is a turn of its own."""
+    """Returns the origin and the text to keep for a tagged message.
+
+    Only a notification's summary is kept, because a subagent's report is captured as its own turn.
+    """
     if origin == "agent" and not body.startswith('{"type"'):
         return origin, body
     if origin == "scheduled":

@@ -1,6 +1,7 @@
-"""Puts a turn's entries in the form that is recorded: each thing once, under a key of its own.
+"""Removes duplicates from a turn's entries and gives each a stable key, for recording.
 
-A turn is read again and again while it grows, and a key stays the same through all of that.
+A turn is read many times while it grows. An entry has the same key each time, so it is recorded
+only once.
 """
 
 from collections import Counter
@@ -17,17 +18,17 @@ from lintai.capture.entries import (
     ToolResult,
     Usage,
 )
-from lintai.capture.turns.turn import MAX_TRAIL, Turn
+from lintai.capture.turns.turn import MAX_ENTRIES, Turn
 from lintai_events.event import digest
 
 Timed = tuple[int, Entry]
 
 
-def keyed(turn: Turn, answer: str = "") -> dict[str, Timed]:
-    """`answer` is what a hook was told that the turn ended with."""
+def keyed_entries(turn: Turn, answer: str = "") -> dict[str, Timed]:
+    """Returns the entries to record, by key. `answer` is the final answer in a hook's payload."""
     found: dict[str, Timed] = {}
     seen: Counter[str] = Counter()
-    for at, entry in _concluded(turn, answer):
+    for at, entry in _with_answer(turn, answer):
         key = type(entry).__name__
         if isinstance(entry, ToolCall | ToolResult | Usage) and entry.id:
             key += entry.id
@@ -36,7 +37,7 @@ def keyed(turn: Turn, answer: str = "") -> dict[str, Timed]:
             seen[key] += 1
             key += str(seen[key])
         elif isinstance(entry, Prose | Interjection):
-            key += digest(_squeezed(entry.text))
+            key += digest(_without_spaces(entry.text))
             seen[key] += 1
             key += str(seen[key])
         else:
@@ -45,32 +46,36 @@ def keyed(turn: Turn, answer: str = "") -> dict[str, Timed]:
     return found
 
 
-def _concluded(turn: Turn, answer: str) -> list[Timed]:
-    entries = list(_joined(turn.trail))
-    if len(turn.trail) == MAX_TRAIL and turn.finished and not answer:
-        answer = "\n\n".join(turn.prose[-max(turn.closing, 1) :])  # It lies past the trail's end.
-    if not (given := _squeezed(answer)):
+def _with_answer(turn: Turn, answer: str) -> list[Timed]:
+    entries = list(_joined(turn.entries))
+    if len(turn.entries) == MAX_ENTRIES and turn.finished and not answer:
+        # The answer came after `turn.entries` was full.
+        answer = "\n\n".join(turn.prose[-max(turn.closing, 1) :])
+    if not (given := _without_spaces(answer)):
         return entries
     said = [(n, at, entry.text) for n, (at, entry) in enumerate(entries) if type(entry) is Prose]
     calls = (n for n, (_, entry) in enumerate(entries) if type(entry) is ToolCall)
     if said and said[-1][0] > max(calls, default=-1):
         n, at, text = said[-1]
-        if _squeezed("".join(text for *_, text in said)).endswith(given):
+        if _without_spaces("".join(text for *_, text in said)).endswith(given):
             entries[n] = at, Prose(text)
             return entries
-        if given.startswith(_squeezed(text)):  # The file has only its first blocks so far.
+        if given.startswith(_without_spaces(text)):  # The file has only its first blocks so far.
             del entries[n]
-    return [*entries, (turn.ended if len(turn.trail) == MAX_TRAIL else times.now(), Prose(answer))]
+    return [
+        *entries,
+        (turn.ended if len(turn.entries) == MAX_ENTRIES else times.now(), Prose(answer)),
+    ]
 
 
-def _joined(trail: list[Timed]) -> Iterator[Timed]:
-    """Blocks of prose that follow each other are one message."""
+def _joined(entries: list[Timed]) -> Iterator[Timed]:
+    """Joins consecutive blocks of prose into one message."""
     blocks: list[str] = []
     at, may_be_last = 0, False
-    for time, entry in trail:
+    for time, entry in entries:
         if type(entry) is Prose:
             if text := entry.text.strip():
-                if blocks and text.startswith(blocks[-1]):  # A row that was written again.
+                if blocks and text.startswith(blocks[-1]):  # The client wrote the row again.
                     blocks.pop()
                 blocks.append(text)
                 at, may_be_last = time, entry.may_be_last
@@ -83,6 +88,6 @@ def _joined(trail: list[Timed]) -> Iterator[Timed]:
         yield at, Prose("\n\n".join(blocks), may_be_last)
 
 
-def _squeezed(text: str) -> str:
-    """A payload and a transcript may differ in white space."""
+def _without_spaces(text: str) -> str:
+    """Removes white space, in which a payload and a transcript may differ."""
     return "".join(text.split())

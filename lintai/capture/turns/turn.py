@@ -1,4 +1,4 @@
-"""A turn as it is assembled from entries: not yet bounded or redacted."""
+"""A turn as it is assembled from entries, before it is bounded or redacted."""
 
 from msgspec import Struct, field
 
@@ -14,56 +14,56 @@ from lintai.capture.entries import (
 )
 from lintai.capture.redaction.asked_secrets import question_in
 from lintai.capture.turns.own_use import asks_to_forget, forgets
-from lintai.capture.turns.tool_effects import Work
+from lintai.capture.turns.tool_effects import ToolEffects
 
 # Far more than a record can hold; it bounds the memory that an endless turn takes.
 MAX_PROSE_BLOCKS = 200
 # A final answer comes in a few blocks; what came before those is earlier prose.
 MAX_CLOSING_BLOCKS = 8
-# What a recording looks at. Claude Code gives about four entries for each tool call.
-MAX_TRAIL = 4000
-# Answers and messages within one turn. Beyond this many, those of other agents are dropped first.
+# The most entries kept for a recording. Claude Code gives about four for each tool call.
+MAX_ENTRIES = 4000
+# The most messages added to one request. Past this, other agents' messages are dropped first.
 MAX_ADDITIONS = 100
 _FROM_OTHERS = ("agent", "notification")
 
 
 class Turn(Struct):
     prompt: Prompt
-    offset: int  # Of its first row in the transcript.
+    offset: int  # The byte offset of its first row in the transcript.
     began: int
     ended: int
-    is_dated: bool = True  # Otherwise its times are only when the file was last written.
+    is_dated: bool = True  # If False, its times are only the time when the file was last written.
     request_before: str = ""  # The id of the prompt before, if that turn only asked to forget.
-    forgets: bool = False  # It erased memories, or previewed that.
-    earlier_secrets: tuple[str, ...] = ()  # Those that its conversation gave away before.
-    question_before: str = ""  # If the turn before ended by asking for a secret.
-    next_offset: int = -1  # Of the turn after it, once that has begun.
-    turn_ids: set[str] = set()  # msgspec makes a new one each time.
-    additions: list[RequestText] = []  # What joined the request after the prompt.
+    forgets: bool = False  # Whether it erased memories, or previewed an erasure.
+    earlier_secrets: tuple[str, ...] = ()  # Secrets that earlier turns of the conversation exposed.
+    question_before: str = ""  # The previous turn's closing question, if that asked for a secret.
+    next_offset: int = -1  # The offset of the next turn, once that has begun.
+    turn_ids: set[str] = set()  # msgspec makes a new set for each instance.
+    additions: list[RequestText] = []  # Text that was added to the request after the prompt.
     prose: list[str] = []
     closing: int = 0  # How many blocks of prose came after the last tool call.
     finished: bool = False
-    extent: int = 0
+    extent: int = 0  # Grows with the turn's text and results, and so orders its revisions.
     calls: dict[str, ToolCall] = {}
-    pending: set[str] = set()
-    work: Work = field(default_factory=Work)
-    trail: list[tuple[int, Entry]] = []  # Its entries as they came, with their times.
+    pending: set[str] = set()  # The ids of calls that have no result yet.
+    effects: ToolEffects = field(default_factory=ToolEffects)
+    entries: list[tuple[int, Entry]] = []  # In the order they came, each with its time.
 
     def add(self, entry: Entry) -> None:
-        if len(self.trail) < MAX_TRAIL:
-            self.trail.append((self.ended, entry))
-        # The commonest first, and without sub-patterns, which are slow.
+        if len(self.entries) < MAX_ENTRIES:
+            self.entries.append((self.ended, entry))
+        # The commonest cases come first, and avoid sub-patterns, which are slow.
         match entry:
             case ToolCall():
                 self.calls[entry.id] = entry
                 self.pending.add(entry.id)
                 self.finished, self.closing = False, 0
                 self.forgets = self.forgets or forgets(entry)
-                self.work.called(entry)
+                self.effects.add_call(entry)
             case ToolResult() if entry.id in self.pending:
-                self._flush(self.calls[entry.id], entry)
+                self._add_result(self.calls[entry.id], entry)
             case Prose() if entry.text.strip():
-                self._say(entry.text)
+                self._add_prose(entry.text)
                 self.finished = entry.may_be_last
             case Prompt():
                 self.turn_ids.add(entry.turn_id)
@@ -79,7 +79,7 @@ class Turn(Struct):
                 self.finished = False
 
     def conclude(self, answer: str) -> None:
-        """Ends the turn with the answer that a hook was given, which the file may not hold yet."""
+        """Ends the turn with the answer in a hook's payload, which the file may not have yet."""
         given = "".join(answer.split())
         if not given:
             return
@@ -90,31 +90,31 @@ class Turn(Struct):
         for count in range(self.closing, 0, -1):
             written = "".join(self.prose[-count:])
             if given.startswith("".join(written.split())):
-                self._unsay(count)
+                self._drop_prose(count)
                 break
-        self._say(answer)
+        self._add_prose(answer)
 
     def request(self) -> list[RequestText]:
-        """Everything that the agent was told, in order."""
+        """Returns the prompt and all text that was later added to it, in order."""
         return [RequestText(self.prompt.origin, self.prompt.text), *self.additions]
 
     def messages(self) -> list[str]:
-        """The prompt and the later messages of whoever sent it."""
+        """Returns the prompt and the later messages from the same sender."""
         return [part.text for part in self.request() if part.origin == self.prompt.origin]
 
     def answers_to(self, turn_id: str) -> bool:
-        """False only if both sides name the turn, and differently."""
+        """Whether `turn_id` may be this turn's. False only if both ids are known and differ."""
         known = self.turn_ids - {""}
         return not turn_id or not known or turn_id in known
 
     def only_asks_to_forget(self) -> bool:
-        return not self.work.edits and not self.forgets and asks_to_forget(self.prompt.text)
+        return not self.effects.edits and not self.forgets and asks_to_forget(self.prompt.text)
 
     def question_for_secret(self) -> str:
         return question_in(self.prose[-1]) if self.prose else ""
 
     def open_tasks(self) -> list[str]:
-        """The tasks given to subagents that have not reported back."""
+        """Returns the tasks of subagents that have not reported back."""
         calls = self.calls.values()
         return [c.target for c in calls if c.kind == "delegate" and c.id in self.pending]
 
@@ -125,30 +125,30 @@ class Turn(Struct):
             others = (n for n, old in enumerate(self.additions) if old.origin in _FROM_OTHERS)
             del self.additions[next(others, MAX_ADDITIONS // 2)]
 
-    def _say(self, text: str) -> None:
+    def _add_prose(self, text: str) -> None:
         text = text.strip()
-        if self.closing and text.startswith(self.prose[-1]):  # A row that was written again.
-            self._unsay(1)
+        if self.closing and text.startswith(self.prose[-1]):  # The client wrote the row again.
+            self._drop_prose(1)
         self.prose.append(text)
-        self.work.said(text)
+        self.effects.add_prose(text)
         self.closing = min(self.closing + 1, MAX_CLOSING_BLOCKS)
         self.extent += _size(text)
         if len(self.prose) > MAX_PROSE_BLOCKS:
             middle = range(MAX_PROSE_BLOCKS // 4, MAX_PROSE_BLOCKS)
-            others = (n for n in middle if not self.work.is_remark(self.prose[n]))
+            others = (n for n in middle if not self.effects.follows_failure(self.prose[n]))
             del self.prose[next(others, middle[0])]
 
-    def _unsay(self, count: int) -> None:
+    def _drop_prose(self, count: int) -> None:
         self.extent -= sum(map(_size, self.prose[-count:]))
         self.closing -= count
         del self.prose[-count:]
 
-    def _flush(self, call: ToolCall, result: ToolResult) -> None:
+    def _add_result(self, call: ToolCall, result: ToolResult) -> None:
         self.pending.discard(call.id)
         self.extent += 1
-        self.work.settled(call, result)
+        self.effects.add_result(call, result)
 
 
 def _size(text: str) -> int:
-    """Ignores white space, in which a payload and a transcript may differ."""
+    """Counts bytes without white space, in which a payload and a transcript may differ."""
     return len(text.encode(errors="replace").translate(None, b" \t\r\n"))

@@ -1,4 +1,4 @@
-"""Reading the turns of a JSON Lines transcript, from any offset, in bounded memory."""
+"""Reads the turns of a JSON Lines transcript, from any offset, in bounded memory."""
 
 import json
 import re
@@ -25,13 +25,13 @@ from lintai.capture.entries import (
     ToolCall,
     Translate,
 )
-from lintai.capture.truncation import BULKY, HUGE_ROW_BYTES, slimmed
+from lintai.capture.truncation import HUGE_ROW_BYTES, TRUNCATE_ABOVE_CHARS, truncated
 from lintai.capture.turns.turn import Turn
 from lintai_projections.heap import give_back_memory
 
 # Rows with inline images reach 12 MB.
 MAX_ROW_BYTES = 48_000_000
-SKIPPED_BYTES = 1_000_000  # At a time, of a longer one.
+SKIPPED_BYTES = 1_000_000  # A longer row is skipped in pieces of this size.
 OPENING_BYTES = 1000  # Enough of a row to tell its kind.
 # A hook reads this much in about a quarter of a second.
 LONG_TURN_BYTES = 50_000_000
@@ -43,7 +43,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class Reader:
-    """Iterating yields each turn once the next has begun. `last` is then the one still open."""
+    """Yields each turn once the next has begun. `last` is the turn that is still open."""
 
     def __init__(
         self,
@@ -54,24 +54,24 @@ class Reader:
         subagent: bool = False,
         deadline: float = inf,
     ) -> None:
-        """Past `deadline`, it stops in the middle of a very long turn, and leaves that turn out."""
+        """After `deadline`, reading stops inside a very long turn, and that turn is left out."""
         self._start, self._deadline = offset, deadline
-        self.gave_up = False
+        self.timed_out = False
         self._file = file
         form = translate if isinstance(translate, PerFile) else PerFile(lambda *_: translate)
         self._translate, self._sift = form.begin(file, offset), form.sift
         self.is_document = form.documents and _is_document(file)
         self._subagent = subagent
-        self._time = now  # For rows that have none.
+        self._time = now  # Used for rows that have no time.
         self._is_dated = False
-        self.end = offset  # Past the last whole row.
+        self.end = offset  # The offset after the last whole row.
         self.last: Turn | None = None
         self.unreadable = self.too_long = self._rows_read = 0
-        self.first_unreadable = 0  # Its number, counted from where reading began.
+        self.first_unreadable = 0  # A row number, counted from where reading began.
         self.is_cut = False  # The file ends in the middle of a row.
-        self.injected: list[str] = []  # Since the last compaction.
+        self.injected: list[str] = []  # The ids injected since the last compaction.
         self.compacted_at = -1
-        self._lost_prompt = inf  # The offset of an unreadable row that may have been one.
+        self._lost_prompt = inf  # The offset of an unreadable row that may be a prompt.
 
     def __iter__(self) -> Iterator[Turn]:
         for offset, row in self._sift(self._document() if self.is_document else self._rows()):
@@ -84,20 +84,22 @@ class Reader:
                 continue
             if at:
                 self._time, self._is_dated = at, True
-            for entry in map(slimmed, entries) if self.end - offset > BULKY else entries:
+            for entry in (
+                map(truncated, entries) if self.end - offset > TRUNCATE_ABOVE_CHARS else entries
+            ):
                 if type(entry) is Later:
                     self._time = max(self._time, entry.at)
                     continue
                 if offset > self._lost_prompt and (closed := self._after_lost_prompt(entry)):
                     yield closed
-                if closed := self._take(entry, offset):
+                if closed := self._add_entry(entry, offset):
                     yield closed
-        if self.gave_up:
+        if self.timed_out:
             self.last = None
 
-    def _take(self, entry: Entry, offset: int) -> Turn | None:
+    def _add_entry(self, entry: Entry, offset: int) -> Turn | None:
         closed = None
-        if type(entry) is Prompt and not self._goes_on(entry):
+        if type(entry) is Prompt and not self._continues_turn(entry):
             closed = self.last
             before = closed.prompt.id if closed and closed.only_asks_to_forget() else ""
             if self._subagent:
@@ -121,7 +123,11 @@ class Reader:
         return closed
 
     def _after_lost_prompt(self, entry: Entry) -> Turn | None:
-        """Its answer begins a turn, since it would otherwise pass for that of the turn before."""
+        """Begins a new turn at the first answer after an unreadable prompt.
+
+        Otherwise that answer would be attributed to the previous turn. Returns the turn that this
+        closes.
+        """
         if type(entry) not in (Prompt, Prose, ToolCall):
             return None
         last, offset, self._lost_prompt = self.last, int(self._lost_prompt), inf
@@ -129,7 +135,7 @@ class Reader:
             return None
         was = last.prompt
         prompt = Prompt(f"after {was.id}", "", session=was.session, branch=was.branch, cwd=was.cwd)
-        return self._take(prompt, offset)
+        return self._add_entry(prompt, offset)
 
     def _skip(self, number: int, offset: int, may_be_prompt: bool) -> None:
         self.unreadable += 1
@@ -137,12 +143,15 @@ class Reader:
         if may_be_prompt:
             self._lost_prompt = min(self._lost_prompt, offset)
 
-    def _goes_on(self, prompt: Prompt) -> bool:
+    def _continues_turn(self, prompt: Prompt) -> bool:
         last = self.last
         return bool(last and (prompt.id == last.prompt.id or prompt.reports_on in last.calls))
 
     def _document(self) -> Rows:
-        """The client rewrites it in place, so it is always read whole."""
+        """Yields a JSON document as one row.
+
+        The client rewrites it in place, so it is read whole.
+        """
         self._file.seek(0)
         if (row := _parse(self._file.read(MAX_ROW_BYTES))) is None:
             self.is_cut = True
@@ -158,7 +167,7 @@ class Reader:
             offset = self.end
             is_long = offset - (self.last.offset if self.last else self._start) > LONG_TURN_BYTES
             if is_long and time.monotonic() > self._deadline:
-                self.gave_up = True
+                self.timed_out = True
                 return
             end = offset + len(line)
             row: Mapping[str, Any] | None = None
@@ -185,7 +194,7 @@ class Reader:
 
 
 def lines_in(file: BinaryIO, limit: int = MAX_ROW_BYTES) -> Iterator[bytes]:
-    """A longer line comes in pieces, none of which is JSON."""
+    """Yields the file's lines. A line past `limit` comes in pieces, none of which is JSON."""
     return iter(partial(file.readline, limit), b"")
 
 

@@ -1,4 +1,4 @@
-"""What a turn gives away: calls that show a secret file, and secrets that it may repeat."""
+"""Collects the secrets that a turn exposes, so that they are hidden wherever it repeats them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,13 +18,13 @@ from lintai.capture.turns.turn import Turn
 
 T = TypeVar("T")
 
-# How much is looked at: of what the user typed, of one call or its output, and of all calls.
+# How much is scanned of each user message, of each call or output, and of all calls together.
 TYPED_BYTES = 32_000
 CALL_BYTES = 8000
 ALL_CALLS_BYTES = 32_000
 
 _PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
-_FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # As grep begins its rows.
+_FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # grep begins each row with the file's path.
 _SETTING = r"""[=:][ "']*+([^\s"']{1,200}+)"""
 
 
@@ -38,23 +38,25 @@ def shows_secret_file(call: ToolCall, output: str = "") -> bool:
     return any(map(is_secret_file, {*named, *found_in}))
 
 
-def without_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]) -> T:
-    """Writes a turn with a redactor that hides each of its secrets wherever it stands."""
-    repeats = given_away(turn, redact)
+def redact_with_repeats(turn: Turn, redact: Redactor, write: Callable[[Redactor], T]) -> T:
+    """Calls `write` with a redactor that hides every occurrence of the turn's secrets."""
+    repeats = exposed_secrets(turn, redact)
     for value in turn.earlier_secrets:
-        repeats.learn_again(value)
+        repeats.inherit(value)
     if turn.forgets:
         repeats.forgotten = ForgottenText(turn).spans
     known, own = len(repeats), redact.following(repeats)
     written = write(own)
-    if len(repeats) > known:  # An earlier text may hold what a later one showed to be a secret.
+    # A later text revealed a new secret, which an earlier text may contain too.
+    if len(repeats) > known:
         own = redact.following(repeats)
         written = write(own)
     redact.count += own.count
     return written
 
 
-def given_away(turn: Turn, redact: Redactor) -> Repeats:
+def exposed_secrets(turn: Turn, redact: Redactor) -> Repeats:
+    """Returns the secrets in the turn's request, its commands and the secret files it showed."""
     repeats = Repeats()
     for value in _asked_secrets(turn):
         repeats.learn(value, is_typed=True)
@@ -83,7 +85,7 @@ def _asked_secrets(turn: Turn) -> Iterator[str]:
 
 
 def _secret_files(turn: Turn) -> list[str]:
-    results = (entry for _, entry in turn.trail if type(entry) is ToolResult and entry.output)
+    results = (entry for _, entry in turn.entries if type(entry) is ToolResult and entry.output)
     return [
         head_and_tail(result.output, CALL_BYTES)
         for result in results
