@@ -17,6 +17,7 @@ from lintai_projections import VERSION
 from lintai_projections.folds import documents, records, segments, switches
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.segments import SessionSegment
 from lintai_projections.folds.switches import Switches
 from lintai_projections.language.terms import terms
 from lintai_projections.read_model import ReadModel
@@ -84,15 +85,15 @@ class Inspection:
             }
 
     def segments(self) -> Iterator[Json]:
-        for number, id, provider in self._segments():
-            last = segments.row_ids(number)[1]
-            where = "row_id BETWEEN ? AND ? ORDER BY row_id"
-            own = list(
-                documents.select(self._state.db, where, segments.summary_row_id(number), last)
+        for segment in self._segments():
+            first, last = (
+                segments.summary_row_id(segment.number),
+                segments.row_ids(segment.number)[1],
             )
+            own = list(documents.in_row_range(self._state.db, first, last))
             yield {
-                "segment_id": id,
-                "provider": provider,
+                "segment_id": segment.session,
+                "provider": segment.provider,
                 "doc_ids": [document.id for document in own],
                 "term_profile_size": len(set().union(*map(_terms, own))),
             }
@@ -109,15 +110,11 @@ class Inspection:
                     yield event
 
     def _documents(self) -> Iterator[Document]:
-        found = documents.select(self._state.db, "+scope = ? ORDER BY row_id", self._number)
+        found = documents.of_scope(self._state.db, self._number)
         return (document for document in found if self._provider in ("", document.provider))
 
-    def _segments(self) -> list[tuple[int, str, str]]:
-        return self._state.db.execute(
-            """SELECT number, id, provider FROM segments
-               WHERE scope = ?1 AND session != '' AND ?2 IN ('', provider) ORDER BY number""",
-            (self._number, self._provider),
-        ).fetchall()
+    def _segments(self) -> list[SessionSegment]:
+        return segments.sessions(self._state.db, self._number, self._provider)
 
 
 def _terms(document: Document) -> set[str]:

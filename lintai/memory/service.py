@@ -39,7 +39,14 @@ from lintai_events.log import Log
 from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.errors import Unavailable, is_damage
-from lintai_projections.folds import curation, documents, segments, switches
+from lintai_projections.folds import (
+    curation,
+    document_filter,
+    documents,
+    revisions,
+    segments,
+    switches,
+)
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import SUMMARY, Document
 from lintai_projections.folds.segments import Scope
@@ -172,7 +179,7 @@ class MemoryService:
         """One atomic append of documents that are redacted already."""
         self.store.create()
         drafts = [new_events.added(body, self.scope, self.provider, session) for body in added]
-        return list(filter(None, map(documents.from_event, self.store.log.append(drafts))))
+        return list(filter(None, map(revisions.from_event, self.store.log.append(drafts))))
 
     def pin(self, id: str, pinned: bool = True) -> Document:
         """Pinning what a note has corrected withdraws that correction."""
@@ -336,9 +343,8 @@ class MemoryService:
 
     def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
         def found(read_model: ReadModel, scope: Scope) -> list[Document]:
-            where, values = filters.within(self.project.checkout).where(scope.number)
-            where += " ORDER BY at DESC, row_id DESC LIMIT ?"
-            return list(documents.select(read_model.db, where, *values, limit))
+            wanted = filters.within(self.project.checkout)
+            return document_filter.latest(read_model.db, scope.number, wanted, limit)
 
         return self.read(found, [])
 
@@ -355,13 +361,10 @@ class MemoryService:
     def starting_with(self, id: str) -> list[Document]:
         """Up to two memories whose id starts so."""
         prefix = id.strip().lower()
-        where = "id >= ?1 AND id < ?1 || 'g' AND +scope = ?2 LIMIT 2"
         if len(prefix) < MIN_ID_PREFIX or not (prefix.isascii() and prefix.isalnum()):
             return []
         return self.read(
-            lambda read_model, scope: list(
-                documents.select(read_model.db, where, prefix, scope.number)
-            ),
+            lambda read_model, scope: documents.with_id_prefix(read_model.db, scope.number, prefix),
             [],
         )
 

@@ -9,7 +9,7 @@ from lintai.store import error_log
 from lintai.store.project_store import COPY_WAIT, Store
 from lintai_events.address import shown
 from lintai_events.log import LogError
-from lintai_projections.folds.segments import PLACE_BITS
+from lintai_projections.folds import segments
 from lintai_projections.folds.switches import Switches
 
 FAULTS_SHOWN = 5
@@ -35,13 +35,10 @@ def full_status(memory: MemoryService) -> Json:
     head, exists = git.head(project), store.exists()
     storage = storage_status(store)
     count, sessions = memory.read(
-        lambda read_model, scope: read_model.db.execute(
-            f"""SELECT ?, count(*) FROM segments WHERE scope = ? AND session != '' AND EXISTS (
-                SELECT 1 FROM documents
-                WHERE row_id >= number << {PLACE_BITS}
-                     AND row_id < (number + 1) << {PLACE_BITS})""",
-            (scope.documents, scope.number),
-        ).fetchone(),
+        lambda read_model, scope: (
+            scope.documents,
+            segments.count_sessions(read_model.db, scope.number),
+        ),
         (0, 0),
     )
     disk = store.disk_parts()

@@ -24,19 +24,14 @@ class Outline(Struct, frozen=True):
 
 def sessions_starting(db: Connection, scope: int, prefix: str) -> list[str]:
     """Up to two conversations whose id starts so; or the one whose id it is."""
-    query = f"""SELECT id FROM segments WHERE scope = ?1 AND id >= ?2 AND id < ?2 || char(1114111)
-                AND session != ''
-                AND EXISTS (SELECT 1 FROM documents WHERE row_id >> {segments.PLACE_BITS} = number)
-                ORDER BY id LIMIT 2"""
-    found = [id for (id,) in db.execute(query, (scope, prefix))]
+    found = segments.sessions_with_prefix(db, scope, prefix)
     return [prefix] if prefix in found else found
 
 
 def outline(db: Connection, scope: int, session: str, page: int) -> Outline | None:
     if not (segment := segments.of_session(db, scope, session)):
         return None
-    query = "SELECT row_id FROM documents WHERE row_id BETWEEN ? AND ? ORDER BY at, row_id"
-    row_ids = [row_id for (row_id,) in db.execute(query, segments.row_ids(segment))]
+    row_ids = documents.row_ids_by_time(db, segment)
     pages = -(-len(row_ids) // PAGE_TURNS)
     if row_ids and not 1 <= page <= pages:
         raise LintaiError(f"There is no page {page}. That conversation's last page is {pages}.")
@@ -55,16 +50,7 @@ def outline(db: Connection, scope: int, session: str, page: int) -> Outline | No
 
 def neighbours(db: Connection, document: Document) -> tuple[str | None, str | None]:
     """The ids of the memories before and after it in its conversation."""
-
-    def next_id(comparison: str, order: str) -> str | None:
-        query = f"""SELECT id FROM documents INDEXED BY documents_by_segment
-                    WHERE row_id >> {segments.PLACE_BITS} = ? AND (at, row_id) {comparison} (?, ?)
-                    AND concept != '{documents.SUMMARY}'
-                    ORDER BY at {order}, row_id {order} LIMIT 1"""
-        values = (segments.segment_of(document.row_id), document.at, document.row_id)
-        found = db.execute(query, values).fetchone()
-        return str(found[0]) if found else None
-
     if document.concept == documents.SUMMARY:
         return None, None
-    return next_id("<", "DESC"), next_id(">", "ASC")
+    before = documents.neighbour_id(db, document, later=False)
+    return before, documents.neighbour_id(db, document, later=True)

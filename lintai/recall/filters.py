@@ -4,25 +4,17 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Self
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.text import printable
-from lintai_projections.folds.documents import SUMMARY
-from lintai_projections.folds.mentions import FILE
-from lintai_projections.folds.segments import PLACE_BITS
+from lintai_projections.folds import document_filter
+from lintai_projections.folds.document_filter import DocumentFilter
 
 
-class Filters(Struct, frozen=True, kw_only=True):
-    """A memory must pass all that are set."""
-
-    branch: str = ""
-    file: str = ""  # A path in the repository, a folder, or the end of a path such as `cart.py`.
-    session: str = ""  # A conversation's id, or the start of it.
-    since: int | None = None
-    until: int | None = None
+class Filters(DocumentFilter, frozen=True, kw_only=True):
+    """The filters that a user or an agent gives to a search or a list."""
 
     def within(self, checkout: Path) -> Self:
         """With an absolute path of a file made relative, as memories have them."""
@@ -30,39 +22,9 @@ class Filters(Struct, frozen=True, kw_only=True):
         is_inside = file.is_absolute() and (real := file.resolve()).is_relative_to(checkout)
         return replace(self, file=real.relative_to(checkout).as_posix()) if is_inside else self
 
-    def where(self, scope: int) -> tuple[str, list[object]]:
-        """A condition on the `documents` table, and its values."""
-        path = self.file.replace("\\", "/").removeprefix("./").strip("/")
-        # With a slash at both ends, only whole names of folders and files match.
-        has_path = f"instr('/' || substr(name, {len(FILE) + 1}) || '/', ?)"
-        is_file = f"name >= '{FILE}' AND name < '{FILE}\U0010ffff'"
-        conditions: dict[str, list[object]] = {
-            "scope = ?": [scope],
-            "concept != ?": [SUMMARY],
-            "row_id IN (SELECT row_id FROM activity WHERE scope = ? AND branch = ?)": (
-                [scope, self.branch] if self.branch else []
-            ),
-            f"""row_id IN (
-                SELECT row_id FROM mentions WHERE scope = ? AND {is_file} AND {has_path})""": (
-                [scope, f"/{path}/"] if self.file else []
-            ),
-            f"""row_id >> {PLACE_BITS} IN
-                (SELECT number FROM segments WHERE scope = ? AND instr(session, ?) = 1)""": (
-                [scope, self.session] if self.session else []
-            ),
-            "at >= ?": [] if self.since is None else [self.since],
-            "at <= ?": [] if self.until is None else [self.until],
-        }
-        used = {condition: values for condition, values in conditions.items() if values}
-        return " AND ".join(used), [value for values in used.values() for value in values]
-
     def row_ids(self, db: Connection, scope: int) -> frozenset[int] | None:
         """Of the memories that pass. None if nothing is set."""
-        if self == NO_FILTERS:
-            return None
-        where, values = self.where(scope)
-        rows = db.execute(f"SELECT row_id FROM documents WHERE {where}", values)
-        return frozenset(row_id for (row_id,) in rows)
+        return None if self == NO_FILTERS else document_filter.row_ids(db, scope, self)
 
 
 NO_FILTERS = Filters()

@@ -17,7 +17,8 @@ from msgspec.structs import replace
 from lintai.base.text import one_row
 from lintai.recall.term_weights import has_subject, subject_weight
 from lintai_events.bodies import Commit, Origin, PullRequest
-from lintai_projections.folds import documents, segments
+from lintai_projections.folds import activity, segments
+from lintai_projections.folds.activity import WorkTurn
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.mentions import branch_tickets
 from lintai_projections.language.references import tickets
@@ -120,10 +121,7 @@ def is_instruction(typed: str) -> bool:
 
 def last_turns(db: Connection, segment: int) -> list[Document]:
     """Of one conversation, on whichever branch, in order of time."""
-    where = """row_id IN (SELECT row_id FROM activity NOT INDEXED
-        WHERE row_id BETWEEN ? AND ? AND is_work
-               ORDER BY at DESC LIMIT ?) ORDER BY at, row_id"""
-    return list(documents.select(db, where, *segments.row_ids(segment), TURNS_OF_A_CONTEXT))
+    return activity.last_turns(db, segment, TURNS_OF_A_CONTEXT)
 
 
 def conversation_of(db: Connection, document: Document) -> Conversation | None:
@@ -132,41 +130,30 @@ def conversation_of(db: Connection, document: Document) -> Conversation | None:
 
 
 def load(db: Connection, segment: int, branch: str, before: float = inf) -> Conversation | None:
-    own = """FROM activity NOT INDEXED WHERE row_id BETWEEN ?1 AND ?2 AND branch = ?3 AND is_work
-             AND at < ?4"""
-    with_facts = """SELECT row_id FROM mentions WHERE row_id BETWEEN ?1 AND ?2 AND is_own
-                     AND instr(name, ':') = 0"""
-    where = f"""row_id IN (
-        SELECT * FROM (SELECT row_id {own} ORDER BY at, row_id LIMIT {FIRST_TURNS}) UNION
-        SELECT * FROM (SELECT row_id {own} ORDER BY at DESC, row_id DESC LIMIT {LAST_TURNS}) UNION
-        SELECT * FROM (SELECT row_id {own} AND row_id IN ({with_facts})
-                       ORDER BY at DESC LIMIT {TURNS_WITH_FACTS})
-    ) ORDER BY at, row_id"""
-    turns = list(documents.select(db, where, *segments.row_ids(segment), branch, before))
+    turns = activity.sampled_turns(
+        db,
+        segment,
+        branch,
+        before,
+        first=FIRST_TURNS,
+        last=LAST_TURNS,
+        with_commits=TURNS_WITH_FACTS,
+    )
     return Conversation(branch, turns) if turns else None
 
 
 def latest(db: Connection, scope: int, branch: str | None = None) -> Iterator[Conversation]:
     """Newest first, on one branch or on all. Only those that a person took part in."""
-    on_branch = "" if branch is None else "AND branch = ?3"
-    index = "activity_by_time" if branch is None else "activity_by_branch"
-    query = f"""SELECT row_id, branch FROM activity INDEXED BY {index}
-                WHERE scope = ?1 AND is_work = 1 {on_branch} ORDER BY at DESC LIMIT ?2"""
-    values = (scope, RECENT_TURNS) if branch is None else (scope, RECENT_TURNS, branch)
-    return _loaded(db, db.execute(query, values).fetchall())
+    return _loaded(db, activity.latest_work(db, scope, RECENT_TURNS, branch))
 
 
 def between(db: Connection, scope: int, start: int, end: int) -> Iterator[Conversation]:
-    query = """SELECT row_id, branch FROM activity WHERE scope = ? AND is_work = 1
-               AND at >= ? AND at < ? ORDER BY at DESC LIMIT ?"""
-    return _loaded(db, db.execute(query, (scope, start, end, RECENT_TURNS)).fetchall(), end)
+    return _loaded(db, activity.work_between(db, scope, start, end, RECENT_TURNS), end)
 
 
 def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
     """Those that worked on a ticket, PR or commit, newest first; else those that named it."""
-    query = """SELECT row_id, branch FROM mentions JOIN activity USING (row_id)
-               WHERE mentions.scope = ? AND name = ? AND is_work ORDER BY at DESC LIMIT ?"""
-    rows = db.execute(query, (scope, name, RECENT_TURNS)).fetchall()
+    rows = activity.work_mentioning(db, scope, name, RECENT_TURNS)
     named = list(islice(_loaded(db, rows), TURNS_WITH_FACTS))
     own = [conversation for conversation in named if _worked_on(conversation, name)]
     for branch in {conversation.branch for conversation in own} - TRUNKS:
@@ -217,18 +204,16 @@ def _feature(conversation: Conversation) -> list[str]:
     return [] if conversation.branch in TRUNKS else [conversation.branch]
 
 
-def _loaded(
-    db: Connection, rows: list[tuple[int, str]], before: float = inf
-) -> Iterator[Conversation]:
+def _loaded(db: Connection, rows: list[WorkTurn], before: float = inf) -> Iterator[Conversation]:
     """Work that began on a trunk and moved to a branch stands where it ended."""
-    query = """SELECT branch FROM activity NOT INDEXED WHERE row_id BETWEEN ? AND ? AND is_work
-               AND at < ? ORDER BY row_id DESC LIMIT 1"""
 
     def places() -> Iterator[tuple[int, str]]:
         seen = set()
-        for segment, branch in dict.fromkeys((segments.segment_of(s), b) for s, b in rows):
+        for segment, branch in dict.fromkeys(
+            (segments.segment_of(t.row_id), t.branch) for t in rows
+        ):
             if branch in TRUNKS:
-                (branch,) = db.execute(query, (*segments.row_ids(segment), before)).fetchone()
+                branch = activity.last_branch(db, segment, before)
             if (segment, branch) not in seen:
                 seen.add((segment, branch))
                 yield segment, branch

@@ -4,14 +4,12 @@ Each field that a request has asked about becomes a column of small numbers, one
 value. A condition is then decided once for each value, and not once for each document.
 """
 
-import json
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from math import isfinite, nan
 from sqlite3 import Connection
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,10 +53,7 @@ def wanted_by(request: Narrowed, user: User) -> Filter | None:
 
 def documents_at(db: Connection, row_ids: NDArray[np.int64]) -> Iterator[Document | None]:
     """One for each row_id, in order. None stands for a document that has been erased."""
-    query = "SELECT document FROM json_each(?) LEFT JOIN documents ON row_id = value ORDER BY key"
-    decode = msgspec.msgpack.Decoder(documents.Document).decode
-    rows = db.execute(query, (json.dumps(row_ids.tolist()),))
-    return (decode(packed) if packed else None for (packed,) in rows)
+    return documents.at_row_ids(db, row_ids.tolist())
 
 
 class FieldIndex:

@@ -54,8 +54,7 @@ class Reader:
     @contextmanager
     def snapshot(self, read_model: ReadModel) -> Iterator[int]:
         """Every read needs one. Yields the position up to which it is folded and embedded."""
-        with read_model.db:
-            read_model.db.execute("BEGIN")
+        with read_model.snapshot():
             position = read_model.checkpoint(
                 "vectors" if read_model.lacks_vectors(self._embedder) else "rows"
             )
@@ -81,9 +80,7 @@ class Reader:
         deadline = time.monotonic() + self.profile_seconds
         profile = index.profile(read_model.db, self._embedder is not None, deadline)
         ranking, found = self._ranked(read_model, scope, index, shown, request)
-        pinned = documents.select(
-            read_model.db, "scope = ? AND pinned ORDER BY at DESC", scope.number
-        )
+        pinned = documents.pinned(read_model.db, scope.number)
         pins = (document for document in pinned if index.is_shown(document.row_id, shown))
         writer = ContextWriter(
             read_model.db, profile, shown, request.max_chars, partial(_cut, "", ranking)
@@ -134,15 +131,15 @@ class Reader:
 
 def _page(read_model: ReadModel, scope: Scope, request: ListRequest) -> Iterator[Document]:
     """By the database's own indexes, which spares loading the user's."""
-    prefix, way = request.source_prefix, "ASC" if request.order == "oldest" else "DESC"
-    # Only row_ids are sorted and skipped, not whole documents.
-    where = f"""row_id IN (
-        SELECT row_id FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
-        {"AND source >= ?3 AND source < ?4" if prefix else ""}
-        ORDER BY {"+" if prefix else ""}at {way}, row_id {way} LIMIT ?5 OFFSET ?6
-    ) ORDER BY at {way}, row_id {way}"""
-    values = (scope.number, times.now(), prefix, prefix + chr(0x10FFFF))
-    return documents.select(read_model.db, where, *values, request.limit, request.offset)
+    return documents.unexpired_page(
+        read_model.db,
+        scope.number,
+        now=times.now(),
+        source_prefix=request.source_prefix,
+        newest_first=request.order != "oldest",
+        limit=request.limit,
+        offset=request.offset,
+    )
 
 
 def _role(document: Document) -> str | None:

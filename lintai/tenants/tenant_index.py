@@ -23,18 +23,14 @@ from lintai.tenants.postings import Postings
 from lintai.tenants.profile import Profile
 from lintai.tenants.schemas import Narrowed
 from lintai_projections.folds.records import ID_BYTES
-from lintai_projections.folds.segments import PLACE_BITS, Scope
+from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Floats
+from lintai_projections.indexes.ranking_rows import NEVER, TenantRow
 from lintai_projections.indexes.vectors import ScopeVectors, signs_of
 from lintai_projections.read_model import ReadModel
 
-NEVER, ALREADY = 1 << 62, -1 << 62
-# The first seven are the numbers of `candidates.from_columns`, with the session for its length.
-SELECT = f"""
-    SELECT row_id, records.at, traits, row_id >> {PLACE_BITS},
-        coalesce(first, 0), coalesce(count, 0),
-           length(passages) / {ID_BYTES}, coalesce(expires, {NEVER}), speaker, passages, terms
-    FROM documents CROSS JOIN records USING (row_id) LEFT JOIN vector_rows USING (row_id)"""
+ALREADY = -NEVER
+# The first seven columns of a `TenantRow`, and then those that are computed here.
 ROW_ID, AT, _, SESSION, FIRST_VECTOR, VECTORS, PASSAGES = range(7)
 FIRST_PASSAGE, FIRST_TERM, TERMS, SPEAKER, WIDTH = range(7, 12)
 # A document with its place in the columns, and a term with its posting.
@@ -80,7 +76,7 @@ class TenantIndex:
     def is_mostly_ended(self) -> bool:
         return len(self._at.values) > 2 * len(self) + ENDED_ROWS
 
-    def put(self, rows: Iterable[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
+    def put(self, rows: Iterable[TenantRow], vectors: ScopeVectors | None) -> None:
         group, size = [], 0
         for row in rows:
             group.append(row)
@@ -90,7 +86,7 @@ class TenantIndex:
         if group:
             self._put(group, vectors)
 
-    def _put(self, rows: Sequence[tuple[Any, ...]], vectors: ScopeVectors | None) -> None:
+    def _put(self, rows: Sequence[TenantRow], vectors: ScopeVectors | None) -> None:
         *columns, ends, speakers, shapes, packed = zip(*rows, strict=True)
         self._drop(self._numbers.keys() & columns[ROW_ID])
         first, terms = len(self._at.values), np.frombuffer(b"".join(packed), np.uint32)

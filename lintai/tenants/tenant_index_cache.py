@@ -1,11 +1,12 @@
 """Keeps the users who searched lately in memory, and up with the projections."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
-from sqlite3 import Cursor
 
-from lintai.tenants.tenant_index import SELECT, TenantIndex
+from lintai.tenants.tenant_index import TenantIndex
+from lintai_projections.folds import documents, records
 from lintai_projections.folds.segments import Scope
+from lintai_projections.indexes import ranking_rows
 from lintai_projections.indexes.embedder import Embedder
 from lintai_projections.read_model import ReadModel
 
@@ -27,10 +28,9 @@ class TenantIndexCache:
         if read_model.folder != self._folder:
             self._by_scope, self._sizes, self._bytes, self._folder = {}, {}, 0, read_model.folder
         elif position > self._seen and self._by_scope:
-            query = "SELECT scope, row_id FROM records WHERE changed > ?"
-            for scope, row_id in read_model.db.execute(query, (self._seen,)):
+            for scope, row_ids in records.changed_since(read_model.db, self._seen).items():
                 if scope in self._by_scope:
-                    self._by_scope[scope].stale.add(row_id)
+                    self._by_scope[scope].stale.update(row_ids)
         self._seen = position
 
     def of(self, read_model: ReadModel, scope: Scope) -> TenantIndex:
@@ -38,22 +38,20 @@ class TenantIndexCache:
             self._weigh(*next(reversed(self._by_scope.items())))
         db, index = read_model.db, self._by_scope.pop(scope.number, None)
         self._bytes -= self._sizes.pop(scope.number, 0)
-        rows: Cursor | None
+        rows: Iterator[ranking_rows.TenantRow] | None
         if index is None or index.is_mostly_ended:
             index = TenantIndex()
-            rows = db.execute(f"{SELECT} WHERE documents.scope = ?", (scope.number,))
+            rows = ranking_rows.tenant_rows(db, scope.number)
         else:
-            stale = f"{SELECT} WHERE row_id IN (SELECT value FROM json_each(?))"
             row_ids, index.stale = list(index.stale), set()
-            rows = db.execute(stale, (json.dumps(row_ids),)) if row_ids else None
+            rows = ranking_rows.tenant_rows_at(db, row_ids) if row_ids else None
         if rows:
             embedder = self._embedder
             index.put(
                 rows, read_model.vectors.of_scope(scope.number, embedder) if embedder else None
             )
         if len(index) != scope.documents:  # Some were forgotten.
-            kept = db.execute("SELECT row_id FROM documents WHERE scope = ?", (scope.number,))
-            index.keep_only(row_id for (row_id,) in kept)
+            index.keep_only(documents.row_ids_of_scope(db, scope.number))
         self._weigh(scope.number, index)
         while self._bytes > MAX_BYTES and self._by_scope:
             del self._by_scope[oldest := next(iter(self._by_scope))]

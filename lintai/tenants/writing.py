@@ -27,7 +27,7 @@ from lintai.tenants.schemas import (
 from lintai_events.bodies import DocumentAdded, Naming
 from lintai_events.event import Draft, digest
 from lintai_events.log import Log
-from lintai_projections.folds import segments
+from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 
 # Far fewer than a shared log takes within its statement timeout. One `add` is never split.
@@ -163,17 +163,18 @@ def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | Non
         return None
     if (scope := segments.find_scope(db, user.scope)) is None:
         return []
-    where, values = "scope = ?", [scope.number]
     if prepared.operation == "expire":
-        where, values = f"{where} AND expires <= ?", [*values, times.now()]
+        keys = documents.expired_keys(db, scope.number, times.now())
     elif doc_id := getattr(request, "doc_id", None):
         if (found := user.find(db, doc_id)) is None:
             return []
-        where, values = "row_id = ?", [found.row_id]
-    rows = db.execute(f"SELECT id, row_id, at FROM documents WHERE {where}", values).fetchall()
-    row_ids, at = (np.array([row[column] for row in rows], np.int64) for column in (1, 2))
+        keys = [documents.Key(found.id, found.row_id, found.at)]
+    else:
+        keys = documents.keys_of_scope(db, scope.number)
+    row_ids = np.array([key.row_id for key in keys], np.int64)
+    at = np.array([key.at for key in keys], np.int64)
     passing = FieldIndex().passing(db, user, request, row_ids, at)
-    return [row[0] for number, row in enumerate(rows) if passing is None or passing[number]]
+    return [key.id for number, key in enumerate(keys) if passing is None or passing[number]]
 
 
 def write_tombstones(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from lintai_events.event import Event
 from lintai_projections.errors import Damaged
 from lintai_projections.folds import (
+    activity,
     contexts,
     curation,
     cursors,
@@ -19,6 +21,7 @@ from lintai_projections.folds import (
     mentions,
     recordings,
     records,
+    revisions,
     scratchpad,
     segments,
     summaries,
@@ -31,7 +34,7 @@ if TYPE_CHECKING:  # These bring numpy, which most hooks do without.
     from lintai_projections.indexes.embedder import Embedder
     from lintai_projections.indexes.vectors import Vectors
 
-_FOLDS = cursors, contexts, segments, documents, records, mentions, scratchpad, recordings
+_FOLDS = cursors, contexts, segments, documents, records, activity, mentions, scratchpad, recordings
 _SCHEMA = """
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, position INTEGER, mark TEXT) WITHOUT ROWID;
 CREATE TABLE vector_rows (row_id INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
@@ -81,6 +84,13 @@ class ReadModel:
     def set_checkpoint(self, name: str, position: int, mark: str = "") -> None:
         self.db.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", (name, position, mark))
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Makes all queries in the block see the same rows, even while another process folds."""
+        with self.db:
+            self.db.execute("BEGIN")
+            yield
+
     def verified(self) -> ReadModel:
         if self.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise Damaged("the rows fail SQLite's check")
@@ -98,9 +108,10 @@ class ReadModel:
                 recordings.fold(db, event)
                 contexts.fold(db, event)
                 scratchpad.fold(db, event)
-                changed = documents.fold(db, event) or curation.fold(db, event)
+                changed = revisions.fold(db, event) or curation.fold(db, event)
                 for scope, document in changed or tombstones.fold(db, event, writer, sessions):
                     writer.put(scope, document)
+                    activity.fold(db, scope, document)
                     mentions.fold(db, scope, document)
                     if summaries.is_affected(db, document):
                         sessions[segments.segment_of(document.row_id)] = scope

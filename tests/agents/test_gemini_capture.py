@@ -156,7 +156,9 @@ def test_turns_that_a_rewind_took_back_are_marked(chat, bare):
     with opened(bare) as store:
         rewound = store.projections.read(
             lambda read_model: [
-                d.content for d in documents.select(read_model.db, "1") if d.rewound
+                d.content
+                for d in documents.decoded(read_model.db.execute("SELECT document FROM documents"))
+                if d.rewound
             ],
             inf,
         )

@@ -65,7 +65,7 @@ def as_reads_see(read_model):
             d.pinned,
             d.superseded_by,
         )
-        for d in documents.select(db, "1")
+        for d in documents.decoded(db.execute("SELECT document FROM documents"))
     }
     queries = (
         "SELECT * FROM term_counts",

@@ -61,7 +61,9 @@ def test_every_acknowledged_write_outlives_a_killed_writer_and_a_cut_index(machi
 
     with opened(machine) as store:
         stored = store.projections.read(
-            lambda read_model: list(documents.select(read_model.db, "1"))
+            lambda read_model: list(
+                documents.decoded(read_model.db.execute("SELECT document FROM documents"))
+            )
         )
     assert sorted(document.content for document in stored) == sorted(acknowledged)
     assert {"doomed 0", "doomed 1"} <= {result["content"] for result in machine.search("doomed")}

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
 from lintai.store import error_log
-from lintai_projections.folds import documents
+from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import SUMMARY
 from tests.support.copies import copy_of, rows
 from tests.support.server import processes_of
@@ -58,7 +58,10 @@ def _each_once(site: Site, wanted: set[str], what: str) -> Iterator[str]:
         events = store.log.read(types=["TurnCaptured", "DocumentAdded"])
         shown = store.projections.read(
             lambda read_model: [
-                d.content for d in documents.select(read_model.db, "concept != ?", SUMMARY)
+                d.content
+                for scope in segments.all_scopes(read_model.db)
+                for d in documents.of_scope(read_model.db, scope.number)
+                if d.concept != SUMMARY
             ]
         )
     places = {"the log": [repr(event.body) for event in events], "the projections": shown}

@@ -104,7 +104,7 @@ def _read(store: Store, query: Callable[[ReadModel], list[T]]) -> list[T]:
 
 
 def _of(read_model: ReadModel, provider: str | None) -> list[Recording]:
-    return recordings.select(read_model.db, "provider = coalesce(?, provider)", provider)
+    return recordings.every(read_model.db, provider)
 
 
 def _described(store: Store, read_model: ReadModel, recording: Recording) -> Json | None:

@@ -5,6 +5,7 @@ from lintai.capture import scopes
 from lintai.memory import status
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
+from lintai_projections.folds import segments
 from lintai_projections.read_model import ReadModel
 
 
@@ -40,5 +41,4 @@ def backend_status(memory: MemoryService) -> Json:
 
 
 def _creation_times(read_model: ReadModel) -> dict[str, str]:
-    rows = read_model.db.execute("SELECT name, created FROM scopes ORDER BY number")
-    return {name: times.rfc3339(created) for name, created in rows}
+    return {s.name: times.rfc3339(s.created) for s in segments.all_scopes(read_model.db)}

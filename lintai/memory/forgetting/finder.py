@@ -82,8 +82,7 @@ class Finder:
             return id
         if len(id) < MIN_PREFIX:
             return ""
-        where = "id >= ?1 AND id < ?1 || 'g' AND +scope = ?2 LIMIT 2"
-        found = list(documents.select(self._db, where, id, self._number))
+        found = documents.with_id_prefix(self._db, self._number, id)
         if len(found) > 1:
             raise LintaiError(f"Several memories have an id that starts with {id!r}. Give more.")
         if found and found[0].concept == SUMMARY:
@@ -216,9 +215,8 @@ class Finder:
 
     def _time(self, event: Event) -> int:
         """When its memory was said, at the latest revision; otherwise when it was stored."""
-        query = "SELECT at FROM documents WHERE id = ? AND scope = ?"
-        row = self._db.execute(query, (event.subject, self._number)).fetchone()
-        return int(row[0]) if row else event.time
+        key = documents.find_key(self._db, self._number, event.subject)
+        return key.at if key else event.time
 
     def _document(self, id: str) -> Document | None:
         return documents.find(self._db, self._number, id)

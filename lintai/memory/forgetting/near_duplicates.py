@@ -14,7 +14,7 @@ from lintai.memory.forgetting.selection import Selection
 from lintai.memory.forgetting.stored_text import PREVIEW_CHARS
 from lintai.recall.injection.line_checksums import lines_of
 from lintai.recall.term_weights import specificity
-from lintai_projections.folds import documents, records
+from lintai_projections.folds import documents, records, segments
 from lintai_projections.folds.documents import SUMMARY, Document
 from lintai_projections.language.sentences import shorten
 from lintai_projections.language.terms import term_id, terms
@@ -52,7 +52,7 @@ def copies_elsewhere(memory: MemoryService, selection: Selection) -> int:
     turns = [item.id for item in selection.items if item.kind == "turn"]
 
     def count(read_model: ReadModel) -> int:
-        found = (copy for id in turns for copy in documents.select(read_model.db, "id = ?", id))
+        found = (copy for id in turns for copy in documents.find_in_every_scope(read_model.db, id))
         return sum(copy.scope != memory.scope and can_be_set(copy.scope) for copy in found)
 
     return memory.store.projections.read(count, memory.deadline) if turns else 0
@@ -68,19 +68,15 @@ class _Search:
         self._lines = cache(self._read_lines)
 
     def run(self) -> list[Item]:
-        room = MAX_LINES
+        db, room = self._read_model.db, MAX_LINES
         for item in self._items:
-            query = """SELECT row_id, scope FROM documents
-                       WHERE id = ? AND scope = (SELECT number FROM scopes WHERE name = ?)"""
-            if room > 0 and (
-                row := self._read_model.db.execute(query, (item.id, item.scope)).fetchone()
-            ):
-                row_id, scope = row
-                lines = self._lines(row_id)[:room]
+            scope = segments.find_scope(db, item.scope)
+            if room > 0 and scope and (key := documents.find_key(db, scope.number, item.id)):
+                lines = self._lines(key.row_id)[:room]
                 room -= len(lines)
                 for _, wanted in lines:
-                    self._follow_line(scope, wanted)
-                self._follow_names(scope, item, [text for text, _ in lines])
+                    self._follow_line(scope.number, wanted)
+                self._follow_names(scope.number, item, [text for text, _ in lines])
         return sorted(self._found.values(), key=lambda item: (item.at, item.id))
 
     def _follow_line(self, scope: int, wanted: set[str]) -> None:

@@ -28,6 +28,7 @@ from lintai_events.recorded import StepRecorded
 from lintai_projections.errors import Unavailable
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.revisions import winner
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER
 
@@ -83,7 +84,7 @@ def _revisions(events: list[Event]) -> list[Event]:
 
 def _erase(memory: MemoryService, events: list[Event]) -> None:
     revisions = _revisions(events)
-    present = documents.winner(revisions)
+    present = winner(revisions)
     shown = {old.id: _shown(old, present, memory.redact) for old in revisions if old is not present}
     if not (secrets := set().union(*shown.values())):
         return

@@ -18,8 +18,7 @@ from lintai.memory.forgetting.selection import Selection
 from lintai.store import new_events
 from lintai_events.log import Log
 from lintai_projections.errors import Unavailable
-from lintai_projections.folds import documents
-from lintai_projections.folds.documents import SUMMARY
+from lintai_projections.folds import documents, recordings, scratchpad, segments
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER, TIMED_BATCH
 
@@ -79,23 +78,21 @@ def _hide_memories(memory: MemoryService, before: int) -> bool:
 
 
 def _overdue(log: Log, read_model: ReadModel, before: int) -> Iterator[Item]:
-    old = f"scope = ? AND at < ? AND NOT pinned AND concept != '{SUMMARY}'"
-    notes = "SELECT id FROM scratchpad WHERE scope = ? AND at < ? AND NOT promoted"
-    for number, scope in read_model.db.execute("SELECT number, name FROM scopes").fetchall():
-        finder = Finder(log, read_model, scope)
+    db = read_model.db
+    for scope in segments.all_scopes(db):
+        finder = Finder(log, read_model, scope.name)
         # A note that was added lately is not old, whatever time it speaks of.
-        found = documents.select(read_model.db, old, number, before)
+        found = documents.unpinned_before(db, scope.number, before)
         ids = (d.id for d in found if d.is_turn or d.ingested < before)
-        for id in chain(ids, (id for (id,) in read_model.db.execute(notes, (number, before)))):
+        for id in chain(ids, scratchpad.unpromoted_before(db, scope.number, before)):
             if not finder.is_kept(id):
-                yield Item(id, scope, "", 0, "", "")
+                yield Item(id, scope.name, "", 0, "", "")
 
 
 def _erase_recordings(memory: MemoryService, before: int) -> None:
     store = memory.store
-    query = "SELECT 1 FROM recorded_steps WHERE ingested < ? AND type IS NOT NULL LIMIT 1"
     if store.projections.read(
-        lambda read_model: read_model.db.execute(query, (before,)).fetchone(), memory.deadline
+        lambda read_model: recordings.has_steps_before(read_model.db, before), memory.deadline
     ):
         store.log.append([new_events.recordings_erased(before)])
         store.projections.flush(memory.deadline)

@@ -10,7 +10,7 @@ import msgspec
 from lintai.memory.forgetting.stored_text import KINDS
 from lintai.memory.transfer.export_format import FIRST_MS, LAST_MS
 from lintai_events.event import Event, digest
-from lintai_projections.folds import documents, records
+from lintai_projections.folds import documents, records, revisions
 
 # Several times what capture keeps of a turn, and of a recorded step.
 MAX_BODY_BYTES = {"turn": 64_000, "rule": 16_000, "recording": 1_000_000}
@@ -35,7 +35,7 @@ class Soundness:
         limit = MAX_BODY_BYTES.get(KINDS.get(event.type, ""))
         if limit and len(msgspec.json.encode(event.body)) > limit:
             raise ValueError(f"the body is larger than {limit:,} bytes")
-        if document := documents.from_event(event):
+        if document := revisions.from_event(event):
             self._check_document(document)
 
     def _check_document(self, document: documents.Document) -> None:

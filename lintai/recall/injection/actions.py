@@ -58,12 +58,9 @@ def about_error(read_model: ReadModel, injector: Injector, error: str) -> None:
 def about_file(injector: Injector, path: str) -> None:
     """Gives the notes, recorded decisions and pins that name the file."""
     file = PurePath(path)
-    where = """row_id IN (
-        SELECT * FROM (SELECT row_id FROM documents WHERE scope = ?1
-                       AND concept IN ('note', 'decision') ORDER BY at DESC LIMIT ?2)
-        UNION SELECT row_id FROM documents WHERE scope = ?1 AND pinned
-    ) AND instr(document, CAST(?3 AS BLOB)) ORDER BY at DESC"""
-    found = documents.select(injector.db, where, injector.scope, NOTES_LOOKED_AT, file.name)
+    found = documents.notes_and_pins_containing(
+        injector.db, injector.scope, file.name, NOTES_LOOKED_AT
+    )
     items = [
         (document, passages)
         for document in found

@@ -16,7 +16,7 @@ from lintai.recall.ranking.query import Query, rarity
 from lintai.recall.ranking.ranker import Ranking
 from lintai.recall.ranking.recency import Recency
 from lintai.recall.term_weights import specificity
-from lintai_projections.folds import records, segments
+from lintai_projections.folds import records
 from lintai_projections.folds.segments import PLACE_BITS, Scope
 from lintai_projections.indexes.embedder import Embedder, Floats, StaticEmbedder
 
@@ -143,8 +143,7 @@ def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
 
 def _had(db: Connection, query: Query, segment: int | None) -> np.ndarray:
     """For each of the query's terms, whether this conversation's own turns hold it."""
-    latest = "SELECT row_id FROM records WHERE row_id BETWEEN ? AND ? ORDER BY row_id DESC LIMIT ?"
-    rows = db.execute(latest, (*segments.row_ids(segment), OWN_TURNS)) if segment else ()
-    holders = records.holders(db, [row_id for (row_id,) in rows], {term.id for term in query.terms})
+    latest = records.latest_row_ids(db, segment, OWN_TURNS) if segment else []
+    holders = records.holders(db, latest, {term.id for term in query.terms})
     held = {id for _, ids in holders for id in ids}
     return np.array([term.id in held for term in query.terms], bool)

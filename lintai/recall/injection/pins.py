@@ -22,10 +22,8 @@ REMARK_BYTES = 80
 def inject_pins(injector: Injector) -> tuple[int, int]:
     """Newest first. Returns how many were cut, and how many did not fit at all."""
     db, block = injector.db, injector.block
-    query = "SELECT count(*) FROM documents WHERE scope = ? AND pinned"
-    (count,) = db.execute(query, (injector.scope,)).fetchone()
-    where = "scope = ? AND pinned ORDER BY at DESC LIMIT ?"
-    pinned = list(documents.select(db, where, injector.scope, PINS))
+    count = documents.count_pinned(db, injector.scope)
+    pinned = list(documents.pinned(db, injector.scope, PINS))
     cut, left_out = 0, count - len(pinned)
     block.room -= REMARK_BYTES
     for document in pinned:
@@ -41,11 +39,10 @@ def inject_pins(injector: Injector) -> tuple[int, int]:
 
 def inject_notes(injector: Injector, kept_room: int) -> None:
     """The latest, while `kept_room` bytes stay free."""
-    where = "scope = ? AND concept = ? AND NOT pinned ORDER BY at DESC, row_id DESC LIMIT ?"
     notes = [
         note
         for concept in ("note", "decision")
-        for note in documents.select(injector.db, where, injector.scope, concept, NOTES)
+        for note in documents.latest_unpinned(injector.db, injector.scope, concept, NOTES)
     ]
     for note in sorted(notes, key=lambda note: -note.at)[:NOTES]:
         item = _item(injector, note, NOTE_BYTES, "recent")

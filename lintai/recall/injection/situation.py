@@ -13,7 +13,7 @@ from lintai.base.text import as_query
 from lintai.capture.turns.prompt_parts import split_prompt
 from lintai.recall.ranking.named import names_in
 from lintai.recall.term_weights import has_subject
-from lintai_projections.folds import segments
+from lintai_projections.folds import mentions, segments
 
 # A longer prompt is a task, even if it is worded as a question.
 QUESTION_BYTES = 200
@@ -97,7 +97,6 @@ def read(db: Connection, scope: int, session: str, prompt: str) -> Situation:
 
 
 def _is_new(db: Connection, scope: int, segment: int | None, name: str) -> bool:
-    anywhere = "SELECT 1 FROM mentions WHERE scope = ? AND name = ?"
-    here = f"{anywhere} AND row_id >> {segments.PLACE_BITS} = ?"
-    is_known = db.execute(anywhere, (scope, name)).fetchone()
-    return bool(is_known and not db.execute(here, (scope, name, segment)).fetchone())
+    if not mentions.is_mentioned(db, scope, name):
+        return False
+    return segment is None or not mentions.is_mentioned(db, scope, name, segment)

@@ -6,9 +6,8 @@ from collections.abc import Collection, Sequence
 from sqlite3 import Connection
 
 from lintai.recall.quotes import Quote
-from lintai_projections.folds import documents
+from lintai_projections.folds import mentions
 from lintai_projections.folds.documents import Document
-from lintai_projections.folds.mentions import RAN_COMMANDS
 
 TURNS_LOOKED_AT = 60
 # Words that tell what a command does, whether they stand in it or in a question about it.
@@ -39,7 +38,5 @@ def that_worked(turns: Sequence[Document], limit: int, kinds: Collection[str] = 
 
 def latest_runs(db: Connection, scope: int) -> list[Document]:
     """The latest turns that ran any, oldest first."""
-    where = """row_id IN (SELECT row_id FROM mentions WHERE scope = ? AND name = ? AND is_own = 1
-               ORDER BY row_id DESC LIMIT ?) ORDER BY at"""
-    found = documents.select(db, where, scope, RAN_COMMANDS, TURNS_LOOKED_AT)
+    found = mentions.turns_that_ran_commands(db, scope, TURNS_LOOKED_AT)
     return [turn for turn in found if not (turn.superseded_by or turn.rewound)]

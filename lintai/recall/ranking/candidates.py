@@ -1,17 +1,16 @@
 """Gathering a query's candidates, and counting its terms in them. All reading happens here."""
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from lintai.recall.ranking.query import KIN_SHARE, Query
-from lintai_projections.folds.records import ID_BYTES
-from lintai_projections.folds.segments import PLACE_BITS, Scope
+from lintai_projections.folds import documents
+from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Floats
+from lintai_projections.indexes.ranking_rows import CandidateRow, candidate_rows
 from lintai_projections.indexes.vectors import ScopeVectors
 from lintai_projections.read_model import ReadModel
 
@@ -59,7 +58,9 @@ def gather(
 ) -> Candidates | None:
     allowed = query.allowed
     if source_prefix:
-        of_source = _of_source(read_model, scope, source_prefix)
+        of_source = frozenset(
+            documents.row_ids_of_source(read_model.db, scope.number, source_prefix)
+        )
         allowed = of_source if allowed is None else allowed & of_source
     if allowed is not None and len(allowed) > ALL_OF_A_SOURCE:
         depth = max(depth, BY_WORDS) * scope.documents // len(allowed)
@@ -69,28 +70,17 @@ def gather(
     row_ids.update(row_id + step for row_id in proposed[:WITH_NEIGHBOURS] for step in NEIGHBOURS)
     if vectors:
         row_ids.update(vectors[0].nearest(vectors[1], max(BY_MEANING, depth // 2)))
-    for span in query.spans:
-        dated = (
-            "SELECT row_id FROM documents WHERE scope = ? AND at BETWEEN ? AND ? ORDER BY at DESC"
-        )
+    for start, end in query.spans:
         row_ids.update(
-            s for (s,) in read_model.db.execute(f"{dated} LIMIT {BY_DATE}", (scope.number, *span))
+            documents.latest_row_ids_between(read_model.db, scope.number, start, end, BY_DATE)
         )
     if allowed is not None:
         row_ids = set(allowed) if len(allowed) <= ALL_OF_A_SOURCE else row_ids & allowed
-    rows = read_model.db.execute(
-        f"""SELECT value, at, traits, segments.terms, coalesce(first, 0), coalesce(count, 0),
-                   length(passages) / {ID_BYTES}, speaker, passages, records.terms
-            FROM json_each(?) CROSS JOIN records ON records.row_id = value
-            CROSS JOIN segments ON number = value >> {PLACE_BITS}
-            LEFT JOIN vector_rows ON vector_rows.row_id = value WHERE records.scope = ?""",
-        (json.dumps(sorted(row_ids)), scope.number),
-    ).fetchall()
-    return assemble(rows, query, vectors)
+    return assemble(candidate_rows(read_model.db, scope.number, row_ids), query, vectors)
 
 
 def assemble(
-    rows: Sequence[tuple[Any, ...]], query: Query, vectors: tuple[ScopeVectors, Floats] | None
+    rows: Sequence[CandidateRow], query: Query, vectors: tuple[ScopeVectors, Floats] | None
 ) -> Candidates | None:
     """From rows such as `gather` selects, in the order of their row_ids."""
     if not rows:
@@ -124,12 +114,6 @@ def from_columns(
         np.add.reduceat(counts, first_passage),
         *_cosines(vectors, first_row, row_count),
     )
-
-
-def _of_source(read_model: ReadModel, scope: Scope, prefix: str) -> frozenset[int]:
-    query = "SELECT row_id FROM documents WHERE scope = ? AND source >= ? AND source < ?"
-    rows = read_model.db.execute(query, (scope.number, prefix, prefix + chr(0x10FFFF)))
-    return frozenset(row_id for (row_id,) in rows)
 
 
 def _count(held: NDArray[np.uint32], lengths: Ints, query: Query) -> tuple[Floats, Floats]:

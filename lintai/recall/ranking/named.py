@@ -1,9 +1,9 @@
 """The memories behind the commits, PRs, tickets and branches that a text names."""
 
-import json
 import re
 from sqlite3 import Connection
 
+from lintai_projections.folds import activity, mentions
 from lintai_projections.folds.mentions import references
 
 # Of each name, the latest memories that have it.
@@ -22,18 +22,11 @@ def named_memories(db: Connection, scope: int, text: str) -> dict[int, float]:
     """From a row_id to how closely it belongs to one of the names, from 0 to 1."""
     found: dict[int, float] = {}
     for name in names_in(text):
-        rows = db.execute(
-            """SELECT row_id, is_own FROM mentions WHERE scope = ? AND name = ?
-               ORDER BY is_own DESC, row_id DESC LIMIT ?""",
-            (scope, name, PER_NAME),
-        )
-        for row_id, is_own in rows:
-            found[row_id] = max(found.get(row_id, 0), 1 if is_own else ONLY_NAMED)
+        for mention in mentions.of_name(db, scope, name, PER_NAME):
+            closeness = 1 if mention.is_own else ONLY_NAMED
+            found[mention.row_id] = max(found.get(mention.row_id, 0), closeness)
     for branch in branches_in(db, scope, text):
-        query = (
-            "SELECT row_id FROM activity WHERE scope = ? AND branch = ? ORDER BY at DESC LIMIT ?"
-        )
-        for (row_id,) in db.execute(query, (scope, branch, PER_NAME)):
+        for row_id in activity.latest_on_branch(db, scope, branch, PER_NAME):
             found.setdefault(row_id, ONLY_NAMED)
     return found
 
@@ -47,8 +40,4 @@ def names_in(text: str) -> list[str]:
 
 def branches_in(db: Connection, scope: int, text: str) -> list[str]:
     words = [word.rstrip(".").removeprefix("origin/") for word in _BRANCH.findall(text)]
-    if not words:
-        return []
-    query = """SELECT DISTINCT value FROM json_each(?)
-               WHERE EXISTS (SELECT 1 FROM activity WHERE scope = ? AND branch = value) LIMIT ?"""
-    return [name for (name,) in db.execute(query, (json.dumps(words), scope, MAX_NAMES))]
+    return activity.known_branches(db, scope, words, MAX_NAMES) if words else []

@@ -1,8 +1,7 @@
 """A query, analysed against one scope: its terms and their rarity, its dates, its speakers."""
 
-import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import pairwise
 from math import log
 from sqlite3 import Connection
@@ -14,7 +13,7 @@ from lintai.recall.ranking.named import named_memories
 from lintai.recall.ranking.recency import Recency
 from lintai.recall.ranking.synonyms import kin
 from lintai.recall.term_weights import specificity
-from lintai_projections.folds.records import term_key
+from lintai_projections.folds import records
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language import languages
 from lintai_projections.language.terms import is_unspaced, language_of, spaced, term_id, word_terms
@@ -98,7 +97,9 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
     shares, stems = term_shares(text), _other_stems(text)
     others = _kin(shares)
     tables = (*others.values(), *stems.values())
-    counts = _counts(db, scope, {*shares, *(term for own in tables for term in own)})
+    counts = records.document_counts(
+        db, scope.number, {*shares, *(term for own in tables for term in own)}
+    )
     weights, known = {}, []
     for term, share in shares.items():
         # In a small store even the commonest words are rare.
@@ -172,13 +173,6 @@ def _kin(asked: Collection[str]) -> dict[str, set[str]]:
     return {term: others.difference(asked) for term, others in found.items() if others}
 
 
-def _counts(db: Connection, scope: Scope, terms: Iterable[str]) -> dict[str, int]:
-    """How many documents hold each of those that any does."""
-    keys = {term_key(scope.number, term_id(term)): term for term in terms}
-    query = "SELECT value, documents FROM json_each(?) JOIN term_counts t ON t.key = value"
-    return {keys[key]: count for key, count in db.execute(query, (json.dumps(list(keys)),))}
-
-
 def rarity(holding: float, total: float) -> float:
     return log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
@@ -186,7 +180,7 @@ def rarity(holding: float, total: float) -> float:
 def _named_speakers(db: Connection, scope: Scope, text: str) -> tuple[frozenset[str], str]:
     """A name is taken out of the text: a speaker's own name is mostly said by the others."""
     named, rest = set(), text
-    for (name,) in db.execute("SELECT name FROM speakers WHERE scope = ?", (scope.number,)):
+    for name in records.speakers(db, scope.number):
         if name.casefold() in text.casefold():
             rest, found = re.subn(rf"(?i)(?<!\w){re.escape(name)}(?:['’]s)?(?!\w)", " ", rest)
             named |= {name} if found else set()

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai_projections.folds import documents
+from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -72,9 +72,8 @@ class Catalog:
         if self._source != (read_model.folder, scope.number):
             self._start_over((read_model.folder, scope.number))
         position = read_model.checkpoint()
-        query = "SELECT number FROM segments WHERE changed > ? AND +scope = ?"
-        changed = read_model.db.execute(query, (self._position, scope.number)).fetchall()
-        for (segment,) in changed:
+        changed = segments.changed_in_scope(read_model.db, scope.number, self._position)
+        for segment in changed:
             new = _entry(read_model.db, segment)
             if old := self._entries.pop(segment, None):
                 self._count(old, -1)

@@ -1,18 +1,16 @@
 """What a hook told the agent and held back, from the ids and checksums in its event."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from sqlite3 import Connection
 
 from msgspec import Struct
 
 from lintai.memory.why import REASONS
-from lintai.recall.injection import hook_events
 from lintai.recall.injection.line_checksums import Line, lines_of
 from lintai.servers.ui.cards import title
 from lintai_events.bodies import Considered, HookRan
 from lintai_events.event import Event
-from lintai_events.log import Log
-from lintai_projections.folds import documents
+from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 
 # A client stamps a prompt a little before or after it runs the hook.
@@ -49,14 +47,9 @@ class Recall(Struct, frozen=True):
     held: list[Item]
 
 
-def hooks(log: Log, positions: Iterable[tuple[int]]) -> Iterator[tuple[Event, HookRan]]:
-    return hook_events.read(log, (position for (position,) in positions))
-
-
 def turns_of(db: Connection, scope: int, session: str) -> list[Document]:
-    query = "SELECT number FROM segments WHERE scope = ? AND id = ? AND session != ''"
-    found = db.execute(query, (scope, session)).fetchone()
-    return list(documents.of_segment(db, found[0])) if found else []
+    segment = segments.of_session(db, scope, session)
+    return list(documents.of_segment(db, segment)) if segment else []
 
 
 def turn_of(event: Event, ran: HookRan, turns: Sequence[Document]) -> Document | None:

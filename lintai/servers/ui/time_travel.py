@@ -105,7 +105,8 @@ class MemoryThen(MemoryService):
     """All that reads through `read` sees the past."""
 
     def __init__(self, present: MemoryService, past: Past) -> None:
-        vars(self).update(vars(present))
+        super().__init__(present.store, present.provider, present._env)
+        self.deadline, self.settings, self.scope = present.deadline, present.settings, present.scope
         self._past = past
 
     def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:

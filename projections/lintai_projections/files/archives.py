@@ -51,7 +51,7 @@ def is_due(read_model: ReadModel) -> bool:
 def catch_up(read_model: ReadModel, log: Log, store: Path, deadline: float) -> bool:
     """Writes the recordings that have changed. Returns whether it got through."""
     written = read_model.checkpoint(CHECKPOINT)
-    due = recordings.select(read_model.db, "changed > ?", written)
+    due = recordings.changed_since(read_model.db, written)
     for position, changed in groupby(due, lambda recording: recording.changed):
         for recording in changed:  # One tombstone can change several.
             write(
@@ -65,7 +65,7 @@ def catch_up(read_model: ReadModel, log: Log, store: Path, deadline: float) -> b
 
 def sweep(db: Connection, store: Path) -> None:
     """Deletes those of our files that the log does not account for."""
-    wanted = {folder_of(store, recording) for recording in recordings.select(db)}
+    wanted = {folder_of(store, recording) for recording in recordings.every(db)}
     for path in list(ours(store)):
         if path.parent not in wanted:
             _remove(path.parent)
@@ -99,7 +99,7 @@ def write(
 
 def differences(db: Connection, log: Log, store: Path) -> Iterator[str]:
     extra = set(ours(store))
-    for recording in recordings.select(db):
+    for recording in recordings.every(db):
         folder, facts = folder_of(store, recording), manifest(db, log, recording)
         if facts and not is_foreign(folder):
             lines = b"".join(_lines(db, log, recording))
@@ -149,7 +149,7 @@ def _written_up_to(db: Connection, folder: Path, recording: Recording, facts: Js
 def _lines(db: Connection, log: Log, recording: Recording, after: int = 0) -> Iterator[bytes]:
     if not after:
         yield _row({"type": "header"} | HEADER | {"session_id": recording.session})
-    for _, step in recordings.events(db, log, recording, "position > ?", after):
+    for _, step in recordings.events(db, log, recording, after=after):
         yield _row(line(step))
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from lintai_events.log import Log
-from lintai_events.recorded import HookStep, Step
+from lintai_events.recorded import HookStep, Step, StepRecorded
 from lintai_projections.folds import recordings
 from lintai_projections.folds.recordings import Recording
 
@@ -45,8 +45,8 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
             models += [note] if type == "usage" and note else []
 
     def first(type: str) -> Json:
-        found = recordings.events(db, log, recording, "position = ?", firsts.get(type, 0))
-        return next((line(step) for _, step in found), {})
+        found = log.read(firsts[type] - 1, 1) if type in firsts else []
+        return next((line(e.body.step) for e in found if isinstance(e.body, StepRecorded)), {})
 
     checkout, start, end = first("checkout"), first("replay_start"), first("replay_end")
     lacks = {
@@ -83,7 +83,7 @@ def _lost_injections(db: Connection, log: Log, recording: Recording) -> int:
 
     An erased step does not tell its type, but each hook's step says how many followed it.
     """
-    steps = recordings.events(db, log, recording, "type = 'hook'")
+    steps = recordings.events(db, log, recording, "hook")
     injected = sum(step.injected for _, step in steps if isinstance(step, HookStep))
     query = "SELECT count(*) FROM recorded_steps WHERE recording = ? AND type = 'injection'"
     return injected - int(db.execute(query, (recording.number,)).fetchone()[0])

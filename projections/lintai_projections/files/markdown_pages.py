@@ -35,8 +35,7 @@ def path_of(store: Path, page: Page) -> Path:
 
 def render(db: Connection, page: Page) -> str:
     """Empty once all of its documents are forgotten."""
-    where = "row_id BETWEEN ? AND ? ORDER BY row_id"
-    if not (found := list(documents.select(db, where, *page.row_ids()))):
+    if not (found := list(documents.in_row_range(db, *page.row_ids()))):
         return ""
     part = f", part {page.number + 1}" if page.number else ""
     title = f"# {'Conversation' if page.session else 'Note'} of {_when(found[-1])}{part}\n"

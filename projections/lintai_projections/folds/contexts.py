@@ -3,6 +3,7 @@
 from sqlite3 import Connection
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from lintai_events.bodies import HookRan, LinesInjected, TranscriptRead
 from lintai_events.erasure import Forgotten
@@ -25,6 +26,16 @@ CREATE TABLE recalls (position INTEGER PRIMARY KEY, scope TEXT, session TEXT, in
 CREATE INDEX recalls_by_session ON recalls (session);
 CREATE TABLE rules_told (position INTEGER PRIMARY KEY, scope TEXT, session TEXT);
 """
+
+
+class RecallFilter(Struct, frozen=True):
+    scope: str
+    session: str = ""  # Empty for all sessions.
+    injected: bool | None = None  # Whether the hook injected a memory. None matches both.
+
+
+_FILTERED_RECALLS = """FROM recalls WHERE scope = ?1 AND ?2 IN ('', session)
+                       AND injected = coalesce(?3, injected)"""
 
 
 class Context(Struct, frozen=True):
@@ -126,6 +137,22 @@ def injections(db: Connection, scope: str, session: str, limit: int) -> list[int
                UNION SELECT position FROM rules_told WHERE scope = ?1 AND session = ?2
                ORDER BY position DESC"""
     return [position for (position,) in db.execute(query, (scope, session, limit))]
+
+
+def recalls_of_session(db: Connection, scope: str, session: str) -> list[int]:
+    """Returns the positions of a session's hooks that considered any memory, oldest first."""
+    query = "SELECT position FROM recalls WHERE session = ? AND scope = ? ORDER BY position"
+    return [position for (position,) in db.execute(query, (session, scope))]
+
+
+def count_recalls(db: Connection, wanted: RecallFilter) -> int:
+    return int(db.execute(f"SELECT count(*) {_FILTERED_RECALLS}", astuple(wanted)).fetchone()[0])
+
+
+def latest_recalls(db: Connection, wanted: RecallFilter, limit: int, offset: int) -> list[int]:
+    """Returns the positions of the hooks that considered any memory, newest first."""
+    query = f"SELECT position {_FILTERED_RECALLS} ORDER BY position DESC LIMIT ?4 OFFSET ?5"
+    return [position for (position,) in db.execute(query, (*astuple(wanted), limit, offset))]
 
 
 def _inherited(id: str) -> str:

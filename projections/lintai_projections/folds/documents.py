@@ -1,24 +1,20 @@
 """Source documents: what was captured or added, each at its most complete revision."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 from typing import Any, Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from lintai_events.bodies import (
     Commit,
-    DocumentAdded,
     Failure,
     Naming,
     Origin,
     PullRequest,
-    RequestPart,
     Stamp,
-    TurnCaptured,
 )
-from lintai_events.event import Event
 from lintai_events.value import Value
 from lintai_projections.folds import segments
 
@@ -38,17 +34,6 @@ CREATE INDEX documents_by_parent ON documents (follows) WHERE follows != '';
 SUMMARY = "session-summary"
 # "other" is text in a request that is not the user's own word, such as a paste.
 Voice = Literal["user", "assistant", "other", "facts"]
-_REQUEST_SECTIONS: dict[Origin, tuple[str, Voice]] = {
-    "typed": ("Request", "user"),
-    "question": ("Agent asked", "other"),
-    "chosen": ("User chose", "user"),
-    "pasted": ("Pasted", "other"),
-    "plan": ("Plan", "other"),
-    "agent": ("From another agent", "other"),
-    "notification": ("Notification", "other"),
-    "scheduled": ("Scheduled prompt", "other"),
-    "script": ("Script's prompt", "other"),
-}
 
 
 class Part(Value, frozen=True, array_like=True, kw_only=False):
@@ -117,8 +102,20 @@ class Document(Value, frozen=True, kw_only=True):
         return "".join(self.content[part.start + self.answer_at : part.end] for part in results)
 
 
-# A fork may complete a turn, which stays in the session that it began in.
-_KEPT_BY_REVISIONS = ("row_id", "session", "rewound", "pinned", "superseded_by")
+class Key(msgspec.Struct, frozen=True):
+    """A document's id, row id and time, which can be read without decoding the document."""
+
+    id: str
+    row_id: int
+    at: int
+
+
+class Ordinal(msgspec.Struct, frozen=True):
+    number: int  # Counted from 1.
+    out_of: int
+
+
+_SEGMENT = f"row_id >> {segments.PLACE_BITS}"
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Document).decode
 
@@ -134,55 +131,6 @@ def compose(sections: list[tuple[str, Voice, str]], gap: str) -> tuple[str, tupl
     return content, tuple(parts)
 
 
-def from_event(event: Event) -> Document | None:
-    """The document that an event states, not yet given a row_id."""
-    body = event.body
-    if not isinstance(body, TurnCaptured | DocumentAdded):
-        return None
-    common = Document(
-        id=event.subject,
-        concept="",
-        content="",
-        parts=(),
-        at=body.at,
-        ingested=event.time,
-        changed=event.position,
-        scope=event.scope,
-        provider=event.provider,
-        session=event.session,
-        paths=body.paths,
-        stamp=body.stamp,
-        author=body.author,
-    )
-    return _turn(common, body) if isinstance(body, TurnCaptured) else _added(common, body)
-
-
-def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
-    """Returns the documents that the event changed, each with its scope's number."""
-    new = from_event(event)
-    if new is None:
-        return []
-    scope = segments.scope_number(db, event.scope, event.time)
-    turn = event.body if isinstance(event.body, TurnCaptured) else TurnCaptured(at=0)
-    if old := find(db, scope, new.id):
-        if not _replaces(new, old):
-            return []
-        # Only the hook that saw the turn end knows the state of the checkout.
-        is_seen = old.stamp.revision or old.stamp.files
-        stamp = old.stamp if is_seen and not new.stamp.revision else new.stamp
-        new = replace(new, stamp=stamp, **{name: getattr(old, name) for name in _KEPT_BY_REVISIONS})
-    else:
-        row_id = segments.next_row_id(db, scope, new.group_id, new.provider, new.session)
-        new = replace(new, row_id=row_id)
-    replaced = find(db, scope, turn.replaces) if turn.replaces else None
-    first = replaced.row_id if replaced else None if old else _sibling(db, new, turn.follows)
-    rewound = [] if first is None else _rewind(db, first, new)
-    store(db, scope, new, turn.follows)
-    for document in (*rewound, new):
-        segments.touch(db, document.row_id, event.position)
-    return [(scope, document) for document in (*rewound, new)]
-
-
 def store(db: Connection, scope: int, document: Document, follows: str = "") -> None:
     columns = (document.row_id, scope, document.id, document.concept, document.at, follows)
     row = (*columns, document.pinned, document.source, document.expires, _encode(document))
@@ -194,46 +142,104 @@ def update(db: Connection, document: Document) -> None:
     db.execute("UPDATE documents SET pinned = ?, document = ? WHERE row_id = ?", row)
 
 
-def select(db: Connection, where: str, *values: object) -> Iterator[Document]:
-    rows = db.execute(f"SELECT document FROM documents WHERE {where}", values)
+def failure_line(failure: Failure) -> str:
+    line = f"`{failure.command}` -> {failure.error}"
+    if failure.passed_as:
+        return f"{line} (passed as `{failure.passed_as}`)"
+    return f"{line} (passed later)" if failure.resolved else line
+
+
+def decoded(rows: Iterable[tuple[bytes]]) -> Iterator[Document]:
+    """Decodes the rows of a query that selects only the `document` column."""
     return (_decode(document) for (document,) in rows)
 
 
+def _select(db: Connection, where: str, *values: object) -> Iterator[Document]:
+    return decoded(db.execute(f"SELECT document FROM documents WHERE {where}", values))
+
+
+def _row_ids(db: Connection, where: str, *values: object) -> list[int]:
+    rows = db.execute(f"SELECT row_id FROM documents WHERE {where}", values)
+    return [row_id for (row_id,) in rows]
+
+
+# Queries by id
+
+
 def find(db: Connection, scope: int, id: str) -> Document | None:
-    return next(select(db, "id = ? AND scope = ?", id, scope), None)
+    return next(_select(db, "id = ? AND scope = ?", id, scope), None)
+
+
+def find_key(db: Connection, scope: int, id: str) -> Key | None:
+    """Like `find`, but without decoding the document."""
+    return next(iter(_keys(db, "id = ? AND scope = ?", id, scope)), None)
+
+
+def find_in_every_scope(db: Connection, id: str) -> Iterator[Document]:
+    return _select(db, "id = ?", id)
+
+
+def with_id_prefix(db: Connection, scope: int, prefix: str) -> list[Document]:
+    """Returns at most two documents, which is enough to see whether the prefix is ambiguous."""
+    # Ids are hexadecimal, so "g" sorts after every digit.
+    return list(_select(db, "id >= ?1 AND id < ?1 || 'g' AND +scope = ?2 LIMIT 2", prefix, scope))
 
 
 def at_row_id(db: Connection, row_id: int) -> Document | None:
-    return next(select(db, "row_id = ?", row_id), None)
+    return next(_select(db, "row_id = ?", row_id), None)
+
+
+def at_row_ids(db: Connection, row_ids: list[int]) -> Iterator[Document | None]:
+    """Yields one value for each row id, in order. None stands for an erased document."""
+    query = "SELECT document FROM json_each(?) LEFT JOIN documents ON row_id = value ORDER BY key"
+    rows = db.execute(query, (json.dumps(row_ids),))
+    return (_decode(packed) if packed else None for (packed,) in rows)
+
+
+# Queries within a segment
+
+
+def in_row_range(db: Connection, first: int, last: int) -> Iterator[Document]:
+    return _select(db, "row_id BETWEEN ? AND ? ORDER BY row_id", first, last)
 
 
 def of_segment(db: Connection, segment: int) -> Iterator[Document]:
-    return select(db, "row_id BETWEEN ? AND ? ORDER BY row_id", *segments.row_ids(segment))
+    """Yields a segment's documents in the order of capture, without its summary."""
+    return in_row_range(db, *segments.row_ids(segment))
 
 
-def winner(revisions: list[Event]) -> Event:
-    """Of a document's unerased events, in the log's order, the one that the fold keeps."""
-    kept = revisions[0]
-    for event in revisions[1:]:
-        new, old = from_event(event), from_event(kept)
-        if new and old and _replaces(new, old):
-            kept = event
-    return kept
+def of_segment_by_time(db: Connection, segment: int, newest_first: bool) -> Iterator[Document]:
+    """Yields a segment's documents, including its summary."""
+    order = "DESC" if newest_first else "ASC"
+    return _select(db, f"{_SEGMENT} = ? ORDER BY at {order}, row_id {order}", segment)
 
 
-def _replaces(new: Document, old: Document) -> bool:
-    """Releases measure a turn's extent differently, so between two the later one wins."""
-    if new.capture_version != old.capture_version and new.concept == old.concept:
-        return new.capture_version > old.capture_version
-    return _completeness(new) > _completeness(old)
+def row_ids_by_time(db: Connection, segment: int) -> list[int]:
+    """Returns the row ids of a segment's documents, oldest first, without its summary."""
+    return _row_ids(db, "row_id BETWEEN ? AND ? ORDER BY at, row_id", *segments.row_ids(segment))
 
 
-def _completeness(document: Document) -> tuple[int, bool]:
-    return document.extent, document.concept != "checkpoint"
+def ordinal(db: Connection, row_id: int) -> Ordinal:
+    """Returns where a document stands in its segment, in the order of capture."""
+    query = "SELECT total(row_id <= ?), count(*) FROM documents WHERE row_id BETWEEN ? AND ?"
+    bounds = segments.row_ids(segments.segment_of(row_id))
+    number, size = db.execute(query, (row_id, *bounds)).fetchone()
+    return Ordinal(int(number), size)
 
 
-def _sibling(db: Connection, turn: Document, follows: str) -> int | None:
-    """The row_id of an earlier turn of the conversation that has the same predecessor."""
+def neighbour_id(db: Connection, document: Document, later: bool) -> str | None:
+    """Returns the id of the document just after or just before this one in its segment, by time."""
+    comparison, order = (">", "ASC") if later else ("<", "DESC")
+    query = f"""SELECT id FROM documents INDEXED BY documents_by_segment
+                WHERE {_SEGMENT} = ? AND (at, row_id) {comparison} (?, ?)
+                AND concept != '{SUMMARY}' ORDER BY at {order}, row_id {order} LIMIT 1"""
+    values = (segments.segment_of(document.row_id), document.at, document.row_id)
+    found = db.execute(query, values).fetchone()
+    return str(found[0]) if found else None
+
+
+def earlier_sibling(db: Connection, turn: Document, follows: str) -> int | None:
+    """Returns the row id of an earlier turn of the conversation that has the same predecessor."""
     if not follows:
         return None
     first, _ = segments.row_ids(segments.segment_of(turn.row_id))
@@ -245,96 +251,103 @@ def _sibling(db: Connection, turn: Document, follows: str) -> int | None:
     return None if sibling is None else int(sibling)
 
 
-def _rewind(db: Connection, first: int, turn: Document) -> list[Document]:
-    """Marks the turns from the row_id `first` up to this one."""
-    if segments.segment_of(first) != segments.segment_of(turn.row_id):
-        return []  # A fork went back, and the conversation that it came from did not.
-    # Slots follow capture, and the newest turn is captured ahead of a long backlog.
+def leading_up_to(db: Connection, first: int, turn: Document) -> Iterator[Document]:
+    """Yields the documents from the row id `first` up to, but not including, `turn`."""
+    # Row ids follow the order of capture, and the newest turn is captured ahead of a long backlog.
+    # So the times are compared as well.
     in_time = "+at BETWEEN (SELECT at FROM documents WHERE row_id = ?1) AND ?3"
-    between = select(db, f"row_id BETWEEN ?1 AND ?2 AND {in_time}", first, turn.row_id - 1, turn.at)
-    marked = [
-        replace(old, rewound=True, changed=turn.changed)
-        for old in between
-        if not old.rewound and (old.is_turn or _is_dropped_plan(old, turn))
-    ]
-    for document in marked:
-        update(db, document)
-    return marked
+    return _select(db, f"row_id BETWEEN ?1 AND ?2 AND {in_time}", first, turn.row_id - 1, turn.at)
 
 
-def _is_dropped_plan(document: Document, turn: Document) -> bool:
-    """A plan goes with its turn, unless the turn that takes its place hands it over again."""
-    return document.concept == "plan" and f"Plan: {document.title}" not in turn.content
+# Queries within a scope
 
 
-def _turn(common: Document, turn: TurnCaptured) -> Document:
-    request = _request_parts(turn)
-    sections: list[tuple[str, Voice, str]] = [
-        # A subagent's task was written by the model, and is not the user's word.
-        ("Task", "assistant", turn.request[part.start : part.end])
-        if turn.subagent
-        else (*_REQUEST_SECTIONS[part.origin], turn.request[part.start : part.end])
-        for part in request
-    ]
-    sections += [
-        ("Result", "assistant", turn.result),
-        ("Commits", "facts", "\n".join(f"{c.id} {c.subject}".strip() for c in turn.commits)),
-        ("Pull requests", "facts", "\n".join(map(_pull_request_line, turn.pull_requests))),
-        ("Tickets", "facts", ", ".join(turn.tickets)),
-        ("Failed commands", "facts", "\n".join(map(failure_line, turn.failures))),
-        ("Commands that worked", "facts", "\n".join(f"`{line}`" for line in turn.commands)),
-        ("Files", "facts", ", ".join(turn.paths)),
-    ]
-    content, parts = compose(sections, "\n\n")
-    return replace(
-        common,
-        concept="outcome" if turn.finished else "checkpoint",
-        content=content,
-        parts=parts,
-        source=f"{common.provider}:{common.session}",
-        subagent=turn.subagent,
-        origins=tuple(part.origin for part in request),
-        failures=turn.failures,
-        commits=turn.commits,
-        pull_requests=turn.pull_requests,
-        tickets=turn.tickets,
-        commands=turn.commands,
-        extent=turn.extent,
-        capture_version=turn.capture_version,
-        answer_at=turn.answer_at,
-    )
+def of_scope(db: Connection, scope: int) -> Iterator[Document]:
+    """Yields all of a scope's documents, including summaries, in the order of their row ids."""
+    return _select(db, "+scope = ? ORDER BY row_id", scope)
 
 
-def _request_parts(turn: TurnCaptured) -> list[RequestPart]:
-    """A turn that an earlier release stored has no parts, and its whole request counts as one."""
-    whole = RequestPart("agent" if turn.subagent else "typed", 0, len(turn.request))
-    return [part for part in turn.request_parts or [whole] if turn.request[part.start : part.end]]
+def row_ids_of_scope(db: Connection, scope: int) -> list[int]:
+    return _row_ids(db, "scope = ?", scope)
 
 
-def _pull_request_line(pull: PullRequest) -> str:
-    return f"PR #{pull.number} {pull.action}{': ' if pull.title else ''}{pull.title}"
+def keys_of_scope(db: Connection, scope: int) -> list[Key]:
+    return _keys(db, "scope = ?", scope)
 
 
-def failure_line(failure: Failure) -> str:
-    line = f"`{failure.command}` -> {failure.error}"
-    if failure.passed_as:
-        return f"{line} (passed as `{failure.passed_as}`)"
-    return f"{line} (passed later)" if failure.resolved else line
+def expired_keys(db: Connection, scope: int, now: int) -> list[Key]:
+    return _keys(db, "scope = ? AND expires <= ?", scope, now)
 
 
-def _added(common: Document, added: DocumentAdded) -> Document:
-    label = f"{added.speaker}: "
-    start = len(label) if added.speaker and added.content.startswith(label) else 0
-    return replace(
-        common,
-        concept=added.concept,
-        content=added.content,
-        parts=(Part(added.role, start, len(added.content)),),
-        source=added.source,
-        speaker=added.speaker,
-        title=added.title,
-        metadata=added.metadata,
-        naming=added.naming,
-        expires=added.expires,
-        extent=added.revision,
-    )
+def _keys(db: Connection, where: str, *values: object) -> list[Key]:
+    rows = db.execute(f"SELECT id, row_id, at FROM documents WHERE {where}", values)
+    return [Key(*row) for row in rows]
+
+
+def latest(db: Connection, scope: int, limit: int) -> Iterator[Document]:
+    return _select(db, "scope = ? ORDER BY at DESC LIMIT ?", scope, limit)
+
+
+def latest_row_ids_between(
+    db: Connection, scope: int, start: int, end: int, limit: int
+) -> list[int]:
+    where = "scope = ? AND at BETWEEN ? AND ? ORDER BY at DESC LIMIT ?"
+    return _row_ids(db, where, scope, start, end, limit)
+
+
+def row_ids_of_source(db: Connection, scope: int, prefix: str) -> list[int]:
+    where = "scope = ? AND source >= ? AND source < ?"
+    return _row_ids(db, where, scope, prefix, prefix + segments.LAST_CHARACTER)
+
+
+def pinned(db: Connection, scope: int, limit: int = -1) -> Iterator[Document]:
+    """Yields the pinned documents, newest first."""
+    return _select(db, "scope = ? AND pinned ORDER BY at DESC LIMIT ?", scope, limit)
+
+
+def count_pinned(db: Connection, scope: int) -> int:
+    query = "SELECT count(*) FROM documents WHERE scope = ? AND pinned"
+    return int(db.execute(query, (scope,)).fetchone()[0])
+
+
+def latest_unpinned(db: Connection, scope: int, concept: str, limit: int) -> Iterator[Document]:
+    where = "scope = ? AND concept = ? AND NOT pinned ORDER BY at DESC, row_id DESC LIMIT ?"
+    return _select(db, where, scope, concept, limit)
+
+
+def unpinned_before(db: Connection, scope: int, time: int) -> Iterator[Document]:
+    where = f"scope = ? AND at < ? AND NOT pinned AND concept != '{SUMMARY}'"
+    return _select(db, where, scope, time)
+
+
+def notes_and_pins_containing(
+    db: Connection, scope: int, text: str, latest_notes: int
+) -> Iterator[Document]:
+    """Yields the pins and recent notes or decisions with `text` in any field, newest first."""
+    where = """row_id IN (
+        SELECT * FROM (SELECT row_id FROM documents WHERE scope = ?1
+                       AND concept IN ('note', 'decision') ORDER BY at DESC LIMIT ?2)
+        UNION SELECT row_id FROM documents WHERE scope = ?1 AND pinned
+    ) AND instr(document, CAST(?3 AS BLOB)) ORDER BY at DESC"""
+    return _select(db, where, scope, latest_notes, text)
+
+
+def unexpired_page(
+    db: Connection,
+    scope: int,
+    *,
+    now: int,
+    source_prefix: str,
+    newest_first: bool,
+    limit: int,
+    offset: int,
+) -> Iterator[Document]:
+    order = "DESC" if newest_first else "ASC"
+    # Only row ids are sorted and skipped, not whole documents.
+    where = f"""row_id IN (
+        SELECT row_id FROM documents WHERE scope = ?1 AND (expires IS NULL OR expires > ?2)
+        {"AND source >= ?3 AND source < ?4" if source_prefix else ""}
+        ORDER BY {"+" if source_prefix else ""}at {order}, row_id {order} LIMIT ?5 OFFSET ?6
+    ) ORDER BY at {order}, row_id {order}"""
+    sources = (source_prefix, source_prefix + segments.LAST_CHARACTER)
+    return _select(db, where, scope, now, *sources, limit, offset)

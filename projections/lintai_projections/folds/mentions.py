@@ -1,21 +1,18 @@
-"""What finds a memory exactly: its branch, its files, and the commits, PRs and tickets it names.
+"""Maps a file, commit, pull request or ticket to the memories that mention it.
 
-`activity` orders memories in time, by branch. `mentions` maps a name to the memories that have it.
-A chat's messages have none of these, and are left out.
+Chat messages are left out, because they have none of these.
 """
 
 import re
 from sqlite3 import Connection
 
+from msgspec import Struct
+
+from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.language.references import commit_ids, tickets
 
 SCHEMA = """
-CREATE TABLE activity (
-    row_id INTEGER PRIMARY KEY, scope INTEGER, branch TEXT, at INTEGER, is_work INTEGER
-);
-CREATE INDEX activity_by_time ON activity (scope, is_work, at);
-CREATE INDEX activity_by_branch ON activity (scope, branch, at);
 CREATE TABLE mentions (
     row_id INTEGER, name TEXT, scope INTEGER, is_own INTEGER, PRIMARY KEY (row_id, name)
 ) WITHOUT ROWID;
@@ -30,24 +27,21 @@ MAX_NAMED = 32
 _TICKET_IN_BRANCH = r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)"
 
 
+class Mention(Struct, frozen=True):
+    row_id: int
+    is_own: bool  # The memory made or worked on the thing, and did not only name it.
+
+
 def fold(db: Connection, scope: int, document: Document) -> None:
     if document.concept == "message":
         return
     row_id = document.row_id
-    row = (row_id, scope, document.stamp.branch, document.at, is_work(document))
-    db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
     db.execute("DELETE FROM mentions WHERE row_id = ?", (row_id,))
     named = [*branch_tickets(document.stamp.branch), *document.tickets]
     names = dict.fromkeys([*named, *references(document.content)], False)
     names |= dict.fromkeys(_own_names(document), True)
     rows = [(row_id, name, scope, is_own) for name, is_own in names.items()]
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
-
-
-def is_work(document: Document) -> bool:
-    """Whether it is a turn of a conversation's main line, which no script began."""
-    is_aside = document.subagent or document.rewound or document.superseded_by
-    return document.is_turn and not is_aside and "script" not in document.origins
 
 
 def branch_tickets(branch: str) -> list[str]:
@@ -69,3 +63,27 @@ def _own_names(document: Document) -> list[str]:
         *(FILE + path for path in document.paths),
         *([RAN_COMMANDS] if document.commands else []),
     ]
+
+
+def of_name(db: Connection, scope: int, name: str, limit: int) -> list[Mention]:
+    """Returns the memories that worked on the thing first, and otherwise the latest first."""
+    query = """SELECT row_id, is_own FROM mentions WHERE scope = ? AND name = ?
+               ORDER BY is_own DESC, row_id DESC LIMIT ?"""
+    return [Mention(row_id, bool(own)) for row_id, own in db.execute(query, (scope, name, limit))]
+
+
+def is_mentioned(db: Connection, scope: int, name: str, segment: int | None = None) -> bool:
+    """Returns whether any memory of the scope, or of just one segment, mentions the name."""
+    query = "SELECT 1 FROM mentions WHERE scope = ? AND name = ?"
+    if segment is None:
+        return bool(db.execute(query, (scope, name)).fetchone())
+    query += f" AND row_id >> {segments.PLACE_BITS} = ?"
+    return bool(db.execute(query, (scope, name, segment)).fetchone())
+
+
+def turns_that_ran_commands(db: Connection, scope: int, limit: int) -> list[Document]:
+    """Returns the latest turns in which a build, test or lint command passed, oldest first."""
+    query = """SELECT document FROM documents WHERE row_id IN (
+        SELECT row_id FROM mentions WHERE scope = ? AND name = ? AND is_own = 1
+        ORDER BY row_id DESC LIMIT ?) ORDER BY at"""
+    return list(documents.decoded(db.execute(query, (scope, RAN_COMMANDS, limit))))

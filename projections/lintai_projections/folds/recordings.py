@@ -56,19 +56,49 @@ def fold(db: Connection, event: Event) -> None:
         _erase(db, event, "ingested < ?", event.body.before)
 
 
-def select(db: Connection, where: str = "1", *values: object) -> list[Recording]:
+def every(db: Connection, provider: str | None = None) -> list[Recording]:
+    return _select(db, "provider = coalesce(?, provider)", provider)
+
+
+def changed_since(db: Connection, position: int) -> list[Recording]:
+    return _select(db, "changed > ?", position)
+
+
+def with_steps(db: Connection) -> list[Recording]:
+    """Returns the recordings that still have a step that is not erased."""
+    return _select(
+        db, "EXISTS (SELECT 1 FROM recorded_steps WHERE recording = number AND type NOT NULL)"
+    )
+
+
+def replays(db: Connection) -> list[Recording]:
+    return _select(db, "session GLOB 'replay-*'")
+
+
+def is_recorded(db: Connection, session: str) -> bool:
+    return bool(_select(db, "session = ?", session))
+
+
+def has_steps_before(db: Connection, time: int) -> bool:
+    """Returns whether a step that was stored before that time is not erased yet."""
+    query = "SELECT 1 FROM recorded_steps WHERE ingested < ? AND type IS NOT NULL LIMIT 1"
+    return bool(db.execute(query, (time,)).fetchone())
+
+
+def _select(db: Connection, where: str, *values: object) -> list[Recording]:
     """In the order of their last change."""
     query = f"SELECT * FROM recordings WHERE {where} ORDER BY changed, number"
     return [Recording(*row) for row in db.execute(query, values)]
 
 
 def events(
-    db: Connection, log: Log, recording: Recording, where: str = "1", *values: object
+    db: Connection, log: Log, recording: Recording, type: str | None = None, after: int = 0
 ) -> Iterator[tuple[Event, Step]]:
-    """Those that are not erased, in the log's order."""
-    query = f"""SELECT position FROM recorded_steps
-                WHERE recording = ? AND type IS NOT NULL AND {where} ORDER BY position"""
-    for (position,) in db.execute(query, (recording.number, *values)).fetchall():
+    """Yields the steps that are not erased, in the log's order. `after` is a position."""
+    query = """SELECT position FROM recorded_steps
+               WHERE recording = ? AND position > ? AND type = coalesce(?, type)
+               ORDER BY position"""
+    for (position,) in db.execute(query, (recording.number, after, type)).fetchall():
         for event in log.read(position - 1, 1):
             if isinstance(event.body, StepRecorded):
                 yield event, event.body.step

@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from lintai_projections.folds import segments
 from lintai_projections.folds.documents import Document, Voice
 from lintai_projections.language.passages import split
-from lintai_projections.language.terms import packed_terms
+from lintai_projections.language.terms import packed_terms, term_id
 
 # `passages` holds the number of terms in each, and `terms` their ids, as 32-bit numbers.
 SCHEMA = """
@@ -104,7 +104,7 @@ class RecordWriter:
         db = self._db
         for scope, tally in self._tallies.items():
             tally.added.subtract(tally.removed)
-            rows = sorted((term_key(scope, term), n) for term, n in tally.added.items() if n)
+            rows = sorted((_term_key(scope, term), n) for term, n in tally.added.items() if n)
             db.executemany(
                 """INSERT INTO term_counts VALUES (?, ?)
                    ON CONFLICT DO UPDATE SET documents = documents + excluded.documents""",
@@ -144,6 +144,31 @@ def holders(
             yield row_id, held
 
 
+def latest_row_ids(db: Connection, segment: int, limit: int) -> list[int]:
+    query = "SELECT row_id FROM records WHERE row_id BETWEEN ? AND ? ORDER BY row_id DESC LIMIT ?"
+    return [row_id for (row_id,) in db.execute(query, (*segments.row_ids(segment), limit))]
+
+
+def changed_since(db: Connection, position: int) -> dict[int, list[int]]:
+    """Returns the row ids of the records that changed after a position in the log, by scope."""
+    changed: dict[int, list[int]] = {}
+    query = "SELECT scope, row_id FROM records WHERE changed > ?"
+    for scope, row_id in db.execute(query, (position,)):
+        changed.setdefault(scope, []).append(row_id)
+    return changed
+
+
+def document_counts(db: Connection, scope: int, terms: Iterable[str]) -> dict[str, int]:
+    """Returns how many documents contain each term. Terms that no document has are left out."""
+    keys = {_term_key(scope, term_id(term)): term for term in terms}
+    query = "SELECT value, documents FROM json_each(?) JOIN term_counts t ON t.key = value"
+    return {keys[key]: count for key, count in db.execute(query, (json.dumps(list(keys)),))}
+
+
+def speakers(db: Connection, scope: int) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM speakers WHERE scope = ?", (scope,))]
+
+
 def _traits(document: Document) -> int:
     traits = 0
     if document.concept == "message":
@@ -156,5 +181,5 @@ def _traits(document: Document) -> int:
     return traits | IS_PINNED * document.pinned
 
 
-def term_key(scope: int, term: int) -> int:
+def _term_key(scope: int, term: int) -> int:
     return scope << 32 | term

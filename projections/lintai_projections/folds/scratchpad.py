@@ -4,6 +4,7 @@ There is a row for each write, so erasing one leaves the others as a fresh fold 
 A closed note keeps its row, by which it is forgotten with its later drafts, but not its value.
 """
 
+from collections.abc import Iterator
 from itertools import takewhile
 from sqlite3 import Connection
 from typing import Any
@@ -24,7 +25,6 @@ CREATE INDEX scratchpad_by_id ON scratchpad (id);
 CREATE INDEX scratchpad_by_key ON scratchpad (scope, namespace, key);
 CREATE INDEX scratchpad_open ON scratchpad (scope, namespace, key) WHERE value IS NOT NULL;
 """
-_LAST_CHARACTER = chr(0x10FFFF)
 
 
 class Note(msgspec.Struct, frozen=True):
@@ -66,7 +66,7 @@ def with_prefix(
     db: Connection, scope: int, namespace: str, prefix: str, limit: int = -1
 ) -> list[Note]:
     """The open writes, by key, and then the latest last."""
-    return _open(db, scope, namespace, prefix, prefix + _LAST_CHARACTER, limit)
+    return _open(db, scope, namespace, prefix, prefix + segments.LAST_CHARACTER, limit)
 
 
 def earlier_versions(db: Connection, scope: int, id: str) -> list[str]:
@@ -79,6 +79,12 @@ def earlier_versions(db: Connection, scope: int, id: str) -> list[str]:
         (id, scope),
     ).fetchall()
     return [old for old, _ in takewhile(lambda row: not row[1], rows)]
+
+
+def unpromoted_before(db: Connection, scope: int, time: int) -> Iterator[str]:
+    """Yields the ids of the writes before a time that never became a memory."""
+    query = "SELECT id FROM scratchpad WHERE scope = ? AND at < ? AND NOT promoted"
+    return (id for (id,) in db.execute(query, (scope, time)))
 
 
 def _open(

@@ -34,6 +34,8 @@ PLACE_BITS = 24
 PAGE_PLACES = 128
 # Place 0 is the session's summary, which is nobody's neighbour.
 FIRST_PLACE = 8
+# A prefix followed by this character sorts after every text that starts with the prefix.
+LAST_CHARACTER = chr(0x10FFFF)
 
 
 class Scope(Struct, frozen=True):
@@ -42,6 +44,18 @@ class Scope(Struct, frozen=True):
     passages: int
     terms: int
     segments: int
+
+
+class NamedScope(Struct, frozen=True):
+    number: int
+    name: str
+    created: int
+
+
+class SessionSegment(Struct, frozen=True):
+    number: int
+    session: str
+    provider: str
 
 
 class Page(Struct, frozen=True):
@@ -81,6 +95,40 @@ def of_session(db: Connection, scope: int, session: str) -> int | None:
     query = "SELECT number FROM segments WHERE scope = ? AND id = ? AND session != ''"
     found = db.execute(query, (scope, session)).fetchone()
     return int(found[0]) if found else None
+
+
+def all_scopes(db: Connection) -> list[NamedScope]:
+    """Returns the scopes, oldest first."""
+    rows = db.execute("SELECT number, name, created FROM scopes ORDER BY number")
+    return [NamedScope(*row) for row in rows]
+
+
+def sessions(db: Connection, scope: int, provider: str = "") -> list[SessionSegment]:
+    """Returns a scope's sessions, oldest first. An empty `provider` matches every provider."""
+    query = """SELECT number, id, provider FROM segments
+               WHERE scope = ?1 AND session != '' AND ?2 IN ('', provider) ORDER BY number"""
+    return [SessionSegment(*row) for row in db.execute(query, (scope, provider))]
+
+
+def count_sessions(db: Connection, scope: int) -> int:
+    query = f"""SELECT count(*) FROM segments WHERE scope = ? AND session != '' AND EXISTS (
+                SELECT 1 FROM documents
+                WHERE row_id >= number << {PLACE_BITS} AND row_id < (number + 1) << {PLACE_BITS})"""
+    return int(db.execute(query, (scope,)).fetchone()[0])
+
+
+def sessions_with_prefix(db: Connection, scope: int, prefix: str) -> list[str]:
+    """Returns at most two session ids, which is enough to see whether the prefix is ambiguous."""
+    query = f"""SELECT id FROM segments WHERE scope = ? AND id >= ? AND id < ? AND session != ''
+                AND EXISTS (SELECT 1 FROM documents WHERE row_id >> {PLACE_BITS} = number)
+                ORDER BY id LIMIT 2"""
+    return [id for (id,) in db.execute(query, (scope, prefix, prefix + LAST_CHARACTER))]
+
+
+def changed_in_scope(db: Connection, scope: int, position: int) -> list[int]:
+    """Returns the numbers of the segments that changed after a position in the log."""
+    query = "SELECT number FROM segments WHERE changed > ? AND +scope = ?"
+    return [number for (number,) in db.execute(query, (position, scope))]
 
 
 def scope_number(db: Connection, name: str, time: int) -> int:

@@ -32,7 +32,8 @@ def is_affected(db: Connection, document: Document) -> bool:
 
 
 def fold(db: Connection, scope: int, segment: int) -> None:
-    first, recent = _turns(db, segment, "ASC", 1), _turns(db, segment, "DESC", RECENT_TURNS)[::-1]
+    first = _turns(db, segment, newest_first=False, limit=1)
+    recent = _turns(db, segment, newest_first=True, limit=RECENT_TURNS)[::-1]
     if first:
         query = "SELECT changed FROM segments WHERE number = ?"
         (changed,) = db.execute(query, (segment,)).fetchone()
@@ -80,12 +81,11 @@ def summarise(first: Document, recent: list[Document]) -> Document:
     )
 
 
-def _turns(db: Connection, segment: int, order: str, limit: int) -> list[Document]:
+def _turns(db: Connection, segment: int, newest_first: bool, limit: int) -> list[Document]:
     # By time, because the newest turn is captured ahead of a long backlog.
-    where = f"row_id >> {segments.PLACE_BITS} = ? ORDER BY at {order}, row_id {order}"
     own: list[Document] = []
     others: list[Document] = []
-    for turn in documents.select(db, where, segment):
+    for turn in documents.of_segment_by_time(db, segment, newest_first):
         if turn.is_turn:
             (others if turn.subagent or turn.rewound else own).append(turn)
         if len(own) == limit:

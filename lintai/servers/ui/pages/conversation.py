@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 
 from lintai.base.errors import Refused
+from lintai.recall.injection import hook_events
 from lintai.servers.ui import hook_recalls
 from lintai.servers.ui.cards import card, title
 from lintai.servers.ui.visit import View, Visit
 from lintai_events.bodies import HookRan
 from lintai_events.event import Event
-from lintai_projections.folds import documents, recordings, segments
+from lintai_projections.folds import contexts, documents, recordings, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -28,8 +29,7 @@ def page(visit: Visit) -> View:
             return None
         paging = visit.paging(len(own), PAGE)
         shown = own[paging.rows]
-        positions = "SELECT position FROM recalls WHERE session = ? AND scope = ? ORDER BY position"
-        rows = db.execute(positions, (session, visit.memory.scope)).fetchall()
+        positions = contexts.recalls_of_session(db, visit.memory.scope, session)
         segment = segments.segment_of(own[0].row_id)
         values = {
             "title": title(own[0]),
@@ -40,10 +40,10 @@ def page(visit: Visit) -> View:
             else None,
             "cards": [card(document) for document in shown],
             "recalls": _recalls(
-                db, scope.number, hook_recalls.hooks(visit.site.store.log, rows), own, shown
+                db, scope.number, hook_events.read(visit.site.store.log, positions), own, shown
             ),
-            "has_recalls": bool(rows),
-            "is_recorded": bool(recordings.select(db, "session = ?", session)),
+            "has_recalls": bool(positions),
+            "is_recorded": recordings.is_recorded(db, session),
             "paging": paging,
         }
         return View("conversation", values)

@@ -16,7 +16,7 @@ from lintai_events.bodies import Superseded
 from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES
-from lintai_projections.folds import documents, records, segments
+from lintai_projections.folds import documents, records
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
@@ -66,17 +66,13 @@ def _way(db: Connection, document: Document, events: list[Event]) -> dict[str, A
     """From event to document, record and segment."""
     passages = records.passages(document)
     found = Counter(term for p in passages for term in terms(p.text))
-    segment = segments.segment_of(document.row_id)
-    size, place = db.execute(
-        "SELECT count(*), total(row_id <= ?) FROM documents WHERE row_id BETWEEN ? AND ?",
-        (document.row_id, *segments.row_ids(segment)),
-    ).fetchone()
+    ordinal = documents.ordinal(db, document.row_id)
     return {
         "events": [event for event in events if event.type not in RECORDED_TYPES],
         "bytes": byte_size(document.content),
         "passages": len(passages),
         "terms": [term for term, _ in found.most_common()],
         "entities": entities(document),
-        "size": size,
-        "place": int(place),
+        "size": ordinal.out_of,
+        "place": ordinal.number,
     }

@@ -20,8 +20,6 @@ from lintai_projections.read_model import ReadModel
 
 PAGE = 25
 STEPS = 150
-_IS_REPLAY = "session GLOB 'replay-*'"
-_IS_LEFT = "EXISTS (SELECT 1 FROM recorded_steps WHERE recording = number AND type NOT NULL)"
 
 
 def listing(visit: Visit) -> View:
@@ -29,7 +27,7 @@ def listing(visit: Visit) -> View:
 
     def query(read_model: ReadModel) -> View:
         left, replays = (
-            recordings.select(read_model.db, _IS_LEFT)[::-1],
+            recordings.with_steps(read_model.db)[::-1],
             _replays(store, read_model),
         )
         # A replay stands under its baseline, unless that has expired or been forgotten.
@@ -37,7 +35,7 @@ def listing(visit: Visit) -> View:
         found = [recording for recording in left if recording.session not in under]
         paging, rows = visit.paging(len(found), PAGE), []
         for recording in found[paging.rows]:
-            prompts = recordings.events(read_model.db, store.log, recording, "type = 'prompt'")
+            prompts = recordings.events(read_model.db, store.log, recording, "prompt")
             texts = (step.text for _, step in prompts if isinstance(step, PromptStep))
             if facts := manifest(read_model.db, store.log, recording):
                 rows.append((facts, next(texts, ""), replays.get(recording.session, [])))
@@ -92,7 +90,7 @@ def _session(visit: Visit) -> recorded_sessions.Session:
 def _replays(store: Store, read_model: ReadModel) -> dict[str, list[Json]]:
     """Their manifests, by baseline."""
     found: dict[str, list[Json]] = {}
-    for recording in recordings.select(read_model.db, _IS_REPLAY):
+    for recording in recordings.replays(read_model.db):
         if (facts := manifest(read_model.db, store.log, recording)) and facts["replay"]:
             found.setdefault(facts["replay"]["baseline"], []).append(facts)
     return found

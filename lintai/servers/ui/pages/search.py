@@ -71,9 +71,7 @@ def _completed(read_model: ReadModel, scope: Scope, typed: str) -> str:
     asked = analyse(read_model.db, scope, last[0], times.now())
     if asked.spans or len(asked.terms) == len(asked.weights):
         return typed
-    latest = documents.select(
-        read_model.db, "scope = ? ORDER BY at DESC LIMIT ?", scope.number, COMPLETED_FROM
-    )
+    latest = documents.latest(read_model.db, scope.number, COMPLETED_FROM)
     start = last[0].lower()
     # With the literal first, the scan runs at the speed of `str.find`.
     longer = re.compile(rf"{re.escape(start)}(?<![^\W_].{{{len(start)}}})[^\W_]{{1,40}}")
