@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from lintai_events.sqlite.migrations import FORMAT
+from lintai_events.sqlite.migrations import MIGRATIONS
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from tests.compatibility.contents import as_far_as, assert_remembers, assert_remembers_users
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=list(MIGRATIONS))
 def fixture(request):
     return Path(__file__).with_name(f"format-{request.param}")
 

@@ -1,4 +1,4 @@
-"""Logs of earlier and later formats, and failures that would otherwise go unseen for days."""
+"""A killed migration, logs of later formats, and failures that would otherwise go unseen for days."""
 
 import json
 import sqlite3
@@ -8,14 +8,12 @@ from contextlib import closing
 import pytest
 
 from lintai.store import error_log
-from lintai_events.sqlite.migrations import FORMAT, MIGRATIONS, stored_format
-from tests.support.copies import copy_of, notice, rows
+from lintai_events.sqlite.migrations import FORMAT, stored_format
+from tests.support.copies import copy_of, notice
 from tests.support.stores import (
     DECISION,
     OBEYING_MODES,
-    QUESTION,
     WITHOUT_SPACE,
-    captured,
     fill,
     sql,
 )
@@ -30,38 +28,9 @@ migrate(db)
 """
 
 
-def put_back(path, format):
-    """Makes the log one that the release of that format would have written."""
-    later = path.rename(path.with_name("later"))
-    with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        db.execute("PRAGMA journal_mode = WAL")
-        for statement in (statement for step in MIGRATIONS[:format] for statement in step):
-            db.execute(statement)
-        db.execute(f"PRAGMA user_version = {format}")
-        db.execute("ATTACH ? AS later", (str(later),))
-        for table in ("meta", "events", "bodies"):
-            db.execute(f"REPLACE INTO {table} SELECT * FROM later.{table}")
-    later.unlink()
-
-
 def format_of(path):
     with closing(sqlite3.connect(path)) as db:
         return stored_format(db)
-
-
-@pytest.mark.parametrize("format", range(1, FORMAT))
-def test_each_earlier_format_reaches_this_one_although_a_migration_is_killed(machine, talk, format):
-    fill(machine, 0)
-    log, copy = machine.store / "log.db", copy_of(machine)
-    for path in (log, copy):
-        put_back(path, format)
-        assert machine.run(sys.executable, "-c", KILLED, path, check=False).returncode == -9
-        assert format_of(path) == format
-
-    assert "integer cents" in talk().ask(QUESTION)
-    talk().turn("Polish the lantern.", "Polished.")
-    assert captured(machine) == [DECISION, "Polish the lantern."]
-    assert (format_of(log), format_of(copy), rows(copy)) == (FORMAT, FORMAT, rows(log))
 
 
 def test_a_log_whose_first_migration_is_killed_is_made_by_the_next_hook(bare):

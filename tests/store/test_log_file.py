@@ -62,6 +62,7 @@ SPOILERS = {
     "cut": (lambda path: path.write_bytes(path.read_bytes()[:6000]), "damaged"),
     "no identity": (lambda path: execute(path, "DELETE FROM meta"), "damaged"),
     "no table": (lambda path: execute(path, "DROP TABLE meta"), "damaged"),
+    "unreleased": (lambda path: execute(path, "PRAGMA user_version = 1"), "has format 1"),
     "newer": (lambda path: execute(path, "PRAGMA user_version = 99"), "Upgrade lintai"),
 }
 
@@ -94,7 +95,7 @@ def test_an_event_of_a_newer_release_is_refused_not_skipped(path, kind, version)
 
 def test_a_migration_that_fails_midway_leaves_the_format_before_it(path, monkeypatch):
     def migrate_with(*statements):
-        monkeypatch.setattr(migrations, "MIGRATIONS", (*known, statements))
+        monkeypatch.setattr(migrations, "MIGRATIONS", known | {migrations.FORMAT + 1: statements})
         migrations.migrate(db)
 
     known = migrations.MIGRATIONS

@@ -1,11 +1,12 @@
-"""The embedded log's schema. Migration N takes format N - 1 to format N; none is ever edited."""
+"""The embedded log's schema. A migration that has been released is never edited."""
 
 import sqlite3
 
-APPLICATION_ID = 0x4C4E5441  # "LNTA": tells our log from any other SQLite file.
+APPLICATION_ID = 0x4C4E5441  # "LNTA". It distinguishes a log from any other SQLite file.
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
-    (
+# Each key is the format that its statements produce. The first entry starts from an empty file.
+MIGRATIONS: dict[int, tuple[str, ...]] = {
+    2: (
         f"PRAGMA application_id = {APPLICATION_ID}",
         "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
         """INSERT INTO meta VALUES
@@ -40,9 +41,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             BEGIN SELECT RAISE(ABORT, 'events are immutable'); END""",
         """CREATE TRIGGER bodies_are_not_changed BEFORE UPDATE ON bodies
             BEGIN SELECT RAISE(ABORT, 'events are immutable'); END""",
-    ),
-    (
-        # For ledger.py. Both tables stay empty until a shared log is used.
+        # shared/outbox.py uses the next two tables. They are empty without a shared log.
         """CREATE TABLE links (
             name     TEXT PRIMARY KEY,
             log      TEXT    NOT NULL DEFAULT '',
@@ -58,12 +57,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (position, name)
         ) WITHOUT ROWID""",
         "CREATE INDEX shared_unsent ON shared (name, position) WHERE log = ''",
-        # Also those of a process that lacks the storage setting, or has another.
+        # Queues a tombstone for every shared log that this file has used, even if the process
+        # that wrote the tombstone has another `storage` setting, or none.
         """CREATE TRIGGER tombstones_are_shared AFTER INSERT ON events WHEN new.type = 'Forgotten'
             BEGIN INSERT INTO shared SELECT new.position, name, '' FROM links; END""",
     ),
-)
-FORMAT = len(MIGRATIONS)
+}
+FIRST_FORMAT, FORMAT = min(MIGRATIONS), max(MIGRATIONS)
 
 
 def stored_format(db: sqlite3.Connection) -> int:
@@ -71,8 +71,8 @@ def stored_format(db: sqlite3.Connection) -> int:
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Each step is one transaction, so a kill or a second process leaves a whole format."""
-    for number, statements in enumerate(MIGRATIONS, 1):
+    """Runs each missing migration in its own transaction, so a kill never leaves half of one."""
+    for number, statements in MIGRATIONS.items():
         with db:
             db.execute("BEGIN IMMEDIATE")
             if stored_format(db) < number:

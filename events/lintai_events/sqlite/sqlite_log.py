@@ -18,7 +18,13 @@ import msgspec
 from lintai_events.bodies import BODY_TYPES, BODY_VERSION, Body
 from lintai_events.event import Draft, Event
 from lintai_events.log import LogBusy, LogDamaged, LogError, LogTooNew, LogUnwritable
-from lintai_events.sqlite.migrations import APPLICATION_ID, FORMAT, migrate, stored_format
+from lintai_events.sqlite.migrations import (
+    APPLICATION_ID,
+    FIRST_FORMAT,
+    FORMAT,
+    migrate,
+    stored_format,
+)
 from lintai_events.sqlite.writer import Writer, unpack
 
 DEFAULT_WAIT = 15.0
@@ -186,6 +192,11 @@ class SqliteLog:
         ).fetchone()
         if tables and owner != APPLICATION_ID:
             raise LogError(f"{self._path} is not a lintai log. Move it out of the way.")
+        if tables and found < FIRST_FORMAT:
+            raise LogError(
+                f"{self._path} has format {found}, which no release of lintai wrote or can read. "
+                "Move it out of the way."
+            )
         self._refuse_newer(found)
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA fullfsync = ON")  # Without it, macOS leaves the drive's cache as it is.
