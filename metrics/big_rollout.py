@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from lintai.hooks.handler import handle
+from lintai.store.disk_usage import disk_bytes
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 
 IMAGE_BYTES = 9_000_000
@@ -67,7 +68,7 @@ def measure(images: int) -> list[str]:
             add_turn(path, number, False)
             stops.append(stop_hook(here, path))
         assert len(here.store.log.read(types=["TurnCaptured"])) == images + 1 + STOPS
-        sizes = (path.stat().st_size, peak, here.store.disk_bytes())
+        sizes = (path.stat().st_size, peak, disk_bytes(here.store))
         rollout, memory, store = (f"{size / 1e6:,.1f} MB" for size in sizes)
         hooks = (f"{ms:.0f} ms" for ms in (max(stops), median(stops[-LAST_STOPS:])))
         return [rollout, f"{seconds:.1f} s", memory, store, *hooks]

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from lintai.memory.forgetting import purge, select, write_tombstones
 from lintai.memory.transfer.export import export
 from lintai.memory.transfer.restore import restore
+from lintai.store.disk_usage import disk_parts
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, digest, event_id
 from metrics import filler
@@ -29,7 +30,7 @@ def seconds(work: Callable[[], object]) -> str:
 
 def disk(here: Bench) -> str:
     here.store.close()  # Folds the write-ahead files in.
-    parts = here.store.disk_parts()
+    parts = disk_parts(here.store)
     return f"{sum(parts.values()) / 1e6:.1f} MB (log {parts['log'] / 1e6:.1f})"
 
 

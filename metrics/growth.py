@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from lintai.base.hook_protocol import ANSWER, GREETING
 from lintai.base.locate import socket_path
+from lintai.store.disk_usage import disk_bytes
 from metrics import filler
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 
@@ -47,7 +48,7 @@ def store_of(turns: int) -> dict[str, float]:
         imported = cost(here, "import", folder)
         assert len(here.store.log.read(types=["TurnCaptured"])) == turns
         here.store.close()
-        disk = here.store.disk_bytes() / 1e6
+        disk = disk_bytes(here.store) / 1e6
         return {
             "Import, s": imported.seconds,
             "Rebuild, s": cost(here, "rebuild").seconds,
@@ -113,7 +114,7 @@ def transcript_of(shape: str) -> list[str]:
                 print(json.dumps(row), file=file)
         spent = cost(here, "import", path)
         assert here.store.log.last(["TurnCaptured"])
-        sizes = (path.stat().st_size / 1e6, spent.megabytes, here.store.disk_bytes() / 1e6)
+        sizes = (path.stat().st_size / 1e6, spent.megabytes, disk_bytes(here.store) / 1e6)
         return [shape, *(f"{size:,.0f} MB" for size in sizes), f"{spent.seconds:.1f} s"]
 
 

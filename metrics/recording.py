@@ -14,6 +14,7 @@ from statistics import median
 import lintai
 from lintai.base.times import now, rfc3339
 from lintai.hooks.handler import handle
+from lintai.store.disk_usage import disk_bytes
 from metrics.bench import Bench, bench, print_table
 
 RESULT_CHARS = 4000
@@ -55,7 +56,7 @@ def measure(turns: int, calls: int) -> list[str]:
         for here in (plain, recording):
             here.memory().flush()
             here.store.close()
-        added = (recording.store.disk_bytes() - plain.store.disk_bytes()) / turns
+        added = (disk_bytes(recording.store) - disk_bytes(plain.store)) / turns
         return [str(calls), str(turns), f"{off:.0f} ms", f"{on:.0f} ms", f"{added / 1000:.0f} kB"]
 
 

@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+from lintai.store.disk_usage import disk_bytes
 from metrics import filler
 from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, bench, print_table
 from metrics.plain_bm25 import PlainBm25
@@ -98,7 +99,7 @@ def measure(turns: int) -> Iterator[Row]:
             ("Plain BM25, indexing in memory", lambda: PlainBm25(texts)),
         ):
             yield name, f"{turns / timed(work):,.0f} turns/s"
-        yield "Store on disk", f"{here.store.disk_bytes() / 1e6:.0f} MB"
+        yield "Store on disk", f"{disk_bytes(here.store) / 1e6:.0f} MB"
         yield "Prompt hook, cold", prompt_hook(here, COLD_RUNS)
         with here.server() as server:
             time.sleep(4)

@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
+from lintai.store.disk_usage import disk_bytes
 from metrics import filler
 from metrics.bench import SCRIPTS, Bench, bench, print_table
 from metrics.speed import Row, footprint, timed
@@ -113,7 +114,7 @@ def measure(files: int) -> Iterator[Row]:
         here.run(SCRIPTS / "lintai", "search", "--corpus", "memory", "settled")
         here.store.close()
         yield "Tree", f"{sum(path.stat().st_size for path in planted) / 1e6:.0f} MB"
-        before = here.store.disk_bytes()
+        before = disk_bytes(here.store)
         with here.server() as server:
             started = time.perf_counter()
             state = call(server, "search", query="first")["diagnostics"]["workspace"]["state"]
@@ -125,7 +126,7 @@ def measure(files: int) -> Iterator[Row]:
             yield "Index built", f"{time.perf_counter() - started:.1f} s"
             yield "Builders' CPU time", f"{cpu_seconds(server)[1]:.1f} s"
             yield "Indexed", "{files:,} files, {blocks:,} blocks, {skipped} skipped".format(**facts)
-            yield "Index on disk", f"{(here.store.disk_bytes() - before) / 1e6:.0f} MB"
+            yield "Index on disk", f"{(disk_bytes(here.store) - before) / 1e6:.0f} MB"
             yield from searches(here, server, planted)
             yield from footprint(server)
 

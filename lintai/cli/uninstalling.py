@@ -16,6 +16,7 @@ from lintai.memory.service import MemoryService
 from lintai.setup.client import Client
 from lintai.setup.uninstall import Uninstall
 from lintai.store import known_projects
+from lintai.store.deletion import delete_store
 from lintai_events.log import LogError
 
 
@@ -66,7 +67,7 @@ def uninstall(
             if other.provider not in chosen:
                 command = other.command("uninstall")
                 report.append(f"{other.title} still has lintai here; {command} ends that.")
-        report += _purge(memory, dry_run) if purge else _keep(memory, dry_run)
+        report += _delete_memory(memory, dry_run) if purge else _keep(memory, dry_run)
     finally:
         say("\n".join(report))
 
@@ -79,11 +80,11 @@ def _keep(memory: MemoryService, dry_run: bool) -> list[str]:
     return [f"The memory in {places} stays; --purge deletes it."] if places else []
 
 
-def _purge(memory: MemoryService, dry_run: bool) -> list[str]:
+def _delete_memory(memory: MemoryService, dry_run: bool) -> list[str]:
     places = _places(memory)
     if not dry_run:
         if places:
-            memory.store.purge()
+            delete_store(memory.store)
         for provider in PROVIDERS:
             known_projects.remove(provider, memory.project, "")
             # Under --everywhere, the next hook would start a new memory.

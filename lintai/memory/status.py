@@ -6,6 +6,7 @@ from lintai.memory.forgetting import is_pending
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
 from lintai.store import error_log
+from lintai.store.disk_usage import disk_parts
 from lintai.store.project_store import COPY_WAIT, Store
 from lintai_events.address import shown
 from lintai_events.log import LogError
@@ -41,7 +42,7 @@ def full_status(memory: MemoryService) -> Json:
         ),
         (0, 0),
     )
-    disk = store.disk_parts()
+    disk = disk_parts(store)
     recent = error_log.recent(store.folder) if exists else []
     return {
         **switch_status(memory),

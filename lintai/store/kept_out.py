@@ -75,7 +75,7 @@ def note(project: Project, log: SqliteLog) -> None:
     marker.write_text(f"{place} {last.position} {last.id}")
 
 
-def hand_down(project: Project, log: SqliteLog) -> None:
+def copy_into(project: Project, log: SqliteLog) -> None:
     """Gives a new log what was noted. It starts with memory on and recording off, like any."""
     notes = {each for path in _files(project) for each in _read(path)}
     ends: dict[tuple[str, int], int] = defaultdict(int)

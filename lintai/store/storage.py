@@ -16,6 +16,7 @@ from lintai.base.project import Project
 
 if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog, Storage
+    from lintai_events.sqlite.sqlite_log import SqliteLog
 
 # For a store that is thrown away, whatever the user's settings say.
 ONLY_EMBEDDED = {settings.VARIABLES["storage"]: settings.EMBEDDED}
@@ -44,6 +45,18 @@ def unsent_notice(shared: SharedLog | None) -> str:
         return ""
     cause = shared.outbox.trouble().message
     return f"It is kept here, and goes to the shared log when that answers. {cause}".strip()
+
+
+def unsent_erasure_notice(local: SqliteLog, shared: SharedLog | None) -> str:
+    """Returns the end of a sentence on why a shared log still has forgotten text, or ""."""
+    from lintai_events.shared.outbox import owed_erasures
+
+    if not (names := owed_erasures(local)):
+        return ""
+    if shared and shared.storage.name in names:
+        cause = shared.outbox.trouble().message
+        return f"the deletion has not reached the shared log yet. {cause}".strip()
+    return f"the shared log {names[0]} is updated when lintai next runs with its storage setting."
 
 
 def author_of(project: Project) -> str:

@@ -85,10 +85,7 @@ def test_a_hook_moves_it_and_answers(old):
     ("point", "call"),
     [
         ("os.fsync", 1),  # The new log is a draft.
-        (
-            "lintai.memory.transfer.recovery.delete",
-            2,
-        ),  # It is in place, and the old one is not sealed.
+        ("lintai.store.log_files.delete", 2),  # It is in place, and the old one is not sealed.
         ("lintai.store.relocation._clear", 1),
         ("lintai_projections.files.file_views.remove_all", 1),
         ("os.replace", 2),  # The empty log is a draft.
@@ -108,7 +105,7 @@ def test_an_old_server_loses_no_write_and_answers_no_hook(old, cli, released):
     server = released.server(old)
     try:
         assert is_acknowledged(server, "Invoices go out monthly.")
-        point = "lintai.memory.transfer.recovery.delete"
+        point = "lintai.store.log_files.delete"
         assert old.run(sys.executable, "-c", KILLED, point, 2, check=False).returncode == 9
         assert is_acknowledged(server, "Refunds take a week.")
 

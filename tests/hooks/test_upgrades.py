@@ -1,4 +1,4 @@
-"""A killed migration, logs of later formats, and failures that would otherwise go unseen for days."""
+"""Killed migrations, later formats, and failures that would otherwise go unseen for days."""
 
 import json
 import sqlite3

@@ -153,7 +153,7 @@ def test_a_forget_that_the_database_has_not_heard_of_says_so(cluster, database, 
     line.set("cut")
     done = ada.lintai("forget", id, "--yes", check=False)
 
-    assert "has not been told" in done.stderr and "write-ahead log" in done.stdout
+    assert "has not reached" in done.stderr and "write-ahead log" in done.stdout
     assert "was not looked at" in ada.lintai("forget", "--matching", "walrus").stderr
     assert ada.json("status")["purge_pending"] and holders(ada.store, "albatross") == []
     line.set("open")

@@ -29,4 +29,4 @@ def test_it_follows_a_teammate_and_tells_of_an_erasure_that_is_owed(
         assert "cannot be used" in ui.post(f"memory/{id}/correct", 503, text="It is Oslo.").text
         assert ui.get().titles == ["A note of mine.", NOTE]
         ui.forget(id=id)
-        assert "the shared log has not been told yet" in ui.get().text
+        assert "has not reached the shared log yet" in ui.get().text

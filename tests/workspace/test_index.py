@@ -11,6 +11,7 @@ import pytest
 
 from lintai.memory.service import MemoryService
 from lintai.memory.workspace import answers, builders, tree, workspace_search
+from lintai.store.deletion import delete_store
 from tests.support.server import eventually, processes_of
 from tests.support.stores import needs_proc, opened, write_lock
 
@@ -100,7 +101,7 @@ def test_each_worktree_has_its_own_index_which_goes_after_it(shop):
     assert not shop.paths("lantern", cwd=second)
     assert len(shop.indexes()) == 2
     with opened(machine) as store:
-        store.purge()
+        delete_store(store)
     assert not machine.store.exists()
 
 

@@ -1,0 +1,28 @@
+"""Measures how much disk space a store uses."""
+
+from lintai.base import git
+from lintai.base.locate import LOG
+from lintai.store.project_store import Store
+from lintai_projections.runtime import runner
+
+# Each part's name in `lintai status`, and the pattern of its top-level files and folders.
+_PARTS = {
+    "log": f"{LOG}*",
+    "indexes": runner.FOLDER,
+    "markdown": "*-memory",
+    "recordings": "*-sessions",
+}
+
+
+def disk_bytes(store: Store) -> int:
+    return sum(disk_parts(store).values())
+
+
+def disk_parts(store: Store) -> dict[str, int]:
+    """Returns the bytes of each part, and of everything else under "other"."""
+    parts = dict.fromkeys((*_PARTS, "other"), 0)
+    for top in (top for folder in store.places() for top in folder.glob("*")):
+        part = next((name for name, pattern in _PARTS.items() if top.match(pattern)), "other")
+        sizes = (git.signature(path) for path in (top, *top.rglob("*")) if path.is_file())
+        parts[part] += sum(found[1] for found in sizes if found)
+    return parts
