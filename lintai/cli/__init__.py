@@ -15,7 +15,7 @@ INTERRUPTED, READER_HAS_GONE = 130, 141
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if os.environ.get(COMPLETING):
-        from lintai.cli.completion_candidates import print_candidates
+        from lintai.cli.tab_completion import print_candidates
 
         print_candidates(arguments)
         return

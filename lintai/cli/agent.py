@@ -13,6 +13,7 @@ import typer
 
 from lintai import relay
 from lintai.base.project import find_project
+from lintai.cli import completers
 from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.memory.error_reporting import USER_ERRORS
@@ -26,13 +27,18 @@ STDIN_SECONDS = 0.2
 
 
 def hook(
-    provider: Annotated[str, typer.Argument(help=f"The client: {CLIENTS}.")],
+    provider: Annotated[
+        str, typer.Argument(autocompletion=completers.providers, help=f"The client: {CLIENTS}.")
+    ],
     event: Annotated[str, typer.Argument(help="In kebab-case, such as user-prompt-submit.")],
     project: OptionalProject = None,
 ) -> None:
     """Answer one hook payload from stdin, on stdout. Always exits 0.
 
     `lintai-hook PROVIDER EVENT` does the same and starts faster; `install` writes that one.
+
+    Examples:
+      lintai hook claude user-prompt-submit < payload.json
     """
     relay.main([provider, event, *([str(project)] if project else [])])
 
@@ -44,7 +50,11 @@ def mcp(
         str | None, typer.Option(metavar="S", help="project, branch or any name.")
     ] = None,
 ) -> None:
-    """Serve MCP over stdio, and answer the project's hooks meanwhile. The client starts this."""
+    """Serve MCP over stdio, and answer the project's hooks meanwhile. The client starts this.
+
+    Examples:
+      lintai mcp --scope branch
+    """
     from lintai.servers.mcp import serve
 
     env = dict(os.environ)
@@ -60,7 +70,11 @@ def statusline(
     provider: Provider = DEFAULT_PROVIDER,
     settings_file: SettingsFile = None,
 ) -> None:
-    """Print the switches on one line, for the client's status bar. Both are OFF if no hook runs."""
+    """Print the switches on one line, for the client's status bar. Both are OFF if no hook runs.
+
+    Examples:
+      lintai statusline
+    """
     try:
         folder = adapter_for(provider).status_folder(_client_status())
         memory = open_memory(provider, project or Path(folder if os.path.isdir(folder) else "."))

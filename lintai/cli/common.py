@@ -10,18 +10,31 @@ import typer
 from lintai.base.errors import LintaiError
 from lintai.base.project import find_project
 from lintai.base.times import parse_time
+from lintai.cli import completers
 from lintai.clients import PROVIDERS
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 
 HERE = Path()
-ProjectArgument = Annotated[
-    Path, typer.Argument(help="Any folder of the project. Default: the working directory.")
-]
+ProjectArgument = Annotated[Path, typer.Argument(help="Any folder of the project.")]
 CLIENTS = f"{', '.join(PROVIDERS[:-1])} or {PROVIDERS[-1]}"
-Provider = Annotated[str, typer.Option("--provider", metavar="P", help=f"The client: {CLIENTS}.")]
+Provider = Annotated[
+    str,
+    typer.Option(
+        "--provider",
+        metavar="P",
+        autocompletion=completers.providers,
+        help=f"The client: {CLIENTS}.",
+    ),
+]
 SharedProvider = Annotated[
-    str, typer.Option("--provider", metavar="P", help="Act as this client. All share one memory.")
+    str,
+    typer.Option(
+        "--provider",
+        metavar="P",
+        autocompletion=completers.providers,
+        help="Act as this client. All share one memory.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AlwaysJson = Annotated[bool, typer.Option("--json", help="The output is JSON anyway.")]

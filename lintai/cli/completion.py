@@ -1,4 +1,8 @@
-"""`lintai completion`. Each script only passes the typed words to `candidates.py`."""
+"""`lintai completion`. Each script passes the typed words to `tab_completion.py`.
+
+typer's own scripts are not used. Its bash script cannot complete `--option=value`, and its zsh
+script passes the descriptions, which here are stored text, to `eval`.
+"""
 
 from typing import Annotated, Literal
 
@@ -66,6 +70,12 @@ complete -c lintai -c lint-ai -f -a '(__lintai)'
 
 def completion(shell: Annotated[Literal["bash", "zsh", "fish"], typer.Argument()]) -> None:
     """Print the script with which a shell completes commands, options, paths, settings and the ids
-    of memories and recordings."""
+    of memories and recordings.
+
+    Examples:
+      eval "$(lintai completion bash)"  # in ~/.bashrc
+      eval "$(lintai completion zsh)"   # in ~/.zshrc, after compinit
+      lintai completion fish | source   # in config.fish
+    """
     script = {"bash": _BASH, "zsh": _ZSH, "fish": _FISH}[shell]
     print(script.replace("VARIABLE", COMPLETING).strip())

@@ -26,21 +26,33 @@ _USUAL = {
 }
 
 
-def usual_values(key: str) -> tuple[str, ...]:
+def _usual_values(context: typer.Context) -> tuple[str, ...]:
+    key = "" if context.params["value"] else context.params["key"]
     is_switch = isinstance(settings.DEFAULTS.get(key), bool)
     return ("true", "false") if is_switch else _USUAL.get(key, ())
 
 
 def config(
-    key: Annotated[str | None, typer.Argument(help="A setting's name. Default: all.")] = None,
+    key: Annotated[
+        str | None,
+        typer.Argument(autocompletion=lambda: KEYS, help="A setting's name. Default: all."),
+    ] = None,
     value: Annotated[
-        list[str] | None, typer.Argument(help="Sets it. A list takes several.")
+        list[str] | None,
+        typer.Argument(autocompletion=_usual_values, help="Sets it. A list takes several."),
     ] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,
     user_wide: Annotated[bool, typer.Option("--user", help="Set it for all projects.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or set this project's settings, and where each comes from."""
+    r"""Show or set this project's settings, and where each comes from.
+
+    Examples:
+      lintai config  # all, and where each comes from
+      lintai config scope branch
+      lintai config --user redact-patterns 'ACME-\d+'
+      lintai config scope --unset
+    """
     from lintai.store import settings_writer
 
     key = key and key.replace("_", "-")

@@ -7,6 +7,7 @@ import typer
 from lintai.base.text import printable
 from lintai.base.times import parse_time
 from lintai.base.wording import local_time
+from lintai.cli import completers
 from lintai.cli.common import AsJson, SharedProvider, open_memory
 from lintai.cli.memories import Id, long_enough
 from lintai.cli.output import paint, print_json, say, warn
@@ -20,7 +21,11 @@ from lintai_projections.folds.documents import Document
 
 
 def pin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = False) -> None:
-    """Declare that a memory holds, and put it in every briefing."""
+    """Declare that a memory holds, and put it in every briefing.
+
+    Examples:
+      lintai pin 96da
+    """
     memory = open_memory(provider)
     document = memory.pin(id)
     _report(memory, document, f"Pinned {document.id}.", as_json)
@@ -29,7 +34,11 @@ def pin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = F
 
 
 def unpin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = False) -> None:
-    """Treat a pinned memory like any other again."""
+    """Treat a pinned memory like any other again.
+
+    Examples:
+      lintai unpin 96da
+    """
     memory = open_memory(provider)
     document = memory.pin(id, pinned=False)
     _report(memory, document, f"Unpinned {document.id}.", as_json)
@@ -37,15 +46,29 @@ def unpin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson =
 
 def supersede(
     old: Annotated[
-        str, typer.Argument(callback=long_enough, help="The memory that no longer holds.")
+        str,
+        typer.Argument(
+            callback=long_enough,
+            autocompletion=completers.memories,
+            help="The memory that no longer holds.",
+        ),
     ],
     new: Annotated[
-        str, typer.Argument(callback=long_enough, help="The one that stands in its place.")
+        str,
+        typer.Argument(
+            callback=long_enough,
+            autocompletion=completers.memories,
+            help="The one that stands in its place.",
+        ),
     ],
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """Recall NEW wherever OLD would have been."""
+    """Recall NEW wherever OLD would have been.
+
+    Examples:
+      lintai supersede 96da 636e
+    """
     memory = open_memory(provider)
     document = memory.supersede(old, new)
     _report(memory, document, f"{document.id} is superseded by {document.superseded_by}.", as_json)
@@ -53,11 +76,21 @@ def supersede(
 
 def why(
     session: Annotated[
-        str, typer.Option(metavar="ID", help="A conversation's id, or its start.")
+        str,
+        typer.Option(
+            metavar="ID",
+            autocompletion=completers.conversations,
+            help="A conversation's id, or its start.",
+        ),
     ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Show what the agent was last told, what was held back, and the reasons."""
+    """Show what the agent was last told, what was held back, and the reasons.
+
+    Examples:
+      lintai why
+      lintai why --session 5b1c
+    """
     memory, session = open_memory(DEFAULT_PROVIDER), printable(session)
     recalls = explain(memory, session)
     if as_json:

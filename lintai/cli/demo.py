@@ -38,7 +38,11 @@ LATER_PROMPTS = ("Didn't we have trouble with floats in invoices?", "How do I ex
 
 
 def demo() -> None:
-    """Play a few conversations in a temporary project, and show what the last is told."""
+    """Play a few conversations in a temporary project, and show what the last is told.
+
+    Examples:
+      lintai demo
+    """
     with tempfile.TemporaryDirectory(prefix="lintai-demo-") as temporary:
         shop = Path(temporary, "shop")
         shop.mkdir()

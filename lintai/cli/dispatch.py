@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from lintai.base.text import head_and_tail
-from lintai.cli import INTERRUPTED, parser, usage
+from lintai.cli import INTERRUPTED, app
 from lintai.cli.command_table import ENTRIES
 from lintai.cli.output import warn
 
@@ -24,13 +24,12 @@ def run(arguments: list[str]) -> None:
     _prepare_streams()
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
-    arguments = arguments or ["--help"]
-    *words, last = arguments
-    if last in parser.HELP_FLAGS and (" ".join(words) in ENTRIES or not words):
-        print(parser.load(" ".join(words)).get_help(None))  # Parsing would load pydantic: 0.1 s.
+    *words, last = arguments or ["--help"]
+    if last in app.HELP_FLAGS and (" ".join(words) in ENTRIES or not words):
+        print(app.help_page(" ".join(words)))
         return
     try:
-        lintai = parser.load()
+        lintai = app.load()
         with lintai.make_context("lintai", list(arguments)) as context:
             lintai.invoke(context)
     except typer.Exit as exit:
@@ -38,7 +37,7 @@ def run(arguments: list[str]) -> None:
     except typer.Abort:
         _fail("Stopped; nothing was changed.", INTERRUPTED)
     except typer.TyperException as error:
-        _fail(usage.explain(error, arguments), WRONG_USAGE)
+        _fail(_usage_message(error), WRONG_USAGE)
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -47,6 +46,21 @@ def run(arguments: list[str]) -> None:
         if (message := explain(error)) is None:
             raise
         _fail(message)
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    """Returns typer's message, with a hint for a misplaced option and the way to the help."""
+    message = error.format_message().replace("Value error, ", "").rstrip(".")
+    message += "" if message.endswith("?") else "."
+    context = getattr(error, "ctx", None)
+    if context and hasattr(error, "possibilities"):  # The error is about an unknown option.
+        if getattr(error, "option_name", "") == "-C":
+            message += " -C goes before the command."
+        elif isinstance(context.command, app.LazyGroup):
+            message += " A command's options go after the command."
+        elif any(each.metavar in ("QUERY", "TEXT") for each in context.command.params):
+            message += " If it is part of your text, put -- before it."
+    return f"{message} See `{context.command_path if context else 'lintai'} --help`."
 
 
 def _prepare_streams() -> None:

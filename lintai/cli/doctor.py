@@ -10,6 +10,7 @@ from lintai import __version__
 from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
+from lintai.cli import completers
 from lintai.cli.common import (
     CLIENTS,
     HERE,
@@ -35,7 +36,10 @@ _STATUS_WIDTH, _CHECK_WIDTH = 9, 13
 def doctor(
     project: ProjectArgument = HERE,
     provider: Annotated[
-        str | None, typer.Option(metavar="P", help=f"Only this client: {CLIENTS}.")
+        str | None,
+        typer.Option(
+            metavar="P", autocompletion=completers.providers, help=f"Only this client: {CLIENTS}."
+        ),
     ] = None,
     config_file: ConfigFile = None,
     settings_file: SettingsFile = None,
@@ -45,6 +49,10 @@ def doctor(
 
     It runs the installed hook in a scratch project, and starts the MCP server. It stores no memory.
     Exits 1 if there is a problem.
+
+    Examples:
+      lintai doctor
+      lintai doctor --provider codex --json
     """
     if (config_file or settings_file) and not provider:
         raise LintaiError("Say with --provider which client's file that is.")

@@ -12,6 +12,7 @@ import typer
 from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted, local_time
+from lintai.cli import completers
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
 from lintai.clients import DEFAULT_PROVIDER
@@ -42,13 +43,21 @@ def open_index(index: Path | None, create: bool = False) -> MemoryService:
 
 def forget(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="ID", help="Memories' ids, or their starts.")
+        list[str] | None,
+        typer.Argument(
+            metavar="ID", autocompletion=completers.memories, help="Memories' ids, or their starts."
+        ),
     ] = None,
     matching: Annotated[
         str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any case.")
     ] = None,
     session: Annotated[
-        str | None, typer.Option(metavar="ID", help="A conversation, with its recording.")
+        str | None,
+        typer.Option(
+            metavar="ID",
+            autocompletion=completers.conversations,
+            help="A conversation, with its recording.",
+        ),
     ] = None,
     older_than: Annotated[
         str | None, typer.Option(metavar="AGE", help="Such as 90d. Pinned memories stay.")
@@ -59,7 +68,13 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase memories for good. Shows them first, and asks in a terminal; elsewhere it erases only
-    with --yes. The conditions narrow each other."""
+    with --yes. The conditions narrow each other.
+
+    Examples:
+      lintai forget 96da
+      lintai forget --matching 'Project Zanzibar'
+      lintai forget --older-than 6mo --yes
+    """
     _check(ids, {"--matching": matching, "--session": session, "--older-than": older_than})
     memory = open_index(index)
     age = times.parse_age(older_than) if older_than else 0

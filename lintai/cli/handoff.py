@@ -26,7 +26,13 @@ def handoff(
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """Print what was asked, where the work stands and what is left to do, as Markdown."""
+    """Print what was asked, where the work stands and what is left to do, as Markdown.
+
+    Examples:
+      lintai handoff
+      lintai handoff fix/refunds > HANDOFF.md
+      lintai handoff '#186'
+    """
     memory = open_memory(provider)
     finish_pending(memory)
     branch = branch_name(git.head(memory.project).branch, memory.redact)

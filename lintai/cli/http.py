@@ -34,7 +34,12 @@ def http(
         ),
     ] = None,
 ) -> None:
-    """Serve memory for many users over HTTP, to any agent framework."""
+    """Serve memory for many users over HTTP, to any agent framework.
+
+    Examples:
+      lintai http
+      lintai http --bind 127.0.0.1:9000 --index ./memory
+    """
     os.environ.update(ONE_THREAD)
     from lintai.servers.http.access import access_for
     from lintai.servers.http.server import serve

@@ -34,7 +34,13 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Take past conversations into this project's memory. Safe to repeat. Exits 1 if a file
-    could not be read."""
+    could not be read.
+
+    Examples:
+      lintai import  # this project's own
+      lintai import --provider codex --dry-run
+      lintai import old/conversation.jsonl
+    """
     memory = open_memory(provider)
     transcripts = _transcripts(memory, files)
     report = run_import(memory, transcripts, dry_run)
@@ -79,7 +85,12 @@ def inspect(
     as_of: AsOf = None,
     as_json: AlwaysJson = False,
 ) -> None:
-    """Print the log or a projection as JSON."""
+    """Print the log or a projection as JSON.
+
+    Examples:
+      lintai inspect
+      lintai inspect --inspect-view source-documents | jq '.[].links'
+    """
     from lintai.memory.inspection import LISTS, Inspection
 
     provider, folder = "", Path(os.path.abspath(store))  # Unresolved: a linked store is refused.
@@ -101,7 +112,12 @@ def rebuild(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make the indexes and views afresh from the log, which is not changed."""
+    """Make the indexes and views afresh from the log, which is not changed.
+
+    Examples:
+      lintai rebuild --check
+      lintai rebuild
+    """
     from lintai_projections.runtime.check import check as compare
 
     memory = open_memory(DEFAULT_PROVIDER)

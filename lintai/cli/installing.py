@@ -53,6 +53,11 @@ def install(
     Elsewhere it does only what the options say, by default for Claude Code.
 
     Run it once in each project, and again if lintai has moved. Each changed file is backed up.
+
+    Examples:
+      lintai install            # offers each client that it finds
+      lintai install --provider codex --import --allow-tools
+      lintai install --dry-run  # see the changes first
     """
     from lintai.cli import first_briefing, offers
 

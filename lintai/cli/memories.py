@@ -8,6 +8,7 @@ import typer
 
 from lintai.base.errors import LintaiError
 from lintai.base.wording import local_time
+from lintai.cli import completers
 from lintai.cli.common import AsJson, AsOf, SharedProvider, moment, open_memory
 from lintai.cli.forgetting import finish_pending
 from lintai.cli.output import is_terminal, print_json, print_table, progress_bar, say, warn
@@ -34,7 +35,9 @@ def long_enough(id: str) -> str:
 Id = Annotated[
     str,
     typer.Argument(
-        callback=long_enough, help="A memory's id, or its first four or more characters."
+        callback=long_enough,
+        autocompletion=completers.memories,
+        help="A memory's id, or its first four or more characters.",
     ),
 ]
 Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Only from this git branch.")]
@@ -43,7 +46,11 @@ File = Annotated[
 ]
 Session = Annotated[
     str | None,
-    typer.Option(metavar="ID", help="Only from this conversation: its id, or its start."),
+    typer.Option(
+        metavar="ID",
+        autocompletion=completers.conversations,
+        help="Only from this conversation: its id, or its start.",
+    ),
 ]
 Since = Annotated[
     str | None, typer.Option(metavar="TIME", help="Only from then on, such as 2026-03-01 or 7d.")
@@ -70,6 +77,13 @@ def search(
     """Search the project's memory, documents and code.
 
     A terminal gets a list to read, best first. A pipe or a file gets JSON.
+
+    Examples:
+      lintai search why integer cents
+      lintai search --corpus memory --as-of 2026-03-01 timeout
+      lintai search --branch fix/refunds --since 2w rounding
+      lintai search '#186'  # the conversations behind a PR, ticket or commit
+      lintai search refunds | jq -r '.results[].id'
     """
     filters = parse_filters(branch, file, session, since, until)
     memory, text = _opened(provider), " ".join(query)
@@ -92,7 +106,12 @@ def list_(
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """List the latest memories, newest first."""
+    """List the latest memories, newest first.
+
+    Examples:
+      lintai list
+      lintai list --file shop/cart.py --limit 100 --json
+    """
     filters = parse_filters(branch, file, session, since, until)
     memory = _opened(provider)
     found = memory.recent(limit, filters)
@@ -121,6 +140,7 @@ def show(
     id: Annotated[
         str,
         typer.Argument(
+            autocompletion=completers.memories,
             help="A memory's or a conversation's id, or its first four or more characters.",
         ),
     ],
@@ -130,7 +150,12 @@ def show(
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """Print one whole memory, or the outline of a conversation and the command that resumes it."""
+    """Print one whole memory, or the outline of a conversation and the command that resumes it.
+
+    Examples:
+      lintai show 96da
+      lintai show 5b1c07e2 --page 2
+    """
     view = look_up(_opened(provider), long_enough(id), page)
     if as_json:
         print_json(view)
@@ -143,7 +168,12 @@ def remember(
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """Add a note of up to 64 kB, which later conversations are told of. Secrets are redacted."""
+    """Add a note of up to 64 kB, which later conversations are told of. Secrets are redacted.
+
+    Examples:
+      lintai remember 'Money is kept as integer cents.'
+      lintai remember - < notes.md
+    """
     memory = _opened(provider)
     if text == ["-"]:
         try:

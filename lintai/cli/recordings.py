@@ -7,6 +7,7 @@ import typer
 
 from lintai.base.times import parse_time
 from lintai.base.wording import counted, local_time
+from lintai.cli import completers
 from lintai.cli.common import AsJson, DryRun, open_memory
 from lintai.cli.output import print_json, print_table, say
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
@@ -16,10 +17,21 @@ from lintai.memory.service import MemoryService
 from lintai_projections.files.manifest import Json, line
 
 SessionArgument = Annotated[
-    str, typer.Argument(metavar="SESSION", help="A recording's id, a prefix of it, or its folder.")
+    str,
+    typer.Argument(
+        metavar="SESSION",
+        autocompletion=completers.recordings,
+        help="A recording's id, a prefix of it, or its folder.",
+    ),
 ]
 AnyProvider = Annotated[
-    str | None, typer.Option("--provider", metavar="P", help="Only this client's recordings.")
+    str | None,
+    typer.Option(
+        "--provider",
+        metavar="P",
+        autocompletion=completers.providers,
+        help="Only this client's recordings.",
+    ),
 ]
 
 
@@ -31,7 +43,11 @@ def open_session(name: str, provider: str | None) -> tuple[MemoryService, Sessio
 
 
 def list_(provider: AnyProvider = None, as_json: AsJson = False) -> None:
-    """List the project's recordings, newest first."""
+    """List the project's recordings, newest first.
+
+    Examples:
+      lintai sessions list
+    """
     found = recorded_sessions.manifests(open_memory(provider or DEFAULT_PROVIDER).store, provider)
     if as_json:
         print_json(found)
@@ -47,7 +63,11 @@ def show(
     provider: AnyProvider = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a recording, step by step."""
+    """Show a recording, step by step.
+
+    Examples:
+      lintai sessions show 5b1c --full
+    """
     memory, found = open_session(session, provider)
     facts = found.manifest
     if as_json:
@@ -74,7 +94,11 @@ def promote(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a memory of each recorded turn that memory does not have."""
+    """Make a memory of each recorded turn that memory does not have.
+
+    Examples:
+      lintai sessions promote 5b1c --dry-run
+    """
     done = promotion.promote(*open_session(session, provider), dry_run)
     if as_json:
         print_json(msgspec.to_builtins(done) | {"dry_run": dry_run})

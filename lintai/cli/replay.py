@@ -33,7 +33,12 @@ def replay(
     ] = None,
     arms: Annotated[
         list[str] | None,
-        typer.Option("--memory", metavar="on|off|both", help="Whether the client gets memory."),
+        typer.Option(
+            "--memory",
+            metavar="on|off|both",
+            autocompletion=lambda: list(_ARMS),
+            help="Whether the client gets memory.",
+        ),
     ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Call no model; show what would be injected.")
@@ -60,7 +65,12 @@ def replay(
     provider: AnyProvider = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a recording's prompts through the client again, in a throw-away copy. Spends tokens."""
+    """Run a recording's prompts through the client again, in a throw-away copy. Spends tokens.
+
+    Examples:
+      lintai replay 5b1c --offline  # calls no model
+      lintai replay 5b1c --memory both -- --permission-mode acceptEdits
+    """
     from lintai.base.processes import catching_signals
     from lintai.evaluation.replay.batch import Batch, Options
 

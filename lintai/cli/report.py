@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lintai.base.errors import LintaiError
+from lintai.cli import completers
 from lintai.cli.common import AsJson, open_memory
 from lintai.cli.output import print_json, say
 from lintai.cli.recordings import AnyProvider, SessionArgument
@@ -18,7 +19,11 @@ def report(
     session: SessionArgument,
     compared: Annotated[
         list[str] | None,
-        typer.Argument(metavar="OTHER", help="To compare with. Default: its replays."),
+        typer.Argument(
+            metavar="OTHER",
+            autocompletion=completers.recordings,
+            help="To compare with. Default: its replays.",
+        ),
     ] = None,
     scenario: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Facts and a validator to judge runs by.")
@@ -38,7 +43,12 @@ def report(
     provider: AnyProvider = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure a recording, and compare its replays with memory and without."""
+    """Measure a recording, and compare its replays with memory and without.
+
+    Examples:
+      lintai report 5b1c
+      lintai report 5b1c --html report.html
+    """
     from lintai.evaluation.report import saving, terminal
     from lintai.evaluation.report.build import build
 

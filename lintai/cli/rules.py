@@ -29,7 +29,12 @@ _CHOICES = "[a]ccept, accept as [p]ersonal, [r]eword, [d]ismiss, [s]kip or [q]ui
 
 
 def list_(as_json: AsJson = False) -> None:
-    """List the rules that hold here: your personal ones, and the project's."""
+    """List the rules that hold here: your personal ones, and the project's.
+
+    Examples:
+      lintai rules
+      lintai rules --json
+    """
     memory = _open()
     rules = rulebook.in_force(memory)
     if as_json:
@@ -51,7 +56,12 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a rule, which every later conversation is told. If an agent runs this, the rule waits
-    until you accept it."""
+    until you accept it.
+
+    Examples:
+      lintai rules add 'Open pull requests as drafts.'
+      lintai rules add --user 'Answer in British English.'
+    """
     memory = _open()
     if user:
         _refuse_agents()
@@ -60,7 +70,11 @@ def add(
 
 
 def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
-    """Make a rule of a suggestion, or of a rule that waits for you."""
+    """Make a rule of a suggestion, or of a rule that waits for you.
+
+    Examples:
+      lintai rules accept 96da
+    """
     _refuse_agents()
     memory = _open()
     found = _find(memory, id)
@@ -73,7 +87,11 @@ def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
 
 
 def remove(id: RuleId) -> None:
-    """Remove a rule, or dismiss a suggestion for good."""
+    """Remove a rule, or dismiss a suggestion for good.
+
+    Examples:
+      lintai rules remove 96da
+    """
     memory = _open()
     found = _find(memory, id)
     if isinstance(found, Rule):
@@ -88,7 +106,11 @@ def remove(id: RuleId) -> None:
 
 def suggest(as_json: AsJson = False) -> None:
     """List what you have said that may be a rule, best first. In a terminal, you accept, reword or
-    dismiss each."""
+    dismiss each.
+
+    Examples:
+      lintai rules suggest
+    """
     memory = _open()
     found = suggestions.suggest(memory)
     if as_json:
@@ -113,7 +135,12 @@ def write(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Write without asking.")] = False,
 ) -> None:
     """Keep the project's rules in a marked block of an instructions file, for your team to review
-    and commit. Shows the change first, and asks in a terminal. Personal rules are left out."""
+    and commit. Shows the change first, and asks in a terminal. Personal rules are left out.
+
+    Examples:
+      lintai rules write
+      lintai rules write AGENTS.md --yes
+    """
     memory = _open()
     usual = [memory.project.checkout / name for name in FILES]
     path = file or next(filter(Path.exists, usual), memory.project.checkout / "AGENTS.md")

@@ -7,13 +7,19 @@ from typing import Annotated
 import typer
 
 from lintai.base.errors import LintaiError
+from lintai.cli import completers
 from lintai.cli.common import CLIENTS
 from lintai.cli.output import is_terminal
 from lintai.clients.wiring.interface import Options
 
 Providers = Annotated[
     list[str] | None,
-    typer.Option("--provider", metavar="P", help=f"The client: {CLIENTS}. May be repeated."),
+    typer.Option(
+        "--provider",
+        metavar="P",
+        autocompletion=completers.providers,
+        help=f"The client: {CLIENTS}. May be repeated.",
+    ),
 ]
 ProjectOnly = Annotated[bool, typer.Option("--project", help="Only the project's own files.")]
 NoInput = Annotated[bool, typer.Option("--no-input", help="Make no offers, as outside a terminal.")]

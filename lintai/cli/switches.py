@@ -24,7 +24,11 @@ def status(
     as_json: AsJson = False,
     settings_file: SettingsFile = None,
 ) -> None:
-    """Show whether memory is at work, the store, and recent faults."""
+    """Show whether memory is at work, the store, and recent faults.
+
+    Examples:
+      lintai status
+    """
     memory = open_memory(provider, project)
     finish_pending(memory)
     found = full_status(memory) | hook_status(memory, settings_file)
@@ -77,7 +81,11 @@ def status(
 def enable(
     project: ProjectArgument = HERE, provider: Provider = DEFAULT_PROVIDER, as_json: AsJson = False
 ) -> None:
-    """Turn memory on for one client in this project. Recording stays as it was."""
+    """Turn memory on for one client in this project. Recording stays as it was.
+
+    Examples:
+      lintai enable
+    """
     memory = open_memory(provider, project)
     memory.enable()
     _report(memory, as_json)
@@ -91,6 +99,10 @@ def disable(
 
     Turns made meanwhile never become memory. What is stored stays, and so does the recording
     switch.
+
+    Examples:
+      lintai disable
+      lintai disable --provider codex
     """
     memory = open_memory(provider, project)
     memory.disable()
@@ -107,7 +119,12 @@ def record(
     as_json: AsJson = False,
 ) -> None:
     """Set or show the recording switch of one client in this project. A recording is a
-    conversation's redacted trace, to replay and measure."""
+    conversation's redacted trace, to replay and measure.
+
+    Examples:
+      lintai record start
+      lintai record stop
+    """
     memory = open_memory(provider, project)
     if action != "status":
         memory.set_recording(action == "start")

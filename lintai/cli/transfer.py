@@ -41,7 +41,11 @@ def export(
     ] = None,
     index: Index = None,
 ) -> None:
-    """Write this project's memory as JSON Lines, for another machine or a teammate."""
+    """Write this project's memory as JSON Lines, for another machine or a teammate.
+
+    Examples:
+      lintai export -o memory.jsonl
+    """
     from lintai.memory.transfer.export import export as write
 
     memory = open_index(index)
@@ -75,6 +79,10 @@ def restore(
     """Merge an export into this project's memory. Safe to repeat.
 
     With no export, bring back a damaged or deleted log from its copy.
+
+    Examples:
+      lintai restore
+      lintai restore memory.jsonl
     """
     from lintai.memory.transfer.restore import restore as merge
 

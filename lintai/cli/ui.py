@@ -20,7 +20,12 @@ def ui(
         bool, typer.Option("--no-open", help="Only print the address; open no browser.")
     ] = False,
 ) -> None:
-    """Browse, search and correct the project's memory, in a local page."""
+    """Browse, search and correct the project's memory, in a local page.
+
+    Examples:
+      lintai ui
+      lintai ui --port 7777 --no-open  # at the far end of an SSH tunnel
+    """
     from lintai.servers.ui.server import listen, serve
     from lintai.servers.ui.site import Site
 

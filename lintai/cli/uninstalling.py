@@ -37,6 +37,11 @@ def uninstall(
     """End memory in this project. What is stored stays, unless you pass --purge.
 
     lintai leaves the client's own settings with the last project, or with --all.
+
+    Examples:
+      lintai uninstall        # the memory stays
+      lintai uninstall --all  # for all projects
+      lintai uninstall --purge
     """
     options = Options(
         project_only=project_only, config_file=config_file, settings_file=settings_file

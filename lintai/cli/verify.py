@@ -34,7 +34,12 @@ def verify_mcp(
     as_json: AlwaysJson = False,
 ) -> None:
     """Start the configured MCP server, shake hands, and print the result as JSON. Exits 1 unless
-    it is healthy."""
+    it is healthy.
+
+    Examples:
+      lintai verify-mcp
+      lintai verify-mcp --provider codex --mcp-timeout-ms 30000
+    """
     from lintai.clients.wiring.handshake import verify
 
     memory = open_memory(provider, project)

@@ -82,6 +82,11 @@ def test_tab_completes_in_a_real_shell(cli, bare, name):
         ("hook c", ["claude", "codex", "copilot"]),
         ("show ", []),
         ("nothing ", []),
+        ("sessions nothing ", []),
+        ("rules a", ["add", "accept"]),
+        ("--version unp", ["unpin"]),
+        ("search --corpus=m", ["--corpus=memory"]),
+        ("config graph true ", []),
         ("-C missing show ", []),
     ],
 )

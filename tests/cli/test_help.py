@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lintai.cli import parser
+from lintai.cli import app
 from lintai.cli.command_table import ENTRIES
 from lintai.cli.config import KEYS
 
@@ -39,17 +39,18 @@ def test_the_first_page_lists_every_command_in_eighty_columns(cli):
 
 @pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
 def test_a_command_explains_each_option_and_takes_its_own_examples(cli, entry):
-    page, command = cli("help", *entry.name.split()), parser.load(entry.name)
+    page, command = cli("help", *entry.name.split()), app.load(entry.name)
     assert page == cli(*entry.name.split(), "-h")
     assert page.startswith(f"Usage: lintai {entry.name}")
     assert all(each.help or each.type_descriptor.choices for each in command.params)
     assert not entry.page or (ROOT / f"docs/{entry.page}.md").exists()
-    assert entry.examples
-    for example in entry.examples:
+    examples = page.partition("Examples:\n")[2].splitlines()
+    assert examples
+    for example in examples:
+        assert f"lintai {entry.name.split()[0]}" in example
         typed = example.partition(f"lintai {entry.name}")[2].partition(')"')[0]
         words = takewhile(lambda word: word not in "|<>", shlex.split(typed, comments=True))
         command.make_context(entry.name, list(words))  # Raises on wrong usage.
-        assert example.partition("  #")[0] in page
 
 
 def test_help_loads_no_command_and_nothing_heavy(bare):
@@ -63,12 +64,12 @@ def test_help_loads_no_command_and_nothing_heavy(bare):
 @pytest.mark.parametrize(
     ("words", "hint"),
     [
-        ("serach x", "`lintai search`"),
-        ("rm 96da", "`lintai forget`"),
-        ("version", "`lintai --version`"),
-        ("sessions lst", "`lintai sessions list`"),
+        ("serach x", "'search'"),
+        ("rm 96da", "'forget'"),
+        ("version", "'--version'"),
+        ("sessions lst", "'list'? See `lintai sessions --help`"),
         ("list --limt 3", "--limit"),
-        ("help nothing", "no command 'nothing'"),
+        ("help nothing", "No such command 'nothing'"),
     ],
 )
 def test_a_slip_is_answered_with_what_was_meant(cli, words, hint):

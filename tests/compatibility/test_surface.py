@@ -10,7 +10,7 @@ from pathlib import Path
 import lintai
 import lintai.langgraph
 from lintai.base import settings
-from lintai.cli import lint_ai_flags, parser
+from lintai.cli import app, lint_ai_flags
 from lintai.cli.command_table import ENTRIES
 from lintai.cli.config import KEYS
 from lintai.clients import PROVIDERS
@@ -35,7 +35,7 @@ def command_line():
     for name in ("", *ENTRIES):
         command, place = f"lintai {name}".strip(), 0
         yield command
-        for each in parser.load(name).params:
+        for each in app.load(name).params:
             if each.opts[0].startswith("-"):
                 words = [*each.opts, *each.secondary_opts]
             else:

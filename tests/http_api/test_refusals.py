@@ -189,7 +189,7 @@ def lintai_http(home, *flags):
 
 
 def test_the_default_address_is_loopback(tmp_path):
-    assert "Default: 127.0.0.1:8080" in lintai_http(tmp_path, "--help").stdout
+    assert "127.0.0.1:8080]" in lintai_http(tmp_path, "--help").stdout
 
 
 def test_a_taken_port_or_a_bad_folder_gets_one_line(tmp_path):

@@ -11,7 +11,7 @@ import sys
 
 import lintai.recall.search
 import lintai.servers.mcp.stdio  # noqa: F401
-from lintai.cli import main, parser
+from lintai.cli import app, main
 from tests.support.server import HANDSHAKE, rpc
 
 
@@ -37,7 +37,7 @@ def search_once(query, ending):
 
 
 if __name__ == "__main__":
-    parser.load("mcp")
+    app.load("mcp")
     endings = itertools.cycle((signal.SIGKILL, signal.SIGTERM, None))
     for ending in itertools.islice(endings, int(sys.argv[1])):
         print(search_once(sys.argv[2], ending), flush=True)
