@@ -4,7 +4,7 @@ Only what `__all__` names is public. Every hook imports this module, so it impor
 name is used.
 """
 
-TYPE_CHECKING = False  # Type checkers take the name for true, and `typing` costs a hook 5 ms.
+TYPE_CHECKING = False  # Type checkers treat this as true. Importing `typing` costs a hook 5 ms.
 if TYPE_CHECKING:
     from lintai.base.errors import LintaiError, MemoryUnavailable, RequestConflict
     from lintai.library.asynchronous import Memory
@@ -31,17 +31,19 @@ __all__ = [
     "SyncMemory",
     "__version__",
 ]
-_HOMES = {
+# Every entry point says this on Windows. It is here because they all import this module anyway.
+WINDOWS_REFUSAL = "Windows is not supported. Install and run lintai inside WSL."
+_MODULES = {
     "base.errors": ("LintaiError", "MemoryUnavailable", "RequestConflict"),
     "library.asynchronous": ("Memory",),
     "library.synchronous": ("SyncMemory",),
     "tenants.schemas": ("AddResult", "HistoryEntry", "Message", "SearchResult", "SourceDocument"),
 }
 
-if not TYPE_CHECKING:  # Or a misspelt name would pass a user's type check.
+if not TYPE_CHECKING:  # A type checker that saw `__getattr__` would accept misspelt names.
 
     def __getattr__(name):
-        for module, names in _HOMES.items():
+        for module, names in _MODULES.items():
             if name in names:
                 return getattr(__import__(f"lintai.{module}", fromlist=[name]), name)
         raise AttributeError(f"module 'lintai' has no attribute {name!r}")

@@ -1,8 +1,10 @@
 """The installed hook: `lintai-hook PROVIDER EVENT [PROJECT]`.
 
-It hands the payload to the project's MCP server if one greets it, and else runs the same handler
-in a child process. It only ever waits, so it can keep the time; whatever happens, it prints JSON
-and exits 0. Its start-up is most of a warm hook's cost: import only what Python has built in.
+The relay sends the payload to the project's MCP server if that is running (a warm hook). Otherwise
+it runs the same handler in a child process (a cold hook). The relay itself only waits, so a timer
+can always interrupt it at the time limit. Whatever happens, it prints JSON and exits 0.
+
+Start-up is most of a warm hook's cost, so import only modules that Python has built in.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -12,6 +14,7 @@ import os
 import sys
 import time
 
+from lintai import WINDOWS_REFUSAL
 from lintai.base.hook_protocol import (
     ANSWER,
     FAULT,
@@ -27,17 +30,21 @@ from lintai.base.locate import is_private, locate, socket_path, store_of
 
 GREETING_SECONDS = 0.05
 MAX_PAYLOAD_BYTES = 32_000_000
-DIED = "The hook's process crashed or was killed. The next one makes up for it."
+DIED = "The hook's process crashed or was killed. The next hook captures what it missed."
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if sys.platform == "win32":  # It has no SIGALRM, fork or Unix sockets.
+        _print_error(WINDOWS_REFUSAL)
+        print(NOTHING.decode())
+        sys.exit(0)
     answer = NOTHING
     try:
         answer = _answer(sys.argv[1:] if arguments is None else arguments)
     except OutOfTime:
-        _complain(f"no answer within {budget_ms()} ms (LINT_AI_HOOK_TIMEOUT_MS)")
+        _print_error(f"no answer within {budget_ms()} ms (LINT_AI_HOOK_TIMEOUT_MS)")
     except BaseException as error:
-        _complain(f"the hook failed ({type(error).__name__})")
+        _print_error(f"the hook failed ({type(error).__name__})")
     _finish(answer)
 
 
@@ -46,7 +53,7 @@ def _finish(answer: bytes) -> None:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         answer, _, fault = answer.partition(FAULT)
         if fault:
-            _complain(fault.decode())
+            _print_error(fault.decode())
         sys.stdout.buffer.write(answer.replace(NEW_LINE, b"\n") + b"\n")
         sys.stdout.buffer.flush()
     finally:
@@ -55,19 +62,20 @@ def _finish(answer: bytes) -> None:
 
 def _answer(arguments: list[str]) -> bytes:
     if len(arguments) not in (2, 3):
-        _complain("usage: lintai-hook PROVIDER EVENT [PROJECT]")
+        _print_error("usage: lintai-hook PROVIDER EVENT [PROJECT]")
         return NOTHING
     if (replay := os.environ.get("LINT_AI_REPLAY")) and arguments[2:] != [replay]:
-        return NOTHING  # A replay brings its own hooks, which name its checkout.
+        return NOTHING  # During a replay, only the hooks that name its checkout may run.
     seconds = (budget_ms() - RESERVE_MS) / 1000
     deadline = time.monotonic() + seconds
-    _signal.signal(_signal.SIGALRM, _time_is_up)
+    _signal.signal(_signal.SIGALRM, _raise_out_of_time)
     _signal.setitimer(_signal.ITIMER_REAL, seconds)
     provider, hook, project = (*arguments, "")[:3]
     forwarded = ("LINT_AI_", "CLAUDE_PROJECT_DIR", "COPILOT_HOME", "COPILOT_HOOK_DIR")
     env = {name: os.environ[name] for name in os.environ if name.startswith(forwarded)}
     cwd = _cwd()
-    # Guessed without the payload. The handler decides; a server declines what is not its own.
+    # The project is guessed here without parsing the payload. The handler makes the final choice,
+    # and a server declines a request for another project.
     start = os.path.join(cwd, project or env.get("CLAUDE_PROJECT_DIR", ""))
     root, checkout, _, shared = locate(start)
     try:
@@ -78,15 +86,15 @@ def _answer(arguments: list[str]) -> bytes:
 
         return cold.run(request)
     except OutOfTime:
-        _record(store_of(root, checkout, shared), hook, f"Timed out at {budget_ms()} ms.")
+        _log_error(store_of(root, checkout, shared), hook, f"Timed out at {budget_ms()} ms.")
         raise
     except ChildProcessError:
-        _record(store_of(root, checkout, shared), hook, DIED)
-        _complain(DIED)
+        _log_error(store_of(root, checkout, shared), hook, DIED)
+        _print_error(DIED)
         return NOTHING
 
 
-def _record(store: str, hook: str, fault: str) -> None:
+def _log_error(store: str, hook: str, fault: str) -> None:
     from pathlib import Path
 
     from lintai.store import error_log
@@ -95,6 +103,7 @@ def _record(store: str, hook: str, fault: str) -> None:
 
 
 def _ask_server(root: str, request: Request) -> bytes | None:
+    """Returns the MCP server's answer, or None if the hook must run cold."""
     server = _socket.socket(_socket.AF_UNIX)
     try:
         path = socket_path(root)
@@ -118,6 +127,7 @@ def _ask_server(root: str, request: Request) -> bytes | None:
 
 
 def _read_payload() -> bytes:
+    """Reads stdin to its end. Returns nothing if the payload is over the size limit."""
     chunks, size = [], 0
     while chunk := os.read(0, 1 << 20):
         if (size := size + len(chunk)) <= MAX_PAYLOAD_BYTES:
@@ -128,15 +138,15 @@ def _read_payload() -> bytes:
 def _cwd() -> str:
     try:
         return os.getcwd()
-    except OSError:  # The agent has deleted the folder that it was in.
+    except OSError:  # The agent has deleted its working directory.
         return os.sep
 
 
-def _time_is_up(*_: object) -> None:
+def _raise_out_of_time(*_: object) -> None:
     raise OutOfTime
 
 
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
     try:  # noqa: SIM105  contextlib is not built in.
         os.write(2, f"lintai: {message}\n".encode())
     except OSError:

@@ -5,11 +5,13 @@ import dataclasses
 import json
 import logging
 import os
+import sys
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal, Protocol, Self, TypedDict, Unpack
 
+from lintai import WINDOWS_REFUSAL
 from lintai.base.errors import LintaiError, Refused
 from lintai.tenants.schemas import (
     CONTEXT_CHARS,
@@ -71,6 +73,8 @@ class SyncMemory:
         timeout: float = TIMEOUT_SECONDS,
     ) -> Self:
         """Opens the store in a folder, which is made if need be, or the server at a URL."""
+        if sys.platform == "win32":
+            raise LintaiError(WINDOWS_REFUSAL)
         if not os.fspath(path):
             raise LintaiError("The path is empty. Name a folder, or a server's URL.")
         if not (isinstance(path, str) and "://" in path):
