@@ -207,7 +207,7 @@ def run_all(options: argparse.Namespace) -> bool:
     for path, scenario in scenarios.items():
         tell(f"== {scenario.name}")
         output = options.output / path.stem
-        with staging.workshop() as folder:
+        with staging.scratch_folder() as folder:
             report = Play(scenario, folder, options).run(path, output)
         print(f"== {one_line(scenario.name)}: {output / 'report.html'}\n")
         print(f"{terminal.text(report)}\n", flush=True)

@@ -65,8 +65,8 @@ class Importer:
         self._flush()
         if self._on_other_branches:
             report.warnings.append(
-                f"The scopes of other branches got {counted(self._on_other_branches, 'turn')} "
-                "made there."
+                f"Imported {counted(self._on_other_branches, 'turn')} into the scopes of the other "
+                "branches where the work was done."
             )
         if self._in_other_projects:
             report.warnings.append(

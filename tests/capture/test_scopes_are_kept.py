@@ -38,7 +38,7 @@ def test_a_past_turn_goes_to_the_branch_that_its_transcript_names(machine, cli, 
         chat.user(request, gitBranch=branch)
         chat.assistant("Done.")
     if route == "import":
-        assert "other branches got 1 turn made" in cli.run("import", **BY_BRANCH).err
+        assert "Imported 1 turn into the scopes of" in cli.run("import", **BY_BRANCH).err
     else:
         chat.hook("session-start", BY_BRANCH, source="resume")
 

@@ -100,7 +100,7 @@ def test_arms_that_differ_in_more_than_memory_are_warned_of(tmp_path, unlike, wa
 
 def test_an_arm_that_memory_told_nothing_is_warned_of(tmp_path):
     Recording(tmp_path, "replay-x", True).hook(5).prompt().answer().save()
-    assert "told the memory-on arm nothing" in build(experiment(tmp_path))["warnings"][0]
+    assert "memory-on arm received no memories" in build(experiment(tmp_path))["warnings"][0]
 
 
 def test_each_arms_newest_batch_is_taken_unless_all_are_asked_for(tmp_path):

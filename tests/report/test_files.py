@@ -78,8 +78,8 @@ def test_damage_is_named(tmp_path, old, new, cause):
     ("old", "new", "cause"),
     [
         (b'"version": 1', b'"version": 2', "version 2 of the format.*Upgrade"),
-        (b"lintai-recording", b"other", "does not begin as a lintai recording"),
-        (b'"base"', b'"else"', "another session"),
+        (b"lintai-recording", b"other", "is not a lintai recording"),
+        (b'"base"', b'"else"', "different sessions"),
     ],
 )
 def test_a_newer_or_foreign_file_is_refused(tmp_path, name, old, new, cause):

@@ -1,4 +1,4 @@
-"""From a recording's turns to memories, through the same code as a live capture."""
+"""Makes memories of a recording's turns, through the same code that live capture uses."""
 
 from pathlib import PurePath
 from typing import Any, cast
@@ -37,13 +37,17 @@ class Promotion(Struct):
 
 
 def promote(memory: MemoryService, session: Session, dry_run: bool = False) -> Promotion:
-    """Each turn goes to the scope that it was recorded in, where its tombstone would be."""
+    """Stores the recording's turns as memories.
+
+    Each goes to the scope that it was recorded in, because a tombstone for it would be in that
+    scope.
+    """
     outcome, drafts = Promotion(session.id), []
     checkouts = session.steps(CheckoutStep)
     for turn in session.turns():
         event, id = turn.event, turn.prompt.turn or turn.event.subject
         record = _record(turn, checkouts, memory.redact)
-        if (known := _remembered(memory, event.scope, id)) and not _completes(record, known):
+        if (known := _stored_memory(memory, event.scope, id)) and not _completes(record, known):
             outcome.already_present += 1
         elif record:
             body: Body = record if id == event.subject else _copy(record, session, event.subject)
@@ -62,7 +66,7 @@ def promote(memory: MemoryService, session: Session, dry_run: bool = False) -> P
     return outcome
 
 
-def _remembered(memory: MemoryService, scope: str, id: str) -> Document | None:
+def _stored_memory(memory: MemoryService, scope: str, id: str) -> Document | None:
     def query(read_model: ReadModel) -> Document | None:
         found = segments.find_scope(read_model.db, scope)
         return documents.find(read_model.db, found.number, id) if found else None
@@ -71,7 +75,7 @@ def _remembered(memory: MemoryService, scope: str, id: str) -> Document | None:
 
 
 def _completes(record: TurnCaptured | None, known: Document) -> bool:
-    """A turn may have been promoted while it was still running."""
+    """Whether the record extends a turn that was promoted while it was still running."""
     return bool(record and known.concept == "checkpoint" and record.extent > known.extent)
 
 
@@ -84,7 +88,7 @@ def _record(
     for entry in filter(None, map(_entry, source.steps)):
         turn.add(entry)
     record = make_record(turn, redact, PurePath(), prompt.subagent or "")
-    # The last that held when the turn ended, or else the first that is known.
+    # Use the checkout's last state before the turn ended, or else its first known state.
     then = [step for step in checkouts if step.at <= source.steps[-1].at][-1:] or checkouts[:1]
     if record and then:
         stamp = Stamp(branch=then[0].branch or "", revision=then[0].revision or "")
@@ -112,7 +116,10 @@ def _entry(step: Step) -> Entry | None:
 
 
 def _copy(record: TurnCaptured, session: Session, original: str) -> DocumentAdded:
-    """A replay's turn repeats its baseline's prompt, and so is erased with that turn."""
+    """Returns a replay's turn as a document that is erased together with the baseline's turn.
+
+    The replay's turn repeats that turn's prompt.
+    """
     sections = (("Request", record.request), ("Result", record.result))
     return DocumentAdded(
         at=record.at,

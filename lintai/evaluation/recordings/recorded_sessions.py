@@ -1,4 +1,4 @@
-"""A project's recordings."""
+"""Lists and loads a project's recordings."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class RecordedTurn(Struct, frozen=True):
-    event: Event  # Its prompt's, whose subject its erasure goes by.
+    event: Event  # The prompt's event. Erasing its subject erases the turn.
     prompt: PromptStep
     steps: list[Step]
 
@@ -30,7 +30,8 @@ class Session(Struct, frozen=True):
     id: str
     provider: str
     scope: str
-    manifest: Json  # With its `folder`, which is None if other files are in the way.
+    # Includes `folder`, which is None if files that lintai did not write are in that place.
+    manifest: Json
     events: list[tuple[Event, Step]]  # In the log's order.
 
     def steps(self, kind: type[T]) -> list[T]:
@@ -40,7 +41,7 @@ class Session(Struct, frozen=True):
         return sorted(self.events, key=lambda pair: pair[1].at)
 
     def turns(self) -> list[RecordedTurn]:
-        """In the order in which they began, those of subagents among them."""
+        """Returns the turns in the order in which they began, including those of subagents."""
         steps: dict[str | None, list[Step]] = {}
         for _, step in self.in_time():
             steps.setdefault(step.turn, []).append(step)
@@ -49,7 +50,7 @@ class Session(Struct, frozen=True):
 
 
 def manifests(store: Store, provider: str | None = None) -> list[Json]:
-    """Newest first."""
+    """Returns the manifests of the recordings, newest first."""
 
     def query(read_model: ReadModel) -> list[Json]:
         found = (
@@ -61,7 +62,7 @@ def manifests(store: Store, provider: str | None = None) -> list[Json]:
 
 
 def find(store: Store, name: str, provider: str | None = None) -> Session:
-    """By its id, by a prefix of it that no other has, or by its folder."""
+    """Finds a recording by its id, a unique prefix of its id, or its folder."""
     name = printable(name).strip()
 
     def query(read_model: ReadModel) -> list[Session]:
@@ -78,7 +79,7 @@ def find(store: Store, name: str, provider: str | None = None) -> Session:
         if len(described) > 1:
             raise LintaiError(
                 f"Several recordings have an id that starts with {name!r}. "
-                "Give more of it, or --provider."
+                "Give more of the id, or pass --provider."
             )
         return [
             Session(
@@ -108,7 +109,7 @@ def _of(read_model: ReadModel, provider: str | None) -> list[Recording]:
 
 
 def _described(store: Store, read_model: ReadModel, recording: Recording) -> Json | None:
-    """Also brings back files that were deleted, since the caller is told where they are."""
+    """Returns the manifest with its `folder`, after rewriting any files deleted from there."""
     facts = manifest(read_model.db, store.log, recording)
     folder = archives.folder_of(views := store.views, recording)
     if facts is None or archives.is_foreign(folder):

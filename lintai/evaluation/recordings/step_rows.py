@@ -1,4 +1,4 @@
-"""A recording as rows for a person to read."""
+"""Formats a recording as rows for a person to read."""
 
 from collections.abc import Iterator
 
@@ -40,7 +40,7 @@ def origin(manifest: Json) -> str:
 
 
 def steps(session: Session, full: bool) -> Iterator[tuple[Step, str, str]]:
-    """Those worth showing, each with its label and its text."""
+    """Yields the steps that are worth showing, each with its label and its text."""
     for _, step in session.in_time():
         fields = line(step)
         if fields["type"] in _SHOWN:

@@ -1,4 +1,4 @@
-"""A throw-away store that holds memory as it stood when a baseline began."""
+"""Builds a temporary store with the memory that existed when a baseline began."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -20,12 +20,15 @@ from lintai_events.recorded import RECORDED_TYPES, GapStep, RecordingSet
 from lintai_projections.folds import switches
 from lintai_projections.runtime.runner import BATCH
 
-_OF_HOOKS = (body.__name__ for body in (HookRan, LinesInjected, TranscriptRead))
-_NOT_MEMORY = {*_OF_HOOKS, *switches.EVENT_TYPES, *RECORDED_TYPES}
+_HOOK_EVENTS = (body.__name__ for body in (HookRan, LinesInjected, TranscriptRead))
+_NOT_MEMORY = {*_HOOK_EVENTS, *switches.EVENT_TYPES, *RECORDED_TYPES}
 
 
 def build(memory: MemoryService, baseline: Session, folder: Path, stop: Stop) -> Path:
-    """Returns the store's folder, with all folded. Its one scope is `project`, and it records."""
+    """Returns the folder of the new store.
+
+    The store is fully folded, has only the scope `project`, and has recording switched on.
+    """
     folder.mkdir()
     with closing(Store(Project(folder, folder, None, None), ONLY_EMBEDDED)) as store:
         store.create()
@@ -36,10 +39,10 @@ def build(memory: MemoryService, baseline: Session, folder: Path, stop: Stop) ->
 
 
 def _memory_before(log: Log, baseline: Session, stop: Stop) -> Iterator[Event]:
-    """What was erased since then is gone here too."""
+    """Yields the memory events from before the baseline, except those erased since."""
     steps = [pair for pair in baseline.events if not isinstance(pair[1], GapStep)]
     first, began = steps[0][0].position, min(step.at for _, step in steps)
-    # Whatever the clocks say, it must not read its own answers.
+    # A replay must not see the baseline's own answers, even if their timestamps are earlier.
     own = {step.turn for _, step in steps}
     position = 0
     while position < first and (

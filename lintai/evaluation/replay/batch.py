@@ -1,4 +1,4 @@
-"""All the runs of one command. Each becomes a recording, however it ends."""
+"""Drives all the runs of one replay command. Each run becomes a recording, however it ends."""
 
 import os
 import shlex
@@ -31,7 +31,7 @@ HANDSHAKE_MS = 60_000
 
 
 class Options(Struct, frozen=True):
-    arms: Sequence[bool]  # With memory, or without.
+    arms: Sequence[bool]  # True for the arm with memory, and False for the arm without.
     repeat: int
     seconds: float
     validator: str | None = None
@@ -41,7 +41,7 @@ class Options(Struct, frozen=True):
 
 
 class Batch:
-    """Making one checks the request, and changes nothing."""
+    """The runs of one command. The constructor only validates the request, and changes nothing."""
 
     def __init__(
         self, memory: MemoryService, baseline: Session, options: Options, env: Mapping[str, str]
@@ -52,15 +52,15 @@ class Batch:
         self._replayer = memory.adapter.replayer()
         for flag in (argument.partition("=")[0] for argument in options.arguments):
             if flag in self._replayer.refused:
-                raise LintaiError(f"A replay has a conversation of its own. Leave out {flag}.")
+                raise LintaiError(f"A replay starts its own conversation. Leave out {flag}.")
         self.script = script_of(baseline, self._replayer.commands)
         self.revision = staging.revision_for(memory.project, self.script, options.revision)
-        self._past: Path | None = None
-        self._tombstone: Event | None = None  # The latest when that was built.
+        self._built_store: Path | None = None
+        self._tombstone: Event | None = None  # The latest tombstone when that store was built.
 
     def warnings(self) -> list[str]:
         found = self.script.warnings()
-        if names := staging.leading_back(self._memory.project, self._env):
+        if names := staging.variables_into_checkout(self._memory.project, self._env):
             found.append(
                 f"Your checkout is on {' and '.join(names)}, so tests in the copy may run your "
                 "checkout's code, and installs may change its environment."
@@ -71,21 +71,30 @@ class Batch:
     def id(self) -> str:
         return f"replay-{times.to_datetime(times.now()):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
 
-    def run(self, stop: Stop, tell: Callable[[str], None]) -> list[str]:
-        """Returns the new recordings' ids. The arms take turns at going first, for a fair cache."""
+    def run(self, stop: Stop, progress: Callable[[str], None]) -> list[str]:
+        """Runs the batch and returns the new recordings' ids.
+
+        The arms take turns at going first, so that caching favours neither.
+        """
         options, sessions = self._options, []
-        with staging.workshop() as workshop:
+        with staging.scratch_folder() as scratch:
             for run in range(1, options.repeat + 1):
                 for arm in options.arms if run % 2 else reversed(options.arms):
                     sessions.append(f"{self.id}-{'on' if arm else 'off'}-{run}")
-                    tell(sessions[-1])
-                    outcome = self._record(sessions[-1], arm, run, workshop, stop, tell)
+                    progress(sessions[-1])
+                    outcome = self._record(sessions[-1], arm, run, scratch, stop, progress)
                     if stop.signal or outcome == "client-missing":
                         return sessions
         return sessions
 
     def _record(
-        self, id: str, arm: bool, run: int, workshop: Path, stop: Stop, tell: Callable[[str], None]
+        self,
+        id: str,
+        arm: bool,
+        run: int,
+        scratch: Path,
+        stop: Stop,
+        progress: Callable[[str], None],
     ) -> str:
         options, script = self._options, self.script
         journal = Journal(self._memory, id, script.baseline.scope)
@@ -104,34 +113,36 @@ class Batch:
         ending: Ending = "client-missing", f"`{program}` is not on PATH. Install it."
         try:
             if program_path(program, self._env.get("PATH")):
-                with tempfile.TemporaryDirectory(dir=workshop, ignore_cleanup_errors=True) as name:
-                    stage = self._stage(arm, Path(name), workshop, stop)
+                with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
+                    stage = self._stage(arm, Path(name), scratch, stop)
                     startup = _startup_ms(stage) if arm else None
                     journal.begin(replace(start, at=times.now(), mcp_startup_ms=startup))
                     journal.enter(stage.folder)
                     played = Run(
-                        script, self._replayer, stage, journal, options.seconds, stop, tell
+                        script, self._replayer, stage, journal, options.seconds, stop, progress
                     )
                     ending = played.play(options.validator)
         except Stopped:
             ending = "interrupted", None
         except (LintaiError, OSError) as error:
             ending = "failed", journal.text(str(error))
-        journal.begin(start)  # If it never got as far as that.
+        journal.begin(start)  # This does nothing unless the run failed before it began.
         journal.add(ReplayEndStep(at=times.now(), outcome=ending[0], error=ending[1]))
         return ending[0]
 
-    def _stage(self, arm: bool, folder: Path, workshop: Path, stop: Stop) -> Stage:
+    def _stage(self, arm: bool, folder: Path, scratch: Path, stop: Stop) -> Stage:
         memory, script, options = self._memory, self.script, self._options
-        asked = (memory.store.log.read(line.turn.event.position - 1, 1)[0] for line in script.lines)
-        if any(event.body is None for event in asked):
+        prompts = (
+            memory.store.log.read(line.turn.event.position - 1, 1)[0] for line in script.lines
+        )
+        if any(event.body is None for event in prompts):
             raise LintaiError("A prompt of the baseline has been forgotten since the replay began.")
         checkout = folder / "copy" / (memory.project.checkout.name or "project")
         env = staging.environment(memory, self._env, checkout)
         staging.check_out(memory.project, self.revision, script.branch, checkout, env, stop)
         if arm:
             shutil.copytree(
-                self._memory_then(workshop / "past", stop), find_project(checkout).store
+                self._baseline_store(scratch / "past", stop), find_project(checkout).store
             )
         return Stage(
             provider=memory.provider,
@@ -146,18 +157,23 @@ class Batch:
             env=env,
         )
 
-    def _memory_then(self, folder: Path, stop: Stop) -> Path:
-        """A batch can take hours, and what is forgotten meanwhile must reach no later run."""
+    def _baseline_store(self, folder: Path, stop: Stop) -> Path:
+        """Returns the store with the baseline's memory, and rebuilds it after any erasure.
+
+        A batch can take hours, and what is forgotten meanwhile must not reach a later run.
+        """
         tombstone = self._memory.store.log.last(ERASURE_TYPES)
-        if not self._past or tombstone != self._tombstone:
+        if not self._built_store or tombstone != self._tombstone:
             shutil.rmtree(folder, ignore_errors=True)
-            self._past = baseline_store.build(self._memory, self.script.baseline, folder, stop)
+            self._built_store = baseline_store.build(
+                self._memory, self.script.baseline, folder, stop
+            )
             self._tombstone = tombstone
-        return self._past
+        return self._built_store
 
 
 def _startup_ms(stage: Stage) -> int:
-    """Also makes sure that the server works, before any token is spent."""
+    """Times the MCP server's start-up, which also checks it before any token is spent."""
     report = verify(stage.server_entry(), stage.folder, HANDSHAKE_MS)
     if report["status"] != "healthy":
         raise LintaiError(f"The memory arm's MCP server does not start: {report['error']}")

@@ -1,4 +1,4 @@
-"""Writing the recording of one run into the real log."""
+"""Writes the recording of one run into the real log."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -23,7 +23,11 @@ from lintai_projections.errors import Unavailable
 
 
 class Journal:
-    """Whatever may quote a prompt is stored under that prompt's turn in the baseline."""
+    """The recording of one run.
+
+    A step that may quote a prompt gets the subject of that prompt's turn in the baseline, so that
+    erasing the turn erases the step too.
+    """
 
     def __init__(self, memory: MemoryService, session: str, scope: str) -> None:
         self._memory = memory
@@ -39,14 +43,14 @@ class Journal:
         return self.text(kept_output(raw, has_failed, with_contents) or "")
 
     def begin(self, step: Step) -> None:
-        """Only the first call counts."""
+        """Records the start of the run. Later calls do nothing."""
         self._append([self._recorder.draft(step, id=event_id("replay", self._recorder.session))])
 
     def add(self, step: Step, line: Line | None = None) -> None:
         self._append([(self._under(line) if line else self._recorder).draft(step)])
 
     def enter(self, folder: Path) -> None:
-        """The run takes place in this folder."""
+        """Records that the run takes place in this folder."""
         factory = replace(self._recorder.factory, project=find_project(folder))
         self._recorder = replace(self._recorder, factory=factory)
         self._append([checkout_step(self._recorder, str(folder), times.now())])
@@ -66,7 +70,7 @@ class Journal:
         return sum(isinstance(step, HookStep) for step in steps)
 
     def add_transcripts(self, paths: list[Path], line: Line) -> str | None:
-        """Records what is new in them. Returns the id of the turn that the prompt began."""
+        """Records the transcripts' new steps. Returns the id of the turn that the prompt began."""
         adapter, drafts, began = self._memory.adapter, [], None
         for transcript in (
             t for path in paths for t in (Transcript(path), *adapter.subagents(path))
@@ -83,7 +87,7 @@ class Journal:
         return began
 
     def add_bare_turn(self, line: Line, prompt: str, answer: str, began: int) -> str:
-        """For a client that left no transcript."""
+        """Records only the prompt and the answer, for a client that left no transcript."""
         id = f"{self._recorder.session}:{line.turn.prompt.turn}"
         turn = Turn(Prompt(id, prompt), 0, began, times.now())
         self._append(self._under(line).steps(turn, answer))
@@ -97,5 +101,5 @@ class Journal:
     def _append(self, drafts: list[Draft]) -> None:
         if drafts:
             self._memory.store.log.append(drafts)
-            with suppress(Unavailable):  # The files can follow later.
+            with suppress(Unavailable):  # The recording's files can be written later.
                 self._memory.flush()

@@ -1,4 +1,4 @@
-"""What a recording's prompts would have been told, without a client or a model."""
+"""Shows what the hooks would inject for a recording's prompts, without a client or a model."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -19,11 +19,11 @@ from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai_events.recorded import CompactionStep
 
-# No user is kept waiting by these hooks, so none should have to make do.
+# No user waits for these hooks, so they get enough time never to use stale data.
 HOOK_SECONDS = 600.0
 
 
-class Told(Struct, frozen=True):
+class HookResult(Struct, frozen=True):
     moment: HookPhase
     turn: str | None
     prompt: str | None
@@ -33,10 +33,10 @@ class Told(Struct, frozen=True):
 
 def play(
     memory: MemoryService, script: Script, revision: str | None, env: Mapping[str, str], stop: Stop
-) -> list[Told]:
-    """Without a commit to start from, the hooks see an empty folder."""
-    with staging.workshop() as workshop:
-        checkout = workshop / "copy"
+) -> list[HookResult]:
+    """Runs the hooks for each prompt. Without a commit to start from, they see an empty folder."""
+    with staging.scratch_folder() as scratch:
+        checkout = scratch / "copy"
         env = staging.environment(memory, env, checkout)
         project = Project(checkout, checkout, None, None)
         if revision or (script.start and script.start.revision):
@@ -45,20 +45,20 @@ def play(
             project = find_project(checkout)
         checkout.mkdir(exist_ok=True)
         shutil.move(
-            baseline_store.build(memory, script.baseline, workshop / "past", stop), project.store
+            baseline_store.build(memory, script.baseline, scratch / "past", stop), project.store
         )
         with closing(Store(project, env)) as store:
-            told = []
+            results = []
             for call in _calls(script):
                 stop.check()
-                then = MemoryService(store, memory.provider, env)
-                hook = RunningHook.simulated(call, then, HOOK_SECONDS)
+                past_memory = MemoryService(store, memory.provider, env)
+                hook = RunningHook.simulated(call, past_memory, HOOK_SECONDS)
                 injection = recall(hook)
                 hook.append(own_events(hook, injection))
                 context = injection.text()
                 asked = (call.turn_id or None, call.text or None)
-                told.append(Told(call.phase, *asked, injected_ids(context), context))
-            return told
+                results.append(HookResult(call.phase, *asked, injected_ids(context), context))
+            return results
 
 
 def _calls(script: Script) -> Iterator[Call]:

@@ -1,4 +1,4 @@
-"""What of a recording can be sent again, and how it differs from what was typed."""
+"""Selects the prompts of a recording to send again, and notes how each was altered."""
 
 import re
 from collections import Counter
@@ -47,10 +47,13 @@ class Script(Struct, frozen=True):
         return (self.start and self.start.branch) or ""
 
     def prompt(self, line: Line, origin: Project, checkout: Path) -> str:
-        """A path into the user's checkout would send the agent there, so it is moved."""
+        """Returns the prompt to send, with paths into the user's checkout pointed at the copy.
+
+        Otherwise they would send the agent to the user's own files.
+        """
         recorded = (Path(step.root) for step in self.baseline.steps(CheckoutStep))
         roots = {
-            name for root in (*recorded, origin.root, origin.checkout) for name in _names(root)
+            name for root in (*recorded, origin.root, origin.checkout) for name in _spellings(root)
         }
         if not roots:
             return line.turn.prompt.text
@@ -74,13 +77,13 @@ def script_of(baseline: Session, commands: Collection[str] = ()) -> Script:
     turns = [turn for turn in baseline.turns() if turn.prompt.agent is None]
     lines = [Line(turn, _altered(turn)) for turn in turns if _is_sent(turn, commands)]
     if not lines:
-        raise LintaiError(f"{baseline.id} holds no prompt to replay. See `lintai sessions list`.")
+        raise LintaiError(f"{baseline.id} has no prompt to replay. See `lintai sessions list`.")
     start = next(iter(baseline.steps(CheckoutStep)), None)
     return Script(baseline, lines, len(turns) - len(lines), start)
 
 
-def _names(root: Path) -> list[str]:
-    """The ways in which people write that folder."""
+def _spellings(root: Path) -> list[str]:
+    """Returns the ways in which people write the folder's path, such as with `~`."""
     names, home = [str(root)] if root.name else [], Path.home()
     if home.resolve() in root.parents:
         below = root.relative_to(home.resolve())
@@ -89,7 +92,7 @@ def _names(root: Path) -> list[str]:
 
 
 def _is_sent(turn: RecordedTurn, commands: Collection[str]) -> bool:
-    """Not what nobody typed, nor a command that the client handles itself, such as /login."""
+    """False if nobody typed the prompt, or if the client handles it itself, as with /login."""
     text = turn.prompt.text
     if not text.startswith("/"):
         return bool(text)
@@ -100,4 +103,4 @@ def _altered(turn: RecordedTurn) -> tuple[str, ...]:
     prompt = turn.prompt
     interjected = any(isinstance(step, InterjectionStep) for step in turn.steps)
     found = (prompt.cut, prompt.redacted, prompt.attachments, interjected)
-    return tuple(how for how, is_so in zip(_ALTERATIONS, found, strict=True) if is_so)
+    return tuple(how for how, applies in zip(_ALTERATIONS, found, strict=True) if applies)

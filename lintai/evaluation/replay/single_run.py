@@ -1,4 +1,4 @@
-"""One run: the prompts, each through a process of the client, and then the validator."""
+"""Performs one run: starts the client once for each prompt, and then runs the validator."""
 
 import shutil
 from collections.abc import Callable
@@ -23,22 +23,24 @@ class Run(Struct):
     replayer: Replayer
     stage: Stage
     journal: Journal
-    seconds: float  # For each prompt, and for the validator.
+    seconds: float  # The timeout for each prompt, and for the validator.
     stop: Stop
-    tell: Callable[[str], None]
+    progress: Callable[[str], None]
     conversation: str = ""
     previous: Reply = Reply()
 
     def play(self, validator: str | None) -> Ending:
         try:
             for note in self.replayer.prepare(self.stage):
-                self.tell(note)
+                self.progress(note)
             for number, line in enumerate(self.script.lines, 1):
                 self.stop.check()
                 step = self._turn(line)
                 self.journal.add(step, line)
                 count = len(self.script.lines)
-                self.tell(f"  prompt {number} of {count}: {step.outcome}, {step.ms / 1000:.1f} s")
+                self.progress(
+                    f"  prompt {number} of {count}: {step.outcome}, {step.ms / 1000:.1f} s"
+                )
                 if step.outcome != "finished":
                     return step.outcome, f"Prompt {number} of {count} was not answered."
             if validator:
@@ -86,7 +88,7 @@ class Run(Struct):
         return "failed" if error else "finished", error
 
     def _of_this_turn(self, reply: Reply) -> Reply:
-        """Takes the turns before it out of the client's running totals."""
+        """Subtracts the earlier turns from the client's running totals."""
         before, self.previous = self.previous, reply
         if not self.conversation:
             return reply
@@ -107,11 +109,11 @@ class Run(Struct):
             output=journal.output(f"{ran.stdout}\n{ran.stderr}", has_failed=status != 0),
         )
         journal.add(step, self.script.lines[-1])
-        self.tell(f"  validator: {'passed' if step.passed else 'failed'}")
+        self.progress(f"  validator: {'passed' if step.passed else 'failed'}")
 
 
 def program_path(name: str, path: str | None) -> str | None:
-    """Absolute, so that no file of the throw-away checkout can stand in for it."""
+    """Returns an absolute path, so that no file in the temporary checkout is run instead."""
     found = shutil.which(name, path=path)
     return found and str(Path(found).absolute())
 

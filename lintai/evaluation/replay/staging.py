@@ -1,4 +1,4 @@
-"""The throw-away place of a run: a repository of its own, and the environment for it."""
+"""Sets up a run's temporary repository and its environment variables."""
 
 import os
 import re
@@ -21,7 +21,8 @@ from lintai_projections.lock import locked
 
 PREFIX = "lintai-replay-"
 _IN_USE = "in-use"
-# They would tie the client or our hooks to the user's store, or to the agent that ran us.
+# These variables would tie the client or its hooks to the user's store, or to the agent that
+# started the replay.
 _DROPPED = re.compile(
     r"LINT_AI_(?!HOOK_TIMEOUT_MS).*|GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE)|"
     r"CLAUDE_PROJECT_DIR|OLDPWD"
@@ -31,8 +32,8 @@ _SHA1_DIGITS = 40
 
 
 @contextmanager
-def workshop() -> Iterator[Path]:
-    """A private folder that is deleted afterwards; or, after a SIGKILL, by the next replay."""
+def scratch_folder() -> Iterator[Path]:
+    """Yields a private folder and deletes it afterwards. After a SIGKILL, the next replay does."""
     _remove_abandoned()
     with tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
@@ -48,8 +49,8 @@ def revision_for(project: Project, script: Script, given: str | None) -> str:
             "A replay starts from a git commit, and this recording names none. "
             "Commit the project and pass --revision HEAD, or use --offline."
         )
-    asked = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{wanted}^{{commit}}")
-    status, revision = git.run(project.checkout, *asked)
+    arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{wanted}^{{commit}}")
+    status, revision = git.run(project.checkout, *arguments)
     if status != 0:
         raise LintaiError(f"The repository has no commit {wanted[:50]}. Name one with --revision.")
     return revision
@@ -65,8 +66,8 @@ def environment(memory: MemoryService, env: Mapping[str, str], checkout: Path) -
     }
 
 
-def leading_back(project: Project, env: Mapping[str, str]) -> list[str]:
-    """The variables by which a program in the copy would find the user's own code."""
+def variables_into_checkout(project: Project, env: Mapping[str, str]) -> list[str]:
+    """Returns the variables through which a program in the copy would find the user's checkout."""
     return [
         name
         for name in _SEARCH_PATHS
@@ -80,9 +81,10 @@ def leading_back(project: Project, env: Mapping[str, str]) -> list[str]:
 def check_out(
     project: Project, revision: str, branch: str, to: Path, env: Mapping[str, str], stop: Stop
 ) -> None:
-    """Borrows the repository's objects and nothing else.
+    """Checks out `revision` in a new repository that shares only the project's git objects.
 
-    A `git worktree` would share its branches, stash and store, and show the commits made since.
+    A `git worktree` would also share the branches, the stash and the store, and would show the
+    commits made since.
     """
 
     def run_git(*arguments: str) -> None:
@@ -111,7 +113,7 @@ def check_out(
 
 
 def working_folder(script: Script, checkout: Path) -> Path:
-    """Where the baseline's client was started, if the revision has that folder."""
+    """Returns the folder where the baseline's client started, or else the checkout's root."""
     folder = (checkout / (script.start.folder if script.start else ".")).resolve()
     return folder if folder.is_relative_to(checkout) and folder.is_dir() else checkout
 
@@ -119,8 +121,8 @@ def working_folder(script: Script, checkout: Path) -> Path:
 def _remove_abandoned() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError):
-            is_ours = (folder / _IN_USE).is_file() and (folder / "work").is_dir()
-            if is_ours and not folder.is_symlink():
+            is_replay_folder = (folder / _IN_USE).is_file() and (folder / "work").is_dir()
+            if is_replay_folder and not folder.is_symlink():
                 with locked(folder / _IN_USE, 0) as is_free:
                     if is_free:
                         shutil.rmtree(folder)

@@ -1,4 +1,4 @@
-"""Runs grouped into arms, and the differences between arms."""
+"""Groups runs into arms, such as memory-on and memory-off, and compares the arms."""
 
 from collections.abc import Callable, Iterable
 
@@ -8,9 +8,10 @@ from lintai.evaluation.report.quality import COUNTED
 
 BASELINE, COMPARED, OFF, ON = "baseline", "compared", "memory-off", "memory-on"
 ARMS = (BASELINE, COMPARED, OFF, ON)
-# The first is the experiment. The others also differ in how the client was run.
+# The first pair is the experiment. The other pairs also differ in how the client was run.
 PAIRS = ((OFF, ON), (BASELINE, ON), (BASELINE, OFF), (BASELINE, COMPARED))
-# Two like arms of 2 runs have ranges apart 1 time in 3; of 3 runs, 1 in 10; of 5, 1 in 126.
+# By chance alone, the ranges of two identical arms do not overlap 1 time in 3 with 2 runs each, 1
+# in 10 with 3 runs, and 1 in 126 with 5 runs.
 ENOUGH_RUNS = 3
 
 # What runs must share to be compared.
@@ -60,11 +61,11 @@ def compare(before: Json, after: Json, runs: list[Json]) -> Json:
     caveats = [
         f"{arm['name']} has no run that counts" for arm in (before, after) if not arm["counted"]
     ]
-    # The runs that survive in such an arm may be just its easy ones.
+    # If an arm fails more often, its successful runs may be only the easy ones.
     if not caveats and after["counted"] * before["runs"] < before["counted"] * after["runs"]:
         caveats.append(f"a smaller share of the runs of {after['name']} succeeded")
-    if unlike := differences(both):
-        caveats.append(f"the runs differ in {', '.join(unlike)}")
+    if differing := differences(both):
+        caveats.append(f"the runs differ in {', '.join(differing)}")
     if 0 < min(before["counted"], after["counted"]) < ENOUGH_RUNS:
         caveats.append(f"an arm has fewer than {ENOUGH_RUNS} runs that count")
     figures = {
@@ -75,7 +76,7 @@ def compare(before: Json, after: Json, runs: list[Json]) -> Json:
 
 
 def differences(runs: list[Json]) -> dict[str, str]:
-    """Each condition in which the runs differ, with each arm's values."""
+    """Returns each condition in which the runs differ, with each arm's values."""
     ran = [run for run in runs if run["quality"]["status"] not in ("failed", "incomplete")]
     replays = [run for run in ran if run["session"]["replay"]]
     found = {}
@@ -100,7 +101,7 @@ def _delta(before: Json | None, after: Json | None, has_caveats: bool) -> Json |
     return {
         "change": change,
         "percent": round(100 * change / before["median"], 1) if before["median"] else None,
-        "verdict": next((verdict for verdict, holds in verdicts.items() if holds), "unclear"),
+        "verdict": next((verdict for verdict, applies in verdicts.items() if applies), "unclear"),
     }
 
 

@@ -1,4 +1,4 @@
-"""Choosing the recordings, and putting their report together."""
+"""Chooses the recordings and builds their report."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +20,10 @@ def build(
     validate_in: Path | None = None,
     all_batches: bool = False,
 ) -> Json:
-    """With nothing to compare it to, a baseline is compared to the replays that lie beside it."""
+    """Returns the report.
+
+    By default a baseline is compared with the replays in its parent folder.
+    """
     scenario = read_scenario(scenario_file) if scenario_file else Scenario("")
     first, warnings = recording_reader.read(session), list[str]()
     if not compared and not first.manifest["replay"]:
@@ -53,7 +56,7 @@ def build(
 
 
 def all_runs(report: Json) -> list[Json]:
-    """Arm by arm. The report's own top level is its first run."""
+    """Returns the runs, ordered by arm. The report's own top level is one of the runs."""
     return [run for arm in arms.ARMS for run in arms.runs_of(arm, [report, *report["compared"]])]
 
 
@@ -123,7 +126,7 @@ def _warnings(archives: list[Archive], runs: list[Json]) -> Iterator[str]:
     replays = [run for run in runs if run["session"]["replay"]]
     named = {run["session"]["session_id"] for run in arms.runs_of(arms.BASELINE, runs)}
     if named and {run["session"]["replay"]["baseline"] for run in replays} - named:
-        yield "Some replays are of another conversation than this baseline."
+        yield "Some replays were made from a different conversation than this baseline."
     if denied := sum(run["efficiency"]["denied_calls"] or 0 for run in runs):
         calls = counted(denied, "tool call")
         yield f"{calls} lacked a permission, so the replays may have done less."
@@ -140,4 +143,4 @@ def _warnings(archives: list[Archive], runs: list[Json]) -> Iterator[str]:
     with_memory = list(filter(arms.is_counted, arms.runs_of(arms.ON, runs)))
     uses = [(run["memory"]["injected"], run["efficiency"]["mcp_calls"]) for run in with_memory]
     if set(uses) == {(0, 0)}:
-        yield "Memory told the memory-on arm nothing, so no saving can be its doing."
+        yield "The memory-on arm received no memories, so memory cannot explain any saving."

@@ -1,4 +1,4 @@
-"""The page's charts, as SVG. Each axis starts at zero, and colours come from the style sheet."""
+"""Draws the page's charts as SVG. Each axis starts at zero, and the style sheet sets colours."""
 
 from itertools import accumulate, takewhile
 from math import floor, log10
@@ -11,12 +11,12 @@ from lintai.evaluation.report.measures import TOKEN_PARTS, Measure
 
 WIDTH, LEFT, RIGHT, ROW = 480, 88, 80, 34
 _PLOT = WIDTH - LEFT - RIGHT
-_AXIS = 20  # The height of its labels.
+_AXIS = 20  # The height of the axis labels.
 _LINES_HEIGHT = 124
 
 
 def strips(report: Json, measure: Measure) -> Markup | None:
-    """For each arm, a bar to its median and a dot for each run."""
+    """Draws a bar to each arm's median, and a dot for each run."""
     runs = [run for run in all_runs(report) if measure.of(run) is not None]
     if not any(map(measure.of, runs)):
         return None
@@ -40,7 +40,7 @@ def strips(report: Json, measure: Measure) -> Markup | None:
 
 
 def token_kinds(report: Json) -> Markup | None:
-    """For each arm, the medians of the kinds of token, end to end."""
+    """Draws a stacked bar for each arm, of the median for each kind of token."""
     medians = [
         [(arm["figures"][part.name] or {}).get("median") for part in TOKEN_PARTS]
         for arm in report["arms"]
@@ -62,7 +62,7 @@ def token_kinds(report: Json) -> Markup | None:
 
 
 def tokens_by_turn(report: Json) -> Markup | None:
-    """A line for each run, as far as its tokens are known."""
+    """Draws a line for each run, as far as its tokens are known."""
     series = []
     for run in all_runs(report):
         counts = (turn["parent_tokens"] for turn in run["efficiency"]["turns"])
@@ -96,7 +96,7 @@ def _row(arm: Json, y: float, marks: list[Markup], value: str) -> list[Markup]:
 
 
 def _ticks(largest: float) -> list[float]:
-    """Up to four round steps, which are whole numbers unless the values are below one."""
+    """Returns up to four round steps, which are whole numbers unless the values are below one."""
     power = 10.0 ** floor(log10(largest / 4))
     step = next(power * n for n in (1, 2, 5, 10) if power * n * 4 >= largest)
     step = max(step, 1) if largest >= 1 else step

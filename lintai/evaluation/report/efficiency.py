@@ -1,4 +1,4 @@
-"""What a run took, and what memory did in it."""
+"""Measures a run's tokens, time and tool calls, and what memory did in it."""
 
 from collections import Counter
 
@@ -14,25 +14,25 @@ def efficiency(archive: Archive) -> Json:
     start = next(iter(archive.of("replay_start")), {})
     latency = spread(hook["ms"] for hook in archive.of("hook")) or {}
 
-    def told(name: str) -> list[Figure]:
+    def reported(name: str) -> list[Figure]:
         return [process[name] for process in processes] or [None]
 
     return {
         "parent_tokens": tokens.parent_tokens(archive),
         "all_tokens": tokens.all_tokens(archive),
-        "cost_usd": total(told("cost_usd")),
+        "cost_usd": total(reported("cost_usd")),
         "duration_ms": total([turn["duration_ms"] for turn in turns] or [None]),
-        "process_ms": total(told("ms")),
+        "process_ms": total(reported("ms")),
         "first_response_ms": median(
             turn["first_response_ms"] for turn in turns if turn["first_response_ms"] is not None
         ),
-        "first_token_ms": median(told("first_response_ms")),
-        "hook_ms": _of_hooks(archive, "ms"),
+        "first_token_ms": median(reported("first_response_ms")),
+        "hook_ms": _hook_total(archive, "ms"),
         "hook_median_ms": latency.get("median"),
         "hook_max_ms": latency.get("max"),
         "mcp_startup_ms": start.get("mcp_startup_ms"),
-        "context_bytes": _of_hooks(archive, "context_bytes"),
-        "denied_calls": total(told("denied")),
+        "context_bytes": _hook_total(archive, "context_bytes"),
+        "denied_calls": total(reported("denied")),
         **_tools(archive),
         "turns": turns,
     }
@@ -41,14 +41,14 @@ def efficiency(archive: Archive) -> Json:
 def memory(archive: Archive) -> Json:
     fields = ("at_ms", "hook", "memory", "reason", "score")
     return {
-        "injected": _of_hooks(archive, "injected"),
-        "held": _of_hooks(archive, "held"),
+        "injected": _hook_total(archive, "injected"),
+        "held": _hook_total(archive, "held"),
         "events": [{name: event[name] for name in fields} for event in archive.of("injection")],
     }
 
 
 def by_turn(archive: Archive) -> list[Json]:
-    """The time between an answer and the next prompt is the user's, and is in no figure."""
+    """Returns each turn's figures. The user's time between two turns is never counted."""
     rows = []
     for turn in archive.turns:
         began, counts = turn[0]["at_ms"], tokens.of_turn(turn)
@@ -56,12 +56,12 @@ def by_turn(archive: Archive) -> list[Json]:
         responses = [event["at_ms"] - began for event in turn if event["type"] in tokens.RESPONSES]
         if not (ends or counts):
             continue  # The client handled it without the model, as it does /exit.
-        is_seen = not _lacks_transcript(turn)
+        has_transcript = not _lacks_transcript(turn)
         rows.append(
             {
                 "parent_tokens": tokens.summed(counts)["total"],
-                "duration_ms": max(ends, default=None) if is_seen else None,
-                "first_response_ms": min(responses, default=None) if is_seen else None,
+                "duration_ms": max(ends, default=None) if has_transcript else None,
+                "first_response_ms": min(responses, default=None) if has_transcript else None,
             }
         )
     return rows
@@ -83,18 +83,18 @@ def _tools(archive: Archive) -> Json:
         "tools": dict(Counter(call["tool"] for call in calls).most_common()),
         "repeats": repeated,
     }
-    is_seen = archive.turns and not any(map(_lacks_transcript, archive.turns))
-    return figures if is_seen else dict.fromkeys(figures)
+    has_transcript = archive.turns and not any(map(_lacks_transcript, archive.turns))
+    return figures if has_transcript else dict.fromkeys(figures)
 
 
 def _lacks_transcript(turn: list[Json]) -> bool:
-    """Then the prompt and the answer are recorded, and nothing of what lay between."""
+    """Whether only the prompt and the answer were recorded, with no steps between them."""
     types = {event["type"] for event in turn}
     return "answer" in types and not types & {"usage", "tool_call"}
 
 
-def _of_hooks(archive: Archive, name: str) -> Figure:
-    """Without a hook, only the arm that is known to run none has a zero."""
+def _hook_total(archive: Archive, name: str) -> Figure:
+    """Sums a field over all hooks. With no hooks, that is 0 for memory-off and else unknown."""
     replay, hooks = archive.manifest["replay"], archive.of("hook")
     return (
         total(hook[name] for hook in hooks) if hooks or (replay and not replay["memory"]) else None

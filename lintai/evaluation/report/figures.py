@@ -1,4 +1,4 @@
-"""Arithmetic in which an unknown stays unknown."""
+"""Arithmetic in which any unknown (None) input gives an unknown result."""
 
 import statistics
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Building HTML and SVG so that text stays text: whatever is not `Markup` is escaped."""
+"""Builds HTML and SVG so that text stays text: anything that is not `Markup` is escaped."""
 
 from html import escape
 

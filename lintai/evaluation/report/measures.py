@@ -1,4 +1,4 @@
-"""The figures that arms are compared by. Less is better in each."""
+"""The figures that arms are compared by. For each of them, lower is better."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""A report as one HTML page, with no script and nothing to fetch."""
+"""Renders a report as one HTML page, with no script and nothing to fetch."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _CHARTED = (
 )
 _MARKS = {True: ("good", "✓"), False: ("bad", "✗"), None: ("faint", phrases.UNKNOWN)}
 _STATUS_TONES = {"passed": "good", "finished": "", "failed": "bad", "wrong": "bad"}
-_LISTED = 20  # The JSON has them all.
+_LISTED = 20  # The most rows in a tally. The JSON report has them all.
 
 
 def page(report: Json) -> str:
@@ -130,7 +130,9 @@ def _injections(report: Json) -> Iterator[Markup]:
         for event in run["memory"]["events"]
     )
     if counts:
-        yield tag("p.note", "What was injected. ", tag("code", "lintai show ID"), " prints one.")
+        yield tag(
+            "p.note", "What was injected. ", tag("code", "lintai show ID"), " prints a memory."
+        )
         yield from _tally(("Memory", "Hook", "Reason"), counts)
 
 

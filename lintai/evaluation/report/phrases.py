@@ -1,4 +1,4 @@
-"""A report's figures and findings in words, for the terminal and the page alike."""
+"""Puts a report's figures and findings into words, for both the terminal and the page."""
 
 from shlex import quote
 from unicodedata import normalize
@@ -14,7 +14,7 @@ LEGEND = (
     "Medians of the runs that count, with their range. n/a: not exposed by the client, or not "
     "applicable. (In parentheses): from runs that do not count."
 )
-# From the largest down: the least value, the divisor and the form.
+# For each unit, from largest to smallest: the least value, the divisor and the format.
 _FORMS: dict[str, tuple[tuple[float, float, str], ...]] = {
     "ms": ((600_000, 60_000, "{:,.1f} min"), (1000, 1000, "{:.1f} s"), (0, 1, "{:.0f} ms")),
     "bytes": ((1e6, 1e6, "{:,.1f} MB"), (1000, 1000, "{:.1f} kB"), (0, 1, "{:.0f} B")),
@@ -36,7 +36,7 @@ def amount(value: Figure, unit: str = "") -> str:
 
 
 def cell(report: Json, arm: Json, measure: Measure) -> tuple[str, str]:
-    """An arm's figure, and its range if it has one."""
+    """Returns an arm's figure, and its range if it has one."""
     if figure := arm["figures"][measure.name]:
         low, high = (amount(figure[end], measure.unit) for end in ("min", "max"))
         return amount(figure["median"], measure.unit), f"{low}–{high}" if low != high else ""
@@ -65,7 +65,7 @@ def conditions(arm: Json) -> dict[str, str]:
 
 
 def findings(report: Json) -> list[str]:
-    """What the first comparison shows, in a sentence or three."""
+    """Returns a few sentences on what the first comparison shows."""
     if not report["deltas"]:
         statuses = ", ".join(dict.fromkeys(run["quality"]["status"] for run in all_runs(report)))
         replay = report["session"]["replay"]

@@ -1,4 +1,4 @@
-"""Whether a run did its task."""
+"""Judges whether a run did its task."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from lintai.evaluation.report.recording_reader import Archive
 from lintai.evaluation.report.scenario import Fact, Scenario
 
 COUNTED = ("passed", "finished")
-VALIDATOR_SECONDS = 900  # As for a replay's.
+VALIDATOR_SECONDS = 900  # The same as a replay's default timeout.
 _STOPPED = ("interrupted", None)
 _EMPHASIS = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-"})
 
@@ -45,11 +45,11 @@ def quality(archive: Archive, scenario: Scenario, validation: Json | None = None
 
 
 def checks(found: Json) -> list[tuple[str, bool | None]]:
-    """Each check of a run's `quality`, and whether it holds."""
+    """Returns each check in a run's `quality`, and whether it is met (None if unknown)."""
     rows = [(f"Says “{each['fact']}”", each["found"]) for each in found["expected_facts"]]
     for each in found["forbidden_facts"]:
-        holds = None if each["found"] is None else not each["found"]
-        rows.append((f"Does not say “{each['fact']}”", holds))
+        is_met = None if each["found"] is None else not each["found"]
+        rows.append((f"Does not say “{each['fact']}”", is_met))
     validator = found["validator"]
     return rows + ([("The validator passes", validator["passed"])] if validator else [])
 
@@ -70,8 +70,8 @@ def _status(archive: Archive, found: Json) -> tuple[str, list[str]]:
     reasons = {
         "failed": _errors(archive),
         "incomplete": [] if state["complete"] and archive.turns else lacks,
-        "wrong": [f"Not met: {check}." for check, holds in results if holds is False],
-        "unchecked": [f"Not known: {check}." for check, holds in results if holds is None],
+        "wrong": [f"Not met: {check}." for check, is_met in results if is_met is False],
+        "unchecked": [f"Not known: {check}." for check, is_met in results if is_met is None],
     }
     if state["complete"] and not archive.turns:
         reasons["incomplete"] = ["The recording has no prompt."]
@@ -82,15 +82,15 @@ def _status(archive: Archive, found: Json) -> tuple[str, list[str]]:
 def _errors(archive: Archive) -> list[str]:
     replay = archive.manifest["replay"]
     if replay and replay["outcome"] not in ("finished", *_STOPPED):
-        told = (*archive.of("replay_end"), *archive.of("replay_turn"))
-        return [event["error"] for event in told if event["error"]] or [replay["outcome"]]
-    # A user who interrupts or meets an error, and goes on to an answer, has still been served.
+        reported = (*archive.of("replay_end"), *archive.of("replay_turn"))
+        return [event["error"] for event in reported if event["error"]] or [replay["outcome"]]
+    # A run has not failed if the user went on to an answer after an interruption or an error.
     last = _last(archive.turns[-1], "answer", "interruption") if archive.turns else None
     return [last["error"]] if last and last["type"] == "interruption" and last["error"] else []
 
 
 def _recorded_validation(archive: Archive, scenario: Scenario) -> Json | None:
-    """A replay's checkout is gone, so only what was run in it at the time can speak for it."""
+    """Returns the validator's recorded result. It cannot be run again, as the checkout is gone."""
     wanted = scenario.validator
     for event in archive.of("validation"):
         if not wanted or event["command"].split() == wanted.split():
@@ -109,7 +109,10 @@ def _look_for(fact: Fact, answers: list[str], is_whole: bool) -> Json:
 
 
 def _says(answer: str, wording: str) -> bool:
-    """As whole words and numbers: 45 is not in 450 or 45.5. Scripts without spaces have none."""
+    """Matches whole words and numbers, so 45 is not found in 450 or 45.5.
+
+    Scripts that have no spaces match anywhere.
+    """
     before = r"(?<![a-z0-9à-ɏа-я])" if wording[:1].isalnum() else ""
     before += r"(?<!\d[.,])" if wording[:1].isdigit() else ""
     after = r"(?![a-z0-9à-ɏа-я])" if wording[-1:].isalpha() else ""

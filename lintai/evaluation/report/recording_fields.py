@@ -1,13 +1,13 @@
-"""The fields of a recording that a report uses, and what each may hold.
+"""The fields of a recording that a report uses, and the type of each.
 
 A shape is a type, a list of one shape, or a dictionary of shapes. A name that ends in `?` may be
-null. Other fields and types of event are ignored, as the format asks.
+null. Other fields and types of event are ignored, as the format requires.
 """
 
 from lintai.evaluation.report.figures import Json
 
 TOKEN_KINDS = ("input", "cache_write", "cache_read", "output")
-_LARGEST = 2**53  # What any reader of JSON holds exactly.
+_LARGEST = 2**53  # Every JSON parser represents integers below this exactly.
 _TOKENS = {f"{kind}?": int for kind in TOKEN_KINDS}
 
 MANIFEST: Json = {
@@ -58,8 +58,8 @@ EVENTS: dict[str, Json] = {
 }
 
 
-def misfit(value: object, shape: Json) -> str | None:
-    """The first field that is missing or holds the wrong kind of value."""
+def invalid_field(value: object, shape: Json) -> str | None:
+    """Returns the name of the first field that is missing or has the wrong type."""
     for key, inner in shape.items():
         name = key.rstrip("?")
         if not isinstance(value, dict) or name not in value:
@@ -71,7 +71,7 @@ def misfit(value: object, shape: Json) -> str | None:
 
 def _fits(value: object, shape: object) -> bool:
     if isinstance(shape, dict):
-        return misfit(value, shape) is None
+        return invalid_field(value, shape) is None
     if isinstance(shape, list):
         return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
     if shape in (int, float):

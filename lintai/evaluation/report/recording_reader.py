@@ -1,4 +1,7 @@
-"""Reading a recording's folder. Damage makes it incomplete; a foreign format is refused."""
+"""Reads a recording's folder.
+
+A damaged recording counts as incomplete; other formats are refused.
+"""
 
 import json
 from codecs import BOM_UTF8
@@ -68,7 +71,7 @@ def read_manifest(folder: Path) -> Json:
         )
     manifest: Json = read_json(path, REBUILD)
     _check_format(manifest, path)
-    if field := recording_fields.misfit(manifest, recording_fields.MANIFEST):
+    if field := recording_fields.invalid_field(manifest, recording_fields.MANIFEST):
         raise LintaiError(f"{path} is damaged: `{field}` is missing or invalid. {REBUILD}")
     return manifest
 
@@ -79,7 +82,7 @@ def read(folder: Path) -> Archive:
         raise LintaiError(f"{path} is missing. {REBUILD}")
     events, faults, size, count = [], [], 0, -1
     with path.open("rb") as file:
-        # What the manifest does not count yet is still being written.
+        # Lines beyond the manifest's count are still being written.
         for number, line in islice(_lines(file), int(manifest["events"]) + 1):
             size, count = size + len(line) + 1, count + 1
             try:
@@ -89,7 +92,7 @@ def read(folder: Path) -> Archive:
                 continue
             if count == 0:
                 _check_header(value, manifest, path)
-            elif field := _misfit(value):
+            elif field := _invalid_field(value):
                 faults.append(f"line {number} has no valid `{field}`")
             else:
                 events.append(value)
@@ -106,20 +109,22 @@ def _lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     return ((n, text) for n, line in lines if (text := line.removeprefix(BOM_UTF8).strip()))
 
 
-def _misfit(event: Any) -> str | None:
-    common = recording_fields.misfit(event, recording_fields.EVENT)
-    return common or recording_fields.misfit(event, recording_fields.EVENTS.get(event["type"], {}))
+def _invalid_field(event: Any) -> str | None:
+    common = recording_fields.invalid_field(event, recording_fields.EVENT)
+    return common or recording_fields.invalid_field(
+        event, recording_fields.EVENTS.get(event["type"], {})
+    )
 
 
 def _check_header(header: Any, manifest: Json, path: Path) -> None:
     _check_format(header, path)
     if header.get("session_id") != manifest["session_id"]:
-        raise LintaiError(f"{path} is of another session than its {MANIFEST}. {REBUILD}")
+        raise LintaiError(f"{path} and its {MANIFEST} are from different sessions. {REBUILD}")
 
 
 def _check_format(value: Any, path: Path) -> None:
     if not isinstance(value, dict) or value.get("format") != FORMAT:
-        raise LintaiError(f"{path} does not begin as a lintai recording. See `lintai sessions`.")
+        raise LintaiError(f"{path} is not a lintai recording. See `lintai sessions`.")
     if value.get("version") != VERSION:
         raise LintaiError(
             f"{path} has version {str(value.get('version'))[:20]} of the format, and this lintai "

@@ -1,4 +1,4 @@
-"""Writing a report where the user asks."""
+"""Writes a report to the files that the user names."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A scenario file: how a run is judged and, for the runner, how it is set up."""
+"""Reads a scenario file, which says how a run is judged and how the runner sets it up."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -45,7 +45,7 @@ def _is_files(value: object) -> bool:
 
 
 def _stays_inside(name: str) -> bool:
-    path = PureWindowsPath(name.lower())  # Which knows both separators, and drives.
+    path = PureWindowsPath(name.lower())  # This class knows both separators, and drives.
     is_relative = _is_text(name) and bool(path.parts) and not path.anchor
     return is_relative and not {"..", ".git", ".lint-ai"} & set(path.parts)
 
@@ -67,9 +67,11 @@ def read_scenario(path: Path) -> Scenario:
     if not path.is_file():
         raise LintaiError(f"There is no scenario file {path}. Check the path.")
     remedy = "A scenario is plain JSON, without comments, code fences or trailing commas."
-    value = read_json(path, remedy, object_pairs_hook=_without_repeats)
+    value = read_json(path, remedy, object_pairs_hook=_reject_duplicate_keys)
     if not isinstance(value, dict):
-        raise LintaiError(f'{path} must hold one object, such as {{"expected_facts": ["cents"]}}.')
+        raise LintaiError(
+            f'{path} must be one JSON object, such as {{"expected_facts": ["cents"]}}.'
+        )
     # A misspelt check that was ignored would let every run pass.
     for key in sorted(value.keys() - _FIELDS.keys()):
         known = get_close_matches(key.lower(), _FIELDS, 1) or _FIELDS
@@ -81,8 +83,8 @@ def read_scenario(path: Path) -> Scenario:
     return Scenario(**{"name": path.stem, **given})
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"the field {key[:40]!r} stands twice")
+            raise ValueError(f"the field {key[:40]!r} appears twice")
     return dict(pairs)

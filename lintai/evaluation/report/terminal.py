@@ -1,4 +1,4 @@
-"""A report as plain text."""
+"""Renders a report as plain text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -44,9 +44,9 @@ def _checks(report: Json) -> Iterator[list[str]]:
     for check in dict.fromkeys(check for _, results in runs for check in results):
         row = [check if len(check) <= _LABEL_WIDTH else f"{check[: _LABEL_WIDTH - 1]}…"]
         for arm in report["arms"]:
-            held = Counter(results.get(check) for name, results in runs if name == arm["name"])
-            known = held[True] + held[False]
-            row.append(f"{held[True]} of {known}" if known else phrases.UNKNOWN)
+            counts = Counter(results.get(check) for name, results in runs if name == arm["name"])
+            known = counts[True] + counts[False]
+            row.append(f"{counts[True]} of {known}" if known else phrases.UNKNOWN)
         yield row
 
 

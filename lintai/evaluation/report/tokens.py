@@ -1,4 +1,4 @@
-"""A run's tokens: from the client's own output in a replay, and otherwise from its transcript."""
+"""Counts a run's tokens, from the client's output in a replay and otherwise from its transcript."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from lintai.evaluation.report.recording_fields import TOKEN_KINDS
 from lintai.evaluation.report.recording_reader import Archive
 
 RESPONSES = ("message", "tool_call", "answer")
-Counts = list[Json | None]  # None stands for a call of the model whose tokens were not told.
+Counts = list[Json | None]  # None stands for a model call whose tokens were not reported.
 
 
 def parent_tokens(archive: Archive) -> Json:
@@ -15,7 +15,11 @@ def parent_tokens(archive: Archive) -> Json:
 
 
 def all_tokens(archive: Archive) -> Json:
-    """A transcript can hide what a compaction or a subagent took, so a replay never uses it."""
+    """Returns the tokens of all models, including subagents.
+
+    A transcript can omit the tokens of a compaction or a subagent, so a replay uses only the
+    client's output.
+    """
     if archive.manifest["replay"]:
         return summed(turn["all_tokens"] for turn in archive.of("replay_turn"))
     agents = {event["agent"] for event in archive.events if event["turn"]} - {None}
@@ -29,8 +33,8 @@ def all_tokens(archive: Archive) -> Json:
 
 
 def of_turn(turn: list[Json]) -> Counts:
-    told = [event["parent_tokens"] for event in turn if event["type"] == "replay_turn"]
-    return told if told and all(told) else _from_transcript(turn)
+    reported = [event["parent_tokens"] for event in turn if event["type"] == "replay_turn"]
+    return reported if reported and all(reported) else _from_transcript(turn)
 
 
 def summed(counts: Iterable[Json | None]) -> Json:
