@@ -2,8 +2,6 @@
 
 import re
 
-import msgspec
-
 GAP = "\n[…]\n"
 
 # A pasted log says no more about its subject than its two ends do.
@@ -68,7 +66,3 @@ def one_row(text: str, limit: int) -> str:
 
 def _opening(text: str, size: int) -> str:
     return text[: max(size, 0)].encode(errors="replace")[:size].decode(errors="ignore")
-
-
-def stored_size(value: object) -> int:
-    return len(msgspec.json.encode(value))

@@ -11,8 +11,9 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from lintai.base import git
-from lintai.base.text import byte_size, one_row, stored_size
+from lintai.base.text import byte_size, one_row
 from lintai.capture.record.paths import Paths
+from lintai.capture.record.sizing import stored_size
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.shell.error_lines import MAX_ERROR_LINES, UNEXPLAINED
 from lintai.capture.shell.runs import Command, FailedRun

@@ -1,16 +1,14 @@
 """Builds the stored request of a turn, and notes where each part of it came from."""
 
 import re
-from collections.abc import Callable
-from typing import TypeVar
 
-from lintai.base.text import byte_size, head_and_tail, one_row, stored_size
+from lintai.base.text import byte_size, head_and_tail, one_row
+from lintai.capture.record.sizing import stored_size
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.turns.prompt_parts import split_prompt
 from lintai.capture.turns.turn import Turn
 from lintai_events.bodies import Origin, RequestPart
 
-T = TypeVar("T")
 Part = tuple[Origin, str]
 
 # The limit for the user's words and the questions they answer. The longest seen in use had 9 kB.
@@ -130,14 +128,3 @@ def title_of(plan: str) -> str:
     lines = [line.strip("#* \t") for line in plan.split("\n", TITLE_LINES)[:TITLE_LINES]]
     title = next((line for line in lines if not _GENERIC_HEADING.fullmatch(line)), "Plan")
     return one_row(_PREFIX.sub("", title), TITLE_BYTES)
-
-
-def write_to_fit(
-    write: Callable[[int], tuple[str, T]], room: int, redact: Redactor
-) -> tuple[str, T]:
-    """Calls `write` with a falling limit in bytes, until the text that it returns fits `room`."""
-    count, limit = redact.count, room
-    while (size := stored_size((written := write(limit))[0])) > room:
-        limit = min(limit, byte_size(written[0])) * room // size
-        redact.count = count
-    return written

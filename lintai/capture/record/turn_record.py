@@ -6,12 +6,13 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from lintai.base.text import one_row, stored_size
+from lintai.base.text import one_row
 from lintai.capture.record.answer import result_of
 from lintai.capture.record.exposed_secrets import redact_with_repeats
 from lintai.capture.record.facts import Facts
 from lintai.capture.record.paths import Paths
-from lintai.capture.record.request import is_from_others, request_of, write_to_fit
+from lintai.capture.record.request import is_from_others, request_of
+from lintai.capture.record.sizing import stored_size, write_to_fit
 from lintai.capture.record.stamps import branch_name
 from lintai.capture.redaction.exclusions import Exclusions
 from lintai.capture.redaction.redactor import Redactor
