@@ -20,7 +20,7 @@ from lintai.base.errors import LintaiError
 from lintai.base.locate import STORE
 from lintai.base.project import find_project
 from lintai.base.wording import counted
-from lintai.cli.replay import MAX_REPEAT, TURN_SECONDS
+from lintai.cli.commands.replay import MAX_REPEAT, TURN_SECONDS
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.clients.replayer import Stage
 from lintai.clients.wiring.command_lines import script

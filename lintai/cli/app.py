@@ -89,7 +89,7 @@ def help_page(path: str) -> str:
 
 
 def _function(name: str) -> Callable[..., None]:
-    module = import_module(f"lintai.cli.{ENTRIES[name].module}")
+    module = import_module(f"lintai.cli.commands.{ENTRIES[name].module}")
     word = name.split()[-1].replace("-", "_")
     function: Callable[..., None] = getattr(module, f"{word}_" if word in PYTHON_WORDS else word)
     return function

@@ -16,25 +16,23 @@ class Entry(NamedTuple):
 GROUPS: dict[str, tuple[Entry, ...]] = {
     "Set up": (
         Entry("demo", "demo", "See it work, in a temporary project"),
-        Entry(
-            "install", "installing", "Give an agent client memory in this project", "claude-code"
-        ),
-        Entry("import", "importing", "Read past conversations into memory"),
+        Entry("install", "install", "Give an agent client memory in this project", "claude-code"),
+        Entry("import", "import_", "Read past conversations into memory"),
         Entry("config", "config", "Show or change settings", "settings"),
         Entry("completion", "completion", "Print a shell's completion script"),
-        Entry("uninstall", "uninstalling", "End memory in this project", "claude-code"),
+        Entry("uninstall", "uninstall", "End memory in this project", "claude-code"),
     ),
     "Memories": (
         Entry("ui", "ui", "Browse and correct memory in your browser", "ui"),
-        Entry("search", "memories", "Search memory, documents and code", "recall"),
-        Entry("list", "memories", "List the latest memories"),
-        Entry("show", "memories", "Print a memory, or a conversation's outline"),
+        Entry("search", "search", "Search memory, documents and code", "recall"),
+        Entry("list", "list_", "List the latest memories"),
+        Entry("show", "show", "Print a memory, or a conversation's outline"),
         Entry("handoff", "handoff", "Print where the work stands, to pass it on", "recall"),
-        Entry("remember", "memories", "Add a note"),
-        Entry("pin", "correcting", "Put a memory in every briefing"),
-        Entry("unpin", "correcting", "Take a pin back"),
-        Entry("supersede", "correcting", "Replace an outdated memory with a newer one", "recall"),
-        Entry("forget", "forgetting", "Erase memories for good, after a preview", "forgetting"),
+        Entry("remember", "remember", "Add a note"),
+        Entry("pin", "corrections", "Put a memory in every briefing"),
+        Entry("unpin", "corrections", "Take a pin back"),
+        Entry("supersede", "corrections", "Replace an outdated memory with a newer one", "recall"),
+        Entry("forget", "forget", "Erase memories for good, after a preview", "forgetting"),
     ),
     "Rules": (
         Entry("rules list", "rules", "List the rules that every conversation is told", "rules"),
@@ -45,10 +43,10 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         Entry("rules write", "rules", "Keep the rules in CLAUDE.md or AGENTS.md", "rules"),
     ),
     "Check": (
-        Entry("status", "switches", "Show the switches, the store and recent faults"),
+        Entry("status", "status", "Show the switches, the store and recent faults"),
         Entry("doctor", "doctor", "Find out what is wrong, and how to mend it", "doctor"),
-        Entry("why", "correcting", "Explain what the agent was last told, and what not", "recall"),
-        Entry("verify-mcp", "verify", "Start the MCP server and shake hands"),
+        Entry("why", "why", "Explain what the agent was last told, and what not", "recall"),
+        Entry("verify-mcp", "verify_mcp", "Start the MCP server and shake hands"),
     ),
     "Switches": (
         Entry("enable", "switches", "Turn memory on"),
@@ -56,25 +54,23 @@ GROUPS: dict[str, tuple[Entry, ...]] = {
         Entry("record", "switches", "Start or stop recording conversations", "recordings"),
     ),
     "Recordings": (
-        Entry("sessions list", "recordings", "List the recordings", "recordings"),
-        Entry("sessions show", "recordings", "Show a recording, step by step", "recordings"),
-        Entry(
-            "sessions promote", "recordings", "Make memories of a recording's turns", "recordings"
-        ),
+        Entry("sessions list", "sessions", "List the recordings", "recordings"),
+        Entry("sessions show", "sessions", "Show a recording, step by step", "recordings"),
+        Entry("sessions promote", "sessions", "Make memories of a recording's turns", "recordings"),
         Entry("replay", "replay", "Run a recording again, with memory or without", "replay"),
         Entry("report", "report", "Measure a recording and compare its replays", "measuring"),
     ),
     "The store": (
-        Entry("export", "transfer", "Write memory as JSON Lines", "export"),
-        Entry("restore", "transfer", "Bring back a damaged log, or merge an export", "export"),
-        Entry("inspect", "importing", "Print the log or a projection as JSON", "json"),
-        Entry("rebuild", "importing", "Make the indexes afresh from the log"),
+        Entry("export", "export", "Write memory as JSON Lines", "export"),
+        Entry("restore", "restore", "Bring back a damaged log, or merge an export", "export"),
+        Entry("inspect", "inspect", "Print the log or a projection as JSON", "json"),
+        Entry("rebuild", "rebuild", "Make the indexes afresh from the log"),
     ),
     "For programs": (
         Entry("http", "http", "Serve memory over HTTP, to any framework", "http"),
-        Entry("mcp", "agent", "Serve MCP over stdio", "mcp"),
-        Entry("hook", "agent", "Answer one hook call", "claude-code"),
-        Entry("statusline", "agent", "Print the switches for a status bar"),
+        Entry("mcp", "mcp", "Serve MCP over stdio", "mcp"),
+        Entry("hook", "hook", "Answer one hook call", "claude-code"),
+        Entry("statusline", "statusline", "Print the switches for a status bar"),
     ),
 }
 ENTRIES = {entry.name: entry for entries in GROUPS.values() for entry in entries}

@@ -10,7 +10,7 @@ import pytest
 
 from lintai.cli import app
 from lintai.cli.command_table import ENTRIES
-from lintai.cli.config import KEYS
+from lintai.cli.commands.config import KEYS
 
 ROOT = Path(__file__).resolve().parents[2]
 

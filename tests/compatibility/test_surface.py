@@ -12,7 +12,7 @@ import lintai.langgraph
 from lintai.base import settings
 from lintai.cli import app, lint_ai_flags
 from lintai.cli.command_table import ENTRIES
-from lintai.cli.config import KEYS
+from lintai.cli.commands.config import KEYS
 from lintai.clients import PROVIDERS
 from lintai.servers.http.openapi import document
 from tests.support.recordings import Talk

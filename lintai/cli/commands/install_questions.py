@@ -14,7 +14,7 @@ from lintai.setup.client import Client
 from lintai.store import known_projects
 
 
-def clients(memory: MemoryService, options: Options) -> tuple[list[Client], list[Client]]:
+def ask_clients(memory: MemoryService, options: Options) -> tuple[list[Client], list[Client]]:
     """Those to install for, and those declined. One that is set up here is renewed unasked."""
     every = [Client(memory.for_provider(provider), options) for provider in PROVIDERS]
     found = [client for client in every if client.is_on_machine()]
@@ -29,7 +29,7 @@ def clients(memory: MemoryService, options: Options) -> tuple[list[Client], list
     return accepted, declined
 
 
-def past_conversations(chosen: list[Client]) -> bool:
+def ask_import(chosen: list[Client]) -> bool:
     """Offered once, with a client's first install in the project."""
     new = (client for client in chosen if not _is_set_up(client))
     count = sum(not t.subagent for c in new for t in c.wiring.transcripts(c.memory.project))
@@ -37,7 +37,7 @@ def past_conversations(chosen: list[Client]) -> bool:
     return bool(count) and typer.confirm(question, default=True)
 
 
-def read_only_tools(chosen: list[Client]) -> bool:
+def ask_allow_tools(chosen: list[Client]) -> bool:
     asking = " and ".join(client.title for client in chosen if client.can_allow_tools())
     question = f"Let {asking} search and read memory without asking you?"
     return bool(asking) and typer.confirm(question, default=True)

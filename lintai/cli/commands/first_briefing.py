@@ -1,8 +1,7 @@
-"""How `lintai install` ends: the import, and what the next conversation will be told."""
+"""The last step of `lintai install`: a preview of the next conversation's briefing."""
 
 from lintai.base.wording import counted
-from lintai.cli.importing import describe_import, run_import
-from lintai.cli.output import paint, say, warn
+from lintai.cli.output import paint, say
 from lintai.clients.hook_call import Call
 from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
@@ -11,22 +10,6 @@ from lintai.setup.client import Client
 from lintai_events.event import event_id
 
 BRIEFING_SECONDS = 60
-
-
-def import_past(clients: list[Client]) -> bool:
-    """Returns whether every file could be read."""
-    is_whole, is_empty = True, True
-    for client in clients:
-        if transcripts := client.wiring.transcripts(client.memory.project):
-            say(f"\nPast conversations in {client.title}:")
-            report = run_import(client.memory, transcripts, dry_run=False)
-            describe_import(report, dry_run=False)
-            for problem in (*report.warnings, *report.errors):
-                warn(problem)
-            is_whole, is_empty = is_whole and not report.errors, False
-    if is_empty:
-        say("There are no past conversations to import.")
-    return is_whole
 
 
 def show(client: Client) -> None:

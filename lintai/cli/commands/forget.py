@@ -1,6 +1,5 @@
-"""`lintai forget`, and the upkeep with which other commands start."""
+"""`lintai forget`."""
 
-import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -13,32 +12,16 @@ from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted, local_time
 from lintai.cli import completers
-from lintai.cli.common import AsJson, open_memory
+from lintai.cli.opening import open_index
+from lintai.cli.options import AsJson, Index
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
-from lintai.clients import DEFAULT_PROVIDER
-from lintai.memory.forgetting import Item, Outcome, Selection, is_pending, select
+from lintai.memory.forgetting import Item, Outcome, Selection, select
 from lintai.memory.forgetting import forget as erase
 from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
-from lintai.memory.forgetting.replaced import erase_replaced
-from lintai.memory.forgetting.retention import is_due
 from lintai.memory.forgetting.traces import Traces, find_traces
-from lintai.memory.maintenance import catch_up
 from lintai.memory.service import MemoryService
-from lintai_projections.errors import Unavailable
 
 MAX_LISTED = 40
-Index = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The store of `lintai http` or the library, not a project's."),
-]
-
-
-def open_index(index: Path | None, create: bool = False) -> MemoryService:
-    if index is None:
-        return open_memory(DEFAULT_PROVIDER)
-    from lintai.tenants.tenant_store import open_store
-
-    return MemoryService(open_store(index, create), DEFAULT_PROVIDER, os.environ)
 
 
 def forget(
@@ -134,21 +117,6 @@ def forget(
             f"No read shows the text now, but files may still hold it: {outcome.reason} "
             "The next lintai command or server finishes the purge."
         )
-
-
-def finish_pending(memory: MemoryService, force: bool = False) -> None:
-    """Applies the age limits, and finishes a purge that was cut short."""
-    memory.store.follow_views()
-    if not memory.store.exists():
-        return
-    erase_replaced(memory)
-    if not (is_pending(memory.store) or is_due(memory, force)):
-        return
-    try:
-        with progress_bar("Purging") as advance:
-            catch_up(memory, advance, force)
-    except Unavailable as error:
-        warn(f"A purge is still due: {error}")
 
 
 def _check(ids: list[str] | None, conditions: dict[str, str | None]) -> None:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from lintai.cli.common import HERE, ProjectArgument, open_memory
-from lintai.cli.forgetting import finish_pending
+from lintai.cli.maintenance import run_maintenance
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, ProjectArgument
 from lintai.cli.output import is_terminal, progress_bar, warn
 from lintai.clients import DEFAULT_PROVIDER
 
@@ -31,7 +32,7 @@ def ui(
 
     memory = open_memory(DEFAULT_PROVIDER, project)
     with listen(port) as listener:
-        finish_pending(memory)
+        run_maintenance(memory)
         memory.store.close()
         site = Site(memory.project, os.environ)
         with progress_bar("Opening") as advance:

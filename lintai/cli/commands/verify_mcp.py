@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from lintai.base.errors import LintaiError
-from lintai.cli.common import HERE, AlwaysJson, ConfigFile, ProjectArgument, Provider, open_memory
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, AlwaysJson, ConfigFile, ProjectArgument, Provider
 from lintai.cli.output import print_json
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.clients.wiring.interface import Options

@@ -1,4 +1,4 @@
-"""Replaying a recording."""
+"""`lintai replay`."""
 
 import os
 import sys
@@ -11,9 +11,9 @@ import typer
 from lintai.base.errors import LintaiError
 from lintai.base.text import one_row
 from lintai.base.wording import counted
-from lintai.cli.common import AsJson
+from lintai.cli.commands.sessions import AnyProvider, SessionArgument, open_session
+from lintai.cli.options import AsJson
 from lintai.cli.output import print_json, say, warn
-from lintai.cli.recordings import AnyProvider, SessionArgument, open_session
 from lintai.evaluation.recordings import recorded_sessions, step_rows
 from lintai.evaluation.recordings.recorded_sessions import Session
 from lintai.memory.service import MemoryService

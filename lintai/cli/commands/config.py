@@ -10,7 +10,8 @@ from lintai.base import file_edits, settings, times
 from lintai.base.errors import LintaiError
 from lintai.base.hook_protocol import budget_ms
 from lintai.base.wording import counted
-from lintai.cli.common import AsJson, open_memory
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson
 from lintai.cli.output import print_json, print_table, say, warn
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.forgetting.retention import overdue

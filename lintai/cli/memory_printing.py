@@ -1,4 +1,4 @@
-"""Search results, memories and outlines, for a person to read."""
+"""Prints search results, memories and outlines for a person to read."""
 
 from lintai.base.times import parse_time
 from lintai.base.wording import local_time

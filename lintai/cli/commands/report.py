@@ -1,4 +1,4 @@
-"""Reporting on recordings."""
+"""`lintai report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,9 +7,10 @@ import typer
 
 from lintai.base.errors import LintaiError
 from lintai.cli import completers
-from lintai.cli.common import AsJson, open_memory
+from lintai.cli.commands.sessions import AnyProvider, SessionArgument
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson
 from lintai.cli.output import print_json, say
-from lintai.cli.recordings import AnyProvider, SessionArgument
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.evaluation.recordings import recorded_sessions
 from lintai_projections.files.archives import MANIFEST

@@ -1,25 +1,25 @@
-"""`lintai export` and `lintai restore`."""
+"""`lintai restore`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from io import BufferedReader
 from pathlib import Path
 from threading import Timer
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, cast
 
 import msgspec
 import typer
 
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
-from lintai.cli.common import AsJson, DryRun
-from lintai.cli.forgetting import MAX_LISTED, Index, finish_pending, open_index
+from lintai.cli.commands.forget import MAX_LISTED
+from lintai.cli.maintenance import run_maintenance
+from lintai.cli.opening import open_index
+from lintai.cli.options import AsJson, DryRun, Index
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
 from lintai.memory.forgetting.stored_text import opening
 from lintai.memory.service import MemoryService
 from lintai_events.event import Event
-from lintai_projections import atomic
 
 # Some callers leave an empty pipe open, which only time could tell from a slow export.
 HINT_SECONDS = 2.0
@@ -27,40 +27,6 @@ _WAITING = (
     "Waiting for an export on stdin. "
     "To restore from the log's copy, run `lintai restore </dev/null`."
 )
-
-
-def export(
-    with_recordings: Annotated[
-        bool, typer.Option("--with-recordings", help="Also the recordings, with tools' output.")
-    ] = False,
-    this_scope: Annotated[
-        bool, typer.Option("--this-scope", help="Only the current scope, and not all.")
-    ] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")
-    ] = None,
-    index: Index = None,
-) -> None:
-    """Write this project's memory as JSON Lines, for another machine or a teammate.
-
-    Examples:
-      lintai export -o memory.jsonl
-    """
-    from lintai.memory.transfer.export import export as write
-
-    memory = open_index(index)
-    log = memory.store.log
-    memory.store.sync()
-    finish_pending(memory)
-    if output and any(output.resolve().is_relative_to(f.resolve()) for f in memory.store.places()):
-        raise LintaiError(f"{output} is inside the store. Write the export somewhere else.")
-    with _replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        written = write(log, file, with_recordings, memory.scope if this_scope else "")
-        file.flush()
-    if output:
-        say(f"Exported {counted(written.total(), 'event')} to {output}.")
-    if len(written) > 1:
-        warn(f"The export holds {len(written):,} scopes; --this-scope would keep it to one.")
 
 
 def restore(
@@ -108,7 +74,7 @@ def restore(
     with path.open("rb") if path else nullcontext(sys.stdin.buffer) as source:
         report = merge(memory, source, str(path or "The input"), dry_run, before_erasing)
     if not dry_run:
-        finish_pending(memory, force=True)
+        run_maintenance(memory, force=True)
         with progress_bar("Indexing") as advance:
             memory.flush(advance, vectors=True)
     if as_json:
@@ -153,7 +119,7 @@ def _recover(memory: MemoryService, dry_run: bool, as_json: bool) -> None:
     if not dry_run:
         with progress_bar("Indexing") as advance:
             memory.store.projections.rebuild(advance, memory.embedder)
-        finish_pending(memory, force=True)
+        run_maintenance(memory, force=True)
     if as_json:
         counts = {"events": report.events, "restored": report.events, "erased": 0}
         print_json(counts | {"skipped": 0, "dry_run": dry_run})
@@ -165,17 +131,3 @@ def _recover(memory: MemoryService, dry_run: bool, as_json: bool) -> None:
             f"The damaged log is now in {report.damaged}, where `forget` does not reach. "
             "Delete it once nothing is missing."
         )
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """A private file, which takes the place of an earlier export only once it is whole."""
-    if path.exists() and not path.is_file():  # Such as a pipe, which must not be replaced.
-        with path.open("wb") as file:
-            yield file
-        return
-    target = path.resolve()
-    if not target.parent.is_dir():
-        raise LintaiError(f"{path.parent} is not a folder. Check --output.")
-    with atomic.replacing(target, mode=0o600, sync=True) as draft:
-        yield draft

@@ -7,9 +7,16 @@ from typing import Annotated
 import typer
 
 from lintai.base.errors import LintaiError
-from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
+from lintai.cli.commands.install_options import (
+    NoInput,
+    ProjectOnly,
+    Providers,
+    can_ask,
+    check_options,
+)
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile
 from lintai.cli.output import is_terminal, say
-from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
 from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
 from lintai.clients.wiring.interface import Options
 from lintai.memory.service import MemoryService

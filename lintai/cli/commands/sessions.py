@@ -1,4 +1,4 @@
-"""Listing, showing and promoting recordings."""
+"""`lintai sessions`, which lists, shows and promotes recordings."""
 
 from typing import Annotated
 
@@ -8,7 +8,8 @@ import typer
 from lintai.base.times import parse_time
 from lintai.base.wording import counted, local_time
 from lintai.cli import completers
-from lintai.cli.common import AsJson, DryRun, open_memory
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson, DryRun
 from lintai.cli.output import print_json, print_table, say
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.evaluation.recordings import promotion, recorded_sessions, step_rows

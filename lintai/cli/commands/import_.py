@@ -1,24 +1,21 @@
-"""Filling, inspecting and rebuilding the store."""
+"""`lintai import`."""
 
-import os
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 import msgspec
 import typer
 
 from lintai.base.errors import LintaiError
-from lintai.base.locate import STORE
 from lintai.base.wording import counted
 from lintai.capture.importer import ImportReport, Transcript
-from lintai.cli.common import HERE, AlwaysJson, AsJson, AsOf, DryRun, Provider, moment, open_memory
-from lintai.cli.forgetting import finish_pending
-from lintai.cli.output import print_json, print_json_array, progress_bar, say, warn
-from lintai.clients import DEFAULT_PROVIDER, adapter_for
+from lintai.cli.maintenance import run_maintenance
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson, DryRun, Provider
+from lintai.cli.output import print_json, progress_bar, say, warn
+from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.service import MemoryService
 from lintai.store.storage import unsent_notice
-
-View = Literal["summary", "events", "source-documents", "records", "segments"]
 
 
 def import_(
@@ -66,80 +63,10 @@ def run_import(memory: MemoryService, transcripts: list[Transcript], dry_run: bo
         with progress_bar("Reading") as advance:
             report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
     if transcripts and not dry_run:
-        finish_pending(memory, force=True)
+        run_maintenance(memory, force=True)
         with progress_bar("Indexing") as advance:
             memory.flush(advance, vectors=True)
     return report
-
-
-def inspect(
-    store: Annotated[
-        Path, typer.Argument(help="A project, its .lint-ai, or .lint-ai/<provider>-memory.")
-    ] = HERE,
-    view: Annotated[
-        View,
-        typer.Option(
-            "--inspect-view", metavar="VIEW", help=f"One of: {', '.join(get_args(View))}."
-        ),
-    ] = "summary",
-    as_of: AsOf = None,
-    as_json: AlwaysJson = False,
-) -> None:
-    """Print the log or a projection as JSON.
-
-    Examples:
-      lintai inspect
-      lintai inspect --inspect-view source-documents | jq '.[].links'
-    """
-    from lintai.memory.inspection import LISTS, Inspection
-
-    provider, folder = "", Path(os.path.abspath(store))  # Unresolved: a linked store is refused.
-    if folder.parent.name == STORE and folder.name.endswith("-memory"):
-        provider, folder = adapter_for(folder.name.removesuffix("-memory")).name, folder.parent
-    memory = open_memory(DEFAULT_PROVIDER, folder.parent if folder.name == STORE else folder)
-    finish_pending(memory)
-    with memory.snapshot(moment(as_of)) as state:
-        inspection = Inspection(memory.store.log, state, memory.scope, provider)
-        if view == "summary":
-            print_json(inspection.summary())
-        else:
-            print_json_array(LISTS[view](inspection))
-
-
-def rebuild(
-    check: Annotated[
-        bool, typer.Option("--check", help="Only compare; exit 1 on a difference.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Make the indexes and views afresh from the log, which is not changed.
-
-    Examples:
-      lintai rebuild --check
-      lintai rebuild
-    """
-    from lintai_projections.runtime.check import check as compare
-
-    memory = open_memory(DEFAULT_PROVIDER)
-    finish_pending(memory)
-    store = memory.store
-    if store.is_read_only():
-        raise LintaiError(f"{store.folder} cannot be written. Check its owner and permissions.")
-    projections, differences = store.projections, []
-    with progress_bar("Folding") as advance:
-        if check:
-            differences = compare(projections, advance, memory.embedder)
-        else:
-            projections.rebuild(advance, memory.embedder)
-    events = store.log.head()
-    if as_json:
-        print_json({"events": events, "checked": check, "differences": differences})
-    elif differences:
-        say("\n".join([*differences, "Run `lintai rebuild` to mend this."]))
-    else:
-        say(f"{'The projections match' if check else 'Rebuilt from'} {counted(events, 'event')}.")
-    if differences:
-        raise typer.Exit(1)
 
 
 def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transcript]:

@@ -1,4 +1,4 @@
-"""Listing, adding and removing rules, and finding them in what the user has said."""
+"""`lintai rules`, which lists, adds, suggests and removes rules."""
 
 import os
 import sys
@@ -10,7 +10,8 @@ import typer
 from lintai.base import file_edits, times
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
-from lintai.cli.common import AsJson, open_memory
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson
 from lintai.cli.output import is_terminal, paint, print_json, say, warn, wrapped
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.json_views import Json

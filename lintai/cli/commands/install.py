@@ -10,13 +10,21 @@ import typer
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
 from lintai.cli import INTERRUPTED
-from lintai.cli.common import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile, open_memory
+from lintai.cli.commands.import_ import describe_import, run_import
+from lintai.cli.commands.install_options import (
+    NoInput,
+    ProjectOnly,
+    Providers,
+    can_ask,
+    check_options,
+)
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile
 from lintai.cli.output import is_terminal, say, warn
-from lintai.cli.setup_options import NoInput, ProjectOnly, Providers, can_ask, check_options
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.clients.wiring.interface import Options
 from lintai.setup import changes, environment
-from lintai.setup import install as joining
+from lintai.setup import install as installer
 from lintai.setup.client import Client
 
 
@@ -59,7 +67,7 @@ def install(
       lintai install --provider codex --import --allow-tools
       lintai install --dry-run  # see the changes first
     """
-    from lintai.cli import first_briefing, offers
+    from lintai.cli.commands import first_briefing, install_questions
 
     options = Options(
         hooks == "on", force_skill, project_only, everywhere, config_file, settings_file
@@ -68,18 +76,18 @@ def install(
     check_options(options, chosen)
     memory = open_memory(chosen[0], project)
     clients = [Client(memory.for_provider(provider), options) for provider in chosen]
-    joining.check_project(clients[0])
-    is_project, declined = joining.is_project(clients[0]), list[Client]()
+    installer.check_project(clients[0])
+    is_project, declined = installer.is_project(clients[0]), list[Client]()
     if asks := can_ask(no_input or dry_run):
         if not (providers or config_file or settings_file):
-            clients, declined = offers.clients(memory, options)
+            clients, declined = install_questions.ask_clients(memory, options)
         if not clients:
             say("Nothing was changed.")
             return
         if imports is None and is_project:
-            imports = offers.past_conversations(clients)
+            imports = install_questions.ask_import(clients)
         if allow_tools is None:
-            allow_tools = offers.read_only_tools(clients)
+            allow_tools = install_questions.ask_allow_tools(clients)
     options = options._replace(allow_tools=bool(allow_tools))
     clients = [Client(client.memory, options) for client in clients]
     report = _install(clients, declined, dry_run)
@@ -95,7 +103,7 @@ def install(
         )
     if is_project and not dry_run and (asks or imports):
         try:
-            is_whole = not imports or first_briefing.import_past(clients)
+            is_whole = not imports or _import_past(clients)
             first_briefing.show(clients[0])
         except KeyboardInterrupt:
             rest = f" {clients[0].command('import')} imports the rest." if imports else ""
@@ -108,8 +116,8 @@ def install(
 def _install(clients: list[Client], declined: list[Client], dry_run: bool) -> list[str]:
     memory = clients[0].memory
     store, titles = memory.store, " and ".join(client.title for client in clients)
-    plans = list(map(joining.plan, clients))  # One client's broken file stops all.
-    is_new = joining.is_project(clients[0]) and not store.exists()
+    plans = list(map(installer.plan, clients))  # One client's broken file stops all.
+    is_new = installer.is_project(clients[0]) and not store.exists()
     is_changed = is_new or any(plan.edits for plan in plans)
     is_changed = is_changed or any(client.memory.switches().until_install for client in clients)
     folder = changes.short(store.folder, memory.project) if is_terminal() else store.folder
@@ -118,7 +126,7 @@ def _install(clients: list[Client], declined: list[Client], dry_run: bool) -> li
         if dry_run:
             report += changes.carry_out(plan, dry_run)
         else:  # Planned again, because two clients may share a file.
-            report += joining.carry_out(client, joining.plan(client), is_terminal())
+            report += installer.carry_out(client, installer.plan(client), is_terminal())
     for client in declined:
         with suppress(LintaiError):
             if client.hooks:  # Those that another project installed would capture here too.
@@ -140,3 +148,19 @@ def _import_advice(client: Client) -> str:
         found = counted(past, "past conversation")
         return f"{found} can be imported: run {client.command('import')}."
     return "There are no past conversations to import."
+
+
+def _import_past(clients: list[Client]) -> bool:
+    """Returns whether every file could be read."""
+    is_whole, is_empty = True, True
+    for client in clients:
+        if transcripts := client.wiring.transcripts(client.memory.project):
+            say(f"\nPast conversations in {client.title}:")
+            report = run_import(client.memory, transcripts, dry_run=False)
+            describe_import(report, dry_run=False)
+            for problem in (*report.warnings, *report.errors):
+                warn(problem)
+            is_whole, is_empty = is_whole and not report.errors, False
+    if is_empty:
+        say("There are no past conversations to import.")
+    return is_whole

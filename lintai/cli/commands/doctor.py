@@ -11,15 +11,8 @@ from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
 from lintai.cli import completers
-from lintai.cli.common import (
-    CLIENTS,
-    HERE,
-    AsJson,
-    ConfigFile,
-    ProjectArgument,
-    SettingsFile,
-    find_memory,
-)
+from lintai.cli.opening import find_memory
+from lintai.cli.options import CLIENTS, HERE, AsJson, ConfigFile, ProjectArgument, SettingsFile
 from lintai.cli.output import paint, print_json, say, wrapped
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.clients.wiring.interface import Options

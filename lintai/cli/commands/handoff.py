@@ -8,8 +8,9 @@ from lintai.base import git
 from lintai.base.errors import LintaiError
 from lintai.base.text import printable
 from lintai.capture.record.stamps import branch_name
-from lintai.cli.common import AsJson, SharedProvider, open_memory
-from lintai.cli.forgetting import finish_pending
+from lintai.cli.maintenance import run_maintenance
+from lintai.cli.opening import open_memory
+from lintai.cli.options import AsJson, SharedProvider
 from lintai.cli.output import print_json, say
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory import json_views
@@ -34,7 +35,7 @@ def handoff(
       lintai handoff '#186'
     """
     memory = open_memory(provider)
-    finish_pending(memory)
+    run_maintenance(memory)
     branch = branch_name(git.head(memory.project).branch, memory.redact)
     target = printable(work).strip() or branch
     found = memory.read(

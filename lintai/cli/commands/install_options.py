@@ -8,7 +8,7 @@ import typer
 
 from lintai.base.errors import LintaiError
 from lintai.cli import completers
-from lintai.cli.common import CLIENTS
+from lintai.cli.options import CLIENTS
 from lintai.cli.output import is_terminal
 from lintai.clients.wiring.interface import Options
 

@@ -1,4 +1,4 @@
-"""Commands that an agent client runs."""
+"""`lintai statusline`."""
 
 import json
 import os
@@ -7,62 +7,17 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from lintai import relay
-from lintai.base.project import find_project
-from lintai.cli import completers
-from lintai.cli.common import CLIENTS, HERE, ProjectArgument, Provider, SettingsFile, open_memory
+from lintai.cli.opening import open_memory
+from lintai.cli.options import OptionalProject, Provider, SettingsFile
 from lintai.clients import DEFAULT_PROVIDER, adapter_for
 from lintai.memory.error_reporting import USER_ERRORS
 from lintai.setup.client import hook_status
 from lintai.store import error_log
 
-OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]
 # A fault stays in the status line this long, and in `lintai status` for a day.
 FAULT_SECONDS = 600
 STDIN_SECONDS = 0.2
-
-
-def hook(
-    provider: Annotated[
-        str, typer.Argument(autocompletion=completers.providers, help=f"The client: {CLIENTS}.")
-    ],
-    event: Annotated[str, typer.Argument(help="In kebab-case, such as user-prompt-submit.")],
-    project: OptionalProject = None,
-) -> None:
-    """Answer one hook payload from stdin, on stdout. Always exits 0.
-
-    `lintai-hook PROVIDER EVENT` does the same and starts faster; `install` writes that one.
-
-    Examples:
-      lintai hook claude user-prompt-submit < payload.json
-    """
-    relay.main([provider, event, *([str(project)] if project else [])])
-
-
-def mcp(
-    project: ProjectArgument = HERE,
-    provider: Provider = DEFAULT_PROVIDER,
-    scope: Annotated[
-        str | None, typer.Option(metavar="S", help="project, branch or any name.")
-    ] = None,
-) -> None:
-    """Serve MCP over stdio, and answer the project's hooks meanwhile. The client starts this.
-
-    Examples:
-      lintai mcp --scope branch
-    """
-    from lintai.servers.mcp import serve
-
-    env = dict(os.environ)
-    if scope is not None:
-        from lintai.store.settings_writer import parse_value
-
-        env["LINT_AI_SCOPE"] = parse_value("scope", [scope])
-    serve(find_project(project), adapter_for(provider).name, env)
 
 
 def statusline(

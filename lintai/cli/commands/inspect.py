@@ -1,0 +1,50 @@
+"""`lintai inspect`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+import typer
+
+from lintai.base.locate import STORE
+from lintai.cli.maintenance import run_maintenance
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, AlwaysJson, AsOf, parse_as_of
+from lintai.cli.output import print_json, print_json_array
+from lintai.clients import DEFAULT_PROVIDER, adapter_for
+
+View = Literal["summary", "events", "source-documents", "records", "segments"]
+
+
+def inspect(
+    store: Annotated[
+        Path, typer.Argument(help="A project, its .lint-ai, or .lint-ai/<provider>-memory.")
+    ] = HERE,
+    view: Annotated[
+        View,
+        typer.Option(
+            "--inspect-view", metavar="VIEW", help=f"One of: {', '.join(get_args(View))}."
+        ),
+    ] = "summary",
+    as_of: AsOf = None,
+    as_json: AlwaysJson = False,
+) -> None:
+    """Print the log or a projection as JSON.
+
+    Examples:
+      lintai inspect
+      lintai inspect --inspect-view source-documents | jq '.[].links'
+    """
+    from lintai.memory.inspection import LISTS, Inspection
+
+    provider, folder = "", Path(os.path.abspath(store))  # Unresolved: a linked store is refused.
+    if folder.parent.name == STORE and folder.name.endswith("-memory"):
+        provider, folder = adapter_for(folder.name.removesuffix("-memory")).name, folder.parent
+    memory = open_memory(DEFAULT_PROVIDER, folder.parent if folder.name == STORE else folder)
+    run_maintenance(memory)
+    with memory.snapshot(parse_as_of(as_of)) as state:
+        inspection = Inspection(memory.store.log, state, memory.scope, provider)
+        if view == "summary":
+            print_json(inspection.summary())
+        else:
+            print_json_array(LISTS[view](inspection))

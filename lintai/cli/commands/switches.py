@@ -1,0 +1,97 @@
+"""`lintai enable`, `disable` and `record`, which set the memory and recording switches."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+
+from lintai.cli.opening import open_memory
+from lintai.cli.options import HERE, AsJson, ProjectArgument, Provider
+from lintai.cli.output import print_json, say, warn
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.memory.service import MemoryService
+from lintai.memory.status import switch_status
+from lintai.setup.client import hook_status
+from lintai_projections.folds import cursors
+
+
+def enable(
+    project: ProjectArgument = HERE, provider: Provider = DEFAULT_PROVIDER, as_json: AsJson = False
+) -> None:
+    """Turn memory on for one client in this project. Recording stays as it was.
+
+    Examples:
+      lintai enable
+    """
+    memory = open_memory(provider, project)
+    memory.enable()
+    _report(memory, as_json)
+    _warn_if_no_hook_runs(memory)
+
+
+def disable(
+    project: ProjectArgument = HERE, provider: Provider = DEFAULT_PROVIDER, as_json: AsJson = False
+) -> None:
+    """Stop capturing and injecting for one client in this project.
+
+    Turns made meanwhile never become memory. What is stored stays, and so does the recording
+    switch.
+
+    Examples:
+      lintai disable
+      lintai disable --provider codex
+    """
+    memory = open_memory(provider, project)
+    memory.disable()
+    _report(memory, as_json)
+    for other in _still_capturing(memory):
+        remedy = f"lintai disable --provider {other.provider}"
+        warn(f"Memory is still on for {other.adapter.title}. `{remedy}` turns that off.")
+
+
+def record(
+    action: Annotated[Literal["start", "stop", "status"], typer.Argument()],
+    project: ProjectArgument = HERE,
+    provider: Provider = DEFAULT_PROVIDER,
+    as_json: AsJson = False,
+) -> None:
+    """Set or show the recording switch of one client in this project. A recording is a
+    conversation's redacted trace, to replay and measure.
+
+    Examples:
+      lintai record start
+      lintai record stop
+    """
+    memory = open_memory(provider, project)
+    if action != "status":
+        memory.set_recording(action == "start")
+    _report(memory, as_json)
+    if memory.switches().recording:
+        _warn_if_no_hook_runs(memory)
+
+
+def _still_capturing(memory: MemoryService) -> list[MemoryService]:
+    """The clients that have had conversations here, and have memory on."""
+    store = memory.store
+    if not store.exists():
+        return []
+    seen = store.projections.read(
+        lambda read_model: [
+            each for each in PROVIDERS if cursors.latest(read_model.db, store.node, each, 1)
+        ]
+    )
+    services = (MemoryService(store, provider, os.environ) for provider in seen)
+    return [service for service in services if service.switches().memory]
+
+
+def _warn_if_no_hook_runs(memory: MemoryService) -> None:
+    for cause in hook_status(memory)["hook_problems"]:
+        warn(f"The switch is on, but no hook runs. {cause}")
+
+
+def _report(memory: MemoryService, as_json: bool) -> None:
+    found = switch_status(memory)
+    if as_json:
+        print_json(found)
+    else:
+        say(found["status_line"])

@@ -1,0 +1,31 @@
+"""The maintenance that commands run before their own work, with a progress bar."""
+
+from lintai.cli.opening import open_memory
+from lintai.cli.output import progress_bar, warn
+from lintai.memory.forgetting import is_pending
+from lintai.memory.forgetting.replaced import erase_replaced
+from lintai.memory.forgetting.retention import is_due
+from lintai.memory.maintenance import catch_up
+from lintai.memory.service import MemoryService
+from lintai_projections.errors import Unavailable
+
+
+def run_maintenance(memory: MemoryService, force: bool = False) -> None:
+    """Applies the age limits, and finishes a purge that was cut short."""
+    memory.store.follow_views()
+    if not memory.store.exists():
+        return
+    erase_replaced(memory)
+    if not (is_pending(memory.store) or is_due(memory, force)):
+        return
+    try:
+        with progress_bar("Purging") as advance:
+            catch_up(memory, advance, force)
+    except Unavailable as error:
+        warn(f"A purge is still due: {error}")
+
+
+def open_and_maintain(provider: str) -> MemoryService:
+    memory = open_memory(provider)
+    run_maintenance(memory)
+    return memory

@@ -1,0 +1,34 @@
+"""Opens the memory that a command works on."""
+
+import os
+from math import inf
+from pathlib import Path
+
+from lintai.base.errors import LintaiError
+from lintai.base.project import find_project
+from lintai.cli.options import HERE
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.memory.service import MemoryService
+from lintai.store.project_store import Store
+
+
+def open_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
+    memory = find_memory(provider, folder, timeout)
+    store = memory.store.folder
+    if store.is_dir() and not os.access(store, os.X_OK):  # It would pass for an empty one.
+        raise LintaiError(f"You may not enter {store}. `lintai doctor` says how to mend that.")
+    return memory
+
+
+def find_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
+    if str(folder) in PROVIDERS and not folder.is_dir():
+        raise LintaiError(f"{folder} is not a folder. For the client, write --provider {folder}.")
+    return MemoryService(Store(find_project(folder)), provider, os.environ, timeout)
+
+
+def open_index(index: Path | None, create: bool = False) -> MemoryService:
+    if index is None:
+        return open_memory(DEFAULT_PROVIDER)
+    from lintai.tenants.tenant_store import open_store
+
+    return MemoryService(open_store(index, create), DEFAULT_PROVIDER, os.environ)
