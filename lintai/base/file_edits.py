@@ -28,6 +28,8 @@ class Edit(NamedTuple):
     private: bool = False  # A new file is readable by its owner only.
     # The old and the new text to show, for a file whose own lines may hold others' keys.
     excerpts: tuple[str, str] | None = None
+    # The old content has a password. It is not backed up, and earlier backups are deleted.
+    has_password: bool = False
 
     @property
     def changes(self) -> bool:
@@ -70,7 +72,7 @@ def check(edits: Sequence[Edit]) -> None:
 def apply(edits: Sequence[Edit]) -> list[Path | None]:
     """Returns each edit's backup, if there was a file."""
     check(edits)
-    saved = [None if edit.before is None else _back_up(edit.path, edit.before) for edit in edits]
+    saved = [_back_up(edit) for edit in edits]
     for edit in edits:
         if edit.after is None:
             edit.path.unlink()
@@ -103,7 +105,13 @@ def _backup_folder(path: Path) -> Path:
     return state_folder() / "backups" / name
 
 
-def _back_up(path: Path, content: bytes) -> Path:
+def _back_up(edit: Edit) -> Path | None:
+    path, content = edit.path, edit.before
+    if edit.has_password:
+        for old in backups(path):
+            old.unlink()
+    if content is None or edit.has_password:
+        return None
     backup = _backup_folder(path) / f"{time.time_ns()}.bak"
     _write(backup, content, private=True)
     for old in backups(path)[BACKUPS_KEPT:-1]:  # The oldest is from before any change of ours.

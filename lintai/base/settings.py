@@ -156,7 +156,7 @@ def store_id(project: Project, node: str) -> str:
 
 
 def former_file(store: str) -> Path:
-    """The values that a table had under an earlier id, kept for the copies that have that id."""
+    """The file with a table's values under an earlier id, for the copies that have that id."""
     return settings_file().parent / "for-copies" / (re.sub(r"[^\w-]", "_", store) + ".json")
 
 
@@ -166,9 +166,25 @@ def project_values(projects: Mapping[str, Any], root: Path, store: str) -> dict[
     if not (store and (path := former_file(store)).exists()):
         return inherited(projects, root)
     try:
-        return msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+        values = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
     except (OSError, ValueError) as error:
         raise LintaiError(f"Cannot read {path}: {error}. Fix or delete it.") from error
+    # The file has no password. Use the current one, if a project still has the same database.
+    for table in projects.values():
+        if has_password(table) and without_password(table)["storage"] == values.get("storage"):
+            return values | {"storage": table["storage"]}
+    return values
+
+
+def without_password(table: Mapping[str, Any]) -> dict[str, Any]:
+    url = table.get("storage", EMBEDDED)
+    return (
+        dict(table) if url == EMBEDDED else {**table, "storage": address.without_secrets(str(url))}
+    )
+
+
+def has_password(table: Mapping[str, Any]) -> bool:
+    return without_password(table) != table
 
 
 def project_key(projects: Mapping[str, Any], root: Path, store: str) -> str:

@@ -57,7 +57,8 @@ def change(key: str, value: Any, project: Project, folder: Path, node: str, old_
             draft.write(new_bytes)
             draft.flush()  # A full disk must fail here, before the table names the new id.
             if values.get("store") == old_id:
-                apply([Edit(former, read_bytes(former), msgspec.json.encode(values), private=True)])
+                kept = msgspec.json.encode(settings.without_password(values))
+                apply([Edit(former, read_bytes(former), kept, private=True)])
             apply([edit])
     except OSError as error:
         raise LintaiError(with_remedy(error)) from error
@@ -87,7 +88,9 @@ def plan(key: str, value: Any, project: tuple[Path, str] | None = None, new_id: 
         return Edit(path, before, before)
     after = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
     is_needless = not after.strip() and not path.is_symlink()
-    return Edit(path, before, None if is_needless else after.encode(), private=True)
+    has_password = any(map(settings.has_password, (settings.stored_settings(), *projects.values())))
+    content = None if is_needless else after.encode()
+    return Edit(path, before, content, private=True, has_password=has_password)
 
 
 def claim(root: Path, node: str) -> None:

@@ -1,9 +1,12 @@
 """Settings and consent belong to a store, wherever its folder goes and whatever takes its path."""
 
+import secrets
 import shutil
 
 import pytest
 
+from lintai.base.project import find_project
+from lintai.store.project_store import Store
 from tests.support.conversation import Conversation
 from tests.support.stores import DECISION, QUESTION, holders
 
@@ -112,6 +115,33 @@ def test_a_setting_never_passes_between_a_folder_and_its_copy(bare, cli, scope, 
     cli("config", "graph", "true", cwd=other)
     assert values(cli, "retention", "scope", "graph", cwd=other) == ["off", scope, True]
     assert values(cli, "retention", "graph", cwd=moved) == ["1s", False]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://team:{}@127.0.0.1:1/memory?sslmode=require",
+        "postgresql://team@127.0.0.1:1/memory?password={}&sslmode=require",
+    ],
+)
+def test_a_replaced_password_is_kept_nowhere_and_a_copy_keeps_its_database(bare, cli, form):
+    def url_of_copy():
+        return Store(find_project(copy), env={}).storage.url
+
+    old, new = secrets.token_hex(8), secrets.token_hex(8)
+    cli("enable")
+    cli("config", "storage", form.format(old))
+    copy = shutil.copytree(bare.repo, bare.home / "copy")
+    cli("config", "graph", "true")
+    assert url_of_copy() == form.format(old)
+
+    cli("config", "storage", form.format(new))
+    assert url_of_copy() == form.format(new)
+    assert not holders(bare.home, old)
+
+    cli("config", "storage", "embedded")
+    assert url_of_copy() == "postgresql://team@127.0.0.1:1/memory?sslmode=require"
+    assert not holders(bare.home, new)
 
 
 def test_settings_stay_with_a_store_that_moves_under_the_git_directory(bare, cli):
