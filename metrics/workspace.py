@@ -74,6 +74,11 @@ def cpu_seconds(server: subprocess.Popen[bytes]) -> tuple[float, float]:
     return user + system, sum(children)
 
 
+def cpu_per_search(server: subprocess.Popen[bytes], before: tuple[float, float], count: int) -> str:
+    spent = [(b - a) * 1000 / count for a, b in zip(before, cpu_seconds(server), strict=True)]
+    return "{:.0f} ms in the server, {:.0f} ms in git beside it".format(*spent)
+
+
 def spread(seconds: list[float]) -> str:
     return f"{median(seconds) * 1000:.0f} ms; 90% within {quantiles(seconds, n=10)[-1] * 1000:.0f}"
 
@@ -91,10 +96,9 @@ def searches(here: Bench, server: subprocess.Popen[bytes], planted: list[Path]) 
             hits += function[0] in [result.get("symbol") for result in results[:top]]
         yield f"A function in the first {top}, by its {name}", f"{hits} of {len(asked)}"
     yield "Search over MCP, unchanged tree", spread(own)
-    cpu = [(b - a) * 1000 / len(own) for a, b in zip(before, cpu_seconds(server), strict=True)]
-    yield "Its CPU time", "{:.0f} ms in the server, {:.0f} ms in git beside it".format(*cpu)
+    yield "Its CPU time", cpu_per_search(server, before, len(own))
     yield "`git status`, for comparison", spread(status)
-    took, found = [], 0
+    took, found, before = [], 0, cpu_seconds(server)
     code = (path for path in planted[::50] if path.suffix == ".py" and path.stat().st_size < 50_000)
     for number, path in zip(range(EDITS), cycle(code), strict=False):
         with path.open("a") as file:
@@ -104,6 +108,7 @@ def searches(here: Bench, server: subprocess.Popen[bytes], planted: list[Path]) 
         took.append(time.perf_counter() - started)
         found += f"quokka{number}" in [result.get("symbol") for result in results]
     yield "Search right after an edit", f"{spread(took)}; {found} of {EDITS} found"
+    yield "Its CPU time", cpu_per_search(server, before, EDITS)
 
 
 def measure(files: int) -> Iterator[Row]:
