@@ -1,19 +1,23 @@
 """The index follows the tree, and outlasts whatever happens to it."""
 
+import json
 import os
 import random
 import shutil
 import signal
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from lintai.memory.service import MemoryService
 from lintai.memory.workspace import answers, builders, tree, workspace_search
 from lintai.store.deletion import delete_store
+from lintai.store.project_store import Store
 from tests.support.server import eventually, processes_of
-from tests.support.stores import needs_proc, opened, write_lock
+from tests.support.stores import OBEYING_MODES, needs_proc, opened, write_lock
 
 
 @pytest.fixture
@@ -123,6 +127,44 @@ def test_a_ruined_index_heals(shop, ruin):
     assert len(before) == 20 and shop.results("lantern") == before
 
 
+@pytest.mark.parametrize("loss", ["runs", "files WHERE first = 0", "dead", "buckets"])
+def test_an_index_that_has_lost_rows_heals(shop, trusting, loss):
+    """A wiped disk sector can remove rows from a table without any error from SQLite."""
+    many(shop, 20)
+    shop.paths("lantern")
+    shop.write({"d7/f7.py": "wombat"})
+    before = shop.results("lantern")
+    with closing(sqlite3.connect(shop.indexes()[0], isolation_level=None)) as db:
+        assert db.execute(f"DELETE FROM {loss}").rowcount
+    assert len(before) == 19 and shop.results("lantern") == before
+
+
+@pytest.mark.parametrize("index", ["sound", "missing", "ruined"])
+def test_files_are_searched_while_the_git_directory_is_read_only(shop, index):
+    shop.sow("kept.md", "edited.md")
+    shop.paths("lantern")
+    (path,) = shop.indexes()
+    if index != "sound":
+        path.unlink() if index == "missing" else path.write_bytes(b"ruined" * 1000)
+    shop.write({"edited.md": "wombat", "new.md": "a new lantern"})
+    shop.machine.run("chmod", "-R", "a-w", ".git")
+    search = "lintai", "search", "lantern", "--corpus=workspace", "--json"
+    answer = json.loads(shop.machine.run(*OBEYING_MODES, *search).stdout)
+    assert {result["path"] for result in answer["results"]} == {"kept.md", "new.md"}
+    assert answer["diagnostics"]["workspace"] == {"state": "ready"}
+
+
+def test_a_read_only_index_is_used_for_what_there_is_no_time_to_read(shop, trusting, monkeypatch):
+    shop.sow("kept.md")
+    shop.paths("lantern")
+    shop.write({"a.md": "wombat", "b.md": "quartz"})
+    monkeypatch.setattr(Store, "is_read_only", lambda _: True)
+    monkeypatch.setattr(workspace_search, "UNKEPT_SECONDS", 0)
+    answer = shop.ask("lantern")
+    assert [result["path"] for result in answer["results"]] == ["kept.md"]
+    assert answer["diagnostics"]["workspace"]["state"] == "stale"
+
+
 def test_a_stopped_writer_leaves_what_still_holds_and_a_word_about_the_rest(shop, monkeypatch):
     monkeypatch.setattr(workspace_search, "LOCK_WAIT_SECONDS", 0.05)
     shop.sow("kept.md", "edited.md", "ignored.md")
@@ -144,7 +186,7 @@ def test_processes_that_start_together_agree(shop):
     assert [[result["path"] for result in found] for found in runs] == [["d7/f7.py"]] * 3
 
 
-def test_a_search_that_runs_out_of_patience_says_so_and_the_build_goes_on(shop):
+def test_a_search_that_times_out_says_so_and_the_build_goes_on(shop):
     many(shop)
     with opened(shop.machine) as store:
 
@@ -167,4 +209,6 @@ def test_the_handshake_builds_nothing_and_builders_end_with_their_server(shop, s
     assert len(processes_of(shop.machine)) > 1
     server.stop(signal.SIGKILL)
     eventually(lambda: not processes_of(shop.machine))
+    for folder in shop.machine.repo.glob("d[!7]"):  # This keeps the rest of the build short.
+        shutil.rmtree(folder)
     assert shop.results("light7x3")[0]["symbol"] == "light7x3"

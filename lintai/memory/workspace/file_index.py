@@ -5,8 +5,9 @@ blocks of its files dead; `compact` joins the runs and drops what is dead.
 """
 
 import sqlite3
+from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -26,23 +27,26 @@ from lintai_projections.errors import Damaged, Unavailable
 
 # With 20,000 files, looking up a term reads about 200 kB.
 BUCKET_BITS = 9
+BUCKETS = 1 << BUCKET_BITS
 RUN_BITS = 32
 # Each run costs a term's lookup about a microsecond.
 MAX_RUNS = 1000
 MAX_DEAD_SHARE = 0.3
 WAL_BYTES = 4_000_000
 
-_SCHEMA = """
+_SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, signature INTEGER, digest BLOB,
     first INTEGER, blocks INTEGER) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS files_by_block ON files (first) WHERE blocks > 0;
-CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, checksum INTEGER, postings BLOB);
+CREATE TABLE IF NOT EXISTS runs (key INTEGER PRIMARY KEY, postings BLOB);
+CREATE TABLE IF NOT EXISTS buckets (one INTEGER PRIMARY KEY, checksums BLOB);
 CREATE TABLE IF NOT EXISTS dead (first INTEGER PRIMARY KEY, blocks INTEGER);
 CREATE TABLE IF NOT EXISTS listing (one INTEGER PRIMARY KEY, checksum INTEGER, paths BLOB);
 CREATE TABLE IF NOT EXISTS counters (one INTEGER PRIMARY KEY, blocks INTEGER, runs INTEGER);
+INSERT OR IGNORE INTO buckets VALUES (1, zeroblob({4 * BUCKETS}));
 INSERT OR IGNORE INTO counters VALUES (1, 0, 0);
 INSERT OR IGNORE INTO listing VALUES (1, -1, x'');
 PRAGMA user_version = 1;
@@ -71,6 +75,14 @@ class Index:
         except sqlite3.Error:
             self.close()
             raise
+
+    def load(self, path: Path) -> None:
+        """Replaces the contents with those of an index file, without writing to its folder.
+
+        That rules out locks and the write-ahead log, so the copy may be old or damaged.
+        """
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as stored:
+            stored.backup(self.db)
 
     def close(self) -> None:
         self.db.close()
@@ -155,11 +167,13 @@ class Index:
                 return
             alive = self.alive()
             gaps = np.cumsum(~alive, dtype=np.uint64)
-            for bucket in range(1 << BUCKET_BITS):
+            checksums = array("I")
+            for bucket in range(BUCKETS):
                 postings, blocks = self._bucket(bucket, len(alive))
                 kept = (postings - (gaps[blocks] << BLOCK_SHIFT))[alive[blocks]]
                 self.db.execute("DELETE FROM runs WHERE key BETWEEN ? AND ?", _keys_of(bucket))
-                self._insert(bucket, 0, kept)
+                checksums.append(self._insert(bucket, 0, kept, 0))
+            self.db.execute("UPDATE buckets SET checksums = ?", (checksums,))
             files = self.db.execute("SELECT first, path FROM files WHERE blocks > 0").fetchall()
             moved = ((first - int(gaps[first]), path) for first, path in files)
             self.db.executemany("UPDATE files SET first = ? WHERE path = ?", moved)
@@ -174,15 +188,18 @@ class Index:
             self.db.executemany(statement, zip(paths))
 
     def _add_run(self, run: int, postings: Postings) -> None:
-        buckets = np.arange((1 << BUCKET_BITS) + 1, dtype=np.uint64)
+        buckets = np.arange(BUCKETS + 1, dtype=np.uint64)
         edges = np.searchsorted(postings >> 64 - BUCKET_BITS, buckets).tolist()
+        checksums = self._checksums()
         for bucket, (start, end) in enumerate(pairwise(edges)):
-            self._insert(bucket, run, postings[start:end])
+            checksums[bucket] = self._insert(bucket, run, postings[start:end], checksums[bucket])
+        self.db.execute("UPDATE buckets SET checksums = ?", (checksums,))
 
-    def _insert(self, bucket: int, run: int, postings: Postings) -> None:
+    def _insert(self, bucket: int, run: int, postings: Postings, checksum: int) -> int:
+        """Appends a run to a bucket that has the given checksum, and returns the new checksum."""
         if packed := postings.tobytes():
-            row = bucket << RUN_BITS | run, crc32(packed), packed
-            self.db.execute("INSERT INTO runs VALUES (?, ?, ?)", row)
+            self.db.execute("INSERT INTO runs VALUES (?, ?)", (bucket << RUN_BITS | run, packed))
+        return crc32(packed, checksum)
 
     # Reading, inside one transaction
 
@@ -191,6 +208,8 @@ class Index:
         alive = np.ones(self._row("SELECT blocks FROM counters")[0], bool)
         for first, blocks in self.db.execute("SELECT first, blocks FROM dead"):
             alive[first : first + blocks] = False
+        if alive.sum() != self._row("SELECT total(blocks) FROM files")[0]:
+            raise Damaged("the workspace index has lost track of some files")
         return alive
 
     def postings(self, term: int, alive: NDArray[np.bool_]) -> Postings:
@@ -199,16 +218,22 @@ class Index:
         return found
 
     def _bucket(self, bucket: int, limit: int) -> tuple[Postings, NDArray[np.int64]]:
-        query = "SELECT checksum, CAST(postings AS BLOB) FROM runs WHERE key BETWEEN ? AND ?"
-        runs = self.db.execute(query, _keys_of(bucket)).fetchall()
-        # SQLite does not notice damage inside a long value.
-        if any(not packed or crc32(packed) != checksum for checksum, packed in runs):
+        query = """SELECT CAST(coalesce(postings, x'') AS BLOB) FROM runs
+                   WHERE key BETWEEN ? AND ? ORDER BY key"""
+        packed = b"".join(run for (run,) in self.db.execute(query, _keys_of(bucket)))
+        # SQLite notices neither damage inside a long value nor rows that damage has wiped out.
+        if crc32(packed) != self._checksums()[bucket]:
             raise Damaged("the workspace index fails its checksum")
-        postings = np.frombuffer(b"".join(packed for _, packed in runs), np.uint64)
+        postings = np.frombuffer(packed, np.uint64)
         blocks = block_numbers(postings)
         if blocks.max(initial=-1) >= limit:
             raise Damaged("the workspace index names a block that it never had")
         return postings, blocks
+
+    def _checksums(self) -> "array[int]":
+        """Returns, for each bucket, the CRC-32 of all its runs in order."""
+        query = "SELECT CAST(checksums AS BLOB) FROM buckets WHERE length(checksums) = ?"
+        return array("I", self._row(query, 4 * BUCKETS)[0])
 
     def _row(self, query: str, *parameters: object) -> sqlite3.Row:
         row: sqlite3.Row | None = self.db.execute(query, parameters).fetchone()

@@ -11,16 +11,25 @@ from lintai_projections.runtime import runner
 
 FOLDER = "workspace"
 # Raise it with any change to what is indexed, or to how a file is cut or analysed.
-FORMAT = 2
+FORMAT = 3
 _CHECKOUT = "checkout"
 
 
-def prepare(store: Path, tree: Tree) -> Path:
-    """The index file, which may be empty. Making one clears away those that are of no more use."""
+def locate(store: Path, tree: Tree) -> Path:
+    """Returns the path of a checkout's index file, which need not exist."""
     folder = store / runner.FOLDER / FOLDER / digest(ascii(tree.root)).hex()
-    # What was indexed under other rules of redaction must not stay.
+    # The name depends on these settings, so that what was indexed under others is never used.
     rules = FORMAT, __version__, tree.redact_patterns, tree.exclude_paths
-    path = folder / f"{digest(ascii(rules)).hex()}.db"
+    return folder / f"{digest(ascii(rules)).hex()}.db"
+
+
+def prepare(store: Path, tree: Tree) -> Path:
+    """Returns the path of a checkout's index file, and creates an empty file if there is none.
+
+    Creating one deletes the checkout's older indexes, and those of checkouts that are gone.
+    """
+    path = locate(store, tree)
+    folder = path.parent
     if not path.exists():
         for level in (folder.parent.parent, folder.parent, folder):  # But never the store itself.
             level.mkdir(mode=0o700, exist_ok=True)

@@ -45,9 +45,10 @@ class Workspace:
         )
         # Asking for the node opens the store, which refuses one that is not to be trusted.
         self._store = memory.store.folder if memory.store.node else None
-        self._deadline = time.monotonic() + (
-            timeout if self._store else min(timeout, UNKEPT_SECONDS)
-        )
+        self._is_read_only = memory.store.is_read_only()
+        if not self._store or self._is_read_only:
+            timeout = min(timeout, UNKEPT_SECONDS)
+        self._deadline = time.monotonic() + timeout
         self._progress = progress
         self._unlisted = frozenset[bytes]()  # Ignored by now, but could not be taken out.
         self.state: dict[str, Any] = {}
@@ -69,19 +70,33 @@ class Workspace:
             except (sqlite3.Error, Damaged) as error:
                 if not self._store or not is_damage(error):
                     raise
-                place.discard(place.prepare(self._store, self._tree))
+                if self._is_read_only:
+                    return self._answer_in_memory(query, None)
+                place.discard(place.locate(self._store, self._tree))
                 return self._answer(query)
         except (Unavailable, Damaged, sqlite3.Error, OSError) as error:
             self.state = {"state": "unavailable", "note": f"Files were not searched: {error}."}
             return nothing
 
     def _answer(self, query: Callable[[Index], T]) -> T:
-        path = place.prepare(self._store, self._tree) if self._store else None
+        if not self._store:
+            return self._answer_in_memory(query, None)
+        if self._is_read_only:
+            return self._answer_in_memory(query, place.locate(self._store, self._tree))
+        path = place.prepare(self._store, self._tree)
         with closing(self._open(path)) as index:
             self._refresh(index, path)
             return query(index)
 
-    def _open(self, path: Path | None) -> Index:
+    def _answer_in_memory(self, query: Callable[[Index], T], stored: Path | None) -> T:
+        """Uses an index that lasts for this request only, and starts from `stored` if it exists."""
+        with closing(Index(None, 0)) as index:
+            if stored and stored.exists():
+                index.load(stored)
+            self._refresh(index, None)
+            return query(index)
+
+    def _open(self, path: Path) -> Index:
         """When two processes make an index at once, SQLite turns one away without a wait."""
         give_up = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
@@ -122,6 +137,8 @@ class Workspace:
         if left and path:
             builders.start(self._tree, path)
             self._say("building", left, "The build goes on: search again soon.")
+        elif left and self._is_read_only:
+            self._say("stale", left, "The index cannot be updated while the store is read-only.")
         elif left:
             self._say("partial", left, "An index is kept only in a store: run `lintai install`.")
 
@@ -143,7 +160,7 @@ class Workspace:
 
     def _compact(self, index: Index, path: Path) -> None:
         # A command's builder would end with the command.
-        if self._deadline == inf or len(index.alive()) <= OWN_BLOCKS:
+        if self._deadline == inf or index.counts()["blocks"] <= OWN_BLOCKS:
             index.compact()
         else:
             builders.start(self._tree, path, 1)
