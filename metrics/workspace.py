@@ -29,7 +29,7 @@ _DOCUMENTED = re.compile(r'^def (\w{12,})\(.*\n +"""(\w.{30,})', re.MULTILINE)
 
 
 def plant(repo: Path, files: int) -> list[Path]:
-    """Whole folders in a seeded order. If there are too few, they come again in another place."""
+    """Copies whole folders in a seeded order, and repeats them elsewhere if there are too few."""
     folders: dict[Path, list[Path]] = {}
     for root in dict.fromkeys(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")):
         for source in sorted(root.rglob("*")):
@@ -52,7 +52,7 @@ def plant(repo: Path, files: int) -> list[Path]:
 
 
 def documented(planted: list[Path]) -> Iterator[tuple[str, str]]:
-    """The name and the first line of the docstring of functions, one a file."""
+    """Yields the name and the docstring's first line of one function from each file."""
     for path in random.Random(1).sample(planted, len(planted)):
         if path.suffix == ".py" and (found := _DOCUMENTED.search(path.read_text(errors="replace"))):
             yield found[1], found[2].rstrip('"')
@@ -68,7 +68,7 @@ def call(server: subprocess.Popen[bytes], tool: str, **arguments: object) -> Any
 
 
 def cpu_seconds(server: subprocess.Popen[bytes]) -> tuple[float, float]:
-    """Its own, and that of its children that have ended: the builders, and git."""
+    """Returns the server's CPU time, and that of its finished children: the builders and git."""
     fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
     user, system, *children = (int(ticks) / os.sysconf("SC_CLK_TCK") for ticks in fields[11:15])
     return user + system, sum(children)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from lintai.memory.workspace import kinds
+from lintai.memory.workspace import file_kinds
 from lintai.memory.workspace.file_index import Index
 from lintai_projections.language.terms import term_id, terms
 from tests.support.command_line import put, snapshot
@@ -69,8 +69,8 @@ def test_secret_binary_huge_minified_and_lock_files_are_skipped(shop):
     shop.write(
         {
             "a.bin": b"lantern \0",
-            "huge.py": "lantern a\n" * (kinds.MAX_FILE_BYTES // 9),
-            "dump.json": "lantern b\n" * (kinds.MAX_DATA_BYTES // 9),
+            "huge.py": "lantern a\n" * (file_kinds.MAX_FILE_BYTES // 9),
+            "dump.json": "lantern b\n" * (file_kinds.MAX_DATA_BYTES // 9),
             "bundle.js": "lantern(c);" * 500,
         }
     )

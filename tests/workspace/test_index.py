@@ -26,7 +26,7 @@ def trusting(monkeypatch):
     monkeypatch.setattr(tree, "FINE_TICK_NS", 0)
 
 
-def many(shop, count=workspace_search.OWN_FILES + 1, rows=1):
+def many(shop, count=workspace_search.INLINE_FILES + 1, rows=1):
     text = "def light{0}():\n    return lantern\n"
     shop.write(
         {
@@ -49,7 +49,7 @@ def test_an_edit_that_keeps_size_and_time_is_found(shop, trusting):
 
 def test_an_edit_within_one_tick_of_the_clock_is_found(shop, monkeypatch):
     monkeypatch.setattr(tree, "FINE_TICK_NS", 60 * 10**9)
-    monkeypatch.setattr(tree, "_FACTS", lambda state: state.st_size)
+    monkeypatch.setattr(tree, "_STAT_FIELDS", lambda state: state.st_size)
     for word in ("lantern", "wombats"):
         shop.write({"a.md": word})
         assert shop.paths(word) == {"a.md"}
@@ -159,7 +159,7 @@ def test_a_read_only_index_is_used_for_what_there_is_no_time_to_read(shop, trust
     shop.paths("lantern")
     shop.write({"a.md": "wombat", "b.md": "quartz"})
     monkeypatch.setattr(Store, "is_read_only", lambda _: True)
-    monkeypatch.setattr(workspace_search, "UNKEPT_SECONDS", 0)
+    monkeypatch.setattr(workspace_search, "IN_MEMORY_SECONDS", 0)
     answer = shop.ask("lantern")
     assert [result["path"] for result in answer["results"]] == ["kept.md"]
     assert answer["diagnostics"]["workspace"]["state"] == "stale"
@@ -195,8 +195,10 @@ def test_a_search_that_times_out_says_so_and_the_build_goes_on(shop):
             return answers.search(memory, "light7x0", 5, "all")
 
         state = ask()["diagnostics"]["workspace"]
-        assert state["state"] == "building" and state["pending_files"] > workspace_search.OWN_FILES
-        eventually(lambda: not builders.are_at_work(shop.indexes()[0]))
+        assert (
+            state["state"] == "building" and state["pending_files"] > workspace_search.INLINE_FILES
+        )
+        eventually(lambda: not builders.are_running(shop.indexes()[0]))
         assert ask()["results"][0]["path"] == "d7/f7.py"
 
 

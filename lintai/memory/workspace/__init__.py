@@ -1,7 +1,10 @@
-"""Searching the project's own documents and code.
+"""Search over the project's own documents and code. Read `workspace_search.py` first.
 
-1. The index is a cache of one checkout. It is no projection, and deleting it loses nothing.
-2. It holds paths and the hashes of redacted terms. What a result shows is read from the file.
-3. Every search first compares the index with the tree, so nothing has to watch the tree.
-4. Any process may index, one short transaction at a time. There is no other lock.
+Each checkout has an index of its files, which are cut into blocks at headings and definitions. The
+index is only a cache: it is not built from the event log, and deleting it loses nothing. It stores
+paths and the hashes of redacted terms, so the text of a result is read from the file itself.
+
+Nothing watches the files. Every search first compares them with the index and reads those that
+changed (`update.py`), then ranks blocks (`block_ranking.py`) and merges them with the memories that
+match (`merge.py`). Any process may write to the index, and SQLite's transactions are the only lock.
 """

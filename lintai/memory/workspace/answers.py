@@ -1,4 +1,4 @@
-"""What `search` and `info` answer, on the command line and over MCP alike."""
+"""Builds the JSON answers of `search` and `info`, for both the command line and MCP."""
 
 from __future__ import annotations
 
@@ -13,18 +13,19 @@ from lintai.base.text import as_query
 from lintai.memory import json_views, status
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
-from lintai.memory.workspace import kinds
+from lintai.memory.workspace import file_kinds
 from lintai.recall.filters import NO_FILTERS, Filters
 from lintai_projections.language.terms import terms
 from lintai_projections.runtime.runner import Progress
 
-if TYPE_CHECKING:  # These bring numpy, which neither the handshake nor other commands wait for.
+if TYPE_CHECKING:  # These import numpy, which would slow the MCP handshake and other commands.
     from lintai.memory.workspace.block_ranking import Passage
     from lintai.recall.search import Result
 
 Corpus = Literal["all", "memory", "workspace"]
 
-# An agent is better served by a part of the tree now than by all of it in half a minute.
+# How long an MCP tool waits for the index. Some results now help an agent more than all of them
+# in half a minute.
 SEARCH_SECONDS, INFO_SECONDS = 4.0, 0.5
 EXCERPT_CHARS = 900
 
@@ -40,13 +41,17 @@ def search(
     filters: Filters = NO_FILTERS,
     budget: int | None = None,
 ) -> Json:
-    """A caller without a deadline waits for the whole index. Filters leave out the workspace."""
+    """Searches memory, the project's files, or both.
+
+    A caller without a deadline waits until every file is indexed. With `as_of` or filters, only
+    memory is searched.
+    """
     from lintai.memory.workspace.block_ranking import Passage
     from lintai.memory.workspace.merge import merge
     from lintai.memory.workspace.workspace_search import Workspace
 
     if as_of != inf and corpus == "workspace":
-        raise LintaiError("The workspace has no past to search. Leave out --as-of.")
+        raise LintaiError("Only memory can be searched at an earlier time. Leave out --as-of.")
     if filters != NO_FILTERS and corpus == "workspace":
         raise LintaiError("Only memory can be filtered. Leave out the filters or the corpus.")
     memories: Sequence[Result] = []
@@ -57,16 +62,16 @@ def search(
     weights: Mapping[str, float] = {}
     if corpus != "memory" and as_of == inf and filters == NO_FILTERS:
         text = as_query(query)
-        workspace = Workspace(memory, _patience(memory, SEARCH_SECONDS), progress)
+        workspace = Workspace(memory, _timeout(memory, SEARCH_SECONDS), progress)
         found, weights = ranking = workspace.search(text, limit)
         diagnostics["workspace"] = workspace.state
         if corpus == "all":
             found = merge(text, memories, ranking, memory.embedder if memories else None)
     results = [
-        _passage(own, weights)
-        if isinstance(own, Passage)
-        else json_views.result(own, memory.project) | {"corpus": "memory"}
-        for own in found[:limit]
+        _passage(result, weights)
+        if isinstance(result, Passage)
+        else json_views.result(result, memory.project) | {"corpus": "memory"}
+        for result in found[:limit]
     ]
     return {"results": results, "diagnostics": diagnostics}
 
@@ -75,20 +80,22 @@ def info(memory: MemoryService) -> Json:
     from lintai.memory.workspace.workspace_search import Workspace
 
     facts = status.full_status(memory)
-    workspace = Workspace(memory, _patience(memory, INFO_SECONDS))
+    workspace = Workspace(memory, _timeout(memory, INFO_SECONDS))
     revision = git.head(memory.project).revision or None
-    own = {"root": str(memory.project.checkout), "revision": revision} | workspace.counts()
-    return facts | {"workspace": own | workspace.state}
+    details = {"root": str(memory.project.checkout), "revision": revision} | workspace.counts()
+    return facts | {"workspace": details | workspace.state}
 
 
-def _patience(memory: MemoryService, seconds: float) -> float:
+def _timeout(memory: MemoryService, seconds: float) -> float:
     return inf if memory.deadline == inf else min(seconds, memory.deadline - time.monotonic())
 
 
 def _passage(passage: Passage, weights: Mapping[str, float]) -> Json:
     text, names = passage.block.text, passage.block.names
     end_line = passage.start_line + text.count("\n")
-    label, joint = ("heading", " > ") if kinds.is_document(passage.path) else ("symbol", ".")
+    label, separator = (
+        ("heading", " > ") if file_kinds.is_document(passage.path) else ("symbol", ".")
+    )
     return {
         "id": f"{passage.path}:{passage.start_line}-{end_line}",
         "corpus": "workspace",
@@ -97,7 +104,7 @@ def _passage(passage: Passage, weights: Mapping[str, float]) -> Json:
         "end_line": end_line,
         "heading": None,
         "symbol": None,
-        label: joint.join(names) or None,
+        label: separator.join(names) or None,
         "content": text,
         "excerpt": _excerpt(text, weights),
         "score": passage.score,
@@ -107,23 +114,23 @@ def _passage(passage: Passage, weights: Mapping[str, float]) -> Json:
 
 
 def _excerpt(text: str, weights: Mapping[str, float]) -> str:
-    """The earliest stretch of lines that holds the most of the query."""
+    """Returns the lines that cover the most of the query. The earliest lines win a tie."""
     if len(text) <= EXCERPT_CHARS:
         return text
-    half = EXCERPT_CHARS // 2  # A paragraph may be one line.
+    half = EXCERPT_CHARS // 2  # Long lines are cut, because a paragraph may be one line.
     rows = [
         line[at : at + half]
         for line in text.splitlines(keepends=True)
         for at in range(0, len(line), half)
     ]
-    held = [weights.keys() & terms(row) for row in rows]
+    matches = [weights.keys() & terms(row) for row in rows]
     best = -1.0, 0, 0
-    # A stretch opens with the block, or just before a match.
-    for start in sorted({0, *(max(number - 1, 0) for number, own in enumerate(held) if own)}):
+    # An excerpt starts at the top of the block, or one row before a match.
+    for start in sorted({0, *(max(number - 1, 0) for number, row in enumerate(matches) if row)}):
         end, room = start, EXCERPT_CHARS
         while end < len(rows) and (room := room - len(rows[end])) >= 0:
             end += 1
-        covered = sum(weights[term] for term in sorted(set[str]().union(*held[start:end])))
+        covered = sum(weights[term] for term in sorted(set[str]().union(*matches[start:end])))
         if covered > best[0]:
             best = covered, start, end
     _, start, end = best

@@ -1,7 +1,7 @@
-"""Processes that do large jobs on an index, so that the server stays small and answers hooks.
+"""Runs large indexing jobs in child processes, so that the server stays small and answers hooks.
 
-A builder ends with its job, with its index, or at once with the process that started it. It may be
-killed at any point: the next one goes on from the last batch.
+A builder exits when its job is done, when its index is deleted, or as soon as its parent exits. It
+may be killed at any point, and the next builder continues after the last committed batch.
 """
 
 import os
@@ -16,10 +16,10 @@ from pathlib import Path
 from lintai.base import git
 from lintai.memory.workspace.file_index import Index
 from lintai.memory.workspace.tree import Tree
-from lintai.memory.workspace.update import catch_up, compare
+from lintai.memory.workspace.update import compare, index_pending
 from lintai_projections.heap import ONE_THREAD
 
-# More would mostly wait for each other's writes, and the user needs the machine too.
+# More builders would mostly wait for each other's writes, and the user needs the machine too.
 MAX_BUILDERS = 4
 LOCK_WAIT_SECONDS = 10.0
 
@@ -27,17 +27,17 @@ _running: dict[Path, list[threading.Thread]] = {}
 
 
 def start(tree: Tree, path: Path, count: int = MAX_BUILDERS) -> None:
-    """Does nothing while this process has builders on that index."""
-    if not are_at_work(path):
+    """Starts builders, unless this process already has some running on the same index."""
+    if not are_running(path):
         _running[path] = [
-            threading.Thread(target=_attend, args=(tree, path), daemon=True)
+            threading.Thread(target=_run_builder, args=(tree, path), daemon=True)
             for _ in range(min(count, os.cpu_count() or 1))
         ]
         for thread in _running[path]:
             thread.start()
 
 
-def are_at_work(path: Path, wait: float = 0) -> bool:
+def are_running(path: Path, wait: float = 0) -> bool:
     for thread in _running.get(path, ()):
         thread.join(wait)
         if thread.is_alive():
@@ -45,9 +45,12 @@ def are_at_work(path: Path, wait: float = 0) -> bool:
     return False
 
 
-def _attend(tree: Tree, path: Path) -> None:
-    """A builder that fails leaves its work to the search, which meets the cause and reports it."""
-    # Without -P, Python would import from the working directory, which may be a stranger's.
+def _run_builder(tree: Tree, path: Path) -> None:
+    """Runs one builder and waits for it to exit.
+
+    A failure is ignored here. The search then does the work itself, and reports the same error.
+    """
+    # Without -P, Python would import from the working directory, which may hold untrusted code.
     command = sys.executable, "-P", "-m", __name__
     env = os.environ | ONE_THREAD
     silent = subprocess.DEVNULL
@@ -61,7 +64,7 @@ def _attend(tree: Tree, path: Path) -> None:
 
 
 def _end_with_parent() -> None:
-    os.read(0, 1)
+    os.read(0, 1)  # This returns when the parent exits, which closes the pipe.
     os._exit(0)
 
 
@@ -70,10 +73,10 @@ def _build() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     inode = git.signature(path)[:1]
     with closing(Index(path, LOCK_WAIT_SECONDS)) as index:
-        for _ in catch_up(tree, index, compare(tree, index).pending, inf):
-            if git.signature(path)[:1] != inode:  # Purged, or replaced as damaged.
+        for _ in index_pending(tree, index, compare(tree, index).pending, inf):
+            if git.signature(path)[:1] != inode:  # The index was deleted or replaced.
                 return
-        if index.is_untidy():
+        if index.needs_compaction():
             index.compact()
 
 

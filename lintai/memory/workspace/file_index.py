@@ -1,7 +1,19 @@
 """The index of one checkout: a single SQLite file, so that files and postings commit together.
 
-Postings are kept in buckets by their term. A write adds a run to each bucket and marks the old
-blocks of its files dead; `compact` joins the runs and drops what is dead.
+Postings are divided into buckets by their term's id. Each write appends one row of postings, called
+a run, to the buckets, and marks the previous blocks of its files as dead. `compact` merges each
+bucket's runs and drops the postings of dead blocks.
+
+Why this is not tantivy: a version on tantivy 0.27 was measured beside it, on 2,000 files. It needed
+half the disk space, and about the same CPU time to build and to search. It was worse in these ways:
+
+- A search after an edit took three times the CPU time: 90 ms against 29.
+- tantivy verifies no checksum when it reads. After one zeroed sector in a small index, results were
+  wrong without any error in 20 of 60 trials. Here they were in none of 150.
+- Its Python API cannot force a merge. After four files in five were deleted, the index had not
+  shrunk, and 11 of 20 searches differed from those of a fresh index.
+- It saved only 5% of this package's lines, with none of that handled. Most of a build goes into
+  redacting and analysing text in Python, so the builder processes were needed as well.
 """
 
 import sqlite3
@@ -29,7 +41,7 @@ from lintai_projections.errors import Damaged, Unavailable
 BUCKET_BITS = 9
 BUCKETS = 1 << BUCKET_BITS
 RUN_BITS = 32
-# Each run costs a term's lookup about a microsecond.
+# Each run adds about a microsecond to the lookup of a term.
 MAX_RUNS = 1000
 MAX_DEAD_SHARE = 0.3
 WAL_BYTES = 4_000_000
@@ -63,7 +75,7 @@ class Entry(NamedTuple):
 
 class Index:
     def __init__(self, path: Path | None, wait: float) -> None:
-        """Without a path it is in memory. A write waits `wait` seconds for another's to end."""
+        """Opens the index, in memory if there is no path. Writes wait `wait` seconds for a lock."""
         name = f"{path.as_uri()}?mode=rw" if path else ":memory:"
         self.db = sqlite3.connect(name, uri=True, timeout=wait, isolation_level=None)
         try:
@@ -96,7 +108,7 @@ class Index:
     # The files
 
     def listing(self) -> tuple[int, bytes]:
-        """The paths that are to be indexed, with a checksum of what they were chosen from."""
+        """Returns the paths to index, after a checksum of them and of git's list of files."""
         checksum, paths = self._row("SELECT checksum, paths FROM listing")
         return checksum, paths
 
@@ -121,7 +133,7 @@ class Index:
         return dict(zip(("files", "blocks", "skipped"), map(int, self._row(query)), strict=True))
 
     def owner(self, block: int) -> tuple[bytes, bytes, int]:
-        """The path and digest of a block's file, and the block's place in it."""
+        """Returns the path and digest of a block's file, and the block's position in the file."""
         path, digest, first = self._row(
             """SELECT path, digest, first FROM files WHERE blocks > 0 AND first <= ?
                ORDER BY first DESC LIMIT 1""",
@@ -132,7 +144,10 @@ class Index:
     # Writing
 
     def put(self, changed: Sequence[Entry], postings: Postings, touched: Sequence[Entry]) -> None:
-        """`postings` are those of `changed`. The text of `touched` is what it was."""
+        """Replaces the blocks of the `changed` files with `postings`.
+
+        The `touched` files have the same text as before, so only their signatures are updated.
+        """
         with self.transaction():
             self.db.executemany(
                 "UPDATE files SET signature = ?2 WHERE path = ?1 AND digest = ?3",
@@ -148,14 +163,14 @@ class Index:
                 self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row)
                 first += blocks
             if first > MAX_BLOCKS:
-                raise Unavailable("the tree is too large; leave some out with `exclude-paths`")
+                raise Unavailable("the project is too large; leave out files with `exclude-paths`")
             self.db.execute("UPDATE counters SET blocks = ?, runs = ?", (first, run))
 
     def remove(self, paths: Sequence[bytes]) -> None:
         with self.transaction():
             self._drop(paths)
 
-    def is_untidy(self) -> bool:
+    def needs_compaction(self) -> bool:
         blocks, runs, dead = self._row(
             "SELECT blocks, runs, (SELECT total(blocks) FROM dead) FROM counters"
         )
@@ -163,7 +178,7 @@ class Index:
 
     def compact(self) -> None:
         with self.transaction():
-            if not self.is_untidy():  # Another process came first.
+            if not self.needs_compaction():  # Another process has just compacted it.
                 return
             alive = self.alive()
             gaps = np.cumsum(~alive, dtype=np.uint64)
@@ -201,10 +216,10 @@ class Index:
             self.db.execute("INSERT INTO runs VALUES (?, ?)", (bucket << RUN_BITS | run, packed))
         return crc32(packed, checksum)
 
-    # Reading, inside one transaction
+    # Reading. The caller opens one transaction around all of these calls.
 
     def alive(self) -> NDArray[np.bool_]:
-        """For each block number, whether a file still has it."""
+        """Returns, for each block number, whether the block still belongs to a file."""
         alive = np.ones(self._row("SELECT blocks FROM counters")[0], bool)
         for first, blocks in self.db.execute("SELECT first, blocks FROM dead"):
             alive[first : first + blocks] = False
@@ -227,7 +242,7 @@ class Index:
         postings = np.frombuffer(packed, np.uint64)
         blocks = block_numbers(postings)
         if blocks.max(initial=-1) >= limit:
-            raise Damaged("the workspace index names a block that it never had")
+            raise Damaged("the workspace index refers to an unknown block")
         return postings, blocks
 
     def _checksums(self) -> "array[int]":

@@ -1,4 +1,4 @@
-"""Which files a checkout has. git itself applies the ignore rules."""
+"""Lists the files of a checkout. git itself applies the ignore rules."""
 
 import os
 import re
@@ -11,14 +11,14 @@ from lintai.base import git
 from lintai.base.locate import STORE
 from lintai_projections.errors import Unavailable
 
-# Other people's code and caches, which a young project may not have told git to ignore yet.
+# These folders hold dependencies and caches, which a new project may not yet have in `.gitignore`.
 UNWANTED_FOLDERS = (STORE, "node_modules", "site-packages", "__pycache__", ".venv", ".tox")
 _UNTRACKED = ("--others", "--exclude-standard", *(f"--exclude={n}/" for n in UNWANTED_FOLDERS))
 _SUBMODULE = re.compile(rb"\x00160000 \w+ \d\t([^\x00]+)")
 
 
 def list_files(checkout: Path, is_repository: bool) -> bytes:
-    """Relative paths, each ended by a zero byte. Some may be missing, or be no regular file."""
+    """Returns relative paths, each ended by a zero byte. Not all are existing, regular files."""
     if is_repository:
         return _of_repository(checkout)
     if not shutil.which("git"):
@@ -40,13 +40,14 @@ def _of_repository(folder: Path) -> bytes:
 
 
 def _with_nested(folder: Path, listed: bytes, submodules: list[bytes]) -> bytes:
-    """git names a repository inside the tree, and leaves out its files."""
+    """Adds the files of submodules and nested clones, of which git lists only the folder."""
     clones = (
         [path for path in listed.split(b"\0") if path.endswith(b"/")] if b"/\0" in listed else []
     )
     for name in dict.fromkeys(submodules + clones):
         inner = folder / os.fsdecode(name)
-        # A worktree that is kept inside the checkout, whose `.git` is a file, would repeat it.
+        # A worktree inside the checkout would duplicate its files. Unlike a clone, it has a file
+        # named `.git` and not a folder.
         is_wanted = os.path.exists if name in submodules else os.path.isdir
         if is_wanted(inner / ".git") and inner.resolve() == inner:
             prefix = name.rstrip(b"/") + b"/"

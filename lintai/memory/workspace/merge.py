@@ -1,7 +1,7 @@
-"""One list from two rankings whose scores mean different things.
+"""Merges the ranked memories and the ranked file passages, whose scores are not comparable.
 
-Each keeps its own order, so a newer memory stays before an older one that matches alike. What
-comes next is decided by a measure that both share: how much of the query a result covers.
+Each ranking keeps its own order, so a newer memory stays before an older one that matches equally
+well. The next result is chosen by a measure that both share: how much of the query it covers.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,57 +19,59 @@ from lintai_projections.language.terms import terms
 
 # At equal coverage memory comes first: an agent has other ways to find code.
 MEMORY_BONUS = 1.15
-# The tree nearly always has one more block with the same words. At this rate, a memory that
-# covers half of the query is among the first five results.
+# Each further passage is multiplied by this again, because there is nearly always another block
+# with the same words. At this rate, a memory that covers half of the query is in the top five.
 NEXT_PASSAGE = 0.85
-# What is left of a block's claim when the words only happen to stand in it.
-IN_PASSING = 0.6
-# A memory may say the same in other words. Between these cosines, that counts from 0 to 1.
+# The share of its coverage that a passage keeps when it only mentions the words in passing.
+MIN_PASSAGE_WEIGHT = 0.6
+# A memory may match in other words. Between these cosines, its coverage rises from 0 to 1.
 UNRELATED_COSINE, SAME_COSINE = 0.2, 0.8
 
 
 def merge(
     query: str, memories: Sequence[Result], ranking: Ranking, embedder: Embedder | None
 ) -> list[Result | Passage]:
-    """No result scores more than the one before it."""
+    """Returns one list, with scores lowered where needed so that they never increase."""
     if not ranking.passages or not memories:
         return [*memories, *ranking.passages]
     covered = [_coverage(result.document.content, ranking.weights) for result in memories]
     if embedder:
-        asked, *told = embedder.embed([query, *(result.excerpt for result in memories)])
+        query_vector, *vectors = embedder.embed([query, *(result.excerpt for result in memories)])
         span = SAME_COSINE - UNRELATED_COSINE
-        near = ((float(asked @ own) - UNRELATED_COSINE) / span for own in told)
+        near = ((float(query_vector @ vector) - UNRELATED_COSINE) / span for vector in vectors)
         covered = [max(pair) for pair in zip(covered, near, strict=True)]
-    # What memory ranks above a good match is at least as good.
-    claims = list(accumulate(reversed(covered), max))[::-1]
+    # A memory gets at least the priority of every memory that is ranked below it.
+    priorities = list(accumulate(reversed(covered), max))[::-1]
     merged: list[Result | Passage] = []
     taken = 0
     for number, passage in enumerate(ranking.passages):
-        claim = passage.coverage * min(IN_PASSING + passage.score, 1) * NEXT_PASSAGE**number
-        while taken < len(memories) and claims[taken] * MEMORY_BONUS >= claim:
+        priority = (
+            passage.coverage * min(MIN_PASSAGE_WEIGHT + passage.score, 1) * NEXT_PASSAGE**number
+        )
+        while taken < len(memories) and priorities[taken] * MEMORY_BONUS >= priority:
             merged.append(memories[taken])
             taken += 1
         merged.append(passage)
-    return list(accumulate([*merged, *memories[taken:]], _after))
+    return list(accumulate([*merged, *memories[taken:]], _cap_score))
 
 
-def _after(before: Result | Passage, own: Result | Passage) -> Result | Passage:
-    if own.score <= before.score:
-        return own
-    if isinstance(own, Passage):
-        return own._replace(score=before.score)
-    lowered = {"workspace": round(before.score - own.score, 3)}
-    return replace(own, score=before.score, parts=own.parts | lowered)
+def _cap_score(before: Result | Passage, result: Result | Passage) -> Result | Passage:
+    if result.score <= before.score:
+        return result
+    if isinstance(result, Passage):
+        return result._replace(score=before.score)
+    lowered = {"workspace": round(before.score - result.score, 3)}
+    return replace(result, score=before.score, parts=result.parts | lowered)
 
 
 def _coverage(text: str, weights: Mapping[str, float]) -> float:
-    """Of the best two passages in a row, since a long text holds many words by chance."""
+    """Returns the best coverage of two adjacent passages. Long texts match words by chance."""
     passages = [set(terms(span.text(text))) for span in split(text, 0, len(text))]
     return max(
-        sum(weight * _share(term, held) for term, weight in weights.items())
-        for held in map(set.union, [set[str](), *passages], passages)
+        sum(weight * _share(term, present) for term, weight in weights.items())
+        for present in map(set.union, [set[str](), *passages], passages)
     )
 
 
-def _share(term: str, held: set[str]) -> float:
-    return 1 if term in held else 0 if held.isdisjoint(kin().get(term, ())) else KIN_SHARE
+def _share(term: str, present: set[str]) -> float:
+    return 1 if term in present else 0 if present.isdisjoint(kin().get(term, ())) else KIN_SHARE

@@ -1,7 +1,7 @@
-"""Where the parts of a text begin: a document's headings, and the definitions in code.
+"""Finds where the parts of a text begin: the headings of a document, or the definitions in code.
 
-These are patterns and no parsers, so they also read what is half written. One that misses costs
-a label; the text is indexed all the same.
+Regular expressions are used instead of parsers, so half-written files work too. If a pattern misses
+a definition, its text is still indexed, under the previous label.
 """
 
 import re
@@ -17,7 +17,7 @@ MAX_PREAMBLE_CHARS = 2000
 
 class Part(NamedTuple):
     start: int
-    names: tuple[str, ...]  # From the outermost heading or class to its own.
+    names: tuple[str, ...]  # The enclosing headings or classes, and then the part's own name.
 
 
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
@@ -45,7 +45,7 @@ def _markdown(text: str) -> Iterator[Heading]:
 
 
 def _underlined(text: str) -> Iterator[Heading]:
-    """In reStructuredText, a kind of line has the level at which it is first used."""
+    """Finds reStructuredText headings. Underline styles get their levels in order of first use."""
     levels: dict[str, int] = {}
     for found in _UNDERLINED.finditer(text):
         yield found.start(), levels.setdefault(found[2], len(levels)), found[1]
@@ -63,16 +63,19 @@ def _sections(headings: Callable[[str], Iterator[Heading]], text: str) -> Iterat
 
 
 def _definition(pattern: str) -> re.Pattern[str]:
-    """Its last group that matched is the name. What has a `holder` is cut into its members."""
+    """Compiles a pattern for definitions, in which the last group that matches is the name.
+
+    If the group `container` matches, as for a class, each member becomes a part of its own.
+    """
     return re.compile(rf"\n (?P<indent> [ \t]*+ ) (?: {pattern} )", re.VERBOSE | re.MULTILINE)
 
 
-_PYTHON = _definition(r"(?: (?:async[ ])? def | (?P<holder>class) ) [ ]+ (\w+) (?=[(:\[])")
+_PYTHON = _definition(r"(?: (?:async[ ])? def | (?P<container>class) ) [ ]+ (\w+) (?=[(:\[])")
 _BY_KEYWORD = r"""
     (?: (?: export | default | pub(?:\(\w+\))? | public | private | protected | internal | static
           | final | abstract | sealed | partial | async | unsafe | open | override | suspend
           | data | case | local | inline | declare | typedef | const(?=[ ]fn) ) [ ] )*+
-    (?: (?P<holder> class | interface | trait | object | module | defmodule | namespace | mod
+    (?: (?P<container> class | interface | trait | object | module | defmodule | namespace | mod
           | extension | protocol | service | record | struct
           | impl (?:<.{0,80}?>)? (?:[ ]\S+[ ]for)? )
         [ ] ([\w.]++) (?![ ]\*?\w+[;,=)\[(]|[ ]\*|;)
@@ -80,7 +83,7 @@ _BY_KEYWORD = r"""
           | message | macro_rules! ) [ ] (?:self\.)? ([\w$.]++[?!]?)
       | (?: const | let | var ) [ ] ([\w$]++) (?::[^=\n]*+)? [ ]=[ ] (?:async[ ])?
         (?= function | \w+[ ]=> | \((?:.*=>|\{?$) ) )"""
-# C and its kin have no keyword: a name and its parameters are followed by a brace.
+# In C-like languages a function has no keyword. It is a name, parameters and an opening brace.
 _BY_SHAPE = r"""
     (?! (?:if|else|for|foreach|while|switch|catch|return|do|new|using|lock|try|await|throw)\b )
     (?: [\w:<>,.?\[\]]++ [ *&]++ ){0,8} ([\w:~$]++) [ ]?
@@ -96,30 +99,31 @@ _TABLES = _definition(r"(?<=\n) \[\[? ([^\]\n]+) \]")
 _KEYS = _definition(r"(?<=\n) ([\w.-]+) : (?=\n)")
 _TARGETS = _definition(r"(?<=\n) (\w[\w./-]*) : (?!=)")
 _PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[", "template")
-# After an empty line, something at the left margin that closes nothing.
+# Top-level code resumes at an unindented line after an empty one, unless it belongs to a block.
 _TOP_LEVEL = re.compile(r"\n\n(?=[^\s)\]}])(?!end\b|(?:public|private|protected):)")
 
 
 def _definitions(pattern: re.Pattern[str], text: str) -> Iterator[Part]:
-    around: list[tuple[int, bool, str]] = []  # Indentation, whether it is a holder, name.
+    enclosing: list[tuple[int, bool, str]] = []  # Each has its indent, is_container and name.
     floor = 0
     for found, following in pairwise([*pattern.finditer("\n" + text), None]):
         assert found and found.lastindex
         indent = len(found["indent"])
-        while around and around[-1][0] >= indent:
-            around.pop()
-        if not around or around[-1][1]:  # What is local to a function stays with it.
-            is_holder = "holder" in pattern.groupindex and bool(found["holder"])
-            around.append((indent, is_holder, found[found.lastindex][:MAX_NAME_CHARS]))
-            yield Part(_with_preamble(text, found.start(), floor), tuple(a[2] for a in around))
+        while enclosing and enclosing[-1][0] >= indent:
+            enclosing.pop()
+        if not enclosing or enclosing[-1][1]:  # A function keeps its local definitions.
+            is_container = "container" in pattern.groupindex and bool(found["container"])
+            enclosing.append((indent, is_container, found[found.lastindex][:MAX_NAME_CHARS]))
+            yield Part(_with_preamble(text, found.start(), floor), tuple(a[2] for a in enclosing))
         floor = found.end()
         end = _with_preamble(text, following.start(), floor) if following else len(text)
         if rest := _TOP_LEVEL.search(text, floor - 1, end):
-            around.clear()
+            enclosing.clear()
             yield Part(rest.end(), ())
 
 
 def _with_preamble(text: str, start: int, floor: int) -> int:
+    """Moves `start` up over a definition's comments and decorators, but not above `floor`."""
     floor = max(floor, start - MAX_PREAMBLE_CHARS)
     while start > 0:
         above = text.rfind("\n", 0, start - 1) + 1
@@ -129,7 +133,7 @@ def _with_preamble(text: str, start: int, floor: int) -> int:
     return start
 
 
-_FORMS: dict[str, Callable[[str], Iterator[Part]]] = {
+_OUTLINERS: dict[str, Callable[[str], Iterator[Part]]] = {
     "md mdx mdc markdown readme": partial(_sections, _markdown),
     "rst txt": partial(_sections, _underlined),
     "adoc": partial(_sections, _asciidoc),
@@ -142,10 +146,10 @@ _FORMS: dict[str, Callable[[str], Iterator[Part]]] = {
     "yml yaml": partial(_definitions, _KEYS),
     "makefile mk justfile": partial(_definitions, _TARGETS),
 }
-_BY_ENDING = {ending: form for endings, form in _FORMS.items() for ending in endings.split()}
+_BY_EXTENSION = {name: find for names, find in _OUTLINERS.items() for name in names.split()}
 
 
 def outline(path: str, text: str) -> list[Part]:
-    """In order, each at the start of a line. The first is what stands before any name."""
-    form = _BY_ENDING.get(path.rpartition("/")[2].rpartition(".")[2].lower())
-    return [Part(0, ()), *(form(text) if form else ())]
+    """Returns the parts in order. Each starts a line, and the first has no name."""
+    find = _BY_EXTENSION.get(path.rpartition("/")[2].rpartition(".")[2].lower())
+    return [Part(0, ()), *(find(text) if find else ())]

@@ -1,4 +1,4 @@
-"""Bringing an index up to its tree."""
+"""Compares an index with the checkout's files, and indexes those that changed."""
 
 import random
 import time
@@ -8,31 +8,34 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from lintai.memory.workspace import kinds
+from lintai.memory.workspace import file_kinds
 from lintai.memory.workspace.block_postings import Analyser
 from lintai.memory.workspace.blocks import split
 from lintai.memory.workspace.file_index import Entry, Index
 from lintai.memory.workspace.listing import list_files
-from lintai.memory.workspace.tree import Tree, digest, shown
+from lintai.memory.workspace.tree import Tree, digest, display_path
 from lintai_projections.errors import Unavailable
 
-# Comparing this many with the index takes each search half a second.
+# Comparing this many files with the index adds half a second to each search.
 MAX_FILES = 200_000
 BATCH_FILES = 200
 # A batch is written early once it has this much text, which bounds a builder's memory.
 BATCH_CHARS = 3_000_000
 
-Pending = dict[bytes, int]  # Paths that are to be read, with their signatures.
+Pending = dict[bytes, int]  # The paths that must be read, with their current signatures.
 
 
 class Difference(NamedTuple):
     pending: Pending
     gone: list[bytes]
-    listing: tuple[int, bytes] | None = None  # If the one in the index is out of date.
+    listing: tuple[int, bytes] | None = None  # Set if the stored listing is out of date.
 
 
 def compare(tree: Tree, index: Index) -> Difference:
-    """Only reads. While git lists the files, those that it listed last time are looked at."""
+    """Finds the files that are new, changed or gone, without writing to the index.
+
+    To save time, the files of the previous listing are checked while git makes the new one.
+    """
     checksum, stored = index.listing()
     paths = stored.split(b"\0") if stored else []
     with ThreadPoolExecutor(1) as pool:
@@ -45,7 +48,7 @@ def compare(tree: Tree, index: Index) -> Difference:
     present, listing = dict(zip(paths, signatures, strict=True)), None
     if not is_same:
         if listed.count(b"\0") > MAX_FILES:
-            raise Unavailable(f"the tree has over {MAX_FILES:,} files that git does not ignore")
+            raise Unavailable(f"the project has over {MAX_FILES:,} files that git does not ignore")
         names = dict.fromkeys(listed.split(b"\0")[:-1])  # git repeats a file that is in conflict.
         new = [path for path in names if path not in present and tree.admits(path)]
         present = {path: signature for path, signature in present.items() if path in names}
@@ -53,12 +56,12 @@ def compare(tree: Tree, index: Index) -> Difference:
         stored = b"\0".join(present)
         listing = crc32(stored, crc32(listed)), stored
     indexed = index.signatures()
-    pending = {path: own for path, own in present.items() if indexed.get(path) != own}
+    pending = {path: now for path, now in present.items() if indexed.get(path) != now}
     return Difference(pending, list(indexed.keys() - present.keys()), listing)
 
 
 def record(index: Index, difference: Difference) -> None:
-    """Writes the part of a difference for which no file has to be read."""
+    """Removes the files that are gone and stores the new listing. No file is read for this."""
     if difference.gone:
         index.remove(difference.gone)
     if difference.listing:
@@ -66,16 +69,16 @@ def record(index: Index, difference: Difference) -> None:
 
 
 def _batches(pending: Pending) -> Iterator[list[bytes]]:
-    """Documents first. The order is otherwise random, so that processes seldom take the same."""
-    documents = {path for path in pending if kinds.is_document(shown(path))}
+    """Yields documents first. Batches are shuffled, so that two processes seldom work on one."""
+    documents = {path for path in pending if file_kinds.is_document(display_path(path))}
     for paths in (sorted(documents), sorted(pending.keys() - documents)):
         starts = list(range(0, len(paths), BATCH_FILES))
         random.SystemRandom().shuffle(starts)
         yield from (paths[start : start + BATCH_FILES] for start in starts)
 
 
-def catch_up(tree: Tree, index: Index, pending: Pending, deadline: float) -> Iterator[int]:
-    """Indexes up to the deadline, and one file even past it. Yields how many each step did."""
+def index_pending(tree: Tree, index: Index, pending: Pending, deadline: float) -> Iterator[int]:
+    """Indexes at least one file, and more until the deadline. Yields each commit's file count."""
     analyser = Analyser()
     for paths in _batches(pending):
         while paths:
@@ -87,22 +90,25 @@ def catch_up(tree: Tree, index: Index, pending: Pending, deadline: float) -> Ite
 
 
 def _write(tree: Tree, index: Index, analyser: Analyser, batch: Pending, deadline: float) -> int:
-    """Reads and analyses outside the transaction, which so stays short."""
+    """Indexes files from the start of a batch in one commit, and returns how many it handled.
+
+    Files are read and analysed before the transaction begins, which keeps the lock short.
+    """
     changed, touched, texts = [], [], []
     chars = done = 0
     for path, signature in batch.items():
         done += 1
         known = index.entry(path)
         if known and known.signature == signature:
-            continue  # Another process has been here.
+            continue  # Another process has already indexed it.
         file = tree.read(path, known.digest if known else b"")
-        own = digest(file.text)
-        if known and known.digest == own:
+        text_digest = digest(file.text)
+        if known and known.digest == text_digest:
             touched.append(known._replace(signature=file.signature))
         else:
-            blocks = split(name := shown(path), file.text)
+            blocks = split(name := display_path(path), file.text)
             texts.append((name, blocks))
-            changed.append(Entry(path, file.signature, own, len(blocks)))
+            changed.append(Entry(path, file.signature, text_digest, len(blocks)))
             chars += len(file.text)
         if chars > BATCH_CHARS or time.monotonic() > deadline:
             break

@@ -1,4 +1,4 @@
-"""Where a checkout's index is kept: in the store, in a folder that a purge removes."""
+"""Finds, creates and deletes index files. They are in the store, and are deleted along with it."""
 
 import os
 import shutil
@@ -10,8 +10,9 @@ from lintai.memory.workspace.tree import Tree, digest
 from lintai_projections.runtime import runner
 
 FOLDER = "workspace"
-# Raise it with any change to what is indexed, or to how a file is cut or analysed.
+# Raise this with any change to the tables, to what is indexed, or to how files are cut or analysed.
 FORMAT = 3
+# A file of this name, beside each index, holds the path of the index's checkout.
 _CHECKOUT = "checkout"
 
 
@@ -31,17 +32,18 @@ def prepare(store: Path, tree: Tree) -> Path:
     path = locate(store, tree)
     folder = path.parent
     if not path.exists():
-        for level in (folder.parent.parent, folder.parent, folder):  # But never the store itself.
+        # `parents=True` would bring back a store that has just been deleted.
+        for level in (folder.parent.parent, folder.parent, folder):
             level.mkdir(mode=0o700, exist_ok=True)
         (folder / _CHECKOUT).write_bytes(os.fsencode(tree.root))
         for old in folder.glob("*.db*"):
             if old.stem != path.stem:
                 old.unlink(missing_ok=True)
         path.touch(0o600)
-        for note in folder.parent.glob(f"*/{_CHECKOUT}"):
+        for marker in folder.parent.glob(f"*/{_CHECKOUT}"):
             with suppress(OSError):
-                if (root := note.read_bytes()) and not os.path.isdir(root):
-                    shutil.rmtree(note.parent)
+                if (root := marker.read_bytes()) and not os.path.isdir(root):
+                    shutil.rmtree(marker.parent)
     return path
 
 

@@ -1,17 +1,18 @@
-"""What a file's name and looks say: whether it is worth indexing, and how much it counts."""
+"""Decides from a file's name and content whether to index it, and how much weight it gets."""
 
 import re
 
 from lintai.capture.redaction.secret_files import is_secret_file
 
-# Source files that people write stay below this; what is larger was generated.
+# Handwritten source files stay below this size. Larger files are taken to be generated.
 MAX_FILE_BYTES = 512_000
-# Past this, a data file is a dump or a fixture, and no longer configuration.
+# A data file above this size is taken to be a dump or a fixture, and not configuration.
 MAX_DATA_BYTES = 64_000
-# Minified code averages thousands of characters a line. Prose may have a paragraph on each.
+# Minified code averages thousands of characters a line. Documents are exempt, because they may
+# have a whole paragraph on each line.
 MAX_MEAN_LINE_CHARS = 300
 MIN_MINIFIED_CHARS = 1000
-# A test repeats the words of what it tests, and a change log those of everything.
+# Tests, change logs and the like rank lower, because they repeat the words of other files.
 SECONDARY_WEIGHT = 0.7
 
 
@@ -46,7 +47,7 @@ def size_limit(path: str) -> int:
 
 
 def is_readable(path: str, content: bytes) -> bool:
-    """Neither binary, by git's own sign of it, nor minified."""
+    """Returns False for minified code, and for a binary file: as in git, one with a zero byte."""
     room = max(MAX_MEAN_LINE_CHARS * (content.count(b"\n") + 1), MIN_MINIFIED_CHARS)
     return b"\0" not in content and (len(content) <= room or is_document(path))
 
