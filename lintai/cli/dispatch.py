@@ -1,4 +1,4 @@
-"""Runs one command. The one place where errors become a line and an exit status."""
+"""Runs one command, and turns any error into one line on stderr and an exit status."""
 
 import gc
 import os
@@ -13,7 +13,8 @@ from lintai.cli import INTERRUPTED, app
 from lintai.cli.command_table import ENTRIES
 from lintai.cli.output import warn
 
-# Folding makes many objects and no cycles. At Python's 700, collecting takes a fifth of an import.
+# Folding creates many objects and no cycles. At Python's default threshold of 700, garbage
+# collection takes a fifth of the time of `lintai import`.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 WRONG_USAGE = 2
 MAX_MESSAGE_BYTES = 1500
@@ -49,7 +50,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _usage_message(error: typer.TyperException) -> str:
-    """Returns typer's message, with a hint for a misplaced option and the way to the help."""
+    """Returns typer's message, with a hint for a misplaced option and a pointer to the help."""
     message = error.format_message().replace("Value error, ", "").rstrip(".")
     message += "" if message.endswith("?") else "."
     context = getattr(error, "ctx", None)
@@ -65,13 +66,13 @@ def _usage_message(error: typer.TyperException) -> str:
 
 def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if (stream := getattr(sys, name)) is None:  # The caller has closed it.
+        if (stream := getattr(sys, name)) is None:  # The parent process closed this stream.
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
         elif mode == "w" and isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    sys.stdout.flush()  # If that is what failed, it fails again, and the caller says so.
+    sys.stdout.flush()  # If writing to stdout was the error, this raises and `main` reports it.
     warn(" ".join(head_and_tail(message, MAX_MESSAGE_BYTES).split()))
     sys.exit(status)

@@ -1,7 +1,8 @@
-"""Lint-AI's flags, translated to our commands."""
+"""Translates Lint-AI's flags into lintai's commands, for `lint-ai` and `lintai-memory`."""
 
 PROVIDERS = {"claude-code": "claude", "codex": "codex", "gemini-cli": "gemini", "agy": "agy"}
-# After a provider's prefix. A flag's value, if it has one, follows the words that replace it.
+# These follow a provider's prefix, as in `--codex-install`. A flag's value, if it has one, is put
+# after the words that replace the flag.
 _ACTIONS = {
     "install": "install --provider {}",
     "serve": "mcp --provider {}",
@@ -47,11 +48,11 @@ def translate(arguments: list[str]) -> list[str]:
         if argument == "--":
             rest = arguments[at:]
             break
-        # A hook outranks any other command, since a usage error would block the user's prompt.
         if flag == "--session-provider":
             value = PROVIDERS.get(value, value)
         elif arguments[at - 1 : at] == ["--session-provider"]:
             flag = PROVIDERS.get(flag, flag)
+        # A hook flag wins over any other command, since a usage error would block the prompt.
         if flag in COMMANDS and (not command or COMMANDS[flag][0] == "hook"):
             command = COMMANDS[flag]
             after += [value] if has_value else []

@@ -11,7 +11,7 @@ from lintai_projections.errors import Unavailable
 
 
 def run_maintenance(memory: MemoryService, force: bool = False) -> None:
-    """Applies the age limits, and finishes a purge that was cut short."""
+    """Applies the age limits, and finishes a purge that was interrupted."""
     memory.store.follow_views()
     if not memory.store.exists():
         return
@@ -19,10 +19,10 @@ def run_maintenance(memory: MemoryService, force: bool = False) -> None:
     if not (is_pending(memory.store) or is_due(memory, force)):
         return
     try:
-        with progress_bar("Purging") as advance:
+        with progress_bar("Cleaning up") as advance:
             catch_up(memory, advance, force)
     except Unavailable as error:
-        warn(f"A purge is still due: {error}")
+        warn(f"Forgotten text is not yet cleaned out of the store's files: {error}")
 
 
 def open_and_maintain(provider: str) -> MemoryService:

@@ -1,7 +1,6 @@
 """Opens the memory that a command works on."""
 
 import os
-from math import inf
 from pathlib import Path
 
 from lintai.base.errors import LintaiError
@@ -12,21 +11,23 @@ from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 
 
-def open_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
-    memory = find_memory(provider, folder, timeout)
+def open_memory(provider: str, folder: Path = HERE) -> MemoryService:
+    memory = find_memory(provider, folder)
     store = memory.store.folder
-    if store.is_dir() and not os.access(store, os.X_OK):  # It would pass for an empty one.
-        raise LintaiError(f"You may not enter {store}. `lintai doctor` says how to mend that.")
+    if store.is_dir() and not os.access(store, os.X_OK):  # The store would otherwise look empty.
+        raise LintaiError(f"No permission to open {store}. `lintai doctor` says how to fix that.")
     return memory
 
 
-def find_memory(provider: str, folder: Path = HERE, timeout: float = inf) -> MemoryService:
+def find_memory(provider: str, folder: Path = HERE) -> MemoryService:
+    """Like `open_memory`, but accepts an inaccessible store, which `doctor` must report on."""
     if str(folder) in PROVIDERS and not folder.is_dir():
         raise LintaiError(f"{folder} is not a folder. For the client, write --provider {folder}.")
-    return MemoryService(Store(find_project(folder)), provider, os.environ, timeout)
+    return MemoryService(Store(find_project(folder)), provider, os.environ)
 
 
 def open_index(index: Path | None, create: bool = False) -> MemoryService:
+    """Opens the multi-user store that `--index` names, or else the current project's memory."""
     if index is None:
         return open_memory(DEFAULT_PROVIDER)
     from lintai.tenants.tenant_store import open_store

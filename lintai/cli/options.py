@@ -30,20 +30,24 @@ SharedProvider = Annotated[
         "--provider",
         metavar="P",
         autocompletion=completers.providers,
-        help="Act as this client. All share one memory.",
+        help="Act as this client. All clients share one memory.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-AlwaysJson = Annotated[bool, typer.Option("--json", help="The output is JSON anyway.")]
+AlwaysJson = Annotated[
+    bool, typer.Option("--json", help="Has no effect: the output is always JSON.")
+]
 ConfigFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="In place of the client's file of MCP servers.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Use this MCP config file, not the client's usual one."),
 ]
 SettingsFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="In place of the client's file of hooks.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Use this hook settings file, not the client's usual one."),
 ]
 AsOf = Annotated[
     str | None,
-    typer.Option("--as-of", metavar="TIME", help="As it stood then, such as 2026-03-01."),
+    typer.Option("--as-of", metavar="TIME", help="Use memory as it was then, such as 2026-03-01."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen; change nothing.")]
 
@@ -54,7 +58,7 @@ def parse_as_of(as_of: str | None) -> float:
 
 Index = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="The store of `lintai http` or the library, not a project's."),
+    typer.Option(metavar="DIR", help="Work on this store of `lintai http` or the library."),
 ]
 
 
@@ -75,19 +79,17 @@ Id = Annotated[
     ),
 ]
 Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Only from this git branch.")]
-File = Annotated[
-    str | None, typer.Option(metavar="PATH", help="Only what touched this file or folder.")
-]
+File = Annotated[str | None, typer.Option(metavar="PATH", help="Only work on this file or folder.")]
 Session = Annotated[
     str | None,
     typer.Option(
         metavar="ID",
         autocompletion=completers.conversations,
-        help="Only from this conversation: its id, or its start.",
+        help="Only from the conversation with this id or id prefix.",
     ),
 ]
 Since = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Only from then on, such as 2026-03-01 or 7d.")
+    str | None, typer.Option(metavar="TIME", help="Only since this time, such as 2026-03-01 or 7d.")
 ]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only up to then.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Only up to this time.")]
 OptionalProject = Annotated[Path | None, typer.Argument(help="Any folder of the project.")]

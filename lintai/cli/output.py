@@ -1,4 +1,7 @@
-"""Printing. Stored text stays text: no markup is read in it, and no control sequence passes."""
+"""Prints text, tables, JSON and progress.
+
+Stored text is never interpreted as markup, and its terminal control sequences are removed.
+"""
 
 import json
 import os
@@ -12,10 +15,10 @@ from textwrap import wrap
 
 from lintai.base.text import printable
 
-# Outside a terminal, progress is a line this often, so quick work prints none.
+# Outside a terminal, a progress line is printed at this interval, so quick work prints none.
 PROGRESS_SECONDS = 3
 MIN_TEXT_COLUMNS = 30
-# What JSON may leave unescaped, though a terminal acts on it or UTF-8 cannot hold it.
+# Characters that JSON may leave unescaped, but that a terminal acts on or UTF-8 cannot encode.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 
@@ -25,7 +28,7 @@ def is_terminal() -> bool:
 
 
 def paint(text: str, style: str) -> str:
-    """For `print`: the text made printable, and coloured if a terminal wants that."""
+    """Returns the text without control sequences, and coloured if stdout is a colour terminal."""
     text = printable(text)
     is_wanted = is_terminal() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if is_wanted and style and text else text
@@ -44,7 +47,7 @@ def print_json(value: object) -> None:
 
 
 def print_json_array(items: Iterable[object]) -> None:
-    """One item a row, without holding them all."""
+    """Prints one item on each row, without keeping all the items in memory."""
     opening = "["
     for item in items:
         print(f"{opening}\n  {_json(item)}", end="")
@@ -55,7 +58,7 @@ def print_json_array(items: Iterable[object]) -> None:
 def print_table(
     rows: Sequence[Sequence[str]], headings: Sequence[str] = (), cut: bool = False
 ) -> None:
-    """Only a terminal gets the headings and, with `cut`, rows that end with its window."""
+    """Prints aligned columns. In a terminal it adds the headings, and `cut` trims long rows."""
     from rich.cells import cell_len, set_cell_size
 
     headed = bool(headings) and is_terminal()
@@ -71,7 +74,7 @@ def print_table(
 
 
 def wrapped(text: str, indent: int = 0) -> str:
-    """Indented; in a terminal also broken between words, to fit the window."""
+    """Returns the text indented, and in a terminal also wrapped to the window's width."""
     text, margin = " ".join(printable(text).split()), " " * indent
     if not is_terminal():
         return margin + text
@@ -82,7 +85,7 @@ def wrapped(text: str, indent: int = 0) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """On stderr. Yields a function that takes the work done and the total."""
+    """Shows progress on stderr. Yields a function that takes the work done and the total."""
     if not sys.stderr.isatty():
         yield _progress_lines(title)
         return

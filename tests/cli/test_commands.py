@@ -170,7 +170,7 @@ def test_rebuild_draws_a_bar_in_a_terminal(bare, filled):
 def test_in_a_pipe_only_long_work_reports_progress(cli, filled, monkeypatch):
     assert cli.run("import").err == cli.run("rebuild").err == ""
     monkeypatch.setattr(output, "PROGRESS_SECONDS", 0)
-    assert "Folding 100%" in cli.run("rebuild").err
+    assert "Indexing 100%" in cli.run("rebuild").err
 
 
 def test_import_says_what_it_took_and_skipped(cli, bare):

@@ -39,5 +39,5 @@ def test_a_line_is_found_again_in_a_question_and_its_answer(machine, cli):
 def test_a_copy_in_another_scope_is_mentioned(machine, cli, original):
     cli("import", LINT_AI_SCOPE="trial")
 
-    assert "Other scopes hold it in 1 item" in cli("forget", original)
+    assert "also in 1 item of other scopes" in cli("forget", original)
     assert cli.json("forget", original, "--all-scopes", "--yes")["removed"] == 2

@@ -61,7 +61,7 @@ def test_a_purge_that_finds_no_room_stays_due_and_keeps_nobody_from_reading(bare
     write_tombstones(filled, select(filled, matching=WORD))
     no_room = ("sh", "-c", 'ulimit -f 64 && exec "$@"', "sh")
     listed = bare.run(*no_room, "lintai", "list")
-    assert "A purge is still due" in listed.stderr and "widget" in listed.stdout
+    assert "not yet cleaned out" in listed.stderr and "widget" in listed.stdout
     assert cli.json("status")["purge_pending"] is False
 
 

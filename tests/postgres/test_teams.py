@@ -154,7 +154,7 @@ def test_a_forget_that_the_database_has_not_heard_of_says_so(cluster, database, 
     done = ada.lintai("forget", id, "--yes", check=False)
 
     assert "has not reached" in done.stderr and "write-ahead log" in done.stdout
-    assert "was not looked at" in ada.lintai("forget", "--matching", "walrus").stderr
+    assert "were not searched" in ada.lintai("forget", "--matching", "walrus").stderr
     assert ada.json("status")["purge_pending"] and holders(ada.store, "albatross") == []
     line.set("open")
     assert not ada.json("status")["purge_pending"]

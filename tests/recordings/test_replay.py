@@ -347,7 +347,7 @@ def test_offline_shows_what_each_prompt_would_be_told_and_changes_nothing(machin
 def test_a_request_that_cannot_work_is_refused_before_anything_is_recorded(machine, cli):
     session, empty = baseline(machine, "Hello."), baseline(machine)
     refusals = {
-        "Choose one arm": (session,),
+        "Choose --memory": (session,),
         "on, off or both": (session, "--memory=on", "--memory=off"),
         "no prompt": (empty, "--memory", "on"),
         "no commit": (session, "--memory", "on", "--revision=--all"),

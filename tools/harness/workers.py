@@ -23,7 +23,7 @@ TURNS_IN_A_CONVERSATION = 6
 THINGS = ("invoices", "lanterns", "the ledger", "refunds", "the importer", "coupons")
 # They change each other, so that hooks inject one memory with a line of another.
 SENTENCES = ("We decided that {} go by the name {}.", "We switched {} to {}.")
-HIDDEN = "No read shows"
+HIDDEN = "The text is now hidden"
 
 
 class Worker(ABC):

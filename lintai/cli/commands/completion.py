@@ -10,8 +10,8 @@ import typer
 
 from lintai.cli import COMPLETING
 
-# bash cuts its words at `=` and `:` too, and has the last piece replaced. So they are joined again,
-# and what stands before that piece is taken off each candidate.
+# bash also splits words at `=` and `:`, and replaces only the last piece. So the script joins the
+# pieces again, and removes the earlier pieces from the start of each candidate.
 _BASH = r"""
 _lintai() {
     local line=${COMP_LINE:0:COMP_POINT} words=() word rest at
@@ -69,8 +69,8 @@ complete -c lintai -c lint-ai -f -a '(__lintai)'
 
 
 def completion(shell: Annotated[Literal["bash", "zsh", "fish"], typer.Argument()]) -> None:
-    """Print the script with which a shell completes commands, options, paths, settings and the ids
-    of memories and recordings.
+    """Print a shell's Tab completion script. It completes commands, options, paths, settings and
+    the ids of memories and recordings.
 
     Examples:
       eval "$(lintai completion bash)"  # in ~/.bashrc

@@ -19,7 +19,7 @@ from lintai.memory.service import MemoryService
 
 HOOK_TIMEOUT, HOOK_TIMEOUT_VARIABLE = "hook-timeout-ms", "LINT_AI_HOOK_TIMEOUT_MS"
 KEYS = (*settings.DEFAULTS, HOOK_TIMEOUT)
-_USUAL = {
+_USUAL_VALUES = {
     "scope": ("project", "branch"),
     "embedder": ("static", settings.OFF),
     "retention": (settings.OFF, "90d", "1y"),
@@ -30,7 +30,7 @@ _USUAL = {
 def _usual_values(context: typer.Context) -> tuple[str, ...]:
     key = "" if context.params["value"] else context.params["key"]
     is_switch = isinstance(settings.DEFAULTS.get(key), bool)
-    return ("true", "false") if is_switch else _USUAL.get(key, ())
+    return ("true", "false") if is_switch else _USUAL_VALUES.get(key, ())
 
 
 def config(
@@ -40,7 +40,9 @@ def config(
     ] = None,
     value: Annotated[
         list[str] | None,
-        typer.Argument(autocompletion=_usual_values, help="Sets it. A list takes several."),
+        typer.Argument(
+            autocompletion=_usual_values, help="The new value. A list setting takes several."
+        ),
     ] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,
     user_wide: Annotated[bool, typer.Option("--user", help="Set it for all projects.")] = False,
@@ -57,7 +59,7 @@ def config(
     from lintai.store import settings_writer
 
     key = key and key.replace("_", "-")
-    _check(key, value, unset)
+    _check_arguments(key, value, unset)
     memory = open_memory(DEFAULT_PROVIDER)
     if key and (value or unset):
         parsed = settings_writer.parse_value(key, value) if value else None
@@ -96,17 +98,17 @@ def _warn_of_loss(memory: MemoryService) -> None:
     limit = settings.age_limit(memory.settings.retention)
     if limit and memory.store.exists() and (count := overdue(memory, times.now() - limit).count):
         warn(
-            f"At its next use lintai will erase {counted(count, 'memory', 'memories')} for good. "
+            f"lintai's next run will erase {counted(count, 'memory', 'memories')} permanently. "
             "To keep any, pin them or run `lintai config retention off` now."
         )
 
 
-def _check(key: str | None, value: list[str] | None, unset: bool) -> None:
+def _check_arguments(key: str | None, value: list[str] | None, unset: bool) -> None:
     if key is not None and key not in KEYS:
         raise LintaiError(f"There is no setting {key!r}. Known: {', '.join(KEYS)}.")
     if unset and (value or not key):
         raise LintaiError("--unset takes a setting's name and no value.")
     if key == HOOK_TIMEOUT and (value or unset):
         raise LintaiError(
-            f"Set {HOOK_TIMEOUT_VARIABLE} instead: a hook keeps time before it reads files."
+            f"Set {HOOK_TIMEOUT_VARIABLE} instead: a hook sets its timer before reading files."
         )

@@ -16,7 +16,7 @@ from lintai_projections.folds.documents import Document
 
 
 def pin(id: Id, provider: SharedProvider = DEFAULT_PROVIDER, as_json: AsJson = False) -> None:
-    """Declare that a memory holds, and put it in every briefing.
+    """Mark a memory as still true, and put it in every briefing.
 
     Examples:
       lintai pin 96da
@@ -45,7 +45,7 @@ def supersede(
         typer.Argument(
             callback=check_id_length,
             autocompletion=completers.memories,
-            help="The memory that no longer holds.",
+            help="The memory that is outdated.",
         ),
     ],
     new: Annotated[
@@ -53,7 +53,7 @@ def supersede(
         typer.Argument(
             callback=check_id_length,
             autocompletion=completers.memories,
-            help="The one that stands in its place.",
+            help="The memory that replaces it.",
         ),
     ],
     provider: SharedProvider = DEFAULT_PROVIDER,

@@ -1,4 +1,4 @@
-"""`lintai demo`: a few conversations through the real hooks, in a temporary project."""
+"""`lintai demo`, which plays a few conversations through the real hooks in a temporary project."""
 
 import json
 import os
@@ -38,7 +38,7 @@ LATER_PROMPTS = ("Didn't we have trouble with floats in invoices?", "How do I ex
 
 
 def demo() -> None:
-    """Play a few conversations in a temporary project, and show what the last is told.
+    """Play a few conversations in a temporary project, and show what lintai injects.
 
     Examples:
       lintai demo
@@ -64,10 +64,10 @@ def demo() -> None:
 
         say(f"Conversation {len(EARLIER) + 1}, on {branch}")
         last = _conversation(shop, branch)
-        _show("at the start", _hook(shop, *last.start()))
+        _print_injection("at the start", _hook(shop, *last.start()))
         for prompt in LATER_PROMPTS:
             say(f"\n  you:    {prompt}")
-            _show("with this prompt", _hook(shop, *last.ask(prompt, times.now())))
+            _print_injection("with this prompt", _hook(shop, *last.ask(prompt, times.now())))
     say("\nTo use it in your own project, run `lintai install` there.")
 
 
@@ -84,7 +84,7 @@ def _hook(shop: Path, hook: str, payload: dict[str, str]) -> str:
         input=json.dumps(payload).encode(),
         stdout=subprocess.PIPE,
         cwd=shop,
-        # The user's settings are not for this project.
+        # The user's own settings must not affect the demo.
         env=env
         | ONLY_EMBEDDED
         | {"LINT_AI_HOOK_TIMEOUT_MS": "30000", "XDG_CONFIG_HOME": str(shop.parent)}
@@ -93,7 +93,7 @@ def _hook(shop: Path, hook: str, payload: dict[str, str]) -> str:
     return Playback.injected(json.loads(done.stdout))
 
 
-def _show(when: str, injected: str) -> None:
+def _print_injection(when: str, injected: str) -> None:
     say(f"  lintai tells the agent {when}:" + ("" if injected else " nothing."))
     for row in injected.splitlines():
         say(f"    {row}")

@@ -38,7 +38,7 @@ def doctor(
     settings_file: SettingsFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check the store and each installed client, and say how to mend what is wrong.
+    """Check the store and each installed client, and say how to fix what is wrong.
 
     It runs the installed hook in a scratch project, and starts the MCP server. It stores no memory.
     Exits 1 if there is a problem.
@@ -48,13 +48,13 @@ def doctor(
       lintai doctor --provider codex --json
     """
     if (config_file or settings_file) and not provider:
-        raise LintaiError("Say with --provider which client's file that is.")
+        raise LintaiError("Add --provider to say which client the file belongs to.")
     options = Options(config_file=config_file, settings_file=settings_file)
     context = CheckContext(find_memory(provider or DEFAULT_PROVIDER, project), provider, options)
-    findings = list(examine(context) if as_json else _printed(context, examine(context)))
+    findings = list(examine(context) if as_json else _print_each(context, examine(context)))
     problems = sum(finding.status == "problem" for finding in findings)
     if as_json:
-        print_json(_facts(context, findings, is_healthy=not problems))
+        print_json(_json_report(context, findings, is_healthy=not problems))
     else:
         examined = {finding.provider for finding in findings}
         if absent := [
@@ -67,8 +67,8 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _printed(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Each as it is found, since some take seconds."""
+def _print_each(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Prints and yields each finding as soon as it is known, since some checks take seconds."""
     print(paint(f"lintai {__version__} in {context.memory.project.root}", "bold"))
     provider, indent = "", 2 + _STATUS_WIDTH + _CHECK_WIDTH
     for finding in findings:
@@ -83,9 +83,9 @@ def _printed(context: CheckContext, findings: Iterable[Finding]) -> Iterator[Fin
         yield finding
 
 
-def _facts(context: CheckContext, findings: list[Finding], is_healthy: bool) -> Json:
+def _json_report(context: CheckContext, findings: list[Finding], is_healthy: bool) -> Json:
     done: dict[str, Activity] = {}
-    with suppress(*USER_ERRORS, OSError):  # Which is among the findings.
+    with suppress(*USER_ERRORS, OSError):  # The findings already report such an error.
         done = context.history.clients
     return {
         "healthy": is_healthy,

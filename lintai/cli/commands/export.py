@@ -19,13 +19,15 @@ from lintai_projections import atomic
 
 def export(
     with_recordings: Annotated[
-        bool, typer.Option("--with-recordings", help="Also the recordings, with tools' output.")
+        bool,
+        typer.Option("--with-recordings", help="Include the recordings, with their tool output."),
     ] = False,
     this_scope: Annotated[
-        bool, typer.Option("--this-scope", help="Only the current scope, and not all.")
+        bool, typer.Option("--this-scope", help="Export only the current scope.")
     ] = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: stdout."),
     ] = None,
     index: Index = None,
 ) -> None:
@@ -48,12 +50,12 @@ def export(
     if output:
         say(f"Exported {counted(written.total(), 'event')} to {output}.")
     if len(written) > 1:
-        warn(f"The export holds {len(written):,} scopes; --this-scope would keep it to one.")
+        warn(f"The export has {len(written):,} scopes. Add --this-scope for only the current one.")
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """A private file, which takes the place of an earlier export only once it is whole."""
+    """Yields a private file, which replaces an earlier export only once it is complete."""
     if path.exists() and not path.is_file():  # Such as a pipe, which must not be replaced.
         with path.open("wb") as file:
             yield file

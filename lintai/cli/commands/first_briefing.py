@@ -13,7 +13,7 @@ BRIEFING_SECONDS = 60
 
 
 def show(client: Client) -> None:
-    """Composed by the code of the hook, but nothing is captured or logged as shown."""
+    """Prints the briefing that the hook would inject, without capturing or logging anything."""
     memory = client.memory
     if client.options.hooks and memory.switches().memory:
         upgrade.adopt_old_rules(memory)
@@ -22,7 +22,7 @@ def show(client: Client) -> None:
             say("\nThe next conversation starts with this briefing:\n")
             print(paint(briefing, "dim"))
         else:
-            say("\nThere is no briefing yet. Your next conversation starts the memory.")
+            say("\nThere is no briefing yet. Memory starts with your next conversation.")
     if count := len(suggestions.suggest(memory)):
         rules = counted(count, "rule")
         say(f"\nlintai can suggest {rules} from what you have said: run `lintai rules suggest`.")

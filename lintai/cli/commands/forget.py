@@ -28,11 +28,14 @@ def forget(
     ids: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="ID", autocompletion=completers.memories, help="Memories' ids, or their starts."
+            metavar="ID",
+            autocompletion=completers.memories,
+            help="Memories' ids, or prefixes of them.",
         ),
     ] = None,
     matching: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="All that holds this text, in any case.")
+        str | None,
+        typer.Option(metavar="TEXT", help="Everything that contains this text, ignoring case."),
     ] = None,
     session: Annotated[
         str | None,
@@ -43,22 +46,27 @@ def forget(
         ),
     ] = None,
     older_than: Annotated[
-        str | None, typer.Option(metavar="AGE", help="Such as 90d. Pinned memories stay.")
+        str | None,
+        typer.Option(metavar="AGE", help="Unpinned memories older than this, such as 90d."),
     ] = None,
     all_scopes: Annotated[bool, typer.Option("--all-scopes", help="Look in every scope.")] = False,
     index: Index = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Erase without asking.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Erase memories for good. Shows them first, and asks in a terminal; elsewhere it erases only
-    with --yes. The conditions narrow each other.
+    """Erase memories permanently.
+
+    It lists them first, and asks in a terminal. Elsewhere it erases only with --yes. If you give
+    several conditions, a memory must meet them all.
 
     Examples:
       lintai forget 96da
       lintai forget --matching 'Project Zanzibar'
       lintai forget --older-than 6mo --yes
     """
-    _check(ids, {"--matching": matching, "--session": session, "--older-than": older_than})
+    _check_arguments(
+        ids, {"--matching": matching, "--session": session, "--older-than": older_than}
+    )
     memory = open_index(index)
     age = times.parse_age(older_than) if older_than else 0
 
@@ -74,7 +82,7 @@ def forget(
         )
 
     selection = selected(all_scopes, with_unread=True)
-    # Whoever wants a text gone must hear that it is not.
+    # The user must be warned if the text will remain in other scopes.
     if all_scopes:
         elsewhere = 0
     else:
@@ -90,36 +98,39 @@ def forget(
     if not (as_json or missing or yes):
         _preview(selection.items, all_scopes)
         if repeats:
-            say("These other memories seem to hold the same text, and would stay:")
+            say("These other memories seem to contain the same text, and would stay:")
             _preview(repeats, all_scopes)
     outcome = None
     if not missing and (yes or (not as_json and _confirms(selection))):
-        with progress_bar("Purging") as advance:
+        with progress_bar("Cleaning up") as advance:
             outcome = erase(memory, selection, advance)
     is_done = bool(outcome and outcome.purged) or bool(matching and not selection.items)
     traces = find_traces(memory, selection) if is_done else Traces()
     if as_json:
-        left = {"note": _remains(memory), "left_in_files": list(map(str, traces.files))}
-        print_json(_facts(selection, outcome, elsewhere, repeats) | left)
+        left = {
+            "note": _remaining_copies_notice(memory),
+            "left_in_files": list(map(str, traces.files)),
+        }
+        print_json(_json_report(selection, outcome, elsewhere, repeats) | left)
     elif not missing:
-        _conclude(selection, outcome, elsewhere, _remains(memory))
-        _offer(repeats, all_scopes, index)
+        _print_outcome(selection, outcome, elsewhere, _remaining_copies_notice(memory))
+        _print_near_duplicates(repeats, all_scopes, index)
         if traces.files:
             say(traces.warning())
-    if (shared := memory.store.shared) and (trouble := shared.outbox.trouble().message):
-        warn(f"What others have stored lately was not looked at: {trouble}")
+    if (shared := memory.store.shared) and (error := shared.outbox.trouble().message):
+        warn(f"Your team's latest memories were not searched: {error}")
     if missing:
         raise LintaiError(
             f"{', '.join(missing)} was not found, so nothing was erased. See `lintai list`."
         )
     if outcome and not outcome.purged:
         raise LintaiError(
-            f"No read shows the text now, but files may still hold it: {outcome.reason} "
-            "The next lintai command or server finishes the purge."
+            f"The text is now hidden, but files may still contain it: {outcome.reason} "
+            "The next lintai command or server finishes the cleanup."
         )
 
 
-def _check(ids: list[str] | None, conditions: dict[str, str | None]) -> None:
+def _check_arguments(ids: list[str] | None, conditions: dict[str, str | None]) -> None:
     given = {name: value for name, value in conditions.items() if value is not None}
     if blank := [name for name, value in given.items() if not value.strip()]:
         raise LintaiError(f"{blank[0]} is empty. Give it a value, or leave it out.")
@@ -153,8 +164,8 @@ def _confirms(selection: Selection) -> bool:
     return bool(selection.items) and is_terminal and typer.confirm(question)
 
 
-def _remains(memory: MemoryService) -> str:
-    """Where lintai cannot erase."""
+def _remaining_copies_notice(memory: MemoryService) -> str:
+    """Returns a notice of the places from which lintai cannot erase the text."""
     source = (
         "Your application's own records may still hold the text"
         if memory.store.of_users
@@ -167,7 +178,9 @@ def _remains(memory: MemoryService) -> str:
     )
 
 
-def _conclude(selection: Selection, outcome: Outcome | None, elsewhere: int, remains: str) -> None:
+def _print_outcome(
+    selection: Selection, outcome: Outcome | None, elsewhere: int, remains: str
+) -> None:
     if not selection.items:
         say("Nothing matches.")
     elif outcome is None:
@@ -175,18 +188,18 @@ def _conclude(selection: Selection, outcome: Outcome | None, elsewhere: int, rem
     else:
         say(f"Forgot {counted(outcome.removed, 'item')}. {remains}")
     if elsewhere:
-        say(f"Other scopes hold it in {counted(elsewhere, 'item')}; --all-scopes covers those.")
+        say(f"It is also in {counted(elsewhere, 'item')} of other scopes. Use --all-scopes.")
 
 
-def _offer(repeats: list[Item], all_scopes: bool, index: Path | None) -> None:
+def _print_near_duplicates(repeats: list[Item], all_scopes: bool, index: Path | None) -> None:
     if repeats:
         options = ["--all-scopes"] * all_scopes + (["--index", str(index)] if index else [])
         command = shlex.join(["lintai", "forget", *(i.id for i in repeats[:MAX_LISTED]), *options])
         say(f"The same text seems to be in {counted(len(repeats), 'other item')}. See: {command}")
-        say("With --matching and its key word, you erase all that holds that word.")
+        say("To erase everything that contains a certain word, use --matching WORD.")
 
 
-def _facts(
+def _json_report(
     selection: Selection, outcome: Outcome | None, elsewhere: int, repeats: list[Item]
 ) -> dict[str, object]:
     return {

@@ -1,4 +1,4 @@
-"""`lintai handoff`: where a piece of work stands."""
+"""`lintai handoff`."""
 
 from typing import Annotated
 
@@ -42,10 +42,10 @@ def handoff(
         lambda read_model, scope: handoff_of(read_model.db, scope.number, target), None
     )
     if found is None and not target:
-        raise LintaiError("Memory holds no conversation yet. `lintai import` reads past ones.")
+        raise LintaiError("Memory has no conversation yet. `lintai import` reads past ones.")
     if found is None:
         raise LintaiError(
-            f"Memory holds no work on {target[:80]!r}. Name a branch, a conversation's whole id, "
+            f"Memory has no work on {target[:80]!r}. Name a branch, a conversation's whole id, "
             "a PR, a ticket or a commit. `lintai list` shows what there is."
         )
     latest = found.conversations[0]

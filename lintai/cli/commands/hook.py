@@ -13,12 +13,14 @@ def hook(
     provider: Annotated[
         str, typer.Argument(autocompletion=completers.providers, help=f"The client: {CLIENTS}.")
     ],
-    event: Annotated[str, typer.Argument(help="In kebab-case, such as user-prompt-submit.")],
+    event: Annotated[
+        str, typer.Argument(help="The hook's name in kebab-case, such as user-prompt-submit.")
+    ],
     project: OptionalProject = None,
 ) -> None:
     """Answer one hook payload from stdin, on stdout. Always exits 0.
 
-    `lintai-hook PROVIDER EVENT` does the same and starts faster; `install` writes that one.
+    `lintai-hook PROVIDER EVENT` does the same and starts faster, so `install` sets that up.
 
     Examples:
       lintai hook claude user-prompt-submit < payload.json

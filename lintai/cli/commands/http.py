@@ -19,18 +19,19 @@ def http(
     ] = None,
     server_token: Annotated[
         str | None,
-        typer.Option(metavar="T", help="Also LINT_AI_SERVER_TOKEN, which `ps` does not show."),
+        typer.Option(
+            metavar="T",
+            help="The token that clients must send. Prefer LINT_AI_SERVER_TOKEN, which `ps` hides.",
+        ),
     ] = None,
     allow_unauthenticated: Annotated[
         bool, typer.Option("--allow-unauthenticated", help="Serve other machines without a token.")
     ] = False,
-    no_redact: Annotated[
-        bool, typer.Option("--no-redact", help="Store secrets as they come.")
-    ] = False,
+    no_redact: Annotated[bool, typer.Option("--no-redact", help="Do not redact secrets.")] = False,
     workers: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, max=64, help="Processes that search. Default: one a core, up to 4."
+            metavar="N", min=1, max=64, help="Search processes. Default: one per core, up to 4."
         ),
     ] = None,
 ) -> None:

@@ -23,14 +23,14 @@ def import_(
         list[Path] | None,
         typer.Argument(
             metavar="FILE",
-            help="Transcripts, or folders of them. Default: this project's past ones.",
+            help="Transcripts, or folders of them. Default: those of this project.",
         ),
     ] = None,
     provider: Provider = DEFAULT_PROVIDER,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take past conversations into this project's memory. Safe to repeat. Exits 1 if a file
+    """Import past conversations into this project's memory. Safe to repeat. Exits 1 if a file
     could not be read.
 
     Examples:
@@ -79,7 +79,9 @@ def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transc
     for path in given:
         found = sorted(f for p in patterns for f in path.glob(p)) if path.is_dir() else [path]
         if not found:
-            raise LintaiError(f"{path} holds no .jsonl file. Name the transcripts' own folder.")
+            raise LintaiError(
+                f"{path} has no .jsonl file. Name the folder that has the transcripts."
+            )
         files += found
     return list(dict.fromkeys(t for file in files for t in wiring.with_subagents(file)))
 
@@ -90,7 +92,7 @@ def describe_import(report: ImportReport, dry_run: bool) -> None:
     if report.updated:
         say(f"Of those, {report.updated:,} replace what an earlier release stored.")
     if report.plans:
-        say(f"They hold {counted(report.plans, 'plan')}.")
+        say(f"They include {counted(report.plans, 'plan')}.")
     skipped = {
         "already in memory": report.already_present,
         "forgotten": report.forgotten,

@@ -29,7 +29,7 @@ def inspect(
     as_of: AsOf = None,
     as_json: AlwaysJson = False,
 ) -> None:
-    """Print the log or a projection as JSON.
+    """Print the log, or what was indexed from it, as JSON.
 
     Examples:
       lintai inspect
@@ -37,7 +37,8 @@ def inspect(
     """
     from lintai.memory.inspection import LISTS, Inspection
 
-    provider, folder = "", Path(os.path.abspath(store))  # Unresolved: a linked store is refused.
+    # Symbolic links are not resolved, so that a store that is a link is still refused.
+    provider, folder = "", Path(os.path.abspath(store))
     if folder.parent.name == STORE and folder.name.endswith("-memory"):
         provider, folder = adapter_for(folder.name.removesuffix("-memory")).name, folder.parent
     memory = open_memory(DEFAULT_PROVIDER, folder.parent if folder.name == STORE else folder)

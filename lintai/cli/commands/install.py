@@ -37,16 +37,17 @@ def install(
     allow_tools: Annotated[
         bool | None,
         typer.Option(
-            "--allow-tools/--no-allow-tools", help="Let the agent read memory without asking."
+            "--allow-tools/--no-allow-tools", help="Let the agent read memory without asking you."
         ),
     ] = None,
     no_input: NoInput = False,
     dry_run: DryRun = False,
     hooks: Annotated[
-        Literal["on", "off"], typer.Option(help="With off, only the MCP tools.")
+        Literal["on", "off"], typer.Option(help="With off, install only the MCP tools.")
     ] = "on",
     force_skill: Annotated[
-        bool, typer.Option("--force-skill", help="Replace a skill or block that was changed.")
+        bool,
+        typer.Option("--force-skill", help="Overwrite a skill or guidance block that was edited."),
     ] = False,
     project_only: ProjectOnly = False,
     everywhere: Annotated[
@@ -57,8 +58,9 @@ def install(
 ) -> None:
     """Add lintai's hooks and MCP server to a client's settings, and start this project's memory.
 
-    In a terminal it offers each client that it finds, an import, and to allow the read-only tools.
-    Elsewhere it does only what the options say, by default for Claude Code.
+    In a terminal it asks about each client that it finds, about importing past conversations, and
+    about allowing the read-only tools. Elsewhere it does only what the options say, by default for
+    Claude Code.
 
     Run it once in each project, and again if lintai has moved. Each changed file is backed up.
 
@@ -103,20 +105,20 @@ def install(
         )
     if is_project and not dry_run and (asks or imports):
         try:
-            is_whole = not imports or _import_past(clients)
+            all_read = not imports or _import_past(clients)
             first_briefing.show(clients[0])
         except KeyboardInterrupt:
             rest = f" {clients[0].command('import')} imports the rest." if imports else ""
             warn(f"Interrupted, but lintai is installed.{rest}")
             raise typer.Exit(INTERRUPTED) from None
-        if not is_whole:
+        if not all_read:
             raise typer.Exit(1)
 
 
 def _install(clients: list[Client], declined: list[Client], dry_run: bool) -> list[str]:
     memory = clients[0].memory
     store, titles = memory.store, " and ".join(client.title for client in clients)
-    plans = list(map(installer.plan, clients))  # One client's broken file stops all.
+    plans = list(map(installer.plan, clients))  # A broken file raises before any change.
     is_new = installer.is_project(clients[0]) and not store.exists()
     is_changed = is_new or any(plan.edits for plan in plans)
     is_changed = is_changed or any(client.memory.switches().until_install for client in clients)
@@ -129,7 +131,7 @@ def _install(clients: list[Client], declined: list[Client], dry_run: bool) -> li
             report += installer.carry_out(client, installer.plan(client), is_terminal())
     for client in declined:
         with suppress(LintaiError):
-            if client.hooks:  # Those that another project installed would capture here too.
+            if client.hooks:  # Hooks installed for another project would capture here too.
                 client.memory.disable_until_install()
     if not is_changed:
         report.append("Already installed; nothing changed.")
@@ -151,8 +153,8 @@ def _import_advice(client: Client) -> str:
 
 
 def _import_past(clients: list[Client]) -> bool:
-    """Returns whether every file could be read."""
-    is_whole, is_empty = True, True
+    """Imports each client's past conversations. Returns whether every file could be read."""
+    all_read, is_empty = True, True
     for client in clients:
         if transcripts := client.wiring.transcripts(client.memory.project):
             say(f"\nPast conversations in {client.title}:")
@@ -160,7 +162,7 @@ def _import_past(clients: list[Client]) -> bool:
             describe_import(report, dry_run=False)
             for problem in (*report.warnings, *report.errors):
                 warn(problem)
-            is_whole, is_empty = is_whole and not report.errors, False
+            all_read, is_empty = all_read and not report.errors, False
     if is_empty:
         say("There are no past conversations to import.")
-    return is_whole
+    return all_read

@@ -1,4 +1,4 @@
-"""What `install` and `uninstall` have in common on the command line."""
+"""The options that `install` and `uninstall` share."""
 
 import os
 import sys
@@ -21,18 +21,22 @@ Providers = Annotated[
         help=f"The client: {CLIENTS}. May be repeated.",
     ),
 ]
-ProjectOnly = Annotated[bool, typer.Option("--project", help="Only the project's own files.")]
-NoInput = Annotated[bool, typer.Option("--no-input", help="Make no offers, as outside a terminal.")]
+ProjectOnly = Annotated[bool, typer.Option("--project", help="Change only the project's files.")]
+NoInput = Annotated[
+    bool, typer.Option("--no-input", help="Ask no optional questions, even in a terminal.")
+]
 
 
 def can_ask(is_unwanted: bool) -> bool:
-    """Some CI services give a job a terminal at which nobody sits."""
+    """Returns whether a person can answer. Some CI services give jobs an unattended terminal."""
     return not is_unwanted and sys.stdin.isatty() and is_terminal() and not os.getenv("CI")
 
 
 def check_options(options: Options, providers: list[str], all_projects: bool = False) -> None:
     names_files = options.config_file or options.settings_file
     if options.project_only and (options.everywhere or all_projects or names_files):
-        raise LintaiError("--project is for the project's files. Drop it, or the other option.")
+        raise LintaiError(
+            "--project changes only the project's files. Drop it or the other option."
+        )
     if names_files and len(providers) > 1:
-        raise LintaiError("--config-file and --settings-file are for one client. Name only that.")
+        raise LintaiError("--config-file and --settings-file take only one --provider.")

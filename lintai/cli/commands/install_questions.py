@@ -15,11 +15,11 @@ from lintai.store import known_projects
 
 
 def ask_clients(memory: MemoryService, options: Options) -> tuple[list[Client], list[Client]]:
-    """Those to install for, and those declined. One that is set up here is renewed unasked."""
+    """Returns the accepted and the declined clients. An installed client needs no question."""
     every = [Client(memory.for_provider(provider), options) for provider in PROVIDERS]
     found = [client for client in every if client.is_on_machine()]
     if not found:
-        say("No agent client was found on this machine. `--provider` names one.")
+        say("No agent client was found on this machine. Name one with `--provider`.")
         found = [client for client in every if client.provider == DEFAULT_PROVIDER]
     accepted, declined = list[Client](), list[Client]()
     for client in found:
@@ -30,7 +30,7 @@ def ask_clients(memory: MemoryService, options: Options) -> tuple[list[Client], 
 
 
 def ask_import(chosen: list[Client]) -> bool:
-    """Offered once, with a client's first install in the project."""
+    """Asks only at a client's first install in the project."""
     new = (client for client in chosen if not _is_set_up(client))
     count = sum(not t.subagent for c in new for t in c.wiring.transcripts(c.memory.project))
     question = f"Import {counted(count, 'past conversation')} of this project?"

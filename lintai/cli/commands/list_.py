@@ -15,7 +15,9 @@ from lintai.recall.filters import NO_FILTERS, parse_filters
 
 
 def list_(
-    limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many.")] = 20,
+    limit: Annotated[
+        int, typer.Option(min=1, max=10**9, metavar="N", help="How many memories.")
+    ] = 20,
     branch: Branch = None,
     file: File = None,
     session: Session = None,
@@ -41,7 +43,7 @@ def list_(
     if as_json:
         print_json({"memories": previews})
     elif not found and filters != NO_FILTERS:
-        say("No memory passes these filters.")
+        say("No memory matches these filters.")
     elif not found:
         how = "`lintai import` reads past conversations; `lintai remember` adds one."
         say(f"No memories yet. {how}")

@@ -14,10 +14,10 @@ def mcp(
     project: ProjectArgument = HERE,
     provider: Provider = DEFAULT_PROVIDER,
     scope: Annotated[
-        str | None, typer.Option(metavar="S", help="project, branch or any name.")
+        str | None, typer.Option(metavar="S", help="The scope: project, branch or any name.")
     ] = None,
 ) -> None:
-    """Serve MCP over stdio, and answer the project's hooks meanwhile. The client starts this.
+    """Serve MCP over stdio, and also answer the project's hooks. The client runs this command.
 
     Examples:
       lintai mcp --scope branch

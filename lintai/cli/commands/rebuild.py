@@ -15,11 +15,12 @@ from lintai.clients import DEFAULT_PROVIDER
 
 def rebuild(
     check: Annotated[
-        bool, typer.Option("--check", help="Only compare; exit 1 on a difference.")
+        bool,
+        typer.Option("--check", help="Change nothing; exit 1 if the indexes differ from the log."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make the indexes and views afresh from the log, which is not changed.
+    """Rebuild the indexes and the Markdown files from the log. The log is not changed.
 
     Examples:
       lintai rebuild --check
@@ -33,7 +34,7 @@ def rebuild(
     if store.is_read_only():
         raise LintaiError(f"{store.folder} cannot be written. Check its owner and permissions.")
     projections, differences = store.projections, []
-    with progress_bar("Folding") as advance:
+    with progress_bar("Indexing") as advance:
         if check:
             differences = compare(projections, advance, memory.embedder)
         else:
@@ -42,8 +43,8 @@ def rebuild(
     if as_json:
         print_json({"events": events, "checked": check, "differences": differences})
     elif differences:
-        say("\n".join([*differences, "Run `lintai rebuild` to mend this."]))
+        say("\n".join([*differences, "Run `lintai rebuild` to fix this."]))
     else:
-        say(f"{'The projections match' if check else 'Rebuilt from'} {counted(events, 'event')}.")
+        say(f"{'The indexes match' if check else 'Rebuilt from'} {counted(events, 'event')}.")
     if differences:
         raise typer.Exit(1)

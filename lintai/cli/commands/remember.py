@@ -19,7 +19,7 @@ def remember(
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: AsJson = False,
 ) -> None:
-    """Add a note of up to 64 kB, which later conversations are told of. Secrets are redacted.
+    """Add a note of up to 64 kB, which later conversations can recall. Secrets are redacted.
 
     Examples:
       lintai remember 'Money is kept as integer cents.'

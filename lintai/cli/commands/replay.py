@@ -29,7 +29,9 @@ def replay(
     session: SessionArgument,
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ARGS", help="After `--`, for the client: permissions, a model."),
+        typer.Argument(
+            metavar="ARGS", help="Flags for the client, such as its model. Put them after `--`."
+        ),
     ] = None,
     arms: Annotated[
         list[str] | None,
@@ -44,7 +46,10 @@ def replay(
         bool, typer.Option("--offline", help="Call no model; show what would be injected.")
     ] = False,
     repeat: Annotated[
-        int, typer.Option(min=1, max=MAX_REPEAT, metavar="N", help="Runs of each arm.")
+        int,
+        typer.Option(
+            min=1, max=MAX_REPEAT, metavar="N", help="How many runs for each --memory setting."
+        ),
     ] = 1,
     validate: Annotated[
         str | None, typer.Option(metavar="CMD", help="A shell command that judges the result.")
@@ -52,11 +57,14 @@ def replay(
     timeout: Annotated[
         int,
         typer.Option(
-            min=1, max=MAX_SECONDS, metavar="SECONDS", help="For each prompt, and for --validate."
+            min=1,
+            max=MAX_SECONDS,
+            metavar="SECONDS",
+            help="The time limit for each prompt and for --validate.",
         ),
     ] = TURN_SECONDS,
     revision: Annotated[
-        str | None, typer.Option(metavar="REV", help="In place of the baseline's commit.")
+        str | None, typer.Option(metavar="REV", help="Start from this commit, not the recording's.")
     ] = None,
     native_memory: Annotated[
         bool, typer.Option("--native-memory", help="Leave the client's own memory on.")
@@ -76,13 +84,15 @@ def replay(
 
     arm = ",".join(dict.fromkeys(arms or ()))  # Lint-AI's two flags could both be given.
     if offline and (arm not in ("", "on") or validate or arguments or repeat > 1 or native_memory):
-        raise LintaiError("--offline runs no client, and shows only the arm with memory.")
+        raise LintaiError("--offline runs no client. Drop the options that are for one.")
     memory, baseline = open_session(session, provider)
     if offline:
         _offline(memory, baseline, revision, as_json)
         return
     if arm not in _ARMS:
-        raise LintaiError("Choose one arm: --memory on, off or both. --offline calls no model.")
+        raise LintaiError(
+            "Choose --memory on, off or both. Or use --offline, which calls no model."
+        )
     options = Options(
         _ARMS[arm], repeat, timeout, validate, revision, native_memory, arguments or ()
     )
@@ -97,15 +107,15 @@ def replay(
     if not yes and sys.stdin.isatty():
         typer.confirm("Start?", abort=True, err=True)
     with catching_signals() as stop:
-        ids = batch.run(stop, _tell)
+        ids = batch.run(stop, _print_progress)
     runs = [recorded_sessions.find(memory.store, id, memory.provider) for id in ids]
     _report(runs, as_json)
     if stop.signal or any(run.manifest["replay"]["outcome"] != "finished" for run in runs):
         raise typer.Exit(128 + stop.signal if stop.signal else 1)
 
 
-def _tell(text: str) -> None:
-    """A terminal that has gone must not keep a run from being recorded."""
+def _print_progress(text: str) -> None:
+    """Ignores write errors, so that a closed terminal does not stop a run from being recorded."""
     with suppress(OSError):
         print(text, file=sys.stderr, flush=True)
 
@@ -132,12 +142,12 @@ def _offline(memory: MemoryService, baseline: Session, revision: str | None, as_
 
     with catching_signals() as stop:
         try:
-            told = offline.play(memory, script_of(baseline), revision, os.environ, stop)
+            injections = offline.play(memory, script_of(baseline), revision, os.environ, stop)
         except Stopped:
             raise typer.Exit(128 + stop.signal) from None
     if as_json:
-        print_json(msgspec.to_builtins(told))
+        print_json(msgspec.to_builtins(injections))
         return
-    for each in told:
+    for each in injections:
         say(f"== {_HEADINGS.get(each.moment) or one_row(each.prompt or '', step_rows.ROW_BYTES)}")
         say(f"{each.context or 'Nothing is injected.'}\n")

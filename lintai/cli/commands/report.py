@@ -23,17 +23,18 @@ def report(
         typer.Argument(
             metavar="OTHER",
             autocompletion=completers.recordings,
-            help="To compare with. Default: its replays.",
+            help="Recordings to compare with. Default: its replays.",
         ),
     ] = None,
     scenario: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Facts and a validator to judge runs by.")
     ] = None,
     validate_in: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Run the validator there, for SESSION.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Run the validator for SESSION in this folder."),
     ] = None,
     all_batches: Annotated[
-        bool, typer.Option("--all-batches", help="Every replay, not each arm's newest batch.")
+        bool, typer.Option("--all-batches", help="Include older replays, not only the newest.")
     ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write JSON.")
@@ -63,13 +64,12 @@ def report(
 
 
 def _folders(names: list[str], provider: str | None) -> list[Path]:
-    """A folder is read as it is, so it may come from another project or machine."""
+    """Returns each recording's folder. A folder given by path may be from any project."""
     folders = {name: Path(name) for name in names if Path(name, MANIFEST).is_file()}
     if ids := [name for name in names if name not in folders]:
         store = open_memory(provider or DEFAULT_PROVIDER).store
-        recorded_sessions.manifests(
-            store, provider
-        )  # Brings back the files of replays, if they were deleted.
+        # Listing the recordings writes the files of replays again, if they were deleted.
+        recorded_sessions.manifests(store, provider)
         for name in ids:
             if not (folder := recorded_sessions.find(store, name, provider).manifest["folder"]):
                 raise LintaiError(

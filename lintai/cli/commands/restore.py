@@ -21,7 +21,7 @@ from lintai.memory.forgetting.stored_text import opening
 from lintai.memory.service import MemoryService
 from lintai_events.event import Event
 
-# Some callers leave an empty pipe open, which only time could tell from a slow export.
+# Some callers leave an empty pipe open. That looks like a slow export, so a hint is shown.
 HINT_SECONDS = 2.0
 _WAITING = (
     "Waiting for an export on stdin. "
@@ -44,7 +44,7 @@ def restore(
 ) -> None:
     """Merge an export into this project's memory. Safe to repeat.
 
-    With no export, bring back a damaged or deleted log from its copy.
+    With no export, recover a damaged or deleted log from its copy.
 
     Examples:
       lintai restore
@@ -62,12 +62,12 @@ def restore(
         raise LintaiError(f"{path} is not a file. Check the path.")
     memory = open_index(index, create=not dry_run)
 
-    def before_erasing(doomed: list[Event]) -> None:
+    def before_erasing(to_erase: list[Event]) -> None:
         if not (as_json or yes):
-            _preview(doomed)
-        if not (dry_run or yes or (path and not as_json and _confirms(len(doomed)))):
+            _preview(to_erase)
+        if not (dry_run or yes or (path and not as_json and _confirms(len(to_erase)))):
             raise LintaiError(
-                f"Nothing was restored: the export says to forget {counted(len(doomed), 'item')} "
+                f"Nothing was restored: the export says to forget {counted(len(to_erase), 'item')} "
                 "that this store has. Add --yes to erase them too."
             )
 
@@ -88,11 +88,11 @@ def restore(
         say(f"{verb} {counted(report.erased, 'item')} that the export says to forget.")
 
 
-def _preview(doomed: list[Event]) -> None:
+def _preview(to_erase: list[Event]) -> None:
     say("The export says to forget:")
-    print_table([(event.subject[:16], opening(event)) for event in doomed[:MAX_LISTED]], cut=True)
-    if len(doomed) > MAX_LISTED:
-        say(f"… and {len(doomed) - MAX_LISTED:,} more.")
+    print_table([(event.subject[:16], opening(event)) for event in to_erase[:MAX_LISTED]], cut=True)
+    if len(to_erase) > MAX_LISTED:
+        say(f"… and {len(to_erase) - MAX_LISTED:,} more.")
 
 
 def _confirms(count: int) -> bool:
@@ -101,7 +101,7 @@ def _confirms(count: int) -> bool:
 
 
 def _is_piped_in() -> bool:
-    """A script or an agent gives a command no terminal, but an input that ends at once."""
+    """Returns whether stdin has data. Scripts and agents often pass a stdin that is empty."""
     if sys.stdin.isatty():
         return False
     hint = Timer(HINT_SECONDS, warn, [_WAITING])
@@ -128,6 +128,6 @@ def _recover(memory: MemoryService, dry_run: bool, as_json: bool) -> None:
         say(f"{verb} {counted(report.events, 'event')} from the log's copy.")
     if report.damaged:
         warn(
-            f"The damaged log is now in {report.damaged}, where `forget` does not reach. "
+            f"The damaged log is now in {report.damaged}, where `forget` cannot erase. "
             "Delete it once nothing is missing."
         )

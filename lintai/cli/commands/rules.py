@@ -24,13 +24,15 @@ from lintai_projections.folds.rules import Rule
 
 # The clients set these in the shell that they give their model.
 AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI")
-RuleId = Annotated[str, typer.Argument(metavar="RULE", help="Its id, or the start of that.")]
-Personal = Annotated[bool, typer.Option("--user", help="For you, in all of your projects.")]
+RuleId = Annotated[str, typer.Argument(metavar="RULE", help="The rule's id, or a prefix of it.")]
+Personal = Annotated[
+    bool, typer.Option("--user", help="Make it a personal rule, for all of your projects.")
+]
 _CHOICES = "[a]ccept, accept as [p]ersonal, [r]eword, [d]ismiss, [s]kip or [q]uit"
 
 
 def list_(as_json: AsJson = False) -> None:
-    """List the rules that hold here: your personal ones, and the project's.
+    """List the rules that are active here: your personal ones, and the project's.
 
     Examples:
       lintai rules
@@ -52,11 +54,11 @@ def list_(as_json: AsJson = False) -> None:
 
 
 def add(
-    text: Annotated[str, typer.Argument(help="What is to hold, in a sentence or two.")],
+    text: Annotated[str, typer.Argument(help="The rule, in a sentence or two.")],
     user: Personal = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add a rule, which every later conversation is told. If an agent runs this, the rule waits
+    """Add a rule, which every later conversation gets. If an agent runs this, the rule waits
     until you accept it.
 
     Examples:
@@ -71,7 +73,7 @@ def add(
 
 
 def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
-    """Make a rule of a suggestion, or of a rule that waits for you.
+    """Accept a suggested rule, or one that an agent added.
 
     Examples:
       lintai rules accept 96da
@@ -88,7 +90,7 @@ def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
 
 
 def remove(id: RuleId) -> None:
-    """Remove a rule, or dismiss a suggestion for good.
+    """Remove a rule, or dismiss a suggestion permanently.
 
     Examples:
       lintai rules remove 96da
@@ -164,7 +166,7 @@ def _review(memory: MemoryService, found: list[Suggestion]) -> None:
         try:
             while (answer := _decide(memory, suggestion)) is None:
                 continue
-        except typer.Abort:  # Its usual message would say that nothing was changed.
+        except typer.Abort:  # The usual message, "nothing was changed", would be false here.
             break
         if answer == "q":
             break
@@ -222,9 +224,8 @@ def _report(memory: MemoryService, rule: Rule, as_json: bool) -> None:
 def _outcome(rule: Rule) -> str:
     id = rule.id[:SHORT_ID]
     if rule.holds:
-        return (
-            f"Rule {id} holds in {'all of your projects' if rule.is_personal else 'this project'}."
-        )
+        where = "all of your projects" if rule.is_personal else "this project"
+        return f"Rule {id} is active in {where}."
     return f"The rule waits until the user runs `lintai rules accept {id}` in their own terminal."
 
 
@@ -256,4 +257,4 @@ def _is_agent() -> bool:
 
 def _refuse_agents() -> None:
     if _is_agent():
-        raise LintaiError("Only the user can do this, in their own terminal. This is an agent's.")
+        raise LintaiError("Only the user can do this, in their own terminal. An agent cannot.")

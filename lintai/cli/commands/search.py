@@ -29,7 +29,7 @@ MAX_TOP_K = 100
 def search(
     query: Annotated[list[str], typer.Argument(help="Plain words; there is no query syntax.")],
     top_k: Annotated[
-        int, typer.Option(min=1, max=MAX_TOP_K, metavar="N", help=f"How many, up to {MAX_TOP_K}.")
+        int, typer.Option(min=1, max=MAX_TOP_K, metavar="N", help="How many results.")
     ] = 10,
     corpus: Annotated[answers.Corpus, typer.Option(help="Where to look.")] = "all",
     branch: Branch = None,
@@ -38,7 +38,9 @@ def search(
     since: Since = None,
     until: Until = None,
     as_of: AsOf = None,
-    history: Annotated[bool, typer.Option("--history", help="Also what was superseded.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Include superseded memories.")
+    ] = False,
     provider: SharedProvider = DEFAULT_PROVIDER,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in a terminal too.")] = False,
 ) -> None:

@@ -60,7 +60,7 @@ def list_(provider: AnyProvider = None, as_json: AsJson = False) -> None:
 
 def show(
     session: SessionArgument,
-    full: Annotated[bool, typer.Option("--full", help="Whole texts, not one row a step.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Print each step's whole text.")] = False,
     provider: AnyProvider = None,
     as_json: AsJson = False,
 ) -> None:
@@ -95,7 +95,7 @@ def promote(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a memory of each recorded turn that memory does not have.
+    """Store each recorded turn that is not in memory yet.
 
     Examples:
       lintai sessions promote 5b1c --dry-run

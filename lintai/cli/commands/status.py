@@ -18,7 +18,7 @@ def status(
     as_json: AsJson = False,
     settings_file: SettingsFile = None,
 ) -> None:
-    """Show whether memory is at work, the store, and recent faults.
+    """Show whether memory is working, what the store contains, and recent errors.
 
     Examples:
       lintai status
@@ -49,9 +49,9 @@ def status(
         ),
         ("Keeps", f"memories {kept}, recordings {recordings_kept}"),
         ("Scope", found["scope"]),
-        ("Holds", f"{memories}, {counted(found['sessions'], 'conversation')}"),
-        ("Log", f"{counted(found['events'], 'event')}, {found['projection_lag']} not folded"),
-        ("Faults", f"{found['fault_count'] or 'none'} in the last day"),
+        ("Stored", f"{memories}, {counted(found['sessions'], 'conversation')}"),
+        ("Log", f"{counted(found['events'], 'event')}, {found['projection_lag']} not indexed yet"),
+        ("Errors", f"{found['fault_count'] or 'none'} in the last day"),
     ]
     if (backup := found["backup"])["error"] or backup["path"]:
         rows.append(("Copy", f"behind. {backup['error']}" if backup["error"] else backup["path"]))
@@ -59,12 +59,14 @@ def status(
         rows.append(("Shared", f"{storage['name']} in {storage['url']}"))
         rows.append(("Database", storage["error"] or "answers"))
     if storage["unsent"]:
-        rows.append(("Unsent", f"{counted(storage['unsent'], 'event')}, kept until it answers"))
+        rows.append(
+            ("Unsent", f"{counted(storage['unsent'], 'event')}, kept until the database answers")
+        )
     if storage["unshared"]:
         own = counted(storage["unshared"], "memory", "memories")
         rows.append(("Only here", f"{own}; `lintai export | lintai restore` shares them"))
     if found["purge_pending"]:
-        rows.append(("Purge", "still due: forgotten text may be left in files, though in no read"))
+        rows.append(("Cleanup", "unfinished: forgotten text is hidden, but may remain in files"))
     print_table(rows)
     for fault in found["faults"]:
         say(f"  {local_time(parse_time(fault['time']))}  {fault['where']}: {fault['message']}")

@@ -15,7 +15,7 @@ from lintai.memory.error_reporting import USER_ERRORS
 from lintai.setup.client import hook_status
 from lintai.store import error_log
 
-# A fault stays in the status line this long, and in `lintai status` for a day.
+# An error stays in the status line this long, and in `lintai status` for a day.
 FAULT_SECONDS = 600
 STDIN_SECONDS = 0.2
 
@@ -25,7 +25,7 @@ def statusline(
     provider: Provider = DEFAULT_PROVIDER,
     settings_file: SettingsFile = None,
 ) -> None:
-    """Print the switches on one line, for the client's status bar. Both are OFF if no hook runs.
+    """Print the switches on one line, for the client's status bar. Both show OFF if no hook runs.
 
     Examples:
       lintai statusline
@@ -43,7 +43,7 @@ def statusline(
 
 
 def _client_status() -> dict[str, object]:
-    """What the client pipes in. A person's terminal or an idle pipe gives nothing."""
+    """Returns the JSON that the client pipes in, or nothing for a terminal or an idle pipe."""
     with suppress(OSError, ValueError, AttributeError):
         if not sys.stdin.isatty() and select.select([sys.stdin], [], [], STDIN_SECONDS)[0]:
             status = json.loads(os.read(0, 1 << 20))

@@ -34,8 +34,8 @@ def disable(
 ) -> None:
     """Stop capturing and injecting for one client in this project.
 
-    Turns made meanwhile never become memory. What is stored stays, and so does the recording
-    switch.
+    Turns made while it is off are never stored. Stored memory and the recording switch stay as
+    they are.
 
     Examples:
       lintai disable
@@ -71,7 +71,7 @@ def record(
 
 
 def _still_capturing(memory: MemoryService) -> list[MemoryService]:
-    """The clients that have had conversations here, and have memory on."""
+    """Returns the clients that have had conversations here and still have memory on."""
     store = memory.store
     if not store.exists():
         return []

@@ -15,7 +15,7 @@ from lintai.clients import DEFAULT_PROVIDER
 def ui(
     project: ProjectArgument = HERE,
     port: Annotated[
-        int, typer.Option(min=0, max=65_535, metavar="N", help="By default, any that is free.")
+        int, typer.Option(min=0, max=65_535, metavar="N", help="The port. With 0, any free one.")
     ] = 0,
     no_open: Annotated[
         bool, typer.Option("--no-open", help="Only print the address; open no browser.")

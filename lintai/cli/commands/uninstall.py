@@ -31,7 +31,7 @@ def uninstall(
     project: ProjectArgument = HERE,
     providers: Providers = None,
     all_projects: Annotated[
-        bool, typer.Option("--all", help="Take lintai out of the client for all projects.")
+        bool, typer.Option("--all", help="Remove lintai from the client for all projects.")
     ] = False,
     dry_run: DryRun = False,
     purge: Annotated[bool, typer.Option("--purge", help="Delete this project's memory.")] = False,
@@ -41,9 +41,9 @@ def uninstall(
     config_file: ConfigFile = None,
     settings_file: SettingsFile = None,
 ) -> None:
-    """End memory in this project. What is stored stays, unless you pass --purge.
+    """Remove lintai from this project. Stored memory stays, unless you pass --purge.
 
-    lintai leaves the client's own settings with the last project, or with --all.
+    lintai is removed from the client's own settings when no other project uses it, or with --all.
 
     Examples:
       lintai uninstall        # the memory stays
@@ -57,15 +57,15 @@ def uninstall(
     check_options(options, chosen, all_projects)
     memory = open_memory(chosen[0], project)
 
-    def leaving(provider: str) -> Uninstall:
+    def plan_for(provider: str) -> Uninstall:
         return Uninstall(Client(memory.for_provider(provider), options), all_projects, purge)
 
-    first = leaving(chosen[0])
+    first = plan_for(chosen[0])
     if can_ask(no_input or yes or dry_run) and not providers and options == Options():
         others = Client(memory, options).others() if all_projects else first.remaining
         chosen += [c.provider for c in others if typer.confirm(f"Also for {c.title}?", True)]
     for provider in chosen[1:]:
-        leaving(provider)  # One client's broken file stops all, before anything is changed.
+        plan_for(provider)  # Raises on a broken settings file, before anything is changed.
     if purge and memory.store.places():
         memory.store.check_trust()
         if sys.stdin.isatty() and not (dry_run or yes):
@@ -73,12 +73,12 @@ def uninstall(
     report = []
     try:
         for provider in chosen:
-            last = leaving(provider)
+            last = plan_for(provider)
             report += last.carry_out(dry_run, is_terminal())
         for other in last.remaining:
             if other.provider not in chosen:
                 command = other.command("uninstall")
-                report.append(f"{other.title} still has lintai here; {command} ends that.")
+                report.append(f"{other.title} still has lintai here; {command} removes it.")
         report += _delete_memory(memory, dry_run) if purge else _keep(memory, dry_run)
     finally:
         say("\n".join(report))
@@ -86,7 +86,7 @@ def uninstall(
 
 def _keep(memory: MemoryService, dry_run: bool) -> list[str]:
     if not dry_run:
-        with suppress(LintaiError, LogError):  # A store that cannot be opened stops no uninstall.
+        with suppress(LintaiError, LogError):  # A damaged store must not stop the uninstall.
             memory.store.follow_views()
     places = _places(memory)
     return [f"The memory in {places} stays; --purge deletes it."] if places else []

@@ -14,7 +14,7 @@ from lintai.cli.output import print_json
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.clients.wiring.interface import Options
 
-# By the report's status.
+# What to do, for each status of the report.
 REMEDIES = {
     "unconfigured": "Run `lintai install`.",
     "timeout": "Allow more time with --mcp-timeout-ms.",
@@ -28,14 +28,18 @@ def verify_mcp(
     timeout_ms: Annotated[
         int,
         typer.Option(
-            "--mcp-timeout-ms", min=1, max=600_000, metavar="N", help="For the whole check."
+            "--mcp-timeout-ms",
+            min=1,
+            max=600_000,
+            metavar="N",
+            help="The time limit for the whole check.",
         ),
     ] = 15_000,
     config_file: ConfigFile = None,
     as_json: AlwaysJson = False,
 ) -> None:
-    """Start the configured MCP server, shake hands, and print the result as JSON. Exits 1 unless
-    it is healthy.
+    """Start the configured MCP server, run the MCP handshake, and print the result as JSON. Exits 1
+    unless the server is healthy.
 
     Examples:
       lintai verify-mcp

@@ -22,12 +22,12 @@ def why(
         typer.Option(
             metavar="ID",
             autocompletion=completers.conversations,
-            help="A conversation's id, or its start.",
+            help="A conversation's id, or a prefix of it.",
         ),
     ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Show what the agent was last told, what was held back, and the reasons.
+    """Show what was last injected, what was held back, and the reasons.
 
     Examples:
       lintai why
@@ -39,16 +39,18 @@ def why(
         print_json({"recalls": recalls})
         return
     if not recalls:
-        say(f"No hook has weighed a memory {'in that conversation' if session else 'here'} yet.")
+        say(f"No hook has considered a memory {'in that conversation' if session else 'here'} yet.")
     for recall in recalls:
-        told = "injected" if recall["shown"] or recall["rules"] else "injected nothing"
+        action = "injected" if recall["shown"] or recall["rules"] else "injected nothing"
         when = local_time(parse_time(recall["time"]))
         print(
-            paint(f"{when}  {recall['hook']} {told} in conversation {recall['session_id']}", "bold")
+            paint(
+                f"{when}  {recall['hook']} {action} in conversation {recall['session_id']}", "bold"
+            )
         )
         for verdict, key in (("shown", "shown"), ("held back", "held_back")):
             for item in recall[key]:
-                _describe(verdict, item)
+                _print_memory(verdict, item)
         for rule in recall["rules"]:
             reason = REASONS["rule"] if rule["state"] == "holds" else "a rule, removed since"
             print(f"\n  {paint(rule['id'], 'cyan')}  {paint('shown', 'green')}: {reason}")
@@ -57,7 +59,7 @@ def why(
         say()
 
 
-def _describe(verdict: str, item: Json) -> None:
+def _print_memory(verdict: str, item: Json) -> None:
     verdict = paint(verdict, "green" if verdict == "shown" else "yellow")
     print(f"\n  {paint(item['id'], 'cyan')}  {verdict}: {printable(item['explanation'])}")
     if parts := ", ".join(f"{name} {value:g}" for name, value in item["score_parts"].items()):
