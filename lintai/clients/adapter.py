@@ -1,4 +1,4 @@
-"""What an adapter provides, and the client-neutral form of a hook call."""
+"""The interface between one client's adapter and the rest of lintai."""
 
 from __future__ import annotations
 
@@ -20,29 +20,29 @@ if TYPE_CHECKING:
 class Adapter(Struct, frozen=True):
     name: str
     title: str
-    # From a hook's name, its payload and its environment. None if there is nothing to do or log.
+    # Parses a hook's name, payload and environment. Returns None if there is nothing to do or log.
     parse_call: Callable[[str, Mapping[str, Any], Mapping[str, str]], Call | None]
-    # The answer that injects a text from a hook.
+    # Given a hook's name and a text, returns the hook's answer that injects the text.
     injecting: Callable[[str, str], Mapping[str, Any]]
-    # The folder that the input of a status line names.
+    # Returns the project folder from the JSON that the client passes to a status line command.
     status_folder: Callable[[Mapping[str, Any]], str]
-    translate: Translate
-    # A function, so that hooks need not import the installer.
+    translate: Translate  # Turns the rows of a transcript into entries.
+    # This is a function so that hooks do not import the installer.
     wiring: Callable[[], Wiring]
-    # The transcripts of the subagents that a conversation's transcript started.
+    # Given a conversation's transcript, returns the transcripts of its subagents.
     subagents: Callable[[Path], list[Transcript]] = lambda _transcript: []
-    # None for a client that cannot be run without a person.
+    # None if the client cannot be run non-interactively.
     replayer: Callable[[], Replayer] | None = None
-    # The transcripts in a folder that is given to `import`.
+    # Glob patterns that find the transcripts in a folder that is given to `lintai import`.
     transcript_patterns: tuple[str, ...] = ("*.jsonl",)
     # The command that resumes a conversation, given its id as one more argument.
     resume: str = ""
-    # The project's instructions file. Of several, the client reads the first that exists.
+    # The names of a project's instructions file. The client reads the first that exists.
     instructions: tuple[str, ...] = ()
-    # For a client that writes its subagents' turns into the conversation's own transcript: the
-    # kind under which they are captured, whenever that transcript is read.
+    # Set if the client writes its subagents' turns into the conversation's own transcript. They are
+    # captured under this kind of subagent whenever that transcript is read.
     inline_subagent: str = ""
-    # The field of an answer that is shown to the user, and not to the model; empty if none is.
+    # The field of a hook's answer that only the user sees. Empty if the client has no such field.
     notice_field: str = "systemMessage"
-    # For a client that takes a notice as a line before the answer: that line's other fields.
+    # Set if a notice must be a JSON line of its own before the answer: that line's other fields.
     notice_line: Mapping[str, str] = {}

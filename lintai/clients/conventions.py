@@ -1,21 +1,31 @@
-"""What several clients write alike."""
+"""Helpers for the formats that several clients have in common."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lintai.base.project import Project
+from lintai.capture import project_folders
 from lintai.capture.turns.turn_reader import lines_in
 from lintai.clients.fields import objects_in, text_of
 from lintai.clients.hook_call import HookPhase
 
-_STARTS: dict[str, HookPhase] = {"compact": "compacted", "resume": "resume", "fork": "resume"}
-_LATEST = 250_000_000_000_000  # Near the year 9999, past which no date can be shown.
+_PHASE_BY_SOURCE: dict[str, HookPhase] = {
+    "compact": "compacted",
+    "resume": "resume",
+    "fork": "resume",
+}
+_MAX_TIME_MS = 250_000_000_000_000  # Near the year 9999, past which no date can be shown.
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 def event_name(hook: str) -> str:
+    """Returns the client's name for a hook: `session-start` becomes `SessionStart`."""
     return hook.title().replace("-", "")
 
 
@@ -28,16 +38,16 @@ def prompt_payload(folder: Path, text: str) -> dict[str, Any]:
 
 
 def time_of(row: Mapping[str, Any]) -> int:
-    """A row's `timestamp` in Unix milliseconds, or 0."""
+    """Returns a row's `timestamp` in Unix milliseconds, or 0 if it is missing or invalid."""
     try:
         time = round(datetime.fromisoformat(row["timestamp"]).timestamp() * 1000)
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
         return 0
-    return time if 0 < time < _LATEST else 0
+    return time if 0 < time < _MAX_TIME_MS else 0
 
 
 def kind_of_start(payload: Mapping[str, Any]) -> HookPhase:
-    return _STARTS.get(text_of(payload, "source"), "start")
+    return _PHASE_BY_SOURCE.get(text_of(payload, "source"), "start")
 
 
 def status_folder(status: Mapping[str, Any]) -> str:
@@ -45,7 +55,7 @@ def status_folder(status: Mapping[str, Any]) -> str:
 
 
 def json_object(text: str | bytes) -> Mapping[str, Any]:
-    """Empty if the text is anything else."""
+    """Parses a JSON object. Returns an empty one if the text is anything else."""
     with suppress(ValueError, RecursionError):
         if isinstance(found := json.loads(text), dict):
             return found
@@ -53,14 +63,14 @@ def json_object(text: str | bytes) -> Mapping[str, Any]:
 
 
 def json_objects(text: str) -> list[Mapping[str, Any]]:
-    """Those in a JSON list, or the one that the text is."""
+    """Parses a JSON list of objects, or a single object. Anything else is left out."""
     with suppress(ValueError, RecursionError):
         return objects_in(json.loads(text))
     return []
 
 
 def rows_with(path: Path, *marks: bytes) -> Iterator[Mapping[str, Any]]:
-    """The rows that hold one of the marks. No other row is parsed, so this is quick."""
+    """Yields the rows that contain one of `marks`. For speed, no other row is parsed."""
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
@@ -71,3 +81,16 @@ def rows_with(path: Path, *marks: bytes) -> Iterator[Mapping[str, Any]]:
 
 def json_rows(output: str) -> Iterator[Mapping[str, Any]]:
     return filter(None, map(json_object, output.split("\n")))
+
+
+def patched_files(patch: str) -> list[str]:
+    """Returns the paths in a patch for `apply_patch`, the editing tool of OpenAI's models."""
+    return [path.strip() for path in _PATCHED_FILE.findall(patch)]
+
+
+def project_matcher(project: Project) -> Callable[[str], bool]:
+    """Returns a cached test of whether a folder named in a transcript is part of the project."""
+    checkouts = project_folders.checkouts(project)
+    return cache(
+        lambda cwd: project_folders.belongs(project_folders.resolved(cwd), project, checkouts)
+    )

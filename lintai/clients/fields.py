@@ -1,4 +1,4 @@
-"""Reading fields of a client's JSON, which may have any shape."""
+"""Reads the fields of a client's JSON. A missing or mistyped field gives an empty value."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,18 +17,18 @@ def object_of(source: Json, key: str) -> Json:
 
 
 def objects_in(value: object) -> list[Json]:
-    """Those in a list, or the value itself."""
+    """Returns the objects in a list. Any other value is treated as a list of one."""
     values = value if isinstance(value, list) else [value]
     return [each for each in values if isinstance(each, dict)]
 
 
 def strings_in(value: object) -> list[str]:
-    """Those in a list, or the value itself."""
+    """Returns the strings in a list. Any other value is treated as a list of one."""
     values = value if isinstance(value, list) else [value]
     return [each for each in values if isinstance(each, str)]
 
 
 def count_of(source: Json, key: str) -> int | None:
-    """None unless the client gave a count, and one that JSON holds exactly."""
+    """Returns a non-negative integer that JSON can represent exactly, or else None."""
     value = source.get(key)
     return value if type(value) is int and 0 <= value < 2**53 else None

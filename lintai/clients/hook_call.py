@@ -24,14 +24,15 @@ class Call(Struct, frozen=True):
     hook: str
     phase: HookPhase
     session: str = ""
-    folder: str = ""  # Where the conversation takes place.
+    folder: str = ""  # The conversation's working folder.
     transcript: str = ""
     turn_id: str = ""
-    text: str = ""  # The prompt, the answer, the path that was read or the failed output.
-    agent: str = ""  # A subagent's id, and its kind.
+    text: str = ""  # By phase: the prompt, the answer, the path read, or a failed command's output.
+    agent: str = ""  # The subagent's id, if the call is about a subagent.
     agent_kind: str = ""
-    asked: str = ""  # With an answer, its prompt, if the payload has that.
-    # For a client that can be briefed only with a prompt: whether this is the conversation's
-    # first, and when its context was last compacted, in Unix milliseconds.
+    asked: str = ""  # The prompt that an answer replies to, if the payload includes it.
+    # These two are for clients that can receive the briefing only with a prompt. `opens` is true
+    # for the conversation's first prompt. `compacted_at` is the time of the last compaction, in
+    # Unix milliseconds.
     opens: bool = False
     compacted_at: int = 0

@@ -1,4 +1,4 @@
-"""The user's answers to an agent's questions. The clients' tools for asking are much alike."""
+"""Parses the user's answers to an agent's questions, which most clients record alike."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,10 @@ _SEPARATOR = ", "  # Between the options of an answer that picks several.
 
 
 def answered(question: Json, *answers: str) -> Iterator[RequestText]:
-    """The question, then each option that was picked and whatever was typed. Nothing if skipped."""
+    """Yields the question, then the chosen options and any typed text.
+
+    Yields nothing if the user skipped the question.
+    """
     options = {text_of(o, "label"): o for o in objects_in(question.get("options"))}
     options |= {label: {} for label in strings_in(question.get("options"))}
     options.pop("", None)
@@ -31,7 +34,7 @@ def _parts(answer: str, options: dict[str, Json]) -> list[RequestText]:
         longest_first.remove(label)
         labels.append(label)
         rest = rest[len(label + _SEPARATOR) :]
-    if rest:  # Such as "Yes, but only on Linux", which is not the option "Yes".
+    if rest:  # For example, "Yes, but only on Linux" is typed text and not the option "Yes".
         return [RequestText("typed", answer)] if answer else []
     # A label such as "Option B" means nothing without its description.
     described = ((label, text_of(options[label], "description")) for label in labels)

@@ -1,4 +1,4 @@
-"""What a replay needs to know of a client."""
+"""The interface through which a replay runs a client, and helpers for its implementations."""
 
 import json
 import re
@@ -20,25 +20,25 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Stage(Struct, frozen=True):
-    """Where and how one run takes place."""
+    """The folders and settings of one replay run."""
 
     provider: str
-    origin: Project  # The user's own, which is only ever read.
+    origin: Project  # The user's real project. A replay only reads it.
     checkout: Path  # A throw-away copy of the project.
     folder: Path  # The client's working directory, within the checkout.
-    scratch: Path  # Beside the checkout, and deleted with it.
-    memory: bool  # Whether the client gets our hooks and server, bound to `checkout`.
-    native_memory: bool
-    model: str  # The baseline's, if it is known. The user's arguments outrank it.
-    arguments: Sequence[str]  # The user's own, for the client.
-    # The whole environment, with `LINT_AI_REPLAY`: a hook that sees it answers only if its
-    # project argument is `checkout`, so the user's installed hooks stay silent.
+    scratch: Path  # A folder next to the checkout, which is deleted with it.
+    memory: bool  # Whether the client gets lintai's hooks and server, bound to `checkout`.
+    native_memory: bool  # Whether the client's built-in memory is on.
+    model: str  # The baseline's model, if it is known. The user's arguments override it.
+    arguments: Sequence[str]  # The arguments that the user gave for the client.
+    # The whole environment. It includes `LINT_AI_REPLAY`, with which a hook answers only if its
+    # project argument is `checkout`. That keeps the user's installed hooks silent.
     env: Mapping[str, str]
 
     def hooks(
         self, names: Iterable[str], timeout: Callable[[str], int], matchers: Mapping[str, str]
     ) -> Json:
-        """A settings file's `hooks`. `timeout` gives each one's, in the client's own unit."""
+        """Builds a settings file's `hooks`. `timeout` returns a value in the client's own unit."""
         groups = {}
         for hook in names if self.memory else ():
             entry = {"type": "command", "command": self._command(hook), "timeout": timeout(hook)}
@@ -55,16 +55,19 @@ class Stage(Struct, frozen=True):
         }
 
     def rewrite(self, path: Path, settings: Json) -> None:
-        """Replaces a settings file of the copy, unseen by git, and never through a link."""
+        """Replaces a settings file in the checkout, and hides the change from git.
+
+        It never writes through a symbolic link.
+        """
         if not path.parent.resolve().is_relative_to(self.checkout):
-            path.parent.unlink()  # It leads to the user's own files.
+            path.parent.unlink()  # This link leads to the user's real files.
             path.parent.mkdir()
         path.unlink(missing_ok=True)
         path.write_text(json.dumps(settings, indent=2))
         git.run(self.checkout, "update-index", "--skip-worktree", "--", str(path))
 
     def _command(self, hook: str) -> str:
-        """With its variables, as a client may not pass them on."""
+        """Returns a hook's command with its variables inline, as a client may not pass them on."""
         variables = [f"{name}={shlex.quote(value)}" for name, value in self._variables().items()]
         own = command_lines.shell_command("lintai-hook", self.provider, hook)
         return " ".join([*variables, own, shlex.quote(str(self.checkout)), "|| true"])
@@ -76,36 +79,39 @@ class Stage(Struct, frozen=True):
 class Launch(Struct, frozen=True):
     argv: Sequence[str]
     stdin: str = ""
-    env: Mapping[str, str] = {}  # Added to the stage's.
+    env: Mapping[str, str] = {}  # Added to the stage's environment.
 
 
 class Reply(Struct, frozen=True):
-    """What the client's output says of one turn. What it does not say is None, or empty."""
+    """One turn's result, parsed from the client's output. Unknown values are None or empty."""
 
-    conversation: str = ""  # The id that resumes it.
+    conversation: str = ""  # The id with which the conversation can be resumed.
     answer: str = ""
     error: str = ""  # Set if the turn failed, whatever the exit status.
     first_response_ms: int | None = None
     parent_tokens: Tokens | None = None  # Without subagents.
     all_tokens: Tokens | None = None
     cost_usd: float | None = None
-    denied: int | None = None  # Tool calls that lacked a permission.
+    denied: int | None = None  # The number of tool calls that were denied permission.
 
 
 def conversation_in(rows: Iterable[Json], key: str) -> str:
-    """The id goes into a command line and file patterns, so only a UUID counts."""
+    """Returns the conversation's id. It must be a UUID, as it goes into commands and globs."""
     return next(filter(_UUID.fullmatch, (text_of(row, key) for row in rows)), "")
 
 
-def link(names: Iterable[str], theirs: Path, ours: Path) -> None:
-    """Linked and not copied, so that a token which the client renews reaches the user's file."""
+def link(names: Iterable[str], source: Path, target: Path) -> None:
+    """Links the named files in `source` into `target`.
+
+    They are not copied, because a token that the client refreshes must reach the user's file.
+    """
     for name in names:
-        if (theirs / name).exists():
-            (ours / name).symlink_to(theirs / name)
+        if (source / name).exists():
+            (target / name).symlink_to(source / name)
 
 
 def total(parts: Sequence[Tokens]) -> Tokens | None:
-    """A count is known only if it is for every part."""
+    """Sums token counts. A sum is None unless every part has that count."""
     columns = {name: [getattr(part, name) for part in parts] for name in Tokens.__struct_fields__}
     sums = {name: sum(counts) for name, counts in columns.items() if counts and None not in counts}
     return Tokens(**sums) if sums else None
@@ -118,7 +124,7 @@ class Replayer(Protocol):
 
     @property
     def cumulative(self) -> Collection[str]:
-        """Those of a reply's tokens and cost that count from the start of the conversation."""
+        """The `Reply` fields that are running totals for the conversation, not for one turn."""
 
     @property
     def commands(self) -> Collection[str]:
@@ -126,19 +132,22 @@ class Replayer(Protocol):
 
     @property
     def refused(self) -> Collection[str]:
-        """Flags that would have the client continue one of the user's own conversations."""
+        """Flags that are refused because they would resume one of the user's real conversations."""
 
     def prepare(self, stage: Stage) -> list[str]:
         """Writes what `launch` needs, within the stage. Returns notes for the user."""
 
     def launch(self, stage: Stage, prompt: str, conversation: str) -> Launch:
-        """One non-interactive turn. `conversation` is empty for the first."""
+        """Returns the command for one non-interactive turn. `conversation` is empty at first."""
 
     def reply(self, stdout: str) -> Reply:
-        """Must not raise: the output may be cut short, or be anything at all."""
+        """Parses the client's output. Must not raise, even if that is truncated or malformed."""
 
     def transcripts(self, stage: Stage, conversation: str) -> list[Path]:
-        """The run's own transcripts, without those of subagents."""
+        """Returns the run's transcripts, without those of subagents."""
 
     def clean(self, stage: Stage, conversation: str) -> None:
-        """Deletes what the client kept of the run. It quotes memories, out of `forget`'s reach."""
+        """Deletes the client's files from the run.
+
+        They quote memories, and `forget` cannot reach them.
+        """

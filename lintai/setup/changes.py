@@ -1,4 +1,4 @@
-"""Checking a plan, carrying it out, and saying what was done."""
+"""Checks a plan of file edits, applies it, and reports what was done."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ def joined(*plans: Plan) -> Plan:
 
 
 def checked(plan: Plan, project: Project) -> Plan:
-    """With only the edits that change something. Raises if any of them could not be made."""
+    """Returns the plan without its no-op edits. Raises if any edit could not be made."""
     changes = [edit for edit in plan.edits if edit.changes]
     if len({edit.path.resolve() for edit in changes}) < len(changes):
         raise LintaiError("Servers and hooks cannot share one file. Name a file for each.")
@@ -28,16 +28,17 @@ def checked(plan: Plan, project: Project) -> Plan:
 
 
 def carry_out(plan: Plan, dry_run: bool, brief_in: Project | None = None) -> list[str]:
-    """Returns what to print, so that a closed pipe cannot stop the work half-way.
+    """Applies the plan, and returns the lines to print.
 
-    With `brief_in`, paths are given from that project or from the home, and backups are not listed.
+    Printing afterwards means that a closed pipe cannot stop the work half-way. With `brief_in`,
+    paths are relative to that project or to the home folder, and backups are not listed.
     """
     notes = [f"Note: {note}" for note in plan.notes]
     if dry_run:
-        return [*(edit.diff() for edit in plan.edits if _is_the_users(edit)), *notes]
+        return [*(edit.diff() for edit in plan.edits if _is_reported(edit)), *notes]
     report = []
     for edit, backup in zip(plan.edits, file_edits.apply(plan.edits), strict=True):
-        if _is_the_users(edit):
+        if _is_reported(edit):
             path = short(edit.path, brief_in) if brief_in else edit.path
             report.append(f"{'Removed' if edit.after is None else 'Wrote'} {path}")
             report += [f"  backup: {backup}"] if backup and not brief_in else []
@@ -53,5 +54,6 @@ def short(path: Path, project: Project) -> Path:
     return "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path
 
 
-def _is_the_users(edit: Edit) -> bool:
+def _is_reported(edit: Edit) -> bool:
+    """The user need not hear about lintai's own record of the permissions that it granted."""
     return not edit.path.is_relative_to(file_edits.state_folder() / "grants")

@@ -1,4 +1,4 @@
-"""One client as it stands on this machine: is it there, is lintai in it, and would a hook run?"""
+"""Inspects one client: whether it is on this machine, has lintai, and would run a hook."""
 
 import shutil
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from lintai_projections.folds.switches import Switches
 
 
 class Client:
-    """Reads the client's settings once, so make another after changing them."""
+    """Caches the client's settings, so create a new instance after changing them."""
 
     def __init__(self, memory: MemoryService, options: Options) -> None:
         self.memory, self.options = memory, options
@@ -45,7 +45,7 @@ class Client:
         return f"`{' '.join(['lintai', name, *provider, *flags])}`"
 
     def is_on_machine(self) -> bool:
-        """A client in an editor or a desktop app is not on PATH, but it keeps a history."""
+        """Also looks for a history folder, as a client in an editor or an app is not on PATH."""
         if shutil.which(self.provider):
             return True
         with suppress(LintaiError):
@@ -58,7 +58,7 @@ class Client:
         return bool(self.hooks) or command_lines.is_our_server(server)
 
     def is_installed_for_all(self) -> bool:
-        """Whether the user's own settings have our hooks or server, and not just the project's."""
+        """Whether lintai's hooks or server are in the user-level settings, not just a project's."""
         nowhere = state_folder() / "no-project"
         outside = Project(nowhere, nowhere, None, None)
         options = self.options._replace(project_only=False)
@@ -74,11 +74,11 @@ class Client:
         return [e for e in plain if e.changes] != [e for e in allowing if e.changes]
 
     def is_installed_here(self) -> bool:
-        """A client that `lintai disable` has paused still is."""
+        """Whether this project uses lintai. `lintai disable` does not count as an uninstall."""
         return self.is_installed() and not self.memory.switches().until_install
 
     def others(self) -> Iterator["Client"]:
-        """Another client's broken file is no reason to stop, so such a client is left out."""
+        """Yields the other clients that have lintai. A client with broken settings is skipped."""
         for provider in PROVIDERS:
             with suppress(LintaiError):
                 other = Client(self.memory.for_provider(provider), Options())
@@ -86,7 +86,7 @@ class Client:
                     yield other
 
     def why_no_hook_runs(self) -> list[str]:
-        """Each cause with its remedy. Empty if at least one hook would run."""
+        """Returns each cause with its remedy, or nothing if at least one hook would run."""
         try:
             return list(map(str, self._causes()))
         except LintaiError as error:
@@ -97,24 +97,25 @@ class Client:
         if not self.hooks and hooks_off.is_chosen(self.provider):
             return [Obstacle("Hooks are off, as you chose.", f"{install} to add them.")]
         if not self.hooks:
-            return [Obstacle(f"{self.title} has no hooks of lintai's.", f"{install}.")]
+            return [Obstacle(f"{self.title} has no lintai hooks.", f"{install}.")]
         causes = [each for each in self.wired.obstacles if any(map(each.stops, self.hooks))]
         left = [hook for hook in self.hooks if not any(each.stops(hook) for each in causes)]
         programs = list(dict.fromkeys(command_lines.program_of(hook.command) for hook in left))
         if any(map(shutil.which, programs)):
             return []
         gone = (
-            Obstacle(f"The hooks run {path}, which is gone.", f"{install}.") for path in programs
+            Obstacle(f"The hooks run {path}, which is missing.", f"{install}.") for path in programs
         )
         return [*causes, *gone]
 
 
 def hook_status(memory: MemoryService, settings_file: Path | None = None) -> Json:
-    """The status line as a person should read it: OFF wherever no hook would run.
+    """Returns the status line, which shows OFF if no hook would run, and the reasons.
 
-    It reads the client's settings, which an MCP server may lack the variables to find.
+    This reads the client's settings. An MCP server may lack the environment variables that are
+    needed to find them.
     """
     problems = Client(memory, Options(settings_file=settings_file)).why_no_hook_runs()
-    state = memory.switches()  # Also where no hook runs, so that a ruined store shows.
+    state = memory.switches()  # Read even if no hook runs, so that a damaged store is reported.
     line = status_line(Switches(memory=False) if problems else state)
     return {"status_line": line, "hooks_run": not problems, "hook_problems": problems}

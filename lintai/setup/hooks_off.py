@@ -1,4 +1,7 @@
-"""Whether the user asked for `--hooks off`. Hooks that were lost leave the same files."""
+"""Records whether the user chose `--hooks off`.
+
+The client's settings cannot show that, because they look the same when the hooks were lost.
+"""
 
 from pathlib import Path
 
@@ -6,16 +9,16 @@ from platformdirs import user_state_path
 
 
 def is_chosen(provider: str) -> bool:
-    return _mark(provider).exists()
+    return _marker_file(provider).exists()
 
 
 def choose(provider: str, off: bool) -> None:
     if off:
-        _mark(provider).parent.mkdir(parents=True, exist_ok=True)
-        _mark(provider).touch()
+        _marker_file(provider).parent.mkdir(parents=True, exist_ok=True)
+        _marker_file(provider).touch()
     else:
-        _mark(provider).unlink(missing_ok=True)
+        _marker_file(provider).unlink(missing_ok=True)
 
 
-def _mark(provider: str) -> Path:
+def _marker_file(provider: str) -> Path:
     return user_state_path("lintai", appauthor=False) / f"hooks-off-{provider}"

@@ -1,4 +1,4 @@
-"""Installing lintai for one client in one project."""
+"""Installs lintai for one client in one project: `check_project`, `plan`, then `carry_out`."""
 
 from lintai.base import edit_guards
 from lintai.base.file_edits import Plan
@@ -8,7 +8,11 @@ from lintai.store import ignore_lines, known_projects, settings_writer
 
 
 def is_project(client: Client) -> bool:
-    """Outside git a store would take in every folder below it, which `--everywhere` never does."""
+    """Whether the current folder gets a store.
+
+    With `--everywhere` it must be in a git repository, because a store outside git would cover
+    every folder below it.
+    """
     return bool(client.memory.project.git_dir) or not client.options.everywhere
 
 
@@ -16,27 +20,27 @@ def check_project(client: Client) -> None:
     if is_project(client):
         edit_guards.refuse_home(client.memory.project)
     client.memory.store.check_trust()
-    _ = client.memory.settings  # Settings that every hook would refuse are better refused now.
+    _ = client.memory.settings  # Report invalid settings now, before every hook fails on them.
 
 
 def plan(client: Client) -> Plan:
     project = client.memory.project
-    made = client.wiring.install(project, client.options)
+    planned = client.wiring.install(project, client.options)
     if client.options.everywhere:
-        made.edits.append(settings_writer.plan("everywhere", True))
+        planned.edits.append(settings_writer.plan("everywhere", True))
     if is_project(client):
-        made = changes.joined(ignore_lines.plan(project), made)
-    return changes.checked(made, project)
+        planned = changes.joined(ignore_lines.plan(project), planned)
+    return changes.checked(planned, project)
 
 
-def carry_out(client: Client, made: Plan, is_brief: bool) -> list[str]:
+def carry_out(client: Client, planned: Plan, is_brief: bool) -> list[str]:
     memory, options = client.memory, client.options
     if options.project_only:
         profile = known_projects.profile_name(known_projects.PROJECT_FILES)
     else:
         profile = client.profile
     is_first = not options.project_only and not client.is_installed_for_all()
-    report = changes.carry_out(made, False, memory.project if is_brief else None)
+    report = changes.carry_out(planned, False, memory.project if is_brief else None)
     if is_first:
         known_projects.mark_complete(client.provider, profile)
     hooks_off.choose(client.provider, not options.hooks)

@@ -1,7 +1,8 @@
-"""Uninstalling lintai for one client: in this project, and for all if no other needs it.
+"""Uninstalls lintai for one client from this project.
 
-Hooks that stay behind are harmless, but removing them ends memory in every project. So they stay
-whenever it is not certain that this project was the last.
+The client's user-level hooks are removed too if no other project needs them. Leftover hooks are
+harmless, but removing them turns memory off in every project. So they stay unless it is certain
+that this project was the last to use them.
 """
 
 import os
@@ -28,23 +29,25 @@ _PROJECT_FILES = known_projects.profile_name(known_projects.PROJECT_FILES)
 
 
 class Uninstall:
-    """Decides everything when it is made, and changes nothing before `carry_out`."""
+    """The constructor makes every decision. Nothing changes until `carry_out` is called."""
 
     def __init__(self, client: Client, all_projects: bool, purge: bool) -> None:
         self._client, self._purge = client, purge
         self._project, self._provider = client.memory.project, client.provider
-        self._only_files = client.options.project_only
+        self._project_only = client.options.project_only
         self._node = ""
-        with suppress(LintaiError, LogError):  # A store that cannot be opened stops no uninstall.
+        with suppress(LintaiError, LogError):
+            # The uninstall must work even if the store is damaged.
             self._node = client.memory.store.node
         self._has_entries = client.is_installed_for_all()
-        is_open = self._has_entries and not (all_projects or self._only_files)
-        self._needed_because = self._why_needed() if is_open else ""
-        self._clears_profile = not (self._needed_because or self._only_files)
-        self._staying = self._staying_profiles()
-        # A client's profiles share one switch. If this one's hooks stay, only that can stop them.
-        self._ends_memory = not self._staying or bool(self._needed_because)
-        self._was_last = is_open and self._clears_profile
+        may_be_needed = self._has_entries and not (all_projects or self._project_only)
+        self._needed_because = self._why_needed() if may_be_needed else ""
+        self._clears_profile = not (self._needed_because or self._project_only)
+        self._kept_profiles = self._profiles_to_keep()
+        # A client's profiles share one memory switch. If this profile's hooks stay installed, only
+        # that switch can stop them in this project.
+        self._ends_memory = not self._kept_profiles or bool(self._needed_because)
+        self._was_last = may_be_needed and self._clears_profile
         self.plan = self._plan()
 
     @cached_property
@@ -59,26 +62,27 @@ class Uninstall:
     def carry_out(self, dry_run: bool, is_brief: bool) -> list[str]:
         report = changes.carry_out(self.plan, dry_run, self._project if is_brief else None)
         if not self.plan.edits and not self._has_entries:
-            report.append("Nothing of lintai's was in the client's settings.")
+            report.append("The client's settings had no lintai entries.")
         if not dry_run:
             known_projects.remove(self._provider, self._project, self._node)
-            if self._staying and not self._purge:
-                known_projects.add(self._provider, self._project, self._node, *self._staying)
+            if self._kept_profiles and not self._purge:
+                known_projects.add(self._provider, self._project, self._node, *self._kept_profiles)
             if self._clears_profile:
                 known_projects.remove_profile(self._provider, self._client.profile)
                 hooks_off.choose(self._provider, False)
-        return [*report, *self._end_memory(dry_run), *self._verdict(dry_run)]
+        return [*report, *self._end_memory(dry_run), *self._user_settings_outcome(dry_run)]
 
     def _end_memory(self, dry_run: bool) -> Iterator[str]:
         client = self._client
         if self._purge:
             return
-        named = " and ".join(_profile_title(name) for name in sorted(self._staying))
+        named = " and ".join(_profile_title(name) for name in sorted(self._kept_profiles))
         if not self._ends_memory:
             yield f"Memory stays on here for {client.title}, through {named}."
             return
         try:
-            memory = client.memory.for_provider(self._provider)  # `everywhere` may have ended.
+            # Created anew, because the plan may have removed the `everywhere` setting.
+            memory = client.memory.for_provider(self._provider)
             if not memory.has_consent():
                 return
             if not dry_run:
@@ -88,10 +92,10 @@ class Uninstall:
                 yield f"Memory could not be switched off here: {error}"
             return
         yield f"Memory {'would end' if dry_run else 'has ended'} here for {client.title}."
-        if self._staying:
-            yield f"Profiles share that switch, so it is also off for {named}."
+        if self._kept_profiles:
+            yield f"All profiles share one memory switch, so memory is also off for {named}."
 
-    def _verdict(self, dry_run: bool) -> Iterator[str]:
+    def _user_settings_outcome(self, dry_run: bool) -> Iterator[str]:
         client = self._client
         if self._needed_because:
             yield f"lintai stays in {client.title}'s own settings, because {self._needed_because}."
@@ -102,6 +106,7 @@ class Uninstall:
             yield f"{done} own settings{why}."
 
     def _why_needed(self) -> str:
+        """Returns why the user-level settings must keep lintai, or "" if they need not."""
         client = self._client
         if settings_writer.plan("everywhere", None).changes and client.memory.settings.everywhere:
             return "it is installed with --everywhere"
@@ -117,7 +122,10 @@ class Uninstall:
         return ""
 
     def _may_use_profile(self, other: KnownProject) -> bool:
-        """A profile's hooks serve every project with a store, whichever profile installed it."""
+        """Whether another project may rely on this profile's hooks.
+
+        They serve every project that has a store, whichever profile it was installed with.
+        """
         if not other.profiles or self._client.profile in other.profiles:
             return True
         if other.is_missing():
@@ -128,11 +136,11 @@ class Uninstall:
                 return False
         return bool(wiring.transcripts(project))
 
-    def _staying_profiles(self) -> frozenset[bytes]:
-        """Those that this project was installed with, and that are not being uninstalled."""
+    def _profiles_to_keep(self) -> frozenset[bytes]:
+        """Returns the profiles that this project was installed with and that stay installed."""
         profiles = known_projects.profiles_of(self._provider, self._project, self._node)
         own = self._client.profile
-        if not self._only_files:
+        if not self._project_only:
             return profiles - {_PROJECT_FILES, own}
         is_unlisted = not profiles or not known_projects.is_complete(self._provider, own)
         return (profiles | {own} if is_unlisted and self._has_entries else profiles) - {
@@ -143,25 +151,25 @@ class Uninstall:
         client, project = self._client, self._project
         options = client.options if self._clears_profile else Options(project_only=True)
         own = client.wiring.uninstall(project, options)
-        shared = self._still_read()
+        shared = self._shared_files()
         kept = [edit for edit in own.edits if edit.changes and edit.path.resolve() in shared]
         own.notes.extend(f"Kept {e.path}, which {shared[e.path.resolve()]} uses." for e in kept)
         if not self._clears_profile and project.checkout == Path.home().resolve():
-            # In a repository of dotfiles, the project's files are the client's own.
+            # The repository is the home folder, so the project's files are the user-level ones.
             folder = client.wired.profile.parent.resolve() if client.wired.profile else None
             kept += [edit for edit in own.edits if folder in edit.path.parents]
         plans = [own._replace(edits=[edit for edit in own.edits if edit not in kept])]
-        if not (self._only_files or self._staying):
+        if not (self._project_only or self._kept_profiles):
             plans += self._in_other_worktrees()
         if self._clears_profile and not any(other.wired.user_hooks for other in client.others()):
             plans.append(Plan([settings_writer.plan("everywhere", None)], []))
-        if self._purge or not (self.remaining or self._staying):
+        if self._purge or not (self.remaining or self._kept_profiles):
             memory_stays = client.memory.store.exists() and not self._purge
             plans.insert(0, ignore_lines.plan_removal(project, memory_stays))
         return changes.checked(changes.joined(*plans), project)
 
-    def _still_read(self) -> dict[Path, str]:
-        """The files that another client or profile has its guidance in, each with who that is."""
+    def _shared_files(self) -> dict[Path, str]:
+        """Maps each file that another client or profile still uses to who uses it."""
         project, found = self._project, {}
         for other in self._client.others():
             is_here = any(each.provider == other.provider for each in self.remaining)
@@ -169,7 +177,7 @@ class Uninstall:
                 for edit in other.wiring.uninstall(project, Options()).edits:
                     if is_here or not edit.path.is_relative_to(project.checkout):
                         found[edit.path.resolve()] = other.title
-        if self._staying:
+        if self._kept_profiles:
             wiring = self._client.wiring
             wanted = wiring.install(project, Options(force_skill=True)).edits
             local = wiring.uninstall(project, Options(project_only=True)).edits
@@ -178,7 +186,10 @@ class Uninstall:
         return found
 
     def _in_other_worktrees(self) -> Iterator[Plan]:
-        """Files that git tracks there belong to that branch, and are left alone."""
+        """Plans the removal from other worktrees.
+
+        Tracked files belong to their branch, and stay.
+        """
         for path in project_folders.checkouts(self._project):
             other = find_project(path) if path.is_dir() else self._project
             if other.root == self._project.root and other.checkout != self._project.checkout:

@@ -163,7 +163,7 @@ def test_a_displaced_server_is_put_back_and_its_key_is_not_shown(cli, config):
     text = f'[mcp_servers.lint-ai]\ncommand = "lint-ai"\nenv.API_KEY = "{key}"\n\n[tui]\na = 1\n'
     put(config, text)
     assert key not in cli("install", *CODEX, "--dry-run")
-    assert "takes the place" in cli("install", *CODEX)
+    assert "Replaced another" in cli("install", *CODEX)
     cli("uninstall", *CODEX)
     assert config.read_text() == text
 
@@ -231,8 +231,8 @@ def test_a_block_that_the_user_has_changed_is_kept_unless_forced(bare, cli):
     agents = bare.repo / "AGENTS.md"
     ours = agents.read_text()
     put(agents, mine := ours.replace("## Project memory", "## Mine") + "More.\n")
-    assert "Kept our block" in cli("install", *CODEX)
-    assert "Kept our block" in cli("uninstall", *CODEX)
+    assert "Kept lintai's block" in cli("install", *CODEX)
+    assert "Kept lintai's block" in cli("uninstall", *CODEX)
     assert agents.read_text() == mine
     cli(*translate(["--codex-install", "--codex-force-skill"]))
     assert agents.read_text() == ours + "More.\n"

@@ -172,4 +172,4 @@ def test_a_timeout_that_was_meant_as_seconds_is_named_by_doctor_and_mended(
     put(settings, re.sub(r'"timeout": \d+', '"timeout": 30', settings.read_text(), count=1))
     done = cli.run("doctor")
     assert done.status == 1 and "BeforeAgent hook 30 ms" in done.out
-    assert "too few" not in cli("install", *GEMINI) + cli("doctor")
+    assert "too little" not in cli("install", *GEMINI) + cli("doctor")

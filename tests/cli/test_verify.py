@@ -37,7 +37,7 @@ def test_a_silent_server_times_out_and_is_ended(cli, bare):
     [
         ({"command": "/gone/lintai"}, "Cannot run /gone/lintai"),
         ({"command": "sh", "args": ["-c", "echo no module >&2"]}, "no module"),
-        ({"command": "sh", "args": ["-c", "read a; echo hello"]}, "not as MCP has it"),
+        ({"command": "sh", "args": ["-c", "read a; echo hello"]}, "not valid MCP"),
         ({"command": "sh", "env": ["A"]}, "malformed"),
     ],
 )

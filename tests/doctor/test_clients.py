@@ -113,7 +113,7 @@ def test_hooks_that_are_gone_are_a_problem_unless_the_user_chose_that(cli, docto
     ("script", "cause"),
     [
         (None, "is gone"),
-        ("#!/moved/bin/python\n", "needs the Python /moved/bin/python, which has moved"),
+        ("#!/moved/bin/python\n", "needs the Python /moved/bin/python, which was moved"),
         ("#!/bin/sh\necho \"No module named 'lintai'\" >&2; exit 1\n", "No module named"),
         ("#!/bin/sh\necho {}\n", "did not recall"),
     ],
@@ -171,7 +171,7 @@ def test_a_program_that_the_repository_names_is_never_run(cli, bare, doctor, onl
         put(bare.repo / name, f"#!/bin/sh\ntouch {bare.home}/ran\n").chmod(0o755)
     replace(bare.repo / ".gemini/settings.json", SCRIPTS, bare.repo)
     hook, server = doctor()
-    assert "not tried" in hook["message"] and not (bare.home / "ran").exists()
+    assert "did not run it" in hook["message"] and not (bare.home / "ran").exists()
     assert hook["remedy"] == server["remedy"] == "Run `lintai install --provider gemini --project`."
 
 
@@ -179,7 +179,7 @@ def test_codex_hooks_count_only_as_the_user_trusted_them(cli, bare, doctor, only
     only("settings", "activity")
     cli("install", "--provider", "codex")
     config = bare.home / ".codex/config.toml"
-    assert "all our hooks, because you have not trusted" in doctor()[0]["message"]
+    assert "all lintai hooks, because you have not trusted" in doctor()[0]["message"]
     assert "have not run" in doctor.notes() and "hooks.state" not in config.read_text()
 
     accept_hooks(bare)
@@ -190,9 +190,9 @@ def test_codex_hooks_count_only_as_the_user_trusted_them(cli, bare, doctor, only
     edit(hooks, lambda data: data["hooks"]["PreCompact"][0]["hooks"][0].update(timeout=99))
     edit(hooks, lambda data: data["hooks"]["SessionEnd"].insert(0, {"hooks": []}))
     assert [problem["message"] for problem in doctor()] == [
-        "Codex skips our SessionEnd, because you have not trusted them.",
-        "Codex skips our PreCompact, because they have changed since you trusted them.",
-        "Codex skips our Stop, because they are switched off.",
+        "Codex skips lintai's SessionEnd, because you have not trusted them.",
+        "Codex skips lintai's PreCompact, because they have changed since you trusted them.",
+        "Codex skips lintai's Stop, because they are switched off.",
     ]
 
 

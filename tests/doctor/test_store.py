@@ -111,6 +111,6 @@ def test_faults_are_shown_and_are_a_problem_while_no_hook_gets_through(bare, doc
     assert doctor() == [] and "not a JSON object" in doctor.notes()
     for _ in range(2):
         error_log.record(bare.store, "stop", "Timed out at 2000 ms.")
-    assert "last 3 faults" in doctor()[0]["message"] and "2 times: Timed out" in doctor.notes()
+    assert "last 3 errors" in doctor()[0]["message"] and "2 times: Timed out" in doctor.notes()
     bare.hook("notification", {})
     assert doctor() == []

@@ -74,7 +74,7 @@ def test_another_programs_server_of_our_name_gets_its_place_back(cli, servers):
     put(servers, json.loads(servers.read_text()) | {"numStartups": 3})
     cli("uninstall")
     assert json.loads(servers.read_text()) == {"mcpServers": theirs, "numStartups": 3}
-    assert "Nothing of lintai's" in cli("uninstall")
+    assert "no lintai entries" in cli("uninstall")
 
 
 def test_memory_stays_unless_purged_and_other_programs_files_stay_even_then(cli, bare):

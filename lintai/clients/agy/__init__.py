@@ -1,4 +1,9 @@
-"""Antigravity CLI. Written from other projects' reports, and never run against the client."""
+"""The adapter for Antigravity CLI.
+
+It was written from other projects' reports, and has never been run against the client. Read
+`hooks.py` first, then `transcript.py`. Hook payloads contain neither the prompt nor the answer, so
+both are read from the transcript, under `~/.gemini/antigravity-cli/brain`.
+"""
 
 from __future__ import annotations
 

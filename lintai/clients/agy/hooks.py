@@ -1,7 +1,7 @@
-"""Antigravity's hook payloads and answers.
+"""Parses Antigravity's hook payloads, and builds its answers.
 
-No hook on a tool is used: one that gives no decision is reported to deny the call. No payload has
-the prompt or the answer, so both come from the transcript.
+Tool hooks are not used, because reports say that one that returns no decision denies the call. No
+payload has the prompt or the answer, so both come from the transcript.
 """
 
 import os
@@ -21,18 +21,18 @@ PHASES: dict[str, HookPhase] = {"pre-invocation": "prompt", "stop": "answered"}
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment = PHASES.get(hook, "other")
+    phase = PHASES.get(hook, "other")
     transcript = text_of(payload, "transcriptPath")
     transcript = transcript and str(fullest(Path(os.path.expanduser(transcript))))
     text, opens = "", False
-    # It fires before every call of the model, and counts them anew in each turn.
-    if moment == "prompt" and payload.get("invocationNum"):
-        moment = "other"
-    elif moment == "prompt":
+    # This hook fires before every call of the model. `invocationNum` restarts in each turn.
+    if phase == "prompt" and payload.get("invocationNum"):
+        phase = "other"
+    elif phase == "prompt":
         text, opens = _prompt(transcript)
     return Call(
         hook,
-        moment,
+        phase,
         session=text_of(payload, "conversationId"),
         folder=status_folder(payload),
         transcript=transcript,
@@ -53,7 +53,7 @@ def status_folder(payload: Mapping[str, Any]) -> str:
 
 
 def _prompt(transcript: str) -> tuple[str, bool]:
-    """The prompt that waits for the model, if it is written yet, and whether it is the first."""
+    """Returns the unanswered prompt, if it is written yet, and whether it is the first."""
     with suppress(OSError):
         if (turn := open_turn(Cursor(transcript, "", "", ""), translate)) is None:
             return "", True

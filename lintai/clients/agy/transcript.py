@@ -1,4 +1,4 @@
-"""Antigravity's transcript: one step a row."""
+"""Translates Antigravity's transcript, which has one step in each row, into entries."""
 
 import os
 import re
@@ -39,7 +39,7 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "other"], s
     "edit_file": ("edit", "Path"),
     "run_command": ("command", "CommandLine"),
 }
-# Of a prompt, in its id. The short transcript keeps at least this much.
+# How much of a prompt goes into its id. The short transcript keeps at least this much.
 ID_CHARS = 200
 _OWN_SERVER = "lint-ai"
 _ASKING_TOOL = "ask_question"
@@ -51,7 +51,7 @@ _STATES: dict[str, Literal["failed", "refused"]] = {"ERROR": "failed", "CANCELED
 class _Translator:
     def __init__(self, file: BinaryIO, _offset: int) -> None:
         self._path = Path(os.path.abspath(file.name))
-        # Results name no call. They come in the order of the calls.
+        # A result does not name its call. Results come in the order of the calls.
         self._waiting: deque[ToolCall] = deque()
 
     def __call__(self, row: Json, _of_subagent: bool) -> tuple[int, Iterable[Entry]]:
@@ -78,7 +78,10 @@ class _Translator:
         return 0, ()
 
     def _prompt(self, step: str, text: str) -> Prompt:
-        """Steps have no ids. One made of place, time and text is the same in a copy of the file."""
+        """Steps have no ids, so this builds one from the index, time and text.
+
+        That id is the same in a copy of the file.
+        """
         conversation = history.conversation_of(self._path)
         is_dated = not step.endswith(" ")
         id = f"{step} {text[:ID_CHARS]}" if is_dated else f"{conversation} {step} {text}"
@@ -100,7 +103,7 @@ class _Translator:
 
 
 def _latest(rows: Rows) -> Rows:
-    """A step may be written while it runs, and again when it is done."""
+    """Keeps the last row of each step, which may be written while it runs and again when done."""
     held: list[tuple[int, Json]] = []
     for offset, row in rows:
         if held and "step_index" in row and _step(row) == _step(held[0][1]):

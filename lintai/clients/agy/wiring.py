@@ -1,4 +1,4 @@
-"""Where Antigravity keeps its settings, and our entries in them."""
+"""Adds lintai to Antigravity's settings, removes it, and reports what is installed."""
 
 import json
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from lintai.clients.wiring.hook_entries import for_hooks, is_ours
 from lintai.clients.wiring.interface import Hook, Obstacle, Options, Wired
 
 PROVIDER = "agy"
-# The file of hooks maps a name to its events.
+# The hooks file maps a name to that name's events. lintai's hooks are under this name.
 HOOK_NAME = "lintai"
 PROJECT_HOOKS = ".agents/hooks.json"
 UNVERIFIED = Obstacle(
@@ -36,8 +36,8 @@ class AgyWiring:
             notes += map(str, _obstacles(hooks))
         if options.project_only:
             if not options.hooks:
-                raise LintaiError("Antigravity has only hooks in a project. Drop --project.")
-            notes.append(f"{PROJECT_HOOKS} now holds this machine's paths; do not commit them.")
+                raise LintaiError("With --project, Antigravity gets only hooks. Omit --project.")
+            notes.append(f"{PROJECT_HOOKS} now contains this machine's paths; do not commit them.")
             notes.append("No MCP server was added, as that is a setting for all projects.")
             return Plan([hooks.edit()], notes)
         servers = _servers(options)
@@ -103,11 +103,13 @@ def _ours(file: JsonFile) -> list[Hook]:
 def _obstacles(file: JsonFile) -> Iterator[Obstacle]:
     if file.section(HOOK_NAME).get("enabled") is False:
         problem = f"{file.path} has `{HOOK_NAME}` disabled, so nothing is captured."
-        yield Obstacle(problem, "Remove its `enabled`.", stops=lambda hook: hook.file == file.path)
+        yield Obstacle(
+            problem, "Remove its `enabled` field.", stops=lambda hook: hook.file == file.path
+        )
 
 
 def _replace_ours(file: JsonFile, is_wanted: bool = False) -> None:
-    """These events hold their entries directly, without the groups that other clients have."""
+    """Adds or removes lintai's hooks. Events list their entries directly, without groups."""
     events = file.section(HOOK_NAME, create=is_wanted)
     had_ours = False
     for event, wanted in for_hooks(PROVIDER, PHASES).items():

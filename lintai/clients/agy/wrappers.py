@@ -1,4 +1,4 @@
-"""Telling what a person typed, and what a tool printed, from what Antigravity adds to it."""
+"""Separates what the user typed, and what a tool printed, from what Antigravity adds."""
 
 import re
 
@@ -17,7 +17,7 @@ def typed_text(text: str) -> str:
 
 
 def tool_output(text: str) -> tuple[str, bool]:
-    """What the tool gave, and whether that tells of a command that failed."""
+    """Returns the tool's output, and whether it reports a failed command."""
     text = _TIMES.sub("", text, count=1).strip()
     if failure := _FAILURE.match(text):
         printed = text[failure.end() :].lstrip(". \t\r\n").removeprefix("Output:").strip()

@@ -1,4 +1,10 @@
-"""Claude Code."""
+"""The adapter for Claude Code.
+
+Read `hooks.py` first, then `transcript.py`. Claude Code appends each conversation to a JSON Lines
+file under `~/.claude/projects`, and gives each subagent a file of its own. `wiring.py` installs the
+hooks, the MCP server, the skills and the status line. `replay.py` runs the real client, while
+`playback.py` only imitates it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Claude Code's slash commands. They are skills that the model hears of only when one is typed."""
+"""Claude Code's slash commands. Each is a skill that the model sees only when it is typed."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from lintai.clients.wiring.slash_commands import COMMANDS, Command, CommandFiles
 
 
 def command_files(home: Path) -> CommandFiles:
-    """With the skills, since a worktree that has skills of its own does not see the project's."""
+    """Includes the skills, as a worktree with skills of its own does not see the project's."""
     texts = SKILLS | {command.name: _skill(command) for command in COMMANDS}
     return CommandFiles(
         {f"skills/{n}/SKILL.md": text for n, text in texts.items()}, ".claude", home

@@ -1,4 +1,4 @@
-"""What the user decided in a dialog. Claude Code puts that in the result of a tool call."""
+"""Reads what the user decided in a dialog, which Claude Code records as a tool's result."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ REJECTED = "The user doesn't want to"
 _FEEDBACK = re.compile(
     r"(?:reason for the rejection|the user said):\s*(.+?)(?:\n\nNote: |\Z)", re.S
 )
-# The client's own text, for a user who would rather talk. It lists the answers given so far.
+# The client writes this when the user wants to discuss the questions. It lists the answers so far.
 _WANTS_TO_TALK = ("The user wants to clarify these questions", "The user has indicated they have")
 _LISTED_ANSWER = re.compile(r'^- "(.*)"\n  Answer: (.*)', re.M)
 _NO_ANSWERS = ("[No preference]", "(no option selected)", "(notes only)")
@@ -22,15 +22,18 @@ DIALOGS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def accepted(call: ToolCall, output: str, result: Json) -> Iterator[Entry]:
-    """`call` is one of the `DIALOGS`, and `result` is its row's `toolUseResult`."""
+    """Yields the approved plan or the user's answers.
+
+    `call` is one of the `DIALOGS`, and `result` is its row's `toolUseResult`.
+    """
     if call.name == "ExitPlanMode":
         if output.startswith(_APPROVED) and not result.get("isAgent"):
             echoed = "".join(_APPROVED_PLAN.split(output, maxsplit=1)[1:])
-            # The user may have edited the plan, so the call's input comes last.
+            # The user may have edited the plan, so the call's input is the last resort.
             yield RequestText(
                 "plan", text_of(result, "plan") or echoed or text_of(call.input, "plan")
             )
-    elif "afkTimeoutMs" not in result:  # Otherwise the dialog closed by itself.
+    elif "afkTimeoutMs" not in result:  # With that field, the dialog timed out unanswered.
         answers, annotations = object_of(result, "answers"), object_of(result, "annotations")
         for question in objects_in(call.input.get("questions")):
             asked = text_of(question, "question")

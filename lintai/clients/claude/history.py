@@ -1,32 +1,31 @@
-"""Finding the transcripts of a project's past conversations."""
+"""Finds the transcripts of a project's past conversations."""
 
 import json
 import re
 from contextlib import suppress
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from lintai.base.project import Project
-from lintai.capture import project_folders
 from lintai.capture.importer import Transcript
 from lintai.capture.turns.turn_reader import lines_in
-from lintai.clients.conventions import json_object
+from lintai.clients.conventions import json_object, project_matcher
 from lintai.clients.fields import text_of
 
 # Rows before the first one with a `cwd` are bookkeeping.
 ROWS_TO_FIND_CWD = 200
-# The client cuts a longer folder name, and ends it with a hash.
+# The client truncates a longer folder name, and appends a hash.
 FOLDER_NAME_CHARS = 180
 _RELOCATED, _CD = b'"relocatedCwd"', b'"<command-name>/cd</command-name>'
 
 
 def transcripts(home: Path, project: Project) -> list[Transcript]:
-    """A folder's name may be set by the user, and changes with a move, so the rows decide."""
-    checkouts = project_folders.checkouts(project)
-    is_own = cache(
-        lambda cwd: project_folders.belongs(project_folders.resolved(cwd), project, checkouts)
-    )
+    """Returns the project's transcripts, oldest first.
+
+    They are matched by the folders in their rows, because the name of a transcript's own folder can
+    be set by the user and changes when the conversation moves.
+    """
+    is_own = project_matcher(project)
     found = [
         path
         for path in home.glob("projects/*/*.jsonl")
@@ -38,7 +37,10 @@ def transcripts(home: Path, project: Project) -> list[Transcript]:
 
 
 def homes(path: Path) -> list[str]:
-    """Where the conversation began, and where `/cd` or a worktree took it."""
+    """Returns the folder where the conversation began, and any that it later moved to.
+
+    It moves with `/cd`, or by entering a worktree.
+    """
     if path.parent.name == "subagents":
         path = path.parents[2] / f"{path.parents[1].name}.jsonl"
     found, is_moving = [_started_in(path)], False
@@ -55,7 +57,7 @@ def homes(path: Path) -> list[str]:
 
 
 def filed_under(transcript: str, cwd: str) -> str:
-    """The folder at or above `cwd` that the transcript's own folder is named after, if any."""
+    """Returns the folder at or above `cwd` that the transcript's folder is named after, or ""."""
     name = Path(transcript).parent.name[:FOLDER_NAME_CHARS]
     above = (Path(cwd), *Path(cwd).parents) if cwd and name else ()
     return next((str(p) for p in above if folder_name(p)[:FOLDER_NAME_CHARS] == name), "")
@@ -73,7 +75,7 @@ def subagents(path: Path) -> list[Transcript]:
 
 
 def folder_name(checkout: Path) -> str:
-    # The client replaces UTF-16 units, so a character beyond them becomes two dashes.
+    # The client replaces each UTF-16 code unit, so a surrogate pair becomes two dashes.
     return re.sub(r"[^A-Za-z0-9]", lambda m: "--" if m[0] > "\uffff" else "-", str(checkout))
 
 

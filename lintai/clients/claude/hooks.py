@@ -1,4 +1,4 @@
-"""Claude Code's hook payloads and answers."""
+"""Parses Claude Code's hook payloads."""
 
 import os
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ PHASES: dict[str, HookPhase] = {
     "stop": "answered",
     "session-end": "end",
 }
-# The only tools whose hooks are worth a process.
+# Each hook call starts a process, so tool hooks are limited to these tools.
 MATCHERS = {"PostToolUse": "Read", "PostToolUseFailure": "Bash"}
 # Fields that Claude Code never sends: Cursor's, and those of clients that write camel case.
 _FOREIGN_FIELDS = ("cursor_version", "workspace_roots", "sessionId", "hookEventName")
@@ -34,16 +34,16 @@ _FOREIGN_FIELDS = ("cursor_version", "workspace_roots", "sessionId", "hookEventN
 def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call | None:
     if _is_another_clients(payload):
         return None
-    moment = PHASES.get(hook, "other")
+    phase = PHASES.get(hook, "other")
     transcript, text = text_of(payload, "transcript_path"), ""
     turn_id = text_of(payload, "prompt_id")
-    match moment:
+    match phase:
         case "start":
-            moment = kind_of_start(payload)
+            phase = kind_of_start(payload)
         case "prompt":
             text = typed_text(text_of(payload, "prompt"))
             if hook == "user-prompt-expansion" and command_in(text):
-                moment = "other"  # UserPromptSubmit fires too, and one answer is enough.
+                phase = "other"  # UserPromptSubmit fires too, and one answer is enough.
         case "file-read" if payload.get("tool_name") == "Read":
             text = text_of(object_of(payload, "tool_input"), "file_path")
         case "command-failed" if payload.get("tool_name") == "Bash":
@@ -54,10 +54,10 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
             transcript = text_of(payload, "agent_transcript_path")
             text, turn_id = text_of(payload, "last_assistant_message"), text_of(payload, "agent_id")
         case "subagent-answered":
-            moment = "other"
+            phase = "other"
     return Call(
         hook,
-        moment,
+        phase,
         session=text_of(payload, "session_id"),
         folder=_folder(payload, env),
         transcript=transcript,
@@ -69,32 +69,38 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
 
 
 def _is_another_clients(payload: Mapping[str, Any]) -> bool:
-    """Other clients run the hooks in Claude Code's settings, and may drop what those answer.
+    """Whether the payload comes from another client that runs Claude Code's hooks.
 
-    Only the payload can tell: a Claude Code in such a client's terminal inherits its variables.
+    Such a client may ignore the hook's answer. The environment is no evidence, because a Claude
+    Code that runs in that client's terminal inherits its variables.
     """
     if any(field in payload for field in _FOREIGN_FIELDS):
         return True
-    # Copilot adds the time. Should Claude Code ever do so too, its transcript's place still tells.
+    # Copilot adds a timestamp. In case Claude Code ever does too, also check the transcript's path.
     folders = PurePath(text_of(payload, "transcript_path")).parts
     return "timestamp" in payload and folders[-3:-2] != ("projects",)
 
 
 def _folder(payload: Mapping[str, Any], env: Mapping[str, str]) -> str:
-    """`CLAUDE_PROJECT_DIR` never changes, and `cwd` follows even a shell's `cd`.
+    """Returns the folder that decides which project the conversation belongs to.
 
-    Only a move, as by `/cd`, takes the transcript along, and with it the conversation's project.
+    `CLAUDE_PROJECT_DIR` never changes, while `cwd` follows even a shell's `cd`. The project changes
+    only when the conversation itself moves, as with `/cd`, which also moves the transcript.
     """
     cwd, started = text_of(payload, "cwd"), env.get("CLAUDE_PROJECT_DIR", "")
     if not started or cwd == started or not os.path.isdir(cwd):
         return started or cwd
     home = filed_under(text_of(payload, "transcript_path"), cwd) or started
-    # Within one repository, `cwd` tells in which worktree the agent is.
+    # Within one repository, `cwd` shows which worktree the agent is in.
     return cwd if locate(cwd)[0] == locate(home)[0] else home
 
 
 def _is_subagent(payload: Mapping[str, Any]) -> bool:
-    """A compaction fires the hook too, with its summary. Under `--agent` it even has a type."""
+    """Whether a real subagent stopped.
+
+    A compaction also fires this hook, with its summary as the answer, and under `--agent` it even
+    has an `agent_type`.
+    """
     transcript = text_of(payload, "agent_transcript_path")
     return bool(text_of(payload, "agent_type")) and os.path.isfile(transcript)
 

@@ -10,7 +10,10 @@ from lintai.clients.wiring.managed_settings import Managed
 
 
 def settings(home: Path) -> list[Managed]:
-    """Only the highest source counts: the organisation's server, a device profile, the files."""
+    """Returns the managed settings from the first source that has any.
+
+    The order is the organisation's server, a device profile, then the files.
+    """
     folder = managed_settings.folder("claude-code", "ClaudeCode")
     drop_ins = sorted(folder.glob("managed-settings.d/[!.]*.json"))
     return (
@@ -21,7 +24,7 @@ def settings(home: Path) -> list[Managed]:
 
 
 def obstacles(files: list[Managed]) -> Iterator[Obstacle]:
-    """A later file outranks an earlier one."""
+    """Reports the settings that block hooks. A later file overrides an earlier one."""
     for key in ("allowManagedHooksOnly", "strictPluginOnlyCustomization"):
         for path, data in [file for file in files if key in file.data][-1:]:
             if data[key] is True or (isinstance(data[key], list) and "hooks" in data[key]):

@@ -1,4 +1,4 @@
-"""Our rules in `permissions.allow`."""
+"""Adds and removes the rules in `permissions.allow` for lintai's read-only tools."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ RULES = tuple(f"{_SERVER}__{name.replace('.', '_')}" for name in READ_ONLY_TOOLS
 
 
 def missing(*files: JsonFile) -> list[str]:
-    """The rules on which the user has not decided yet, one way or the other."""
+    """Returns the rules that are not yet in any `allow`, `ask` or `deny` list."""
     decided = [rule for f in files for kind in ("allow", "ask", "deny") for rule in _list(f, kind)]
     if _SERVER in decided or f"{_SERVER}__*" in decided:
         return []
@@ -21,7 +21,7 @@ def missing(*files: JsonFile) -> list[str]:
 
 
 def grant(file: JsonFile) -> Edit:
-    """Returns the change to our note of what we granted."""
+    """Adds the missing rules to `file`. Returns the edit to lintai's record of its grants."""
     grants, rules = Grants(file.path), missing(file)
     if rules:
         allowed = file.section("permissions", create=True).setdefault("allow", [])

@@ -1,4 +1,4 @@
-"""Plays Claude Code's side of a conversation: its transcript rows and hook payloads."""
+"""Imitates Claude Code: writes a conversation's transcript rows and builds its hook payloads."""
 
 import json
 import uuid

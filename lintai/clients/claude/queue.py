@@ -1,7 +1,8 @@
-"""Messages that were typed while Claude Code worked, in versions that keep them only in queue rows.
+"""Tracks the messages that the user typed while Claude Code was working.
 
-`enqueue` adds a message. `remove` hands the oldest to the running turn. `dequeue` makes the oldest
-the next prompt, which has a row of its own. `popAll` gives all back to the user for editing.
+Some versions record these only in queue rows. `enqueue` adds a message. `remove` hands the oldest
+to the running turn. `dequeue` makes the oldest the next prompt, which has a row of its own.
+`popAll` gives them all back to the user for editing.
 """
 
 from typing import BinaryIO

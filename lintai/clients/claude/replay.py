@@ -1,4 +1,4 @@
-"""Running Claude Code without a person: its command line, its settings and its results."""
+"""Runs Claude Code non-interactively for a replay, and parses its output."""
 
 import json
 import shutil
@@ -21,14 +21,14 @@ from lintai.clients.wiring.hook_entries import timeout_seconds
 from lintai.clients.wiring.interface import SERVER_NAME
 from lintai_events.recorded import Tokens
 
-# Of the user's own settings, for all projects or this one, a replay keeps how to sign in, and what
-# is forbidden.
+# From the user's global and local settings, a replay keeps only sign-in, the model and the
+# restrictions.
 _KEPT = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "forceLoginMethod", "model")
 _FORBIDDING = ("deny", "ask")
 _GRANTING = ("allow", "additionalDirectories", "defaultMode")
-# What marks a process as started by another Claude Code.
+# These variables mark a process as started by another Claude Code.
 _NESTED = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_ENV_FILE")
-_KEPT_BY_CLIENT = ("session-env", "file-history", "todos", "tasks", "debug")
+_SESSION_FOLDERS = ("session-env", "file-history", "todos", "tasks", "debug")
 
 
 class ClaudeReplayer:
@@ -46,7 +46,7 @@ class ClaudeReplayer:
         native = home() / "projects" / folder_name(stage.origin.root) / "memory"
         if stage.native_memory and native.is_dir():
             shutil.copytree(native, home() / "projects" / folder_name(stage.checkout) / "memory")
-            return ["Claude Code's own memory is copied as it is now, and may hold the answers."]
+            return ["Claude Code's own memory is copied as it is now, and may contain answers."]
         return []
 
     def launch(self, stage: Stage, prompt: str, conversation: str) -> Launch:
@@ -57,17 +57,17 @@ class ClaudeReplayer:
             *(("--resume", conversation) if conversation else ()),
             *stage.arguments,
         ]
-        # Variables can hold the user's key, so they are not written to a file.
+        # These variables can contain the user's API key, so they are not written to a file.
         user, local = _own_settings(stage)
         env = _variables(user) | _variables(local) | dict.fromkeys(_NESTED, "")
         if not stage.native_memory:
             env["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] = "1"
-        return Launch(argv, prompt, env)  # On stdin, a prompt cannot pass for a flag.
+        return Launch(argv, prompt, env)  # On stdin, a prompt cannot be taken for a flag.
 
     def reply(self, stdout: str) -> Reply:
         rows = list(json_rows(stdout))
         conversation = conversation_in(rows, "session_id")
-        # A subagent in the background brings a second result.
+        # A background subagent adds a second result.
         if not (results := [row for row in rows if row.get("type") == "result"]):
             return Reply(conversation, error="Claude Code ended without a result.")
         models = [
@@ -95,15 +95,18 @@ class ClaudeReplayer:
         return list(home().glob(f"projects/*/{conversation}.jsonl")) if conversation else []
 
     def clean(self, stage: Stage, conversation: str) -> None:
-        ours = f"{folder_name(stage.scratch)}-*"  # It is random, so it matches none of the user's.
+        # The scratch name is random, so this matches none of the user's folders.
+        pattern = f"{folder_name(stage.scratch)}-*"
         found = [
-            *home().glob(f"projects/{ours}"),
-            *user_cache_path("claude-cli-nodejs", appauthor=False).glob(ours),  # Its MCP logs.
-            *Path(tempfile.gettempdir()).glob(f"claude-*/{ours}"),  # Its background tasks' output.
+            *home().glob(f"projects/{pattern}"),
+            *user_cache_path("claude-cli-nodejs", appauthor=False).glob(pattern),  # MCP logs.
+            *Path(tempfile.gettempdir()).glob(f"claude-*/{pattern}"),  # Background task output.
         ]
-        # The client may have been led to a conversation of the user's.
+        # The client may have resumed one of the user's real conversations, whose files must stay.
         if conversation and all(p.parent in found for p in self.transcripts(stage, conversation)):
-            found += [p for kept in _KEPT_BY_CLIENT for p in home().glob(f"{kept}/{conversation}*")]
+            found += [
+                p for kept in _SESSION_FOLDERS for p in home().glob(f"{kept}/{conversation}*")
+            ]
         for path in found:
             shutil.rmtree(path, ignore_errors=True)
             with suppress(OSError):
@@ -111,7 +114,7 @@ class ClaudeReplayer:
 
 
 def _own_settings(stage: Stage) -> tuple[Json, Json]:
-    """The user's for all projects, and for this one."""
+    """Returns the user's global settings, and their local settings for this project."""
     paths = home() / "settings.json", stage.origin.checkout / LOCAL_SETTINGS
     return JsonFile(paths[0]).data, JsonFile(paths[1]).data
 
@@ -135,18 +138,21 @@ def _settings(stage: Stage) -> Json:
 
 
 def _sandbox(user: Json, local: Json) -> Json:
-    """It stays on, but does not stand in for a permission."""
+    """Keeps the user's sandbox on, but stops it from allowing commands automatically."""
     box = {**object_of(user, "sandbox"), **object_of(local, "sandbox")}
     return box and box | {"autoAllowBashIfSandboxed": False}
 
 
 def _withdraw_grants(stage: Stage, path: Path) -> None:
-    """The project's settings must load, for its CLAUDE.md and commands, but may allow nothing."""
+    """Removes what the project's settings allow.
+
+    The settings must still load, for the project's CLAUDE.md and commands.
+    """
     settings = JsonFile(path).data
     permissions = object_of(settings, "permissions")
     safe = {"permissions": {key: permissions[key] for key in permissions.keys() - _GRANTING}}
-    outranked = _variables(_own_settings(stage)[1])
-    safe["env"] = {name: to for name, to in _variables(settings).items() if name not in outranked}
+    overridden = _variables(_own_settings(stage)[1])
+    safe["env"] = {name: to for name, to in _variables(settings).items() if name not in overridden}
     leads_out = not path.parent.resolve().is_relative_to(stage.checkout)
     if leads_out or any(safe[key] != settings.get(key, {}) for key in safe):
         stage.rewrite(path, {**settings, **safe})

@@ -1,4 +1,4 @@
-"""Claude Code's transcript rows, from version 1.0 on."""
+"""Translates Claude Code's transcript rows into entries, for version 1.0 and later."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -53,7 +53,7 @@ _REFUSALS = (
     _INTERRUPTED,
 )
 _REPORTS_ON = re.compile(r"<tool-use-id>([^<]{1,200})</tool-use-id>")
-_IN_PLACE_OF_ID = ("sessionId", "promptId", "timestamp")
+_FALLBACK_ID_FIELDS = ("sessionId", "promptId", "timestamp")
 _DETACHED = "HEAD"
 _WARM_UP = "Warmup"  # Version 2.0 primed its cache with subagents that have no other task.
 # The client writes these in the user's name: a compaction's summary, and a hook's refusal.
@@ -61,7 +61,7 @@ _NOT_PROMPTS = (
     "This session is being continued from a previous conversation",
     "Operation stopped by hook:",
 )
-# By a row's `origin.kind`. Any other sender counts as a notification.
+# Maps a row's `origin.kind` to an origin. Any other sender counts as a notification.
 _SENDERS: dict[str, Origin] = {
     "human": "typed",
     "peer": "agent",
@@ -75,7 +75,7 @@ _TOOL_LOADED = "Tool loaded."
 class _Translator:
     def __init__(self, file: BinaryIO, offset: int) -> None:
         self._queue = queue.Queue(file, offset)
-        self._dialogs: dict[str, ToolCall] = {}  # Those that wait for the user.
+        self._dialogs: dict[str, ToolCall] = {}  # The dialogs that the user has not answered yet.
         self._branch = ""
 
     def __call__(self, row: Json, of_subagent: bool) -> tuple[int, Iterable[Entry]]:
@@ -86,7 +86,10 @@ class _Translator:
             case "user":
                 return time_of(row), self._user(row, of_subagent)
             case "assistant":
-                return time_of(row), [*self._switch(row), *map(self._noted, _assistant(row))]
+                return time_of(row), [
+                    *self._branch_change(row),
+                    *map(self._track_dialog, _assistant(row)),
+                ]
             case "attachment":
                 return 0, _attachment(object_of(row, "attachment"))
             case queue.ROW_TYPE:
@@ -95,20 +98,20 @@ class _Translator:
                 return 0, (Compacted(),)
         return 0, ()
 
-    def _switch(self, row: Json) -> Iterator[Switched]:
+    def _branch_change(self, row: Json) -> Iterator[Switched]:
         if (branch := _branch(row)) and branch != self._branch:
             self._branch = branch
             yield Switched(branch)
 
-    def _noted(self, entry: Entry) -> Entry:
+    def _track_dialog(self, entry: Entry) -> Entry:
         if type(entry) is ToolCall and entry.name in decisions.DIALOGS:
             self._dialogs[entry.id] = entry
         return entry
 
     def _user(self, row: Json, of_subagent: bool) -> Iterator[Entry]:
         sender = _sender(row)
-        is_clients = row.get("isMeta") and sender not in ("scheduled", "agent")
-        if is_clients or row.get("isCompactSummary"):
+        is_generated = row.get("isMeta") and sender not in ("scheduled", "agent")
+        if is_generated or row.get("isCompactSummary"):
             return
         blocks = _blocks(object_of(row, "message").get("content"))
         results = [block for block in blocks if block.get("type") == "tool_result"]
@@ -119,7 +122,7 @@ class _Translator:
         raw = _text(blocks)
         if raw.startswith(_INTERRUPTED):
             yield Interrupted()
-        elif results:  # Words that came with an approval. ToolSearch adds a note of its own.
+        elif results:  # Text that the user typed with an approval, unless it is ToolSearch's note.
             yield from _queued("" if raw == _TOOL_LOADED else raw, "typed")
         elif not raw.startswith(_NOT_PROMPTS):
             self._branch = _branch(row)
@@ -155,7 +158,7 @@ def _sender(row: Json) -> Origin:
 
 
 def _split(raw: str, sender: Origin) -> tuple[str, list[RequestText]]:
-    """What the user sent, and what others did."""
+    """Splits a message into the user's own text and the messages of other senders."""
     text, messages = split_messages(without_wrappers(raw))
     if sender != "typed":
         text, messages = "", messages or [(sender, text)]
@@ -174,7 +177,9 @@ def _prompt(
         return  # It belongs to the row before.
     if of_subagent and text == _WARM_UP:
         return
-    id = text_of(row, "uuid") or " ".join((*(text_of(row, key) for key in _IN_PLACE_OF_ID), raw))
+    id = text_of(row, "uuid") or " ".join(
+        (*(text_of(row, key) for key in _FALLBACK_ID_FIELDS), raw)
+    )
     reports_on = None if text else _REPORTS_ON.search(raw)
     yield Prompt(
         # A scheduled command has a second row, with its expansion.
@@ -194,7 +199,7 @@ def _prompt(
 
 
 def _queued(raw: str, sender: Origin) -> Iterator[Entry]:
-    """A message that joins the running turn. A notification adds nothing to its request."""
+    """Translates a message that joins the running turn. Notifications are left out."""
     text, messages = _split(raw, sender)
     if text and not text.startswith(_QUEUED_NOTICE):
         yield Interjection(text)
@@ -216,7 +221,8 @@ def _assistant(row: Json) -> Iterator[Entry]:
         return
     if message.get("model") == "<synthetic>":
         return
-    if usage := object_of(message, "usage"):  # Each block's row repeats it.
+    if usage := object_of(message, "usage"):
+        # The row of each block in a message repeats the usage.
         id = text_of(message, "id") or text_of(row, "uuid")
         yield Usage(id, text_of(message, "model"), tokens_of(usage))
     for block in _blocks(message.get("content")):
@@ -249,8 +255,8 @@ def _attachment(attachment: Json) -> Iterator[Entry]:
             yield from (Injected(text) for text in texts if isinstance(text, str))
         case {"type": "queued_command", "prompt": prompt}:
             sender = _sender(attachment)
-            is_clients = attachment.get("isMeta") and sender == "typed"
-            if attachment.get("commandMode", "prompt") == "prompt" and not is_clients:
+            is_generated = attachment.get("isMeta") and sender == "typed"
+            if attachment.get("commandMode", "prompt") == "prompt" and not is_generated:
                 yield from _queued(_text(_blocks(prompt)), sender)
 
 

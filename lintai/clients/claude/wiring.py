@@ -1,4 +1,4 @@
-"""Where Claude Code keeps its settings, and our entries in them."""
+"""Adds lintai to Claude Code's settings, removes it, and reports what is installed."""
 
 import os
 import shlex
@@ -43,7 +43,7 @@ class ClaudeWiring:
         if options.allow_tools:
             edits.append(permissions.grant(settings))
         if options.project_only and _would_be_committed(project, LOCAL_SETTINGS):
-            notes.append(f"{LOCAL_SETTINGS} holds this machine's paths; add it to .gitignore.")
+            notes.append(f"{LOCAL_SETTINGS} contains this machine's paths; add it to .gitignore.")
         plan = Plan([*edits, servers.edit(), settings.edit()], notes)
         return command_files(home()).install(plan, project, options)
 
@@ -65,14 +65,15 @@ class ClaudeWiring:
         config = JsonFile(options.config_file or _config_file())
         local = server_entries.server_in(config.section("projects").get(str(project.root)))
         shared = server_entries.server_in(JsonFile(project.checkout / ".mcp.json").data)
-        # A repository's file may be a stranger's, so only our own bare entry is run from it.
+        # A repository's file is untrusted, so its entry is used only if it is lintai's default.
         is_bare = shared == command_lines.server_entry(portable=True)
         return local or (shared if is_bare else None) or server_entries.server_in(config.data)
 
     def wired(self, project: Project, options: Options) -> Wired:
         user = _files(project, options)[1]
         own = [JsonFile(project.checkout / name) for name in (SHARED_SETTINGS, LOCAL_SETTINGS)]
-        own = [file for file in own if file.path != user.path]  # A repository in the home folder.
+        # The two are the same file if the repository is the home folder.
+        own = [file for file in own if file.path != user.path]
         obstacles = [*_obstacles(user, *own), *command_files(home()).obstacles(project)]
         hooks = hook_entries.ours(user), hook_entries.ours(*own)
         return Wired(*hooks, PHASES, obstacles, profile=user.path, history=home() / "projects")
@@ -123,9 +124,11 @@ def _add_hooks(file: JsonFile, options: Options) -> Iterator[str]:
 
 
 def _obstacles(*files: JsonFile) -> Iterator[Obstacle]:
-    """A later file outranks an earlier one."""
+    """Reports the settings that block or duplicate hooks. Later files override earlier ones."""
     for file in files:
-        yield from hook_entries.lint_ais(file.path, file.section("hooks"), "--claude-code-hook")
+        yield from hook_entries.predecessor_hooks(
+            file.path, file.section("hooks"), "--claude-code-hook"
+        )
     enforced = managed.settings(home())
     yield from managed.obstacles(enforced)
     layers: list[JsonFile | Managed] = [*files, *enforced]
@@ -142,16 +145,16 @@ def _add_status_line(file: JsonFile, project: Project, options: Options) -> Iter
         "type": "command",
         "command": command_lines.shell_command("lintai", "statusline", *named),
     }
-    # The local file outranks these, so a status line there would hide theirs.
-    outranked = (home() / "settings.json", project.checkout / SHARED_SETTINGS)
-    files = [file, *map(JsonFile, outranked if options.project_only else ())]
+    # The local file overrides these, so a status line in it would hide theirs.
+    overridden = (home() / "settings.json", project.checkout / SHARED_SETTINGS)
+    files = [file, *map(JsonFile, overridden if options.project_only else ())]
     lines = [line for each in files if (line := each.data.get("statusLine"))]
     if _is_our_status_line(present := file.data.get("statusLine")):
         file.data["statusLine"] = command_lines.renewed(present, wanted)
     elif not lines:
         file.data["statusLine"] = wanted
     elif not any(map(_is_our_status_line, lines)):
-        yield "Your status line stays. `lintai statusline` prints the switches, if you want them."
+        yield "Your status line stays. To show lintai's state in it, call `lintai statusline`."
 
 
 def _remove_from_settings(file: JsonFile, granted: list[str]) -> None:

@@ -1,4 +1,9 @@
-"""Codex."""
+"""The adapter for Codex.
+
+Read `hooks.py` first, then `transcript.py`. Codex calls a transcript a rollout, and keeps it under
+`~/.codex/sessions`. `tools.py` translates a rollout's tool calls, and `reverts.py` finds the turns
+that the user undid. Codex runs a hook only after the user has reviewed it, which `trust.py` checks.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Codex has no slash commands of a user's own. These skills are called as `$lint-ai-why`."""
+"""Codex has no custom slash commands, so these are skills, called as in `$lint-ai-why`."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ _ONLY_WHEN_CALLED = "policy:\n  allow_implicit_invocation: false\n"
 
 
 def command_files(home: Path) -> CommandFiles:
-    """Not in `.agents/skills`, where other clients would list them to their models."""
+    """The files avoid `.agents/skills`, where other clients would list them to their models."""
     texts = {}
     for command in COMMANDS:
         head = f"---\nname: {command.name}\ndescription: {command.description}\n---\n\n"

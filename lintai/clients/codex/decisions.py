@@ -7,7 +7,7 @@ from lintai.clients.conventions import json_object, json_objects
 from lintai.clients.fields import Json, object_of, objects_in, strings_in, text_of
 from lintai.clients.question_tools import answered
 
-# The first waits for the answers. Those to the second come later, as a message of the user's.
+# The first tool waits for the answers. Answers to the second arrive later, as a user message.
 ASKS, ASKS_ASYNC = "request_user_input", "request_user_input_async"
 REPLY_TAG = "send_user_message_question_reply"
 APPROVAL = "Implement the plan."  # What the client sends when the user accepts a proposed plan.
@@ -26,7 +26,7 @@ def answers(input: Json, output: str) -> Iterator[RequestText]:
 
 
 def replies(message: str, asked: Mapping[str, Json]) -> list[RequestText]:
-    """The answers in a message. `asked` has the questions that are known, by their text."""
+    """Returns the answers in a message. `asked` has the known questions, by their text."""
     _, is_reply, body = message.partition(f"<{REPLY_TAG}>")
     parts: list[RequestText] = []
     for reply in json_objects(body.rpartition(f"</{REPLY_TAG}>")[0]) if is_reply else ():

@@ -1,17 +1,15 @@
-"""Finding rollouts: a project's past conversations, and the subagents of one."""
+"""Finds the rollouts of a project's past conversations, and those of their subagents."""
 
 import os
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lintai.base import git
 from lintai.base.project import Project
-from lintai.capture import project_folders
 from lintai.capture.importer import Transcript
 from lintai.capture.turns.turn_reader import lines_in
-from lintai.clients.conventions import json_object, rows_with
+from lintai.clients.conventions import json_object, project_matcher, rows_with
 from lintai.clients.fields import count_of, object_of, text_of
 from lintai_events.bodies import Origin
 
@@ -23,20 +21,20 @@ DATED = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
 
 
 class Header(NamedTuple):
-    """What only a rollout's first row says."""
+    """The metadata in a rollout's first row."""
 
     thread: str = ""
-    session: str = ""  # For a subagent, that of the user's conversation.
+    session: str = ""  # For a subagent, this is the id of the user's conversation.
     cwd: str = ""
     branch: str = ""
     version: str = ""
-    subagent: str = ""  # Its kind.
-    is_internal: bool = False  # Codex's own helper: a reviewer of approvals, a summariser.
+    subagent: str = ""  # The kind of subagent. Empty for the user's conversation.
+    is_internal: bool = False  # Codex's own helper, such as an approval reviewer or a summariser.
     is_fork: bool = False
     own_from: int = 0  # A subagent's rows before this ordinal are copies of its parent's.
     is_paginated: bool = False  # Every item is reported by an `item_completed` event.
     gets_prompt: bool = False  # A subagent's task will pass through the prompt hook.
-    origin: Origin = "typed"  # Of its prompts.
+    origin: Origin = "typed"  # The origin of its prompts.
     remote: str = ""
     base: str = ""  # The rollout whose history this one continues, and the offset where that ends.
     base_end: int = 0
@@ -82,32 +80,34 @@ def header_of(path: Path) -> Header:
 
 
 def transcripts(home: Path, project: Project) -> list[Transcript]:
-    checkouts = project_folders.checkouts(project)
     paths = [*home.glob("sessions/**/*.jsonl"), *home.glob("archived_sessions/*.jsonl")]
     headers = {path: header_of(path) for path in sorted(paths, key=lambda path: path.name)}
-    is_own = cache(
-        lambda cwd: project_folders.belongs(project_folders.resolved(cwd), project, checkouts)
-    )
+    is_own = project_matcher(project)
     return [
         Transcript(path, header.subagent)
         for path, header in headers.items()
         if not header.is_internal
-        if is_own(header.cwd) or _is_gone_checkout(header, project) or any(map(is_own, homes(path)))
+        if is_own(header.cwd)
+        or _is_deleted_worktree(header, project)
+        or any(map(is_own, homes(path)))
     ]
 
 
 def homes(path: Path) -> list[str]:
-    """A conversation may be resumed in another folder, and each turn's context names its own."""
+    """Returns the folders of the conversation's turns. It may have been resumed in another."""
     rows = (row for row in rows_with(path, b'"turn_context"') if row.get("type") == "turn_context")
     named = [header_of(path).cwd, *(text_of(object_of(row, "payload"), "cwd") for row in rows)]
     return list(dict.fromkeys(filter(None, named)))
 
 
-def _is_gone_checkout(header: Header, project: Project) -> bool:
-    """Codex removes the worktrees that it made. The header still names their repository."""
+def _is_deleted_worktree(header: Header, project: Project) -> bool:
+    """Whether the rollout is from a deleted worktree of this project.
+
+    Codex removes the worktrees that it made, but the header still names their repository.
+    """
     if not header.remote or os.path.exists(header.cwd):
         return False
-    from lintai.base.remotes import canonical  # It needs `urllib`, which hooks do without.
+    from lintai.base.remotes import canonical  # Imported late, so that hooks skip `urllib`.
 
     return canonical(header.remote) == git.remote(project)
 
@@ -118,7 +118,10 @@ def with_subagents(path: Path) -> list[Transcript]:
 
 
 def subagents(path: Path) -> list[Transcript]:
-    """Rollouts are filed by the day they began, and their names sort by time."""
+    """Finds a conversation's subagents among the rollouts that began after it.
+
+    Rollouts are filed by the day they began, and their names sort by time.
+    """
     parent = header_of(path)
     if not parent.thread or parent.subagent:
         return []

@@ -1,4 +1,4 @@
-"""Codex's hook payloads."""
+"""Parses Codex's hook payloads."""
 
 import os
 from collections.abc import Mapping
@@ -12,7 +12,8 @@ from lintai.clients.conventions import json_object, kind_of_start
 from lintai.clients.fields import object_of, text_of
 from lintai.clients.hook_call import Call, HookPhase
 
-# Codex trusts each entry by its place and text: a change here makes every user review them again.
+# Codex trusts each entry by its position and text, so a change here makes every user review the
+# hooks again.
 PHASES: dict[str, HookPhase] = {
     "session-start": "start",
     "user-prompt-submit": "prompt",
@@ -24,29 +25,30 @@ PHASES: dict[str, HookPhase] = {
     "session-end": "end",
 }
 MATCHERS = {"PostToolUse": "Bash"}
-# A command's event is among the last rows when its hook runs, and holds its output.
+# How much of the rollout's end is searched for a command's event, which includes its output.
 COMMAND_EVENT_BYTES = 1_200_000
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment = PHASES.get(hook, "other")
+    phase = PHASES.get(hook, "other")
     transcript, text = text_of(payload, "transcript_path"), ""
     agent, kind = text_of(payload, "agent_id"), text_of(payload, "agent_type") or "default"
-    match moment:
+    match phase:
         case "start" | "compacting" | "answered" | "end" if agent:
-            moment = "other"  # The rollout is a subagent's, and is read when that stops.
+            phase = "other"  # The rollout is a subagent's, and is read when that stops.
         case "start":
-            moment = kind_of_start(payload)
+            phase = kind_of_start(payload)
         case "prompt":
             text = typed_text(text_of(payload, "prompt"))
             if agent:
-                moment = "subagent-start" if text else "other"
+                phase = "subagent-start" if text else "other"
         case "subagent-start":
-            # A fork has its parent's context, and a task that passes the prompt hook is met there.
+            # A fork already has its parent's context. A task that goes through the prompt hook is
+            # handled there.
             header = history.header_of(Path(transcript))
-            moment = "other" if header.is_fork or header.gets_prompt else moment
+            phase = "other" if header.is_fork or header.gets_prompt else phase
         case "file-read":
-            moment, text = _after_command(payload)
+            phase, text = _after_command(payload)
         case "answered":
             text = text_of(payload, "last_assistant_message")
         case "subagent-answered":
@@ -54,19 +56,23 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
             text = text_of(payload, "last_assistant_message")
     return Call(
         hook,
-        moment,
+        phase,
         session=text_of(payload, "session_id"),
         folder=text_of(payload, "cwd"),
         transcript=transcript,
         turn_id=text_of(payload, "turn_id"),
         text=text,
         agent=agent,
-        agent_kind=kind if agent or moment == "subagent-answered" else "",
+        agent_kind=kind if agent or phase == "subagent-answered" else "",
     )
 
 
 def _after_command(payload: Mapping[str, Any]) -> tuple[HookPhase, str]:
-    """The payload says neither how the command ended nor what it read. The rollout does."""
+    """Returns the phase and text for a finished command.
+
+    They come from the rollout, because the payload says neither how the command ended nor what it
+    read.
+    """
     event = _command_event(text_of(payload, "transcript_path"), text_of(payload, "tool_use_id"))
     if tools.state_of(event) == "failed":
         return "command-failed", text_of(event, "aggregated_output")

@@ -13,7 +13,7 @@ from lintai.clients.wiring.managed_settings import Managed
 
 
 def layers(name: str, preference: str = "") -> list[Managed]:
-    """A file in /etc/codex, also on macOS, and then its counterparts in a device profile."""
+    """Reads a file in /etc/codex (also on macOS), and then its device profile counterparts."""
     found = list(
         managed_settings.read(
             lambda path: TomlFile(path).data, managed_settings.ROOT / "etc/codex" / name
@@ -27,7 +27,10 @@ def layers(name: str, preference: str = "") -> list[Managed]:
 
 
 def obstacles(*configs: TomlFile) -> Iterator[Obstacle]:
-    """`configs` are the user's and the project's. A later layer outranks an earlier one."""
+    """Reports the settings that block hooks.
+
+    `configs` are the user's and the project's. A later layer overrides an earlier one.
+    """
     requirements = layers("requirements.toml", "requirements_toml_base64")
     key = "allow_managed_hooks_only"
     for path, data in [layer for layer in requirements if key in layer.data][-1:]:

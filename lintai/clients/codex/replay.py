@@ -1,8 +1,8 @@
-"""Running Codex without a person: its command line, its settings and its results.
+"""Runs Codex non-interactively for a replay, and parses its output.
 
-A run has a Codex home of its own. So it has no hook but ours, which makes it safe to skip the
-trust review; the project is not trusted there, so its .codex/ is ignored; and nothing of the run
-is left in the user's history.
+Each run gets its own Codex home folder. It contains only lintai's hooks, so skipping the trust
+review is safe. The project is not trusted there, so its .codex/ is ignored. And the run leaves
+nothing in the user's history.
 """
 
 import json
@@ -22,7 +22,7 @@ from lintai.clients.fields import object_of, text_of
 from lintai.clients.replayer import Launch, Reply, Stage, conversation_in, link, total
 from lintai.clients.wiring.interface import SERVER_NAME
 
-# Of the user's own settings, a replay keeps how to sign in, the model, and what is kept private.
+# From the user's settings, a replay keeps only sign-in, the model and the privacy choices.
 _KEPT = re.compile(
     r"model(?:_.+)?|.+_base_url|forced_.+|cli_auth_credentials_store|preferred_auth_method|"
     r"oss_provider|service_tier|personality|project_doc_.+|shell_environment_policy|"
@@ -53,14 +53,14 @@ class CodexReplayer:
         (own / "hooks.json").write_text(json.dumps({"hooks": hooks}))
         link(_SIGN_IN, home(), own)
         for profile in home().glob("*.config.toml"):
-            kept = _harmless(TomlFile(profile).data)
+            kept = _safe_settings(TomlFile(profile).data)
             (own / profile.name).write_text(tomlkit.dumps(kept), encoding="utf-8")
         _copy_prohibitions([home() / "rules", stage.checkout / ".codex/rules"], own / "rules")
         if user.get("cli_auth_credentials_store") in ("keyring", "auto"):
-            notes.append("A sign-in in the keyring does not reach a replay. Set CODEX_API_KEY.")
+            notes.append("A replay cannot use a sign-in in the keyring. Set CODEX_API_KEY.")
         if stage.native_memory and (home() / "memories").is_dir():
             shutil.copytree(home() / "memories", own / "memories")
-            notes.append("Codex's own memory is copied as it is now, and may hold the answers.")
+            notes.append("Codex's own memory is copied as it is now, and may contain answers.")
         return notes
 
     def launch(self, stage: Stage, prompt: str, conversation: str) -> Launch:
@@ -69,7 +69,7 @@ class CodexReplayer:
             *(("--dangerously-bypass-hook-trust",) if stage.memory else ()),
             *stage.arguments,
             *(("resume", conversation) if conversation else ()),
-            "-",  # On stdin, a prompt cannot pass for a flag.
+            "-",  # On stdin, a prompt cannot be taken for a flag.
         ]
         own = str(_home(stage))
         return Launch(argv, prompt, {"CODEX_HOME": own, "CODEX_SQLITE_HOME": own})
@@ -103,7 +103,7 @@ def _home(stage: Stage) -> Path:
 
 
 def _settings(stage: Stage, user: dict[str, Any]) -> dict[str, Any]:
-    kept = _harmless(user)
+    kept = _safe_settings(user)
     features = {"hooks": True, "memories": stage.native_memory, "apps": False, "plugins": False}
     kept |= {"model": stage.model} if stage.model else {}
     server = stage.server_entry() | {"required": True}
@@ -116,7 +116,7 @@ def _settings(stage: Stage, user: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _harmless(given: dict[str, Any]) -> dict[str, Any]:
+def _safe_settings(given: dict[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in given.items() if _KEPT.fullmatch(key)}
     kept |= {key: str(home() / Path(str(kept[key])).expanduser()) for key in _FILES if key in kept}
     if given.get("web_search") == "disabled":

@@ -1,5 +1,8 @@
-"""Tool calls in a rollout. One call may be told twice: as the model's request with its output,
-and as an event when it is over. A call made from a script is told only as an event."""
+"""Translates the tool calls in a rollout.
+
+One call may be recorded twice: as the model's request with its output, and as an event when it
+ends. A call that a script makes is recorded only as an event.
+"""
 
 import posixpath
 import re
@@ -9,7 +12,7 @@ from typing import Literal
 
 from lintai.capture.entries import RequestText, ToolCall, ToolResult
 from lintai.clients.codex import decisions
-from lintai.clients.conventions import json_object
+from lintai.clients.conventions import json_object, patched_files
 from lintai.clients.fields import Json, object_of, objects_in, text_of
 
 State = Literal["done", "failed", "refused"]
@@ -17,7 +20,6 @@ State = Literal["done", "failed", "refused"]
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _SCRIPT_FLAGS = ("-c", "-lc", "-Command")
 _OWN_TOOL = re.compile(r"(?:mcp__)?lint[-_]ai__")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _APPLIES_PATCH = re.compile(r"(?:cd [^\n&]{1,500}&& )?apply_?patch\b")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
@@ -30,14 +32,14 @@ _STATES: dict[str, State] = {"failed": "failed", "declined": "refused"}
 
 
 class Tools:
-    """The calls of one turn."""
+    """Tracks the tool calls of one turn, so that each is reported once."""
 
     def __init__(self, cwd: str) -> None:
         self._cwd = cwd
         self._open: dict[str, list[ToolCall]] = {}  # A patch is one call for each file.
-        self._over: set[str] = set()
-        self._processes: dict[str, str] = {}  # A process that still runs, to its call.
-        self._polls: dict[str, str] = {}  # A look at such a process, to that call.
+        self._ended: set[str] = set()
+        self._processes: dict[str, str] = {}  # Maps a running process to the call that started it.
+        self._polls: dict[str, str] = {}  # Maps a poll of such a process to that same call.
 
     def requested(self, item: Json) -> list[ToolCall]:
         id, name = _id(item), text_of(item, "name") or text_of(item, "type").removesuffix("_call")
@@ -50,7 +52,7 @@ class Tools:
         # A script's calls come as events, and its output may quote a memory.
         if (name == "exec" and not input) or (name == "wait" and "cell_id" in input):
             return []
-        if id in self._over:
+        if id in self._ended:
             return []
         if namespace.startswith("mcp__"):
             name = f"{namespace.rstrip('_')}__{name}"
@@ -115,8 +117,8 @@ class Tools:
         is_shell = name in _SHELL_TOOLS
         if name == "apply_patch" or (is_shell and _APPLIES_PATCH.match(command)):
             folder = posixpath.join(self._cwd, text_of(input, "workdir"))
-            named = _PATCHED.findall(text_of(input, "input") or command)
-            if paths := [_within(folder, path.strip()) for path in named]:
+            named = patched_files(text_of(input, "input") or command)
+            if paths := [_within(folder, path) for path in named]:
                 return _for_each(paths, id, "edit", "apply_patch", input)
         if is_shell:
             return [ToolCall(id, "command", command, name, input)]
@@ -132,19 +134,19 @@ class Tools:
     def _report(
         self, id: str, calls: list[ToolCall], state: State, output: str
     ) -> Iterator[ToolCall | ToolResult]:
-        if id not in self._open and id not in self._over:
+        if id not in self._open and id not in self._ended:
             self._open[id] = calls
             yield from calls
         yield from self._close(id, state, output)
 
     def _close(self, id: str, state: State, output: str) -> list[ToolResult]:
-        self._over.add(id)
+        self._ended.add(id)
         calls = self._open.pop(id, [])
         return [ToolResult(call.id, state, output if call.id == id else "") for call in calls]
 
 
 def command_line(command: object) -> str:
-    """Without the shell that Codex puts around it."""
+    """Returns the command line without the shell that Codex wraps around it."""
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     words = [str(word) for word in command]
@@ -156,7 +158,10 @@ def state_of(item: Json) -> State:
 
 
 def files_read(item: Json, cwd: str) -> list[str]:
-    """Codex has no tool for reading, but says which commands did nothing else."""
+    """Returns the files that a command read, if it succeeded and did nothing else.
+
+    Codex has no tool for reading files, but it records which commands only read.
+    """
     parts = objects_in(item.get("parsed_cmd"))
     paths = [text_of(part, "path") if part.get("type") == "read" else "" for part in parts]
     if not all(paths) or state_of(item) != "done":
@@ -173,7 +178,7 @@ def _folder(item: Json, cwd: str) -> str:
 
 
 def text_in(content: object) -> str:
-    """Of a string, a part or a list of parts. Images have none."""
+    """Returns the text of a string, a part or a list of parts. Images have no text."""
     if isinstance(content, str):
         return content
     texts = (text_of(part, "text") or text_of(part, "content") for part in objects_in(content))

@@ -1,8 +1,10 @@
-"""Codex's rollouts, of any version.
+"""Translates the rows of a Codex rollout into entries, for any version.
 
-A message may be there as a `response_item` (what the model got), as an event (what the user saw:
+A message may be recorded as a `response_item` (what the model got), as an event (what the user saw:
 `user_message` and `agent_message` in old versions, `item_completed` now), or as both. Events are
-preferred, since response items also hold what Codex says in the user's name, and its summaries.
+preferred, because response items also include Codex's summaries and what it sends in the user's
+name.
+
 A turn must come out the same whether reading starts at the top of the file or at its prompt.
 """
 
@@ -41,12 +43,12 @@ _TO_THE_SECOND = len("2026-01-01T00:00:00")  # A message's two rows are millisec
 _BETWEEN_TURNS = (Usage, Compacted, Injected)
 _COPIED_TURN = "external-import-turn-"  # Codex copied it from another client's transcript.
 _ROLLED_BACK = "thread_rolled_back"
-# What a turn needs of the rows before it: its folder, the proposed plan and open questions.
+# How far back to read for what a turn needs: its folder, the proposed plan and open questions.
 LOOK_BACK_BYTES = 300_000
 _LOOKED_FOR = re.compile(
     f'"(?:turn_context|task_started|Plan|{_ROLLED_BACK}|{decisions.ASKS_ASYNC})"'.encode()
 )
-# How far the turns are looked for that a rewind took back.
+# How far to search for the turns that a rewind undid.
 REWIND_BYTES = 20_000_000
 
 
@@ -57,32 +59,35 @@ class Rollout:
         self._path, self._offset, self._finds_rewinds = Path(file.name), offset, finds_rewinds
         self._header = header = read_header(file)
         file.seek(max(offset - 1, 0))
-        # From the middle of a turn, a message typed while it ran would pass for its prompt.
-        self._is_adrift = offset > 0 and file.read(1) != b"\n"
-        self._has_events = self._is_adrift
+        # If reading starts inside a turn, a message typed during it could be mistaken for a prompt.
+        self._is_mid_turn = offset > 0 and file.read(1) != b"\n"
+        self._has_events = self._is_mid_turn
         self._cwd, self._model = header.cwd, ""
         self._tools = Tools(self._cwd)
         self._prompt: Prompt | None = None
         self._prompts = 0
-        self._unpaired: tuple[bool, str] | None = None  # Whether it came as an event; its text.
+        # The last user message, until its duplicate row comes: whether it was an event, and its
+        # text.
+        self._unpaired: tuple[bool, str] | None = None
         self._speaks_in_events = self._has_spoken = self._is_over = False
         self._has_usage_records, self._total_tokens = header.is_paginated, 0
         self._row: Json = {}
-        self._turn = ""  # The one that the present row names.
+        self._turn = ""  # The id of the turn that the current row names.
         self._is_copy = self._was_rolled_back = False
-        self._plan = ""  # The latest that was proposed.
+        self._plan = ""  # The latest plan that was proposed.
         self._asked: dict[str, Json] = {}
-        self.course: list[str | int] = []  # Each prompt's id, and each number of turns taken back.
+        # In order: the id of each prompt, and for each rewind the number of turns that it undid.
+        self.timeline: list[str | int] = []
         start = file.seek(max(offset - LOOK_BACK_BYTES, 0))
         for line in file.read(offset - start).split(b"\n"):
             if _LOOKED_FOR.search(line):
-                self._note(json_object(line))
-        self.course.clear()
+                self._track_context(json_object(line))
+        self.timeline.clear()
 
     def __call__(self, row: Json, _of_subagent: bool) -> tuple[int, Iterable[Entry]]:
         if (count_of(row, "ordinal") or 0) < self._header.own_from:
             return 0, ()
-        self._note(row)
+        self._track_context(row)
         if self._is_copy:
             return 0, ()
         item = object_of(row, "payload") or row  # The earliest versions had no envelope.
@@ -105,16 +110,17 @@ class Rollout:
             case _ if row.get("type") == "response_item" or item is row:
                 entries = self._response_item(item)
         entries = list(entries)
-        # What prepares the next turn, maybe days later, must not make the last one longer.
+        # Rows that prepare the next turn, maybe days later, must not extend the last turn.
         is_idle = self._is_over and all(isinstance(entry, _BETWEEN_TURNS) for entry in entries)
         at = time_of(row) if entries and not is_idle else 0
         began = count_of(item, "started_at_ms") or at
-        if began < at and type(entries[0]) is ToolCall:  # One that a script made has no other row.
+        if began < at and type(entries[0]) is ToolCall:
+            # A script's call has no separate row for its start.
             return began, with_results_at(at, entries)
         return at, entries
 
-    def _note(self, row: Json) -> None:
-        """Keeps what a row means for the turn after it."""
+    def _track_context(self, row: Json) -> None:
+        """Remembers what the next turn needs from a row: its folder, plan, questions or rewind."""
         item = object_of(row, "payload")
         if row.get("type") == "turn_context":
             self._cwd = text_of(item, "cwd") or self._cwd
@@ -122,7 +128,7 @@ class Rollout:
             self._is_copy = text_of(item, "turn_id").startswith(_COPIED_TURN)
         elif item.get("type") == _ROLLED_BACK:
             self._was_rolled_back, self._plan = True, ""
-            self.course.append(count_of(item, "num_turns") or 0)
+            self.timeline.append(count_of(item, "num_turns") or 0)
         elif (inner := object_of(item, "item")).get("type") == "Plan":
             self._plan = text_of(inner, "text")
         elif item.get("name") == decisions.ASKS_ASYNC:
@@ -132,7 +138,7 @@ class Rollout:
     def _event(self, item: Json) -> Iterator[Entry]:
         match item.get("type"):
             case "task_started" | "turn_started":
-                self._is_adrift, self._is_over = False, self._has_spoken or self._is_over
+                self._is_mid_turn, self._is_over = False, self._has_spoken or self._is_over
             case "UserMessage":
                 yield from self._user(objects_in(item.get("content")), is_event=True)
             case "user_message":
@@ -140,7 +146,7 @@ class Rollout:
                 images: list[Json] = [{} for each in lists if isinstance(each, list) for _ in each]
                 yield from self._user([{"text": item.get("message")}, *images], is_event=True)
             case "AgentMessage" | "agent_message":
-                yield from self._unprompted()
+                yield from self._begin_without_message()
                 self._speaks_in_events = True
                 yield self._prose(text_of(item, "message") or text_in(item.get("content")), item)
             case "Plan":
@@ -152,7 +158,7 @@ class Rollout:
             case "McpToolCall" | "mcp_tool_call_end":
                 yield from self._tools.mcp_ended(item)
             case "token_count":
-                yield from self._counted(object_of(item, "info"))
+                yield from self._usage_from_token_count(object_of(item, "info"))
             case "turn_aborted" | "error" if self._is_running():
                 yield Interrupted(text_of(item, "message"))
                 self._is_over = True
@@ -175,7 +181,7 @@ class Rollout:
             case "message", "developer":
                 yield Injected(text_in(content))
             case "function_call" | "custom_tool_call" | "local_shell_call", _:
-                yield from self._unprompted()
+                yield from self._begin_without_message()
                 self._unpaired = None
                 yield from self._tools.requested(item)
             case "function_call_output" | "custom_tool_call_output", _:
@@ -185,13 +191,13 @@ class Rollout:
         text = "\n".join(filter(None, (typed_text(text_of(part, "text")) for part in parts)))
         attachments = sum("text" not in part for part in parts)
         replies = [] if text else decisions.replies(text_in(parts), self._asked)
-        if self._is_adrift or not (text or attachments or replies):
+        if self._is_mid_turn or not (text or attachments or replies):
             return
         said = "".join("".join([text, *(reply.text for reply in replies)]).split())
-        is_twin = self._unpaired == (not is_event, said)
-        self._unpaired = None if is_twin else (is_event, said)
+        is_duplicate = self._unpaired == (not is_event, said)
+        self._unpaired = None if is_duplicate else (is_event, said)
         is_same_turn = self._turn and self._prompt and self._turn == self._prompt.turn_id
-        if not is_twin:
+        if not is_duplicate:
             if is_same_turn:
                 yield from [Interjection(text)] if text else ()
             else:
@@ -202,10 +208,10 @@ class Rollout:
         self._has_events |= is_event
         self._speaks_in_events |= is_event
 
-    def _unprompted(self) -> Iterator[Prompt]:
-        """A turn may start with no message: by a goal, or by a subagent's encrypted task."""
+    def _begin_without_message(self) -> Iterator[Prompt]:
+        """Begins a turn that has no message: one started by a goal or an encrypted task."""
         known = self._prompt.turn_id if self._prompt else "none"
-        if self._turn and known and self._turn != known and not self._is_adrift:
+        if self._turn and known and self._turn != known and not self._is_mid_turn:
             yield self._begin("", 0)
 
     def _begin(self, text: str, attachments: int) -> Prompt:
@@ -221,24 +227,24 @@ class Rollout:
             client_version=header.version,
             attachments=attachments,
             origin=header.origin,
-            replaces=self._taken_back() if self._finds_rewinds else "",
+            replaces=self._first_undone_prompt() if self._finds_rewinds else "",
         )
-        self.course.append(self._prompt.id)
+        self.timeline.append(self._prompt.id)
         self._was_rolled_back = False
         self._tools = Tools(self._cwd)
         self._speaks_in_events = self._has_spoken = self._is_over = False
         return self._prompt
 
-    def _taken_back(self) -> str:
-        """The first of the prompts that were taken back just before the one that begins now."""
+    def _first_undone_prompt(self) -> str:
+        """Returns the id of the first prompt that was undone just before the current one."""
         if self._was_rolled_back:
             start = max(self._offset - REWIND_BYTES, 0)
-            return _first_dropped([*_course(self._path, start, self._offset), *self.course])
+            return _first_dropped([*_timeline(self._path, start, self._offset), *self.timeline])
         found = reverts.abandoned(self._path, self._header) if self._prompts == 1 else None
-        if not found or _course(self._path, 0, self._offset, most=1):
+        if not found or _timeline(self._path, 0, self._offset, most=1):
             return ""
         base, start = found
-        return str(next(iter(_course(base, start, start + REWIND_BYTES, most=1)), ""))
+        return str(next(iter(_timeline(base, start, start + REWIND_BYTES, most=1)), ""))
 
     def _is_running(self) -> bool:
         """Whether this row is of the turn that was begun last."""
@@ -247,43 +253,43 @@ class Rollout:
 
     def _prose(self, text: str, item: Json) -> Prose:
         self._unpaired, self._has_spoken = None, True
-        self._is_adrift &= bool(self._turn)  # Without turn ids, each message begins a turn.
+        self._is_mid_turn &= bool(self._turn)  # Without turn ids, each message begins a turn.
         return Prose(text, item.get("phase") != "commentary")
 
-    def _counted(self, info: Json) -> Iterator[Usage]:
-        """Old versions have only this, and repeat it."""
+    def _usage_from_token_count(self, info: Json) -> Iterator[Usage]:
+        """Reads usage from `token_count`. Old versions have no other record, and repeat it."""
         total = count_of(object_of(info, "total_token_usage"), "total_tokens")
         if total and total != self._total_tokens and not self._has_usage_records:
             self._total_tokens = total
             yield Usage(str(total), self._model, tokens_of(object_of(info, "last_token_usage")))
 
 
-def _course(path: Path, start: int, end: int, most: float = inf) -> list[str | int]:
-    """The prompts and rewinds between two offsets of a rollout."""
+def _timeline(path: Path, start: int, end: int, most: float = inf) -> list[str | int]:
+    """Returns the prompts and rewinds between two offsets of a rollout."""
     with suppress(OSError), path.open("rb") as file:
         rollout = Rollout(file, start, finds_rewinds=False)
         file.seek(start)
         for line in lines_in(file):
-            if file.tell() > end or len(rollout.course) >= most:
+            if file.tell() > end or len(rollout.timeline) >= most:
                 break
             rollout(json_object(line), False)
-        return rollout.course
+        return rollout.timeline
     return []
 
 
-def _first_dropped(course: list[str | int]) -> str:
-    standing: list[str] = []
+def _first_dropped(timeline: list[str | int]) -> str:
+    kept: list[str] = []
     dropped = ""
-    for step in course:
+    for step in timeline:
         if isinstance(step, str):
-            standing, dropped = [*standing, step], ""
-        elif step and standing:
-            standing, dropped = standing[:-step], standing[-step:][0]
+            kept, dropped = [*kept, step], ""
+        elif step and kept:
+            kept, dropped = kept[:-step], kept[-step:][0]
     return dropped
 
 
 def tokens_of(usage: Json) -> Tokens:
-    """Codex's input includes what the cache gave and took."""
+    """Converts Codex's counts, whose input includes cache reads and cache writes."""
     whole = count_of(usage, "input_tokens")
     read = count_of(usage, "cached_input_tokens")
     written = count_of(usage, "cache_write_input_tokens")

@@ -1,5 +1,8 @@
-"""Which of our hooks Codex will run. It keeps a hash of each that the user has reviewed, under the
-entry's place. We only read those: trust is the user's to give."""
+"""Works out which of lintai's hooks Codex will run.
+
+Codex stores a hash of each hook that the user has reviewed, keyed by the entry's position. lintai
+only reads those hashes, because only the user may grant trust.
+"""
 
 import json
 import os
@@ -12,7 +15,7 @@ from lintai.clients.config_files.toml_file import TomlFile
 from lintai.clients.fields import count_of, object_of, text_of
 from lintai.clients.wiring.interface import Hook, Obstacle
 
-# Codex allows a SessionEnd hook no more.
+# The longest timeout that Codex allows for a SessionEnd hook.
 SESSION_END_SECONDS = 3
 _UNSET_SECONDS, _UNSET_SESSION_END_SECONDS = 600, 1
 _WITHOUT_MATCHER = ("stop", "user_prompt_submit")
@@ -39,7 +42,9 @@ def obstacles(hooks: list[Hook], config: TomlFile) -> Iterator[Obstacle]:
         (disabled, "they are switched off", "Start `codex` and switch them on with /hooks."),
     ):
         if events := [hook.event for hook in skipped]:
-            which = "all our hooks" if len(events) == len(hooks) else f"our {', '.join(events)}"
+            which = (
+                "all lintai hooks" if len(events) == len(hooks) else f"lintai's {', '.join(events)}"
+            )
             yield Obstacle(
                 f"Codex skips {which}, because {why}.", remedy, stops=skipped.__contains__
             )
@@ -50,7 +55,7 @@ def place_of(hook: Hook) -> str:
 
 
 def hash_of(hook: Hook) -> str:
-    """Over the entry as Codex understands it, with its defaults filled in."""
+    """Computes Codex's hash of an entry, which covers the entry with its defaults filled in."""
     event, seconds = _event(hook), count_of(hook.entry, "timeout")
     if event == "session_end":
         seconds = min(seconds or _UNSET_SESSION_END_SECONDS, SESSION_END_SECONDS)

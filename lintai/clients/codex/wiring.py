@@ -1,4 +1,4 @@
-"""Where Codex keeps its settings, and our entries in them."""
+"""Adds lintai to Codex's settings, removes it, and reports what is installed."""
 
 import json
 import os
@@ -24,13 +24,16 @@ SERVER = ("mcp_servers", SERVER_NAME)
 INSTRUCTIONS, OVERRIDE = "AGENTS.md", "AGENTS.override.md"
 PROJECT_HOOKS, PROJECT_CONFIG = ".codex/hooks.json", ".codex/config.toml"
 _FALLBACKS = "project_doc_fallback_filenames"
-# Hooks get the user's whole environment, and a server only what is named. Both must agree.
+# Codex gives hooks the user's whole environment, but gives a server only the variables that are
+# listed. The hooks and the server must see the same settings.
 PASSED_ON = sorted({*settings.VARIABLES.values(), "XDG_CONFIG_HOME", "PGPASSWORD", "PGPASSFILE"})
 
 
 class CodexWiring:
     def install(self, project: Project, options: Options) -> Plan:
-        block = _without_hiding(guidance.add(project, options, INSTRUCTIONS, home()), options)
+        block = _unless_it_hides_fallback(
+            guidance.add(project, options, INSTRUCTIONS, home()), options
+        )
         config, hooks = _files(project, options)
         notes = [*block.notes, *_add_server(config, options), *_add_hooks(hooks, options)]
         if options.hooks:
@@ -39,21 +42,24 @@ class CodexWiring:
             notes += map(str, [*_obstacles(config, hooks), *managed.obstacles(config), *untrusted])
         for override in (edit.path.with_name(OVERRIDE) for edit in block.edits):
             if override.exists():
-                notes.append(f"Codex reads {override} instead of {INSTRUCTIONS}, and our block.")
+                notes.append(
+                    f"Codex reads {override} instead of {INSTRUCTIONS}, without lintai's block."
+                )
         if options.project_only:
             notes.append("Codex reads .codex/ only in a trusted project; `lintai` must be on PATH.")
             if options.hooks and git.run(project.checkout, "check-ignore", PROJECT_HOOKS)[0] == 1:
-                notes.append(f"{PROJECT_HOOKS} holds this machine's paths; add it to .gitignore.")
+                notes.append(f"{PROJECT_HOOKS} has this machine's paths; add it to .gitignore.")
         plan = Plan([*block.edits, config.edit(), hooks.edit()], notes)
         return command_files(home()).install(plan, project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
         block = guidance.remove(project, options, INSTRUCTIONS, home())
-        edits: dict[Path, Edit] = {}  # A repository in the home folder has the same .codex.
+        # Keyed by path, because a repository in the home folder shares the user's .codex.
+        edits: dict[Path, Edit] = {}
         notes = list(block.notes)
         for only in (True,) if options.project_only else (False, True):
             config, hooks = _files(project, options._replace(project_only=only))
-            before = _foreign_places(hooks)
+            before = _other_hooks(hooks)
             for edit in (_server_removal(config), hook_entries.removal(hooks)):
                 edits.setdefault(edit.path.resolve(), edit)
             notes += _moved(hooks, before)
@@ -64,7 +70,7 @@ class CodexWiring:
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = TomlFile(project.checkout / PROJECT_CONFIG).get(SERVER)
-        # A repository's file may be a stranger's, so only our own bare entry is run from it.
+        # A repository's file is untrusted, so its entry is used only if it is lintai's default.
         bare = command_lines.server_entry(portable=True, provider="codex")
         if isinstance(shared, dict) and {k: shared[k] for k in shared if k != "env_vars"} == bare:
             return bare
@@ -119,8 +125,11 @@ def _files(project: Project, options: Options) -> tuple[TomlFile, JsonFile]:
     )
 
 
-def _without_hiding(block: Plan, options: Options) -> Plan:
-    """Codex reads a fallback, such as CLAUDE.md, only in a folder that has no AGENTS.md."""
+def _unless_it_hides_fallback(block: Plan, options: Options) -> Plan:
+    """Drops the creation of an AGENTS.md that would hide a fallback file, such as CLAUDE.md.
+
+    Codex reads a fallback only in a folder that has no AGENTS.md.
+    """
     edits, notes = [], list(block.notes)
     user = TomlFile(options.config_file or home() / "config.toml")
     for edit in block.edits:
@@ -129,7 +138,7 @@ def _without_hiding(block: Plan, options: Options) -> Plan:
             for config in (user, TomlFile(folder / PROJECT_CONFIG)):
                 names += found if isinstance(found := config.data.get(_FALLBACKS), list) else []
         if read := next((name for name in names if (folder / str(name)).is_file()), None):
-            notes.append(f"Wrote no {INSTRUCTIONS}, for which Codex would stop reading {read}.")
+            notes.append(f"Wrote no {INSTRUCTIONS}, because Codex would stop reading {read}.")
         else:
             edits.append(edit)
     return Plan(edits, notes)
@@ -145,7 +154,7 @@ def _add_server(config: TomlFile, options: Options) -> Iterator[str]:
         config.change((*SERVER, "command"), entry["command"])
         named = present.get("env_vars")
         if isinstance(named, list) and all(isinstance(name, str) for name in named):
-            added = [name for name in PASSED_ON if name not in named]  # By a later release.
+            added = [name for name in PASSED_ON if name not in named]  # New since the install.
             config.change((*SERVER, "env_vars"), named + added)
         yield from map(str, _server_obstacles(config))
         return
@@ -172,13 +181,13 @@ def _server_removal(config: TomlFile) -> Edit:
     config.remove(SERVER)
     if displaced:
         config.add(SERVER, displaced)
-    is_ours = not found and not config.text.strip() and not config.path.is_symlink()
-    return config.edit()._replace(after=None) if is_ours else config.edit()
+    should_delete = not found and not config.text.strip() and not config.path.is_symlink()
+    return config.edit()._replace(after=None) if should_delete else config.edit()
 
 
 def _add_hooks(file: JsonFile, options: Options) -> Iterator[str]:
     wanted = hook_entries.for_hooks("codex", PHASES if options.hooks else (), timeout_of)
-    before = _foreign_places(file)
+    before = _other_hooks(file)
     hook_entries.replace_ours(file, wanted, MATCHERS)
     yield from _moved(file, before)
 
@@ -190,20 +199,20 @@ def _server_obstacles(config: TomlFile) -> Iterator[Obstacle]:
 
 
 def _obstacles(config: TomlFile, hooks: JsonFile) -> Iterator[Obstacle]:
-    yield from hook_entries.lint_ais(hooks.path, hooks.data, "--codex-hook")
-    yield from hook_entries.lint_ais(config.path, config.data.get("hooks"), "--codex-hook")
+    yield from hook_entries.predecessor_hooks(hooks.path, hooks.data, "--codex-hook")
+    yield from hook_entries.predecessor_hooks(config.path, config.data.get("hooks"), "--codex-hook")
     if "lintai-hook" in json.dumps(config.data.get("hooks"), default=str):
         problem = f"{config.path} also has lintai's hooks."
-        yield Obstacle(problem, "Remove them there, or each runs twice.")
-    if any(hook.entry.get("type") == "http" for hook in _foreign_places(hooks)):
-        problem = f"{hooks.path} has an `http` hook, for which Codex ignores the whole file."
+        yield Obstacle(problem, "Remove them from that file, or each hook runs twice.")
+    if any(hook.entry.get("type") == "http" for hook in _other_hooks(hooks)):
+        problem = f"{hooks.path} has an `http` hook, so Codex ignores the whole file."
         yield Obstacle(problem, "Remove that hook.", stops=lambda hook: hook.file == hooks.path)
 
 
-def _foreign_places(file: JsonFile) -> list[Hook]:
+def _other_hooks(file: JsonFile) -> list[Hook]:
     return [hook for hook in hook_entries.entries(file) if not hook_entries.is_ours(hook.entry)]
 
 
 def _moved(file: JsonFile, before: list[Hook]) -> Iterator[str]:
-    if _foreign_places(file) != before:
-        yield f"Hooks after ours in {file.path} move up, so Codex will ask you to trust them again."
+    if _other_hooks(file) != before:
+        yield f"Other hooks in {file.path} have moved, so Codex will ask you to trust them again."

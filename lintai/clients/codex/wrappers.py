@@ -1,8 +1,8 @@
-"""Telling what a person typed from what Codex sends in the user's name."""
+"""Separates what the user typed from what Codex sends in the user's name."""
 
 import re
 
-# Codex gives each of these a part of a message to itself.
+# Each of these tags fills a whole part of a message.
 _WRAPPED = re.compile(
     r"<(environment_context|user_instructions|user_shell_command|user_action|turn_aborted|skill|"
     r"subagent_notification|hook_prompt|goal_context|send_user_message_question_reply|"

@@ -15,7 +15,7 @@ from lintai.clients.config_files import json_text
 
 class JsonFile:
     def __init__(self, path: Path, private: bool = False, comments: bool = False) -> None:
-        """`comments`: whether the client allows them."""
+        """Reads the file. `comments` says whether the client allows comments in it."""
         self.path = path
         self._private = private
         self._comments = comments
@@ -27,7 +27,7 @@ class JsonFile:
         except (ValueError, RecursionError) as error:
             raise self.refusal(f"is not valid UTF-8 JSON ({error})") from error
         if not isinstance(self._original, dict):
-            raise self.refusal("does not hold a JSON object")
+            raise self.refusal("does not contain a JSON object")
         self.data: dict[str, Any] = _parse(bare)
 
     def section(self, key: str, create: bool = False) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class JsonFile:
             self.data.pop(key, None)
 
     def refusal(self, problem: str) -> LintaiError:
-        return LintaiError(f"{self.path} {problem}. Mend it and try again; nothing was changed.")
+        return LintaiError(f"{self.path} {problem}. Fix it and try again; nothing was changed.")
 
     def edit(self) -> Edit:
         if self.data == self._original:
@@ -54,10 +54,10 @@ class JsonFile:
             Redactor()(json.dumps(side, indent=2, ensure_ascii=False)) if side else ""
             for side in json_text.differing(self._original, self.data)
         )
-        return Edit(self.path, self._before, self._holding(self.data), self._private, (old, new))
+        return Edit(self.path, self._before, self._encode(self.data), self._private, (old, new))
 
     def without(self, remove_ours: Callable[["JsonFile"], None]) -> "JsonFile | None":
-        """The newest backup that holds nothing of ours: the file as `install` found it."""
+        """Returns the file as `install` found it: the newest backup without lintai's entries."""
         for path in backups(self.path):
             with suppress(LintaiError):
                 remove_ours(backup := JsonFile(path, comments=self._comments))
@@ -66,18 +66,23 @@ class JsonFile:
         return None
 
     def removal(self, found: "JsonFile | None") -> Edit:
-        """After our entries were taken out. `found` tells what was there, empty, before them."""
+        """Returns the edit for an uninstall, once lintai's entries are removed from `data`.
+
+        `found` is the file as `install` found it. Its empty sections are restored, and so are its
+        exact bytes if nothing else has changed. A file that `install` created is deleted once it is
+        empty.
+        """
         if self.data == self._original:
             return self.edit()
         if found is None:
             has_comments = json_text.without_comments(self._text) != self._text
-            is_ours = not self.data and not has_comments and not self.path.is_symlink()
-            return self.edit()._replace(after=None) if is_ours else self.edit()
-        _put_back_empties(found.data, self._original, self.data)
-        is_untouched = found.data == self.data and found._holding(self._original) == self._before
+            should_delete = not self.data and not has_comments and not self.path.is_symlink()
+            return self.edit()._replace(after=None) if should_delete else self.edit()
+        _restore_empty_sections(found.data, self._original, self.data)
+        is_untouched = found.data == self.data and found._encode(self._original) == self._before
         return self.edit()._replace(after=found._before) if is_untouched else self.edit()
 
-    def _holding(self, data: dict[str, Any]) -> bytes:
+    def _encode(self, data: dict[str, Any]) -> bytes:
         mark = BOM_UTF8 if (self._before or b"").startswith(BOM_UTF8) else b""
         # A lone surrogate, from a path that is not UTF-8, becomes its JSON escape.
         return mark + json_text.rewrite(self._text, data).encode(errors="backslashreplace")
@@ -87,7 +92,7 @@ def _parse(text: str) -> Any:
     return json.loads(text if text.strip() else "{}")
 
 
-def _put_back_empties(
+def _restore_empty_sections(
     found: dict[str, Any], installed: dict[str, Any], now: dict[str, Any]
 ) -> None:
     for key in found.keys() & installed.keys():
@@ -95,6 +100,6 @@ def _put_back_empties(
             now.setdefault(key, found[key])
         elif isinstance(found[key], dict) and isinstance(installed[key], dict):
             inner = now.get(key, {})
-            _put_back_empties(found[key], installed[key], inner)
+            _restore_empty_sections(found[key], installed[key], inner)
             if inner:
                 now[key] = inner

@@ -1,4 +1,4 @@
-"""Changing JSON text so that all that stays the same keeps its very characters."""
+"""Rewrites JSON text with minimal changes: unchanged parts keep their layout and comments."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 _SPACE = re.compile(r"\s*")
-# Strings are matched too, so that nothing inside one passes for a comment.
+# Strings are matched too, so that `//` inside a string is not taken for a comment.
 _COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
 _DECODER = json.JSONDecoder()
 # A key or index in the old container, and in the new. None where there is no counterpart.
@@ -17,35 +17,35 @@ Pair = tuple[Any, Any]
 
 
 class _Member(NamedTuple):
-    gap: str  # The white space and comments before it.
-    label: str  # Its key and colon, in an object.
+    gap: str  # The white space and comments before the member.
+    label: str  # The key and the colon. Empty in an array.
     value: str
-    tail: str  # The same after it.
+    tail: str  # The white space and comments after the value.
 
 
 class _Layout(NamedTuple):
     newline: str
-    step: str  # Empty if the file is on one line.
+    step: str  # One level of indentation. Empty if the file is on one line.
 
     def render(self, value: Any, margin: str) -> str:
         text = json.dumps(value, indent=self.step or None, ensure_ascii=False)
         return text.replace("\n", self.newline + margin)
 
     def join(self, remarks: str, text: str) -> str:
-        """Nothing may follow a `//` comment on its line."""
-        comments, space = _parted(remarks)
+        """Concatenates the two, with a line break between if `remarks` ends in a `//` comment."""
+        comments, space = _split_gap(remarks)
         is_open = comments and _comments(comments)[-1].startswith("//") and "\n" not in space
         needs_break = is_open and not text.startswith(("\n", "\r\n"))
         return remarks + (self.newline if needs_break else "") + text
 
 
 def without_comments(text: str) -> str:
-    """Blanks them out, so that all else keeps its line and column."""
+    """Replaces comments with spaces, so that everything else keeps its line and column."""
     return _COMMENT.sub(lambda found: re.sub(r"\S", " ", found[1]) if found[1] else found[0], text)
 
 
 def rewrite(text: str, new: Any) -> str:
-    """`text`, which is JSON or blank and may have comments, changed to hold `new`."""
+    """Returns `text` changed to encode `new`. `text` is JSON or blank, and may have comments."""
     bare = without_comments(text)
     body, start, end = bare.strip(), _skip(bare, 0), len(bare.rstrip())
     indent = re.search(r"\n([ \t]+)\S", body)
@@ -58,8 +58,8 @@ def rewrite(text: str, new: Any) -> str:
 
 
 def differing(old: Any, new: Any) -> tuple[Any, Any]:
-    """Both values, without the members that they have in common."""
-    if not _are_alike(old, new):
+    """Returns both values without the members that they have in common."""
+    if not _are_same_container(old, new):
         return old, new
     left, right = {}, {}
     for was, now in _pairs(old, new):
@@ -76,34 +76,36 @@ def _rewrite(text: str, new: Any, layout: _Layout, margin: str) -> str:
     old = json.loads(bare := without_comments(text))
     if old == new:
         return text
-    if not _are_alike(old, new) or (bare == text and not (old and new)):
+    if not _are_same_container(old, new) or (bare == text and not (old and new)):
         return layout.render(new, margin)
     found = list(_members(text, bare)) if old else []
     gap, closing = layout.newline + margin + layout.step, text[1:-1]
     if found:
         key, last = found[-1]
         found[-1] = key, last._replace(tail="")  # That space belongs to the closing bracket.
-        gap = _parted(last.gap)[1] or (" " if last.label.endswith(" ") else "")
+        gap = _split_gap(last.gap)[1] or (" " if last.label.endswith(" ") else "")
         closing = last.tail
     _, breaks, inner = gap.rpartition("\n")
     inner, layout = (inner, layout) if breaks else (margin, layout._replace(step=""))
-    # Of a repeated key only the last counts, and the others stay as they are.
+    # If a key is repeated, only its last value counts. The earlier ones stay as they are.
     counted = dict(found)
-    fate = dict(_pairs(old, new))
+    new_keys = dict(_pairs(old, new))
     members: list[_Member] = []
-    left = ""  # Comments outlive the member that they stood at.
+    left = ""  # The comments of removed members, which are kept.
     for key, member in found:
-        if fate[key] is None:
+        if new_keys[key] is None:
             inside = [" " + comment for comment in _comments("".join(member[1:]))]
-            left = reduce(layout.join, filter(None, (_parted(member.gap)[0], *inside)), left)
+            left = reduce(layout.join, filter(None, (_split_gap(member.gap)[0], *inside)), left)
             continue
         is_counted = counted[key] is member
         value = (
-            _rewrite(member.value, new[fate[key]], layout, inner) if is_counted else member.value
+            _rewrite(member.value, new[new_keys[key]], layout, inner)
+            if is_counted
+            else member.value
         )
         members.append(member._replace(gap=layout.join(left, member.gap), value=value))
         left = ""
-    left, closing = _parted(layout.join(left, closing))
+    left, closing = _split_gap(layout.join(left, closing))
     for was, now in _pairs(old, new):
         if was is None:
             label = f"{json.dumps(now)}: " if isinstance(new, dict) else ""
@@ -115,13 +117,13 @@ def _rewrite(text: str, new: Any, layout: _Layout, margin: str) -> str:
     if members and found and not _comments(members[0].gap + found[0][1].gap):
         members[0] = members[0]._replace(gap=found[0][1].gap)
     if members:
-        left = reduce(layout.join, filter(None, [left]), _parted(members[-1].tail)[0])
+        left = reduce(layout.join, filter(None, [left]), _split_gap(members[-1].tail)[0])
         members[-1] = members[-1]._replace(tail="")
     return text[0] + ",".join(map("".join, members)) + layout.join(left, closing + text[-1])
 
 
 def _members(text: str, bare: str) -> Iterator[tuple[Any, _Member]]:
-    """Those of a valid object or array that is not empty, each with its key or index."""
+    """Yields the members of a valid, non-empty object or array, each with its key or index."""
     at, index = 1, 0
     while at < len(text):
         start = value_start = _skip(bare, at)
@@ -140,8 +142,8 @@ def _comments(text: str) -> list[str]:
     return list(filter(None, _COMMENT.findall(text)))
 
 
-def _parted(gap: str) -> tuple[str, str]:
-    """Up to the end of its last comment, and the white space after that."""
+def _split_gap(gap: str) -> tuple[str, str]:
+    """Splits a gap after its last comment. The second part is only white space."""
     end = max((comment.end() for comment in _COMMENT.finditer(gap)), default=0)
     return gap[:end], gap[end:]
 
@@ -156,7 +158,7 @@ def _pairs(old: Any, new: Any) -> Iterator[Pair]:
         yield from zip_longest(range(a, a_end), range(b, b_end))
 
 
-def _are_alike(old: Any, new: Any) -> bool:
+def _are_same_container(old: Any, new: Any) -> bool:
     return isinstance(old, dict | list) and type(old) is type(new)
 
 

@@ -1,4 +1,7 @@
-"""Our block in a Markdown file of the user's. Its last line is a digest of its text."""
+"""Adds and removes lintai's block in one of the user's Markdown files.
+
+The block's last line has a checksum of its text, which shows whether the user has changed it.
+"""
 
 import re
 from pathlib import Path
@@ -9,7 +12,8 @@ from lintai_events.event import digest
 
 _BEGIN = "<!-- lintai:begin. `lintai install` leaves this block alone once you change it. -->"
 _END = "<!-- lintai:end {} -->"
-# In bytes, so that the user's text needs no decoding. Without its end, a beginning is the user's.
+# This matches bytes, so that the user's text needs no decoding. A begin marker without an end
+# marker counts as the user's text.
 _BLOCK = re.compile(
     rb"<!-- lintai:begin[^\n>]*-->((?:(?!<!-- lintai:begin).)*?)<!-- lintai:end (\w*) -->", re.S
 )
@@ -19,16 +23,18 @@ def plan_block(path: Path, text: str, force: bool) -> Edit:
     before = read_bytes(path)
     content = before or b""
     if b"\0" in content:
-        raise LintaiError(f"{path} is not UTF-8 text. Save it as that; nothing was changed.")
+        raise LintaiError(f"{path} is not UTF-8 text. Save it as UTF-8; nothing was changed.")
     newline = _newline(content)
-    rows = [_BEGIN, "", *text.splitlines(), "", _END.format(_seal(text.encode()))]
+    rows = [_BEGIN, "", *text.splitlines(), "", _END.format(_checksum(text.encode()))]
     block = newline.join(row.encode() for row in rows)
     if found := _BLOCK.search(content):
-        is_kept = _seal(found[1]) == _seal(text.encode()) if force else _is_kept(found, text)
+        is_kept = (
+            _checksum(found[1]) == _checksum(text.encode()) if force else _is_kept(found, text)
+        )
         after = content if is_kept else content[: found.start()] + block + content[found.end() :]
     elif not content or content.endswith(b"\n"):
         after = content + (content and newline) + block + newline
-    else:  # The missing line end is how a removal knows that there was none.
+    else:  # The file had no final newline. The block gets none, so that a removal can restore that.
         after = content + newline * 2 + block
     return Edit(path, before, after)
 
@@ -54,15 +60,15 @@ def has_changed_block(content: bytes | None) -> bool:
 
 
 def _is_kept(found: re.Match[bytes], text: str) -> bool:
-    return _is_changed(found) or _seal(found[1]) == _seal(text.encode())
+    return _is_changed(found) or _checksum(found[1]) == _checksum(text.encode())
 
 
 def _is_changed(found: re.Match[bytes]) -> bool:
-    return _seal(found[1]) != found[2].decode()
+    return _checksum(found[1]) != found[2].decode()
 
 
-def _seal(text: bytes) -> str:
-    """Git, editors and formatters change white space, which is no change of the user's."""
+def _checksum(text: bytes) -> str:
+    """Ignores white space, because git, editors and formatters change it on their own."""
     return digest(b"".join(text.split()).hex(), size=4)
 
 

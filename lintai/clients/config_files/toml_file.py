@@ -32,7 +32,7 @@ class _Statement(NamedTuple):
 
     text: str
     table: Keys
-    data: dict[str, Any]  # What a key defines, from its table down.
+    data: dict[str, Any]  # The parsed key and value, relative to `table`.
 
     def holds(self, keys: Keys) -> bool:
         inner = keys[len(self.table) :]
@@ -55,7 +55,7 @@ class TomlFile:
         return _at(self.data, keys)
 
     def add(self, keys: Keys, entry: dict[str, Any]) -> None:
-        """A table that is not there yet: at the end, unless its parent is written inline."""
+        """Adds a new table at the end of the file, or inline if its parent is an inline table."""
         if not isinstance(self.data.get(keys[0], {}), dict):
             raise self._refusal(f"has a `{keys[0]}` that is not a table")
         statements = list(_statements(self.text))
@@ -72,16 +72,16 @@ class TomlFile:
                 texts = [self.text, self.text and newline, table, newline]
             else:
                 texts = [self.text, newline * 2, table]
-        self._become("".join(texts), keys, entry)
+        self._accept("".join(texts), keys, entry)
 
     def change(self, keys: Keys, value: str | list[str]) -> None:
         if self.get(keys) != value:
             found = _statements(self.text)
             texts = (_edited(s, keys, value) if s.holds(keys) else s.text for s in found)
-            self._become("".join(texts), keys, value)
+            self._accept("".join(texts), keys, value)
 
     def remove(self, keys: Keys) -> None:
-        """Comments on lines of their own stay, wherever they are."""
+        """Removes a key or a table. Comments on lines of their own are always kept."""
         kept: list[str] = []
         start = "#"
         for statement in _statements(self.text):
@@ -95,10 +95,10 @@ class TomlFile:
                 kept.append(_edited(statement, keys, None))
         text = "".join(kept)
         is_ended = self.text.endswith("\n")
-        self._become(text if is_ended else text.removesuffix(self._newline), keys, None)
+        self._accept(text if is_ended else text.removesuffix(self._newline), keys, None)
 
     def as_found(self, is_without_ours: Callable[["TomlFile"], bool]) -> "TomlFile | None":
-        """The newest backup that holds nothing of ours: the file as `install` found it."""
+        """Returns the file as `install` found it: the newest backup without lintai's entry."""
         for path in backups(self.path):
             with suppress(LintaiError):
                 if is_without_ours(backup := TomlFile(path)):
@@ -115,21 +115,24 @@ class TomlFile:
         old, new = self._original.splitlines(), self.text.splitlines()
         steps = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         changed = [step for step in steps if step[0] != "equal"]
-        gone = "\n".join(line for _, a, b, _, _ in changed for line in old[a:b])
-        come = "\n".join(line for *_, a, b in changed for line in new[a:b])
-        excerpts = Redactor()(gone), Redactor()(come)
+        removed = "\n".join(line for _, a, b, _, _ in changed for line in old[a:b])
+        added = "\n".join(line for *_, a, b in changed for line in new[a:b])
+        excerpts = Redactor()(removed), Redactor()(added)
         return Edit(self.path, self._before, mark + self.text.encode(), self._private, excerpts)
 
-    def _become(self, text: str, keys: Keys, value: Any) -> None:
+    def _accept(self, text: str, keys: Keys, value: Any) -> None:
+        """Adopts the new text if it sets `keys` to `value` and changes nothing else, or raises."""
         with suppress(ValueError, TOMLKitError):
             data = _parse(text.encode().decode())  # A path that is not UTF-8 has no form in TOML.
-            if _at(data, keys) == value and _rest(data, keys) == _rest(self.data, keys):
+            if _at(data, keys) == value and _without_key(data, keys) == _without_key(
+                self.data, keys
+            ):
                 self.text, self.data = text, data
                 return
         raise self._refusal(f"is laid out so that `{'.'.join(keys)}` cannot be changed safely")
 
     def _refusal(self, problem: str) -> LintaiError:
-        return LintaiError(f"{self.path} {problem}. Mend it and try again; nothing was changed.")
+        return LintaiError(f"{self.path} {problem}. Fix it and try again; nothing was changed.")
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -137,7 +140,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _statements(text: str) -> Iterator[_Statement]:
-    """Each is the fewest lines that parse by themselves."""
+    """Splits the text into statements: the shortest runs of lines that parse by themselves."""
     table: Keys = ()
     pending = ""
     for line in _LINE.findall(text):
@@ -168,7 +171,7 @@ def _is_inline(statement: _Statement, keys: Keys) -> bool:
 
 
 def _edited(statement: _Statement, keys: Keys, value: Any) -> str:
-    """None deletes."""
+    """Returns the statement's text with `keys` set to `value`, or deleted if that is None."""
     document = tomlkit.parse(statement.text)
     parent = _at(document, keys[len(statement.table) : -1])
     if value is None:
@@ -188,8 +191,8 @@ def _nested(keys: Keys, value: Any) -> Any:
     return {keys[0]: _nested(keys[1:], value)} if keys else value
 
 
-def _rest(data: dict[str, Any], keys: Keys) -> dict[str, Any]:
-    """All but that key, and the parents that hold nothing else."""
+def _without_key(data: dict[str, Any], keys: Keys) -> dict[str, Any]:
+    """Returns a copy of `data` without that key, and without any parents that it leaves empty."""
     data = deepcopy(data)
     for depth in range(len(keys), 0, -1):
         parent, key = _at(data, keys[: depth - 1]), keys[depth - 1]

@@ -1,4 +1,9 @@
-"""GitHub Copilot CLI."""
+"""The adapter for GitHub Copilot CLI.
+
+Read `hooks.py` first, then `transcript.py`. A transcript is a log of events under
+`~/.copilot/session-state`, in which subagents' rows are mixed with the main agent's. `events.py`
+searches that log backwards, and `tools.py` translates its tool calls.
+"""
 
 from __future__ import annotations
 

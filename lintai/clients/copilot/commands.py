@@ -1,4 +1,4 @@
-"""Copilot CLI's slash commands. They are skills that the model hears of only when one is typed."""
+"""Copilot CLI's slash commands. Each is a skill that the model sees only when it is typed."""
 
 from pathlib import Path
 

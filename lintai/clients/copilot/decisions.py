@@ -7,7 +7,7 @@ from lintai.clients.fields import Json, object_of, objects_in, strings_in, text_
 
 
 def of_response(response: Json) -> Iterator[Entry]:
-    """From a `human_response.recorded` row."""
+    """Yields the decisions in a `human_response.recorded` row."""
     match response.get("responseKind"):
         case "ask_user":
             yield from _answers(response)
@@ -20,7 +20,10 @@ def of_response(response: Json) -> Iterator[Entry]:
 
 
 def of_permission(result: Json) -> Iterator[Entry]:
-    """From a `permission.completed` row. A rule or a hook may refuse a call too."""
+    """Yields the user's reason for a denial, from a `permission.completed` row.
+
+    Denials by a rule or a hook are ignored.
+    """
     if result.get("kind") == "denied-interactively-by-user" and text_of(result, "feedback"):
         yield Interjection(result["feedback"])
 
@@ -42,7 +45,7 @@ def _parts(field: Json, value: object) -> list[RequestText]:
         return [RequestText("chosen", "Yes" if value else "No")]
     labels = _labels(object_of(field, "items") or field)
     values = [str(value)] if isinstance(value, int | float) else strings_in(value)
-    # A suggested text that was left as it stood is the agent's wording, not the user's.
+    # A default that the user left unchanged is the agent's wording, so it counts as chosen.
     labels = {default: default for default in strings_in(field.get("default"))} | labels
     chosen = "\n".join(labels[each] for each in values if each in labels)
     typed = "\n".join(each for each in values if each not in labels).strip()
@@ -51,7 +54,7 @@ def _parts(field: Json, value: object) -> list[RequestText]:
 
 
 def _labels(field: Json) -> dict[str, str]:
-    """Each option's value, and what the user saw for it."""
+    """Maps each option's value to the label that the user saw."""
     values = strings_in(field.get("enum"))
     labels = {value: value for value in values}
     labels |= dict(zip(values, strings_in(field.get("enumNames")), strict=False))

@@ -1,4 +1,7 @@
-"""The rows of a transcript: `{"type": ..., "data": ...}`, and `agentId` in those of a subagent."""
+"""Classifies the rows of a transcript, and searches them backwards.
+
+A row is `{"type": ..., "data": ...}`. A subagent's rows also have an `agentId`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +14,7 @@ from lintai.clients.fields import Json, object_of, text_of
 MESSAGE = "user.message"
 SYSTEM_PROMPT = "system.message"
 COMPACTION = "session.compaction_complete"
-# These name the folder and the branch in which the conversation goes on.
+# Rows of these types give the conversation's current folder and branch.
 PLACES = ("session.start", "session.resume", "session.context_changed")
 CHUNK_BYTES = 256_000
 # Longer than the start of any row that is looked for, so that none is lost between two chunks.
@@ -32,9 +35,10 @@ def begins_turn(row: Json) -> bool:
 
 
 def rows_before(file: BinaryIO, end: int, *types: str) -> Iterator[Json]:
-    """The rows of these types that start before `end`, newest first.
+    """Yields the rows of these types that start before `end`, newest first.
 
-    No other row is parsed, so this is quick. The file's position stays, for whoever is reading it.
+    For speed, no other row is parsed. The file's position is preserved, because the caller may be
+    reading it.
     """
     names = b"|".join(re.escape(name).encode() for name in types)
     opening = re.compile(rb'\n\{"type": ?"(?:%b)"' % names)

@@ -1,8 +1,9 @@
-"""Copilot CLI's hook payloads and answers.
+"""Parses Copilot CLI's hook payloads, and builds its answers.
 
-The briefing goes with the first prompt. What SessionStart injects is not written to the
-conversation, so a resumed one would lose it; and no hook follows a compaction. SubagentStop can
-come before the subagent's answer is written, so that is captured with the turn around it.
+The briefing is injected with the first prompt. SessionStart is not used, because what it injects is
+not saved in the conversation, so a resumed conversation would lose it. No hook follows a
+compaction. SubagentStop can fire before the subagent's answer is written, so that answer is
+captured with the enclosing turn.
 """
 
 import os
@@ -26,8 +27,8 @@ PHASES: dict[str, HookPhase] = {
 }
 # Under Claude Code's event names, the client also uses Claude Code's names for its tools.
 MATCHERS = {"PostToolUse": "Read|Bash"}
-# The client writes its transcript in batches, about 100 ms late. A hook that captures waits for
-# that, for this part of its budget at most.
+# The client writes its transcript in batches, about 100 ms late. A hook that captures waits for the
+# write, for at most this share of its time budget.
 WAIT_SHARE, POLL_SECONDS = 0.25, 0.01
 _INFO = "session.info"
 _SESSION_ID = re.compile(r"[\w-]{1,128}")
@@ -36,13 +37,13 @@ _SESSION_ID = re.compile(r"[\w-]{1,128}")
 def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) -> Call | None:
     if _is_second_copy(hook, env):
         return None
-    moment, agent = PHASES.get(hook, "other"), text_of(payload, "agent_id")
+    phase, agent = PHASES.get(hook, "other"), text_of(payload, "agent_id")
     session, text = text_of(payload, "session_id"), ""
     if agent and agent == session:  # Inside a subagent, which has no transcript of its own.
         session = text_of(payload, "parent_agent_id")
-    match moment, payload.get("tool_name"):
+    match phase, payload.get("tool_name"):
         case "prompt", _ if agent:
-            moment, text = "subagent-start", text_of(payload, "prompt")
+            phase, text = "subagent-start", text_of(payload, "prompt")
         case "prompt", _:
             text = wrappers.typed_text(text_of(payload, "prompt"))
         case "file-read", "Read":
@@ -52,23 +53,23 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
             text, exit_code = wrappers.shell_output(result)
             if not exit_code:
                 return None
-            moment = "command-failed"
+            phase = "command-failed"
         case "answered" | "end", _ if agent:
             return None
     transcript = _transcript(payload, session, env)
-    if moment in ("answered", "end"):
+    if phase in ("answered", "end"):
         _wait_until_written(transcript, time_of(payload), budget_ms(dict(env)) / 1000 * WAIT_SHARE)
     may_brief = text and not agent
-    opens, compacted_at = _course(transcript) if may_brief else (False, 0)
+    opens, compacted_at = _briefing_state(transcript) if may_brief else (False, 0)
     return Call(
         hook,
-        moment,
+        phase,
         session=session,
         folder=text_of(payload, "cwd"),
         transcript=transcript,
         text=text,
         agent=agent,
-        opens=opens and moment == "prompt",
+        opens=opens and phase == "prompt",
         compacted_at=compacted_at,
     )
 
@@ -78,7 +79,10 @@ def injecting(_hook: str, text: str) -> Mapping[str, Any]:
 
 
 def _is_second_copy(hook: str, env: Mapping[str, str]) -> bool:
-    """The client runs both the user's entry and the project's. Then the user's does the work."""
+    """Whether this is the project's copy of a hook that the user's settings also have.
+
+    The client runs both, and only the user's copy does the work.
+    """
     users, folder = history.home(env) / history.HOOKS, env.get("COPILOT_HOOK_DIR")
     with suppress(OSError):
         if folder and not users.parent.samefile(folder):
@@ -87,17 +91,17 @@ def _is_second_copy(hook: str, env: Mapping[str, str]) -> bool:
 
 
 def _transcript(payload: Mapping[str, Any], session: str, env: Mapping[str, str]) -> str:
-    """Only the payloads at the end of a turn name it."""
+    """Returns the transcript's path. Only the payloads at the end of a turn include it."""
     if (named := text_of(payload, "transcript_path")) or not _SESSION_ID.fullmatch(session):
         return named
     return str(history.sessions_folder(env) / session / history.TRANSCRIPT)
 
 
 def _wait_until_written(transcript: str, called_at: int, seconds: float) -> None:
-    """The client logs the call of a hook, so with that row all earlier ones are there."""
-    give_up = time.monotonic() + seconds
+    """Waits for the row that logs this hook call. By then, all earlier rows are written too."""
+    deadline = time.monotonic() + seconds
     with suppress(OSError, ValueError):
-        while called_at and os.path.isfile(transcript) and time.monotonic() < give_up:
+        while called_at and os.path.isfile(transcript) and time.monotonic() < deadline:
             with open(transcript, "rb") as file:
                 calls = events.rows_before(file, os.fstat(file.fileno()).st_size, "hook.start")
                 if time_of(next(calls, {})) >= called_at:
@@ -105,8 +109,9 @@ def _wait_until_written(transcript: str, called_at: int, seconds: float) -> None
             time.sleep(POLL_SECONDS)
 
 
-def _course(transcript: str) -> tuple[bool, int]:
-    """Since the last prompt: whether the conversation was opened, and when it lost its context."""
+def _briefing_state(transcript: str) -> tuple[bool, int]:
+    """Returns whether the conversation was opened since the last prompt, and when it lost its
+    context since then, or 0."""
     opens, rewound_at = False, 0
     with suppress(OSError, ValueError):
         if os.path.isfile(transcript):
@@ -121,5 +126,5 @@ def _course(transcript: str) -> tuple[bool, int]:
                     if data.get("infoType") == "rewind":
                         rewound_at = rewound_at or time_of(row)
                     opens = opens or kind in events.PLACES
-    # A rewind to before the first prompt has taken the briefing with it.
+    # A rewind to before the first prompt also removes the briefing.
     return True, rewound_at

@@ -1,11 +1,11 @@
 """Copilot CLI's tool calls and their results."""
 
 import os
-import re
 from collections.abc import Iterator
 from typing import Literal
 
 from lintai.capture.entries import Entry, Injected, ToolCall, ToolResult
+from lintai.clients.conventions import patched_files
 from lintai.clients.copilot import wrappers
 from lintai.clients.fields import Json, object_of, strings_in, text_of
 
@@ -25,14 +25,13 @@ _TOOLS: dict[str, tuple[_Kind, list[str]]] = {
 }
 # OpenAI's models edit with this tool, whose input is the patch as text.
 _PATCHING_TOOL = "apply_patch"
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _SHELL_READERS = ("read_bash", "read_powershell")
 _OWN_PREFIX = "lint-ai-"
 _REFUSALS = ("denied", "rejected")
 
 
 class Tools:
-    """The calls that have no result yet."""
+    """Tracks the calls that have no result yet."""
 
     def __init__(self) -> None:
         self._open: dict[str, list[ToolCall]] = {}
@@ -45,7 +44,7 @@ class Tools:
         kind, fields = _TOOLS.get(name, ("other", []))
         targets = [target for field in fields for target in strings_in(input.get(field))]
         if name == _PATCHING_TOOL:
-            kind, targets = "edit", [p.strip() for p in _PATCHED.findall(text_of(input, "input"))]
+            kind, targets = "edit", patched_files(text_of(input, "input"))
         if cwd and kind in ("read", "edit", "search"):
             targets = [os.path.normpath(os.path.join(cwd, target)) for target in targets]
         own = name.startswith(_OWN_PREFIX)
@@ -67,14 +66,18 @@ class Tools:
         elif calls and calls[0].name in _SHELL_READERS:
             command = self._running.get(text_of(calls[0].input, "shellId"))
             yield from self._command_ended(command, output) if command else ()
-            output = "" if command else output  # It belongs to the command, and its exclusions.
+            # The output belongs to the original command, so that its exclusions apply.
+            output = "" if command else output
         for number, call in enumerate(calls):
             yield ToolResult(call.id, state, "" if number else output)
         if added:
             yield Injected(added)
 
     def _command_ended(self, call: ToolCall, output: str) -> Iterator[ToolResult]:
-        """One that is still running has no result, or it would count as a check that passed."""
+        """Yields a command's result once it has exited.
+
+        A result for a running command would count as a check that passed.
+        """
         printed, exit_code = wrappers.shell_output(output)
         if exit_code is not None:
             yield ToolResult(call.id, "failed" if exit_code else "done", printed)

@@ -1,4 +1,4 @@
-"""Copilot CLI's transcript: a log of events, with those of subagents among them."""
+"""Translates Copilot CLI's event log, which includes its subagents' events, into entries."""
 
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
@@ -24,9 +24,9 @@ from lintai.clients.fields import Json, count_of, object_of, objects_in, text_of
 from lintai_events.bodies import Origin
 from lintai_events.recorded import Tokens
 
-# Only the system prompt's opening tells a run with `-p` from a person's conversation.
+# Only the start of the system prompt distinguishes a `-p` run from an interactive one.
 _HEADLESS, _OPENING_CHARS = "You are running in non-interactive mode", 300
-# By the start of a message's `source`. What a person types has none.
+# Maps the start of a message's `source` to an origin. A typed message has no `source`.
 _ORIGINS: dict[str, Origin] = {"agent": "agent", "schedule": "scheduled"}
 _PERSONS_SOURCES = ("", "user", "command")
 
@@ -38,12 +38,12 @@ class _Translator:
         self._session = self._version = self._previous = ""
         self._place: Json = {}
         self._is_headless = False
-        self._subagents: dict[str, list[Entry]] = {}  # Their turns so far.
-        self._is_behind = offset > 0
+        self._subagents: dict[str, list[Entry]] = {}  # Each subagent's unfinished turn.
+        self._needs_earlier_rows = offset > 0
 
-    def _catch_up(self) -> None:
-        """Learns what the rows before the offset would have told."""
-        file, end, self._is_behind = self._file, self._offset, False
+    def _read_earlier_rows(self) -> None:
+        """Restores the state that the rows before the offset would have set."""
+        file, end, self._needs_earlier_rows = self._file, self._offset, False
         searches = (
             events.rows_before(file, 1, *events.PLACES),
             events.rows_before(file, end, *events.PLACES),
@@ -57,12 +57,12 @@ class _Translator:
         agent = text_of(row, "agentId")
         if of_subagent != bool(agent) and row.get("type") not in events.PLACES:
             return 0, ()
-        if self._is_behind:  # Not before it is needed, since it may search the whole file.
-            self._catch_up()
+        if self._needs_earlier_rows:  # Deferred until now, as it may search the whole file.
+            self._read_earlier_rows()
         if of_subagent and agent:
             return self._subagent(row, agent)
         entries = [] if agent else list(self._main(row))
-        # Rows such as those of a resumption must not make the last turn a long one.
+        # Rows without entries, as from a resume, must not extend the last turn.
         return (time_of(row), entries) if entries else (0, ())
 
     def _main(self, row: Json) -> Iterator[Entry]:
@@ -155,7 +155,8 @@ class _Translator:
             return 0, ()
         if not (entries := list(self._work(row))):
             return 0, ()
-        if agent not in self._subagents:  # In the background, it may be older than the offset.
+        if agent not in self._subagents:
+            # A background subagent may have started before the offset.
             earlier = events.rows_before(self._file, self._offset, events.MESSAGE)
             task = next((each for each in earlier if each.get("agentId") == agent), None)
             self._subagents[agent] = self._task(task) if task else []

@@ -1,4 +1,4 @@
-"""Where Copilot CLI keeps its settings, and our entries in them."""
+"""Adds lintai to Copilot CLI's settings, removes it, and reports what is installed."""
 
 import os
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ from lintai.clients.wiring.interface import SERVER_NAME, Obstacle, Options, Wire
 
 PROVIDER = "copilot"
 PROJECT_HOOKS, PROJECT_SERVERS = f".github/{HOOKS}", ".github/mcp.json"
-# A later file outranks an earlier one, and all of them outrank the user's.
+# A later file overrides an earlier one, and all of them override the user's settings.
 PROJECT_SETTINGS = (
     ".claude/settings.json",
     ".claude/settings.local.json",
@@ -40,9 +40,9 @@ _ONLY_MANAGED = "allowManagedHooksOnly"
 
 class CopilotWiring:
     def install(self, project: Project, options: Options) -> Plan:
-        told = guidance.add(project, options, INSTRUCTIONS, home(), USER_INSTRUCTIONS)
+        block = guidance.add(project, options, INSTRUCTIONS, home(), USER_INSTRUCTIONS)
         servers, hooks = _files(project, options)
-        notes = [*told.notes, *server_entries.add(servers, _server(options.project_only))]
+        notes = [*block.notes, *server_entries.add(servers, _server(options.project_only))]
         if options.hooks:
             hooks.data = HOOKS_FORMAT | hooks.data
             hook_entries.replace_ours(hooks, hook_entries.for_hooks(PROVIDER, PHASES), MATCHERS)
@@ -50,26 +50,26 @@ class CopilotWiring:
         if options.project_only:
             notes.append(f"{PROJECT_SERVERS} runs `lintai` from PATH.")
             if options.hooks:
-                notes.append(f"{PROJECT_HOOKS} holds this machine's paths; do not commit it.")
+                notes.append(f"{PROJECT_HOOKS} has this machine's paths; do not commit it.")
             notes.append("Copilot CLI loads a project's hooks and servers only in trusted folders.")
         hooks_edit = hooks.edit() if options.hooks else _removal(hooks)
-        plan = Plan([*told.edits, servers.edit(), hooks_edit], notes)
+        plan = Plan([*block.edits, servers.edit(), hooks_edit], notes)
         return command_files(home()).install(plan, project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
-        told = guidance.remove(project, options, INSTRUCTIONS, home(), USER_INSTRUCTIONS)
+        block = guidance.remove(project, options, INSTRUCTIONS, home(), USER_INSTRUCTIONS)
         edits: list[Edit] = []
         for only in (True,) if options.project_only else (True, False):
             servers, hooks = _files(project, options._replace(project_only=only))
             edits += [server_entries.removal(servers), _removal(hooks)]
         own = project.checkout / PROJECT_HOOKS
         emptied = own.parents[:2] if any(edit.changes for edit in edits[:2]) else ()
-        plan = Plan([*edits, *told.edits], told.notes, tuple(emptied))
+        plan = Plan([*edits, *block.edits], block.notes, tuple(emptied))
         return command_files(home()).uninstall(plan, project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = server_entries.server_in(_json(project.checkout / PROJECT_SERVERS).data)
-        # A repository's file may be a stranger's, so only our own bare entry is run from it.
+        # A repository's file is untrusted, so its entry is used only if it is lintai's default.
         if shared == _server(portable=True) and not options.config_file:
             return shared
         return server_entries.server_in(_files(project, options)[0].data)
@@ -107,7 +107,7 @@ def _server(portable: bool) -> dict[str, Any]:
 
 
 def _files(project: Project, options: Options) -> tuple[JsonFile, JsonFile]:
-    """That of the servers, and that of the hooks."""
+    """Returns the file for the servers and the file for the hooks."""
     if options.project_only:
         return _json(project.checkout / PROJECT_SERVERS), _json(project.checkout / PROJECT_HOOKS)
     servers = options.config_file or home() / "mcp-config.json"
@@ -137,11 +137,11 @@ def _obstacles(project: Project) -> Iterator[Obstacle]:
     for file in files:
         if SERVER_NAME in strings_in(file.data.get("disabledMcpServers")):
             problem = f"{file.path} keeps `{SERVER_NAME}` from starting."
-            yield Obstacle(problem, "Take it out of disabledMcpServers.")
+            yield Obstacle(problem, "Remove it from disabledMcpServers.")
 
 
 def _managed_obstacles() -> Iterator[Obstacle]:
-    """A device profile outranks the file. What an organisation's server sets cannot be read."""
+    """A device profile overrides the file. What an organisation's server sets cannot be read."""
     file = managed_settings.folder("github-copilot", "GitHubCopilot") / "managed-settings.json"
     layers = [
         *managed_settings.read(lambda path: _json(path).data, file),
@@ -157,7 +157,7 @@ def _distrust(project: Project) -> Iterator[Obstacle]:
     trusted = strings_in(_json(home() / "config.json").data.get("trustedFolders"))
     if not any(project.checkout.is_relative_to(os.path.realpath(path)) for path in trusted):
         yield Obstacle(
-            "Copilot CLI does not trust this folder yet, and loads a project's hooks only then.",
+            "Copilot CLI does not trust this folder yet, so it skips the project's hooks.",
             "Start `copilot` here, and let it remember the folder.",
-            is_certain=False,  # It asks, and the answer may be for one conversation.
+            is_certain=False,  # The user may still trust it for a single conversation.
         )

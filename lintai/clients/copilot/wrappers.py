@@ -1,8 +1,8 @@
-"""Telling what a person typed, or a tool gave, from what Copilot CLI puts around it."""
+"""Separates what the user typed, and what a tool returned, from what Copilot CLI adds."""
 
 import re
 
-# The prompt hook is also called for what the client says in the user's place.
+# The prompt hook also fires for messages that the client sends in the user's name.
 _NOT_TYPED = ("<system_notification>", "You have not yet marked the task as complete")
 _SKILL = re.compile(r'The user explicitly invoked the "(/[^"\n]{1,200})" skill\.')
 _SKILL_ARGUMENTS, _SKILL_END = "\nARGUMENTS: ", "</skill-context>"
@@ -20,7 +20,7 @@ _SHELL_STATUS = re.compile(
 
 
 def typed_text(prompt: str) -> str:
-    """Of the prompt that a hook is given. The transcript has the typed text in a field."""
+    """Returns the typed part of a hook's prompt. A transcript has that in a field of its own."""
     if prompt.startswith(_NOT_TYPED):
         return ""
     if skill := _SKILL.match(prompt):
@@ -32,18 +32,21 @@ def typed_text(prompt: str) -> str:
 
 
 def split_result(result: str) -> tuple[str, str]:
-    """What a tool gave, and what hooks added to that."""
+    """Splits a result into the tool's output and the text that hooks added."""
     output, *added = _HOOK_CONTEXT.split(result, maxsplit=1)
     return output, "".join(added)
 
 
 def shell_output(output: str) -> tuple[str, int | None]:
-    """What a command printed, and its exit code if it has ended. The client calls any a success."""
+    """Returns what a command printed, and its exit code if it has ended.
+
+    The client marks the tool call as a success whatever the exit code.
+    """
     status = _SHELL_STATUS.search(output, max(len(output) - _STATUS_CHARS, 0))
     return (output[: status.start()].rstrip(), int(status[1])) if status else (output, None)
 
 
 def running_shell(output: str) -> str:
-    """The id under which the outcome of a command that has not ended can be read later."""
+    """Returns the shell id under which a running command's outcome can be read later, or ""."""
     found = _STILL_RUNNING.search(output, max(len(output) - _STATUS_CHARS, 0))
     return found[1] if found else ""

@@ -1,4 +1,9 @@
-"""Gemini CLI."""
+"""The adapter for Gemini CLI.
+
+Read `hooks.py` first, then `transcript.py`. A transcript, under `~/.gemini/tmp`, is a log of
+changes to a list of messages, or one JSON document in older versions. `message_log.py` reduces both
+forms to the final messages before they are translated. `policy.py` serves `install --allow-tools`.
+"""
 
 from __future__ import annotations
 

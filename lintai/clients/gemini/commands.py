@@ -12,7 +12,10 @@ def command_files(home: Path) -> CommandFiles:
 
 
 def _toml(command: Command) -> str:
-    """Hooks see only the expanded prompt, so it ends with the command as it was typed."""
+    """Builds a command's file.
+
+    Its prompt ends with the typed command, for hooks to find. Hooks see only the expanded prompt.
+    """
     steps = command.instructions(lambda tool: f"mcp_{SERVER_NAME}_{tool}")
     prompt = f"{INSTRUCTIONS_OPEN}\n{steps}{INSTRUCTIONS_CLOSE}\n/{command.name} {{{{args}}}}"
     return f"description = \"{command.description}\"\nprompt = '''\n{prompt}'''\n"

@@ -1,4 +1,4 @@
-"""What the user decided in one of Gemini CLI's dialogs, which is in the result of a tool call."""
+"""Reads what the user decided in a dialog, which Gemini CLI records as a tool's result."""
 
 import re
 from collections.abc import Iterator
@@ -17,21 +17,21 @@ _FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.+)\n\nThe plan is stor
 
 
 class Decisions:
-    """A plan is a Markdown file, and its approval only names that."""
+    """Tracks the Markdown files that the agent writes, as a plan's approval only names its file."""
 
     def __init__(self, transcript: Path) -> None:
         self._own_folder = transcript.parent.parent
         self._drafts: dict[str, str] = {}  # The latest Markdown files, by name.
 
     def of(self, tool: str, input: Json, output: str) -> Iterator[Entry]:
-        """For each call that succeeded, in order."""
+        """Yields the decisions in a tool call. Call this for each successful call, in order."""
         name = _file_name(text_of(input, "file_path"))
         if tool == "write_file" and name.endswith(".md"):
             self._drafts = dict(list(self._drafts.items())[-MAX_DRAFTS:])
             self._drafts[name] = text_of(input, "content")
         elif tool == "replace" and name in self._drafts:
             old, draft = text_of(input, "old_string"), self._drafts.pop(name)
-            if old and draft.count(old) == 1:  # Otherwise only the file can tell what it became.
+            if old and draft.count(old) == 1:  # Otherwise the plan must be read from disk.
                 self._drafts[name] = draft.replace(old, text_of(input, "new_string"))
         elif tool == "ask_user":
             answers = object_of(json_object(output), "answers")

@@ -1,4 +1,4 @@
-"""Finding the transcripts of a project's past conversations."""
+"""Finds the transcripts of a project's past conversations."""
 
 import hashlib
 import os
@@ -8,22 +8,23 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lintai.base.project import Project
-from lintai.capture import project_folders as folders
+from lintai.capture import project_folders
 from lintai.capture.importer import Transcript
 
 PATTERNS = ("*.jsonl", "*.json")
-# In the client's folder for a project: where its conversations were started.
+# This file, in the client's folder for a project, names where its conversations were started.
 ROOT_FILE = ".project_root"
-SUBAGENT = "subagent"  # A transcript does not say which kind.
+SUBAGENT = "subagent"  # A transcript does not record the kind of subagent.
 HEADER_BYTES = 1000
-# By pattern, since in an older transcript the header is the start of one large document.
+# The header is read by pattern, because in an older transcript it is the start of one large
+# document.
 _HEADER_FIELD = re.compile(r'"(sessionId|kind)"\s*:\s*"([\w-]{1,128})"')
 
 
 def transcripts(home: Path, project: Project) -> list[Transcript]:
     found = [
         path
-        for folder in project_folders(home, project)
+        for folder in client_folders(home, project)
         for pattern in PATTERNS
         for path in folder.glob(f"chats/session-{pattern}")
         if path.is_file()
@@ -34,15 +35,16 @@ def transcripts(home: Path, project: Project) -> list[Transcript]:
     return [each for path in found if newest[path.stem] is path for each in with_subagents(path)]
 
 
-def project_folders(home: Path, project: Project) -> list[Path]:
-    checkouts = folders.checkouts(project)
+def client_folders(home: Path, project: Project) -> list[Path]:
+    """Returns the folders in which the client keeps its data about this project."""
+    checkouts = project_folders.checkouts(project)
     # Older versions name the folder by a hash of the path, and keep no other trace of it.
     hashes = {hashlib.sha256(os.fsencode(checkout)).hexdigest() for checkout in checkouts}
     return [
         folder
         for folder in sorted(home.glob("tmp/*"))
         if folder.name in hashes
-        or ((root := _root(folder)) and folders.belongs(Path(root), project, checkouts))
+        or ((root := _root(folder)) and project_folders.belongs(Path(root), project, checkouts))
     ]
 
 
@@ -65,7 +67,7 @@ def header(file: BinaryIO) -> dict[str, str]:
 
 
 def started_in(transcript: Path) -> str:
-    """Empty for a transcript that is not where the client put it."""
+    """Returns the folder where the conversation started, or "" if its transcript was moved."""
     chats = next((folder for folder in transcript.parents[:2] if folder.name == "chats"), None)
     return _root(chats.parent) if chats else ""
 

@@ -1,7 +1,8 @@
-"""Gemini CLI's hook payloads.
+"""Parses Gemini CLI's hook payloads.
 
-Only BeforeAgent injects. Headless, SessionStart's context is glued to the prompt, which a resumed
-conversation then loses; and PreCompress fires before every call of the model.
+Only BeforeAgent injects. SessionStart is not used, because in headless mode its context is joined
+to the prompt, which a resumed conversation then loses. PreCompress is not used, because it fires
+before every call of the model.
 """
 
 import os
@@ -13,7 +14,7 @@ from typing import Any
 from lintai.clients.conventions import json_object, time_of
 from lintai.clients.fields import text_of
 from lintai.clients.gemini.message_log import ACKNOWLEDGEMENT
-from lintai.clients.gemini.wrappers import is_the_clients, typed_text
+from lintai.clients.gemini.wrappers import is_generated, typed_text
 from lintai.clients.hook_call import Call, HookPhase
 
 PHASES: dict[str, HookPhase] = {
@@ -22,7 +23,7 @@ PHASES: dict[str, HookPhase] = {
     "session-end": "end",
 }
 _NO_ANSWER = "[no response text]"
-# Neither can stand inside a message's text, where quotes are escaped.
+# Neither pattern can match inside a message's text, where quotes are escaped.
 _ANSWER = re.compile(rb'"type": ?"gemini"')
 _COMPRESSION = f'"content":[{{"text":"{ACKNOWLEDGEMENT}"}}]'.encode()
 # Each prompt looks for a compression, so this need only reach back past the turn before it.
@@ -30,18 +31,19 @@ SEARCHED_BYTES = 4_000_000
 
 
 def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -> Call:
-    moment, transcript = PHASES.get(hook, "other"), text_of(payload, "transcript_path")
+    phase, transcript = PHASES.get(hook, "other"), text_of(payload, "transcript_path")
     prompt = typed_text(text_of(payload, "prompt"))
-    prompt = "" if is_the_clients(prompt) else prompt
+    prompt = "" if is_generated(prompt) else prompt
     text, opens, compacted_at = "", False, 0
-    if moment == "prompt" and prompt:
-        text, (opens, compacted_at) = prompt, _course(transcript)
-    elif moment == "answered" and not os.path.isfile(transcript):
-        # The payload names no turn, and hooks come unpaired. A transcript is always ahead of them.
+    if phase == "prompt" and prompt:
+        text, (opens, compacted_at) = prompt, _briefing_state(transcript)
+    elif phase == "answered" and not os.path.isfile(transcript):
+        # Use the payload only without a transcript: it names no turn, and the two hooks do not
+        # always come in pairs. A transcript is always written before the hook runs.
         text = text_of(payload, "prompt_response").removesuffix(_NO_ANSWER)
     return Call(
         hook,
-        moment,
+        phase,
         session=text_of(payload, "session_id"),
         folder=text_of(payload, "cwd"),
         transcript=transcript,
@@ -52,8 +54,8 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
     )
 
 
-def _course(transcript: str) -> tuple[bool, int]:
-    """Whether the model has not answered yet, and when the history was last compressed."""
+def _briefing_state(transcript: str) -> tuple[bool, int]:
+    """Returns whether this is the first prompt, and when the history was last compressed."""
     if not os.path.isfile(transcript):
         return True, 0
     with suppress(OSError), open(transcript, "rb") as file:

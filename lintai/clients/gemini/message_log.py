@@ -1,9 +1,10 @@
-"""Gemini CLI's transcript is a log of changes to a list of messages. This gives the messages.
+"""Reduces Gemini CLI's transcript, a log of changes to a list of messages, to the messages.
 
-1. A message is written again, under the same id, as its tool calls progress. The last counts.
-2. A compression writes the messages that it keeps again, under new ids, and then a `$patch`.
-   What is really said is followed by a `$set`, or names its model.
-3. What a `$patch` removes was still said, and stays.
+1. A message is written again, under the same id, as its tool calls progress. The last version
+   counts.
+2. A compression copies the messages that it keeps, under new ids, and then writes a `$patch`. A
+   message that is not such a copy is followed by a `$set`, or names its model.
+3. A message that a `$patch` removes was still part of the conversation, so it is kept.
 """
 
 from lintai.capture.entries import Rows
@@ -11,8 +12,9 @@ from lintai.clients.fields import Json, objects_in, text_of
 
 # The client's own answer to the summary that it puts in place of the history.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
-COMPRESSION = "compression"  # The type of the row that stands for one.
-REPLACES = "replaces"  # In the first prompt after a rewind: the id of the one that was taken back.
+COMPRESSION = "compression"  # The type of the row that this module emits for a compression.
+# A field added to the first prompt after a rewind: the id of the prompt that was undone.
+REPLACES = "replaces"
 
 
 def messages(rows: Rows) -> Rows:
@@ -20,7 +22,7 @@ def messages(rows: Rows) -> Rows:
 
 
 def _unpacked(rows: Rows) -> Rows:
-    """Older versions keep one JSON document. Its messages' places stand in for offsets."""
+    """Unpacks the single JSON document of older versions. A message's index serves as offset."""
     for offset, row in rows:
         if "messages" in row:
             yield from enumerate(objects_in(row["messages"]), offset)
@@ -29,18 +31,18 @@ def _unpacked(rows: Rows) -> Rows:
 
 
 def _without_copies(rows: Rows) -> Rows:
-    doubtful: list[tuple[int, Json]] = []
+    possible_copies: list[tuple[int, Json]] = []
     for offset, row in rows:
         if isinstance(row.get("content"), list) and "model" not in row:
-            doubtful.append((offset, row))
+            possible_copies.append((offset, row))
             continue
         if "$patch" not in row:
-            yield from doubtful
-        elif any(copy["content"] == [{"text": ACKNOWLEDGEMENT}] for _, copy in doubtful):
+            yield from possible_copies
+        elif any(copy["content"] == [{"text": ACKNOWLEDGEMENT}] for _, copy in possible_copies):
             yield offset, {"type": COMPRESSION}
-        doubtful = []
+        possible_copies = []
         yield offset, row
-    yield from doubtful
+    yield from possible_copies
 
 
 def _latest(rows: Rows) -> Rows:
@@ -49,8 +51,8 @@ def _latest(rows: Rows) -> Rows:
     seen: set[str] = set()
     for offset, row in rows:
         id = text_of(row, "id")
-        if taken_back := text_of(row, "$rewindTo"):
-            rewind = offset, taken_back
+        if undone := text_of(row, "$rewindTo"):
+            rewind = offset, undone
         elif "type" not in row:
             continue
         elif id and held and held[0][1].get("id") == id:

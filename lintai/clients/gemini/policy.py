@@ -1,4 +1,7 @@
-"""Our file of policies, which allows the read-only tools. Gemini CLI reads none from a project."""
+"""The policy file that allows lintai's read-only tools.
+
+It goes in the user's home folder, because Gemini CLI reads no policies from a project.
+"""
 
 import json
 from pathlib import Path
@@ -8,7 +11,7 @@ from lintai.clients.wiring.interface import SERVER_NAME
 from lintai.clients.wiring.read_only_tools import READ_ONLY_TOOLS
 from lintai_events.event import digest
 
-# The lowest priority, so that any rule of the user's outranks it.
+# The lowest priority, so that any rule of the user's overrides it.
 _RULE = f"""\
 [[rule]]
 mcpName = "{SERVER_NAME}"
@@ -24,7 +27,7 @@ def path_in(home: Path) -> Path:
 
 
 def grant(home: Path) -> Plan:
-    return _plan(path_in(home), f"{_HEADING}{_seal(_RULE)}\n{_RULE}".encode())
+    return _plan(path_in(home), f"{_HEADING}{_checksum(_RULE)}\n{_RULE}".encode())
 
 
 def revoke(home: Path) -> Plan:
@@ -35,11 +38,11 @@ def revoke(home: Path) -> Plan:
 def _plan(path: Path, after: bytes | None) -> Plan:
     before = read_bytes(path)
     heading, _, rule = (before or b"").decode("utf-8-sig", "replace").strip().partition("\n")
-    if heading and heading.strip() != _HEADING + _seal(rule):
+    if heading and heading.strip() != _HEADING + _checksum(rule):
         return Plan([], [f"Kept {path}, which you have changed."])
     return Plan([Edit(path, before, after)], [])
 
 
-def _seal(text: str) -> str:
-    """Editors change white space, which is no change of the user's."""
+def _checksum(text: str) -> str:
+    """Ignores white space, because editors change it on their own."""
     return digest("".join(text.split()), size=4)

@@ -1,7 +1,7 @@
-"""Running Gemini CLI without a person: its command line, its settings and its results.
+"""Runs Gemini CLI non-interactively for a replay, and parses its output.
 
-It has no flag that leaves the user's settings out, so a run gets a home of its own. All that the
-client keeps of the run is in there, and goes with the stage.
+The client has no flag to ignore the user's settings, so each run gets its own home folder.
+Everything that the client stores about the run is in that folder, which is deleted with the stage.
 """
 
 import json
@@ -31,8 +31,8 @@ from lintai.clients.replayer import Launch, Reply, Stage, conversation_in, link
 from lintai.clients.wiring.interface import SERVER_NAME
 from lintai_events.recorded import Tokens
 
-# Of the user's and the project's settings a replay keeps how to sign in, what is private, what is
-# forbidden and how the model is prompted; nothing that allows a tool or starts a program.
+# From the user's and the project's settings, a replay keeps sign-in, privacy choices, restrictions
+# and how the model is prompted. It keeps nothing that allows a tool or starts a program.
 _KEPT = ("security", "privacy", "telemetry", "advanced", "model", "modelConfigs", "context")
 _KEPT_OF_TOOLS = ("exclude", "confirmationRequired", "sandbox")
 _SIGN_IN = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
@@ -55,7 +55,7 @@ class GeminiReplayer:
         link([".env"], home().parent, own.parent)
         _copy_prohibitions(own / "policies")
         given = settings(stage.folder / SETTINGS).data
-        if (kept := _harmless(given)) != given:
+        if (kept := _safe_settings(given)) != given:
             stage.rewrite(stage.folder / SETTINGS, kept)
         notes = []
         if trust_in(stage.origin.checkout / stage.folder.relative_to(stage.checkout), user):
@@ -63,14 +63,14 @@ class GeminiReplayer:
         else:
             notes.append("You have not trusted this project in Gemini CLI, which may refuse it.")
         if stage.native_memory and _copy_native_memory(stage):
-            notes.append("Gemini CLI's own memory is copied as it is now, and may hold answers.")
+            notes.append("Gemini CLI's own memory is copied as it is now, and may have answers.")
         return notes
 
     def launch(self, stage: Stage, prompt: str, conversation: str) -> Launch:
         resume = ("--resume", conversation) if conversation else ()
         argv = [self.program, "--output-format", "stream-json", *resume, *stage.arguments]
         env = {"GEMINI_CLI_HOME": str(_home(stage).parent)}
-        return Launch(argv, prompt, env)  # On stdin, a prompt cannot pass for a flag.
+        return Launch(argv, prompt, env)  # On stdin, a prompt cannot be taken for a flag.
 
     def reply(self, stdout: str) -> Reply:
         rows = list(json_rows(stdout))
@@ -88,7 +88,7 @@ class GeminiReplayer:
         return Reply(
             conversation,
             answer="".join(said),
-            error="" if result.get("status") == "success" else _error(result) or "It failed.",
+            error="" if result.get("status") == "success" else _error(result) or "The turn failed.",
             first_response_ms=_first_response_ms(rows),
             parent_tokens=None if has_delegated else tokens,
             all_tokens=tokens,
@@ -108,7 +108,7 @@ def _home(stage: Stage) -> Path:
 
 
 def _settings(stage: Stage, user: Json) -> Json:
-    kept = _harmless(user)
+    kept = _safe_settings(user)
     if stage.model:
         kept["model"] = {**object_of(kept, "model"), "name": stage.model}
     if stage.memory:
@@ -117,7 +117,7 @@ def _settings(stage: Stage, user: Json) -> Json:
     return kept | {"general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}}
 
 
-def _harmless(given: Json) -> dict[str, Any]:
+def _safe_settings(given: Json) -> dict[str, Any]:
     tools = object_of(given, "tools")
     kept = {key: given[key] for key in _KEPT if key in given}
     if forbidding := {key: tools[key] for key in _KEPT_OF_TOOLS if key in tools}:
@@ -133,14 +133,17 @@ def _copy_prohibitions(to: Path) -> None:
         try:
             rules = objects_in(tomllib.loads(path.read_text(encoding="utf-8-sig")).get("rule"))
         except ValueError as error:
-            raise LintaiError(f"{path} is not valid TOML ({error}). Mend it first.") from error
+            raise LintaiError(f"{path} is not valid TOML ({error}). Fix it first.") from error
         if kept := [rule for rule in rules if rule.get("decision") != "allow"]:
             (to / path.name).write_text(tomlkit.dumps({"rule": kept}), encoding="utf-8")
 
 
 def _copy_native_memory(stage: Stage) -> bool:
-    """The user's own GEMINI.md, where the client saves facts, and its notes on the project."""
-    notes = [folder / "memory" for folder in history.project_folders(home(), stage.origin)]
+    """Copies the user's GEMINI.md, where the client saves facts, and its notes on the project.
+
+    Returns whether there was anything to copy.
+    """
+    notes = [folder / "memory" for folder in history.client_folders(home(), stage.origin)]
     found = list(filter(Path.is_dir, notes))
     for folder in found:
         shutil.copytree(folder, _home(stage) / "tmp" / _PROJECT / "memory", dirs_exist_ok=True)
@@ -161,7 +164,7 @@ def _first_response_ms(rows: list[Json]) -> int | None:
 
 
 def _tokens(stats: Json) -> Tokens | None:
-    """`output_tokens` lacks the model's thoughts, which the total has."""
+    """Derives output from the total, because `output_tokens` omits the model's thoughts."""
     total, prompt, cached = (count_of(stats, k) for k in ("total_tokens", "input_tokens", "cached"))
     if total is None or prompt is None or cached is None or not cached <= prompt <= total:
         return None

@@ -1,4 +1,4 @@
-"""Gemini CLI's messages, from either form of its transcript."""
+"""Translates Gemini CLI's messages into entries, for both forms of its transcript."""
 
 import os
 import re
@@ -62,7 +62,7 @@ class _Translator:
         match row.get("type"), text_of(row, "content"):
             case "user", _:
                 entries = list(self._user(row, of_subagent))
-                # What the client adds on resuming must not make the last turn a long one.
+                # Rows that the client adds on resuming must not extend the last turn.
                 return time_of(row) if entries else 0, entries
             case "gemini", _:
                 calls = objects_in(row.get("toolCalls"))
@@ -88,7 +88,7 @@ class _Translator:
         text = wrappers.typed_text(_text(_parts(row.get("displayContent")) or parts))
         contexts = wrappers.hook_contexts(_text(parts))
         attachments = sum("text" not in part for part in parts)
-        if not wrappers.is_the_clients(text) and (text or attachments or not contexts):
+        if not wrappers.is_generated(text) and (text or attachments or not contexts):
             id = text_of(row, "id") or f"{self._own_id} {text_of(row, 'timestamp')} {text}"
             yield Prompt(
                 id,
@@ -134,7 +134,7 @@ translate = PerFile(_Translator, message_log.messages, documents=True)
 
 def _outcome(call: Json, is_shell: bool) -> tuple[Literal["done", "failed", "refused"], str] | None:
     responses = (object_of(part, "functionResponse") for part in _parts(call.get("result")))
-    # After a patch, the results of calls made together stand under each of them.
+    # After a `$patch`, each of several parallel calls lists the results of them all.
     own = (r for r in responses if r and r.get("id", call.get("id")) == call.get("id"))
     response = object_of(next(own, {}), "response")
     output = wrappers.tool_output(text_of(response, "error") or text_of(response, "output"))
@@ -152,12 +152,15 @@ def _outcome(call: Json, is_shell: bool) -> tuple[Literal["done", "failed", "ref
 
 
 def is_refusal(error: str) -> bool:
-    """Without a person to ask, a tool that needs approval is not even offered."""
+    """Whether an error is a denial.
+
+    "Not found" counts, because in headless mode a tool that needs approval is not offered at all.
+    """
     return _REFUSAL.match(error) is not None
 
 
 def _tokens(counts: Json) -> Tokens:
-    """`input` includes what was cached, and `output` lacks the thoughts."""
+    """Converts the counts, whose `input` includes cached tokens and `output` omits thoughts."""
     prompt, output = count_of(counts, "input"), count_of(counts, "output")
     cached, tool, thoughts = (count_of(counts, key) or 0 for key in ("cached", "tool", "thoughts"))
     return Tokens(

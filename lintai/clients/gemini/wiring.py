@@ -1,4 +1,4 @@
-"""Where Gemini CLI keeps its settings, and our entries in them."""
+"""Adds lintai to Gemini CLI's settings, removes it, and reports what is installed."""
 
 import os
 from codecs import BOM_UTF8
@@ -29,15 +29,15 @@ PROVIDER = "gemini"
 SETTINGS = ".gemini/settings.json"
 INSTRUCTIONS = "GEMINI.md"
 TRUSTED_FOLDERS = "trustedFolders.json"
-SHORTEST_TIMEOUT_MS = 1000  # Less was meant as seconds, which other clients take.
+SHORTEST_TIMEOUT_MS = 1000  # A smaller timeout was meant as seconds, the unit of other clients.
 
 
 class GeminiWiring:
     def install(self, project: Project, options: Options) -> Plan:
-        told = guidance.add(project, options, INSTRUCTIONS, home())
+        block = guidance.add(project, options, INSTRUCTIONS, home())
         files = _files(project, options)
         servers, hooks = files[0], files[-1]
-        notes = [*told.notes, *server_entries.add(servers, _server())]
+        notes = [*block.notes, *server_entries.add(servers, _server())]
         entries = hook_entries.for_hooks(PROVIDER, PHASES if options.hooks else (), timeout_of)
         wanted = {event: {"name": SERVER_NAME, **entry} for event, entry in entries.items()}
         hook_entries.replace_ours(hooks, wanted)
@@ -51,12 +51,12 @@ class GeminiWiring:
             edits += granted.edits
             notes += granted.notes
         if options.project_only:
-            notes.append(f"{SETTINGS} now holds this machine's paths; do not commit them.")
+            notes.append(f"{SETTINGS} now contains this machine's paths; do not commit them.")
         notes.append("Gemini CLI starts MCP servers and a project's hooks only in trusted folders.")
-        return command_files(home()).install(Plan([*told.edits, *edits], notes), project, options)
+        return command_files(home()).install(Plan([*block.edits, *edits], notes), project, options)
 
     def uninstall(self, project: Project, options: Options) -> Plan:
-        told = guidance.remove(project, options, INSTRUCTIONS, home())
+        block = guidance.remove(project, options, INSTRUCTIONS, home())
         files = {
             os.path.realpath(file.path): file
             for only in ((True,) if options.project_only else (True, False))
@@ -68,14 +68,14 @@ class GeminiWiring:
         if not options.project_only:
             revoked = policy.revoke(home())
             edits += revoked.edits
-            told.notes.extend(revoked.notes)
+            block.notes.extend(revoked.notes)
             own += revoked.folders
-        plan = Plan([*edits, *told.edits], told.notes, own)
+        plan = Plan([*edits, *block.edits], block.notes, own)
         return command_files(home()).uninstall(plan, project, options)
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
         shared = server_entries.server_in(settings(project.checkout / SETTINGS).data)
-        # A repository's file may be a stranger's, so only our own bare entry is run from it.
+        # A repository's file is untrusted, so its entry is used only if it is lintai's default.
         if shared == _server() and not options.config_file:
             return shared
         return server_entries.server_in(_files(project, options)[0].data)
@@ -84,7 +84,8 @@ class GeminiWiring:
         user, own = _files(project, options), settings(project.checkout / SETTINGS)
         obstacles, own_hooks = [*_obstacles(user), *_distrust(project, user[0])], []
         obstacles += command_files(home()).obstacles(project)
-        if own.path.resolve() != user[-1].path.resolve():  # A repository in the home folder.
+        if own.path.resolve() != user[-1].path.resolve():
+            # The two are the same file if the repository is the home folder.
             own_hooks = hook_entries.ours(own)
             obstacles += _obstacles([own])
         # Gemini CLI ignores the settings of a folder that the user has refused to trust.
@@ -104,7 +105,7 @@ class GeminiWiring:
 
 
 def home() -> Path:
-    """The variable stands for the user's home, not for the client's folder in it."""
+    """GEMINI_CLI_HOME replaces the user's home folder, not the `.gemini` folder in it."""
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
 
 
@@ -113,12 +114,12 @@ def settings(path: Path) -> JsonFile:
 
 
 def timeout_of(_hook: str) -> int:
-    """In milliseconds."""
+    """Returns the timeout in milliseconds, Gemini CLI's unit."""
     return command_lines.hook_timeout_seconds() * 1000
 
 
 def trust_in(folder: Path, user: JsonFile) -> bool | None:
-    """Of the user's rules that cover the folder, the longest decides. None if there is none."""
+    """Whether the user trusts the folder, or None if no rule covers it. The longest rule wins."""
     if object_of(object_of(user.data, "security"), "folderTrust").get("enabled") is False:
         return True
     covering = [
@@ -136,7 +137,7 @@ def _server() -> dict[str, Any]:
 
 
 def _files(project: Project, options: Options) -> list[JsonFile]:
-    """That of the servers, then that of the hooks if it is another."""
+    """Returns the file for the servers, then the file for the hooks if that is a different one."""
     if options.project_only:
         return [settings(project.checkout / SETTINGS)]
     named = (options.config_file, options.settings_file)
@@ -147,15 +148,19 @@ def _files(project: Project, options: Options) -> list[JsonFile]:
 def _obstacles(files: list[JsonFile], with_hooks: bool = True) -> Iterator[Obstacle]:
     servers, hooks = files[0], files[-1]
     mcp = object_of(servers.data, "mcp")
-    if _lists_us(mcp.get("excluded")) or (mcp.get("allowed") and not _lists_us(mcp["allowed"])):
+    if _lists_lintai(mcp.get("excluded")) or (
+        mcp.get("allowed") and not _lists_lintai(mcp["allowed"])
+    ):
         problem = f"{servers.path} keeps `{SERVER_NAME}` from starting."
         yield Obstacle(problem, "Add it to mcp.allowed, or take it out of mcp.excluded.")
     if with_hooks:
-        yield from hook_entries.lint_ais(hooks.path, hooks.section("hooks"), "--gemini-cli-hook")
+        yield from hook_entries.predecessor_hooks(
+            hooks.path, hooks.section("hooks"), "--gemini-cli-hook"
+        )
     for hook in hook_entries.ours(hooks) if with_hooks else ():
         if (ms := count_of(hook.entry, "timeout")) and ms < SHORTEST_TIMEOUT_MS:
-            problem = f"{hooks.path} gives our {hook.event} hook {ms} ms, too few to start."
-            remedy = f"Set its timeout to {timeout_of('')}: it is in milliseconds."
+            problem = f"{hooks.path} gives lintai's {hook.event} hook {ms} ms, too little to start."
+            remedy = f"Set its timeout to {timeout_of('')}. The unit is milliseconds."
             yield Obstacle(problem, remedy, stops=[hook].__contains__)
     for file in files:
         if (file.edit().before or b"").startswith(BOM_UTF8):
@@ -164,16 +169,16 @@ def _obstacles(files: list[JsonFile], with_hooks: bool = True) -> Iterator[Obsta
 
 
 def _switched_off(files: list[JsonFile]) -> Iterator[Obstacle]:
-    """Of `enabled` the last layer decides, while the lists of disabled hooks add up."""
+    """Reports disabled hooks. The last `enabled` wins, but the `disabled` lists all apply."""
     own = [Managed(file.path, file.data) for file in files]
     layers = [*_system("DEFAULTS", "system-defaults.json"), *own, *_system("SETTINGS")]
     switches = [(layer, object_of(layer.data, "hooksConfig")) for layer in layers]
     deciding = [(layer, config["enabled"]) for layer, config in switches if "enabled" in config]
     off = [layer for layer, is_on in deciding[-1:] if is_on is False]
-    off += [layer for layer, config in switches if _lists_us(config.get("disabled"))]
+    off += [layer for layer, config in switches if _lists_lintai(config.get("disabled"))]
     for layer in {layer.path: layer for layer in off}.values():
-        problem = f"{layer.path} turns our hooks off, so nothing is captured."
-        remedy = "Take that out of hooksConfig." if layer in own else managed_settings.REMEDY
+        problem = f"{layer.path} turns lintai's hooks off, so nothing is captured."
+        remedy = "Remove that from hooksConfig." if layer in own else managed_settings.REMEDY
         yield Obstacle(problem, remedy, stops=every_hook)
 
 
@@ -186,12 +191,12 @@ def _system(kind: str, name: str = "settings.json") -> Iterator[Managed]:
 def _distrust(project: Project, user: JsonFile) -> Iterator[Obstacle]:
     if not (trust := trust_in(project.checkout, user)):
         yield Obstacle(
-            "Gemini CLI does not trust this folder, and starts no MCP server in such a one.",
-            "Start `gemini` here and trust it: when it asks, or with /permissions.",
-            is_certain=trust is False,  # Without a rule it asks; an IDE may also vouch.
+            "Gemini CLI does not trust this folder, so it starts no MCP server here.",
+            "Start `gemini` here and trust the folder when it asks, or with /permissions.",
+            is_certain=trust is False,  # With no rule, the client asks or an IDE grants trust.
             stops=lambda hook: trust is False and hook.file == project.checkout / SETTINGS,
         )
 
 
-def _lists_us(names: object) -> bool:
+def _lists_lintai(names: object) -> bool:
     return isinstance(names, list) and SERVER_NAME in names

@@ -1,4 +1,4 @@
-"""Telling what a person typed, and what a tool printed, from what Gemini CLI adds to it."""
+"""Separates what the user typed, and what a tool printed, from what Gemini CLI adds."""
 
 import re
 
@@ -8,7 +8,7 @@ _HOOK_CONTEXT = re.compile(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</
 # The files that an `@` names follow the prompt.
 _ATTACHED = re.compile(r"\n--- Content from referenced (?:files|resources) ---")
 _STEERING = re.compile(r"User (?:steering update|hints):\s*<user_input>(.*)</user_input>", re.S)
-# The client speaks as the user in these.
+# The client sends these messages in the user's name.
 _NUDGES = ("Please continue.", "System: Please continue.")
 _OPENINGS = (
     "<session_context>",
@@ -38,12 +38,12 @@ def hook_contexts(text: str) -> list[str]:
     return _HOOK_CONTEXT.findall(text)
 
 
-def is_the_clients(typed: str) -> bool:
+def is_generated(typed: str) -> bool:
     return typed in _NUDGES or typed.startswith(_OPENINGS)
 
 
 def steering(text: str) -> str:
-    """What the user typed while the turn ran, if this is such a message."""
+    """Returns what the user typed during a turn, or "" if this is not such a message."""
     found = _STEERING.match(text)
     return found[1].strip() if found else ""
 
@@ -53,7 +53,10 @@ def tool_output(text: str) -> str:
 
 
 def shell_output(output: str) -> tuple[str, bool]:
-    """What the command printed, and whether it failed. The call counts as a success either way."""
+    """Returns what a command printed, and whether it failed.
+
+    The client marks the tool call as a success either way.
+    """
     rows, failure = output.split("\n"), ""
     while rows and _TRAILER.fullmatch(rows[-1]):
         if _FAILURE.fullmatch(row := rows.pop()):

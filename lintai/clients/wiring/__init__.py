@@ -1,5 +1,11 @@
-"""Wiring a client to lintai, and taking that back.
+"""The shared code with which adapters add lintai to a client's settings and remove it again.
 
-1. Everything is planned before anything is written, so an error leaves all files as they were.
-2. Only entries that run our own commands are changed or removed.
+Each adapter's `wiring.py` implements `interface.Wiring` with the helpers here: for hook entries,
+the MCP server entry, the guidance block and slash commands. Read `interface.py` first. Two rules
+apply throughout:
+
+1. A `Wiring` only returns a plan, and `lintai.setup` writes it. An error during planning therefore
+   leaves every file as it was.
+2. Only entries that run lintai's commands are changed or removed. Names in the code call these
+   entries "ours".
 """

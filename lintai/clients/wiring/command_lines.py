@@ -1,4 +1,4 @@
-"""The commands that get installed, and how to know them again."""
+"""Builds the commands that `install` writes into settings, and recognises them later."""
 
 import math
 import os
@@ -14,14 +14,14 @@ from lintai.base.errors import LintaiError
 from lintai.base.hook_protocol import budget_ms
 from lintai.clients import DEFAULT_PROVIDER
 
-# The client's own limit is a backstop. It leaves room for Python to start on a loaded machine.
+# Added to the hook's budget for the client's timeout, so that Python can start on a busy machine.
 TIMEOUT_SLACK_SECONDS = 3
 # Variables that the user has put before a command.
 _ASSIGNMENTS = re.compile(r"""(?:\w+=(?:[^\s'";|&]|'[^']*'|"[^"]*")*\s+)*""")
 
 
 def script(name: str) -> str:
-    """The absolute path of one of this installation's scripts."""
+    """Returns the absolute path of one of this installation's scripts."""
     folders = (sysconfig.get_path("scripts"), str(Path(sys.argv[0]).resolve().parent))
     if found := shutil.which(name, path=os.pathsep.join(folders)):
         return os.path.abspath(found)
@@ -34,7 +34,7 @@ def shell_command(name: str, *arguments: str) -> str:
 
 
 def hook_command(provider: str, hook: str) -> str:
-    """`|| true` keeps the user's prompt alive even when lintai has been deleted."""
+    """Returns a hook's command. With `|| true`, prompts still work after lintai is deleted."""
     return f"{shell_command('lintai-hook', provider, hook)} || true"
 
 
@@ -54,22 +54,24 @@ def runs(command: object, name: str, *arguments: str) -> bool:
     if not isinstance(command, str):
         return False
     try:
-        words = shlex.split(command.removeprefix(_variables(command)).removesuffix(" || true"))
+        words = shlex.split(command.removeprefix(_assignments(command)).removesuffix(" || true"))
     except ValueError:
         return False
     is_alone = not any(set(word) & set("|;&<>") for word in words[1:])
-    return bool(words) and is_alone and _is(words[0], name) and _starts(words[1:], arguments)
+    if not (words and is_alone):
+        return False
+    return _is_script(words[0], name) and _starts_with(words[1:], arguments)
 
 
 def program_of(command: str) -> str:
-    """Of a command that `runs` has recognised."""
-    word = shlex.split(command.removeprefix(_variables(command)))[0]
+    """Returns the path of the program in a command that `runs` has recognised."""
+    word = shlex.split(command.removeprefix(_assignments(command)))[0]
     return os.path.expanduser(os.path.expandvars(word))
 
 
 def renewed(present: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    """Our entry for a shell command, with what the user has added: fields, variables, more time."""
-    entry = present | wanted | {"command": _variables(present["command"]) + wanted["command"]}
+    """Updates a command's entry, but keeps the user's fields, variables and longer timeout."""
+    entry = present | wanted | {"command": _assignments(present["command"]) + wanted["command"]}
     if isinstance(timeout := present.get("timeout"), int | float):
         entry["timeout"] = max(timeout, entry["timeout"])
     return entry
@@ -78,17 +80,17 @@ def renewed(present: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
 def is_our_server(entry: object) -> TypeGuard[dict[str, Any]]:
     if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
         return False
-    return _is(str(entry.get("command")), "lintai") and _starts(arguments, ("mcp",))
+    return _is_script(str(entry.get("command")), "lintai") and _starts_with(arguments, ("mcp",))
 
 
-def _variables(command: str) -> str:
+def _assignments(command: str) -> str:
     found = _ASSIGNMENTS.match(command)
     return found[0] if found else ""
 
 
-def _is(program: str, name: str) -> bool:
-    return PurePath(program).name.lower().removesuffix(".exe") == name
+def _is_script(program: str, name: str) -> bool:
+    return PurePath(program).name.lower() == name
 
 
-def _starts(words: list[str], start: tuple[str, ...]) -> bool:
+def _starts_with(words: list[str], start: tuple[str, ...]) -> bool:
     return tuple(words[: len(start)]) == start

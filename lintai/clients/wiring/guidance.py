@@ -1,4 +1,4 @@
-"""Telling a model when to search its memory, in the instructions file that its client reads."""
+"""The block in a client's instructions file that says when the model should search memory."""
 
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from lintai.clients.config_files.marked_block import (
 )
 from lintai.clients.wiring.interface import Options
 
-# The file may be committed, and read by any client, so this names none and assumes no server.
+# The file may be committed and read by any client, so this text names no client and does not assume
+# that the server is there.
 GUIDANCE = """\
 ## Project memory
 
@@ -27,7 +28,11 @@ If the `lint-ai` MCP server is available, it holds this project's memory of earl
 
 
 def add(project: Project, options: Options, name: str, home: Path, home_name: str = "") -> Plan:
-    """`name` is the file's in a project, and in the client's `home` unless that has its own."""
+    """Plans to write the block.
+
+    `name` is the instructions file's name, and `home_name` is its name in the client's `home`, if
+    that differs.
+    """
     paths = to_write(project, options, project.checkout / name, home / (home_name or name))
     return _plan([plan_block(path, GUIDANCE, options.force_skill) for path in paths])
 
@@ -40,7 +45,7 @@ def remove(project: Project, options: Options, name: str, home: Path, home_name:
 def to_write(project: Project, options: Options, in_project: Path, in_home: Path) -> list[Path]:
     if not options.everywhere:
         return [in_project]
-    # Outside git, `--everywhere` is run from no project.
+    # Outside a git repository, `--everywhere` has no current project to write to.
     return distinct(in_project, in_home) if project.git_dir else [in_home]
 
 
@@ -50,4 +55,5 @@ def to_clear(options: Options, in_project: Path, in_home: Path) -> list[Path]:
 
 def _plan(edits: list[Edit]) -> Plan:
     kept = [edit.path for edit in edits if has_changed_block(edit.after)]
-    return Plan(edits, [f"Kept our block in {path}, which you have changed." for path in kept])
+    notes = [f"Kept lintai's block in {path}, which you have changed." for path in kept]
+    return Plan(edits, notes)

@@ -1,4 +1,4 @@
-"""Starts a configured MCP server as a client would, and shakes hands with it."""
+"""Starts a configured MCP server as a client would, and runs the MCP handshake with it."""
 
 import json
 import os
@@ -31,7 +31,7 @@ class _Entry(msgspec.Struct):
 
 
 def verify(entry: Mapping[str, Any], folder: Path, timeout_ms: int) -> dict[str, Any]:
-    """`status` is `healthy`, `timeout` or `failed`."""
+    """Returns a report on the server. Its `status` is `healthy`, `timeout` or `failed`."""
     try:
         server = msgspec.convert(entry, _Entry)
     except msgspec.ValidationError as error:
@@ -49,7 +49,7 @@ def verify(entry: Mapping[str, Any], folder: Path, timeout_ms: int) -> dict[str,
         except OSError as error:
             report |= {"status": "failed", "error": f"Cannot run {shown[0]}: {error.strerror}."}
         except (ValueError, LookupError, TypeError, anyio.DelimiterNotFound) as error:
-            problem = Redactor()(f"The server's answer is not as MCP has it ({error}).")
+            problem = Redactor()(f"The server's answer is not valid MCP ({error}).")
             report |= {"status": "failed", "error": problem}
         stderr.seek(0)
         report["stderr"] = Redactor()(stderr.read().decode(errors="replace"), STDERR_BYTES)
@@ -77,7 +77,7 @@ async def _run(
             await server.stdin.aclose()
             await server.wait()
         if server.returncode is None:
-            kill_group(server.pid)  # A wrapper's children too.
+            kill_group(server.pid)  # The command may be a wrapper that started children.
             with suppress(ProcessLookupError):
                 server.kill()
         await server.aclose()

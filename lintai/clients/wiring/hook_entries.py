@@ -1,4 +1,8 @@
-"""Our entries in a settings file's `hooks`: `{event: [{"hooks": [entry, ...]}, ...]}`."""
+"""Finds, adds and removes lintai's entries in a settings file's `hooks`.
+
+That section has the shape `{event: [{"hooks": [entry, ...]}, ...]}`. Each object in an event's list
+is called a group.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +25,7 @@ def timeout_seconds(_hook: str) -> int:
 def for_hooks(
     provider: str, hooks: Iterable[str], timeout: Callable[[str], int] = timeout_seconds
 ) -> dict[str, Entry]:
-    """Each event's entry. `timeout` gives a hook's, in the client's own unit."""
+    """Builds the entry for each event. `timeout` returns a value in the client's own unit."""
     return {
         event_name(hook): {
             "type": "command",
@@ -33,7 +37,7 @@ def for_hooks(
 
 
 def entries(file: JsonFile) -> list[Hook]:
-    """Ours and all others."""
+    """Returns every hook entry in the file, whether or not it is lintai's."""
     return [
         Hook(file.path, event, entry, at, place, group.get("matcher"))
         for event, groups in file.section("hooks").items()
@@ -49,7 +53,8 @@ def ours(*files: JsonFile) -> list[Hook]:
     return [hook for file in files for hook in entries(file) if is_ours(hook.entry)]
 
 
-def lint_ais(path: Path, hooks: object, flag: str) -> Iterator[Obstacle]:
+def predecessor_hooks(path: Path, hooks: object, flag: str) -> Iterator[Obstacle]:
+    """Reports hooks of Lint-AI, a separate program. Their commands contain `flag`."""
     if flag in json.dumps(hooks, default=str):
         yield Obstacle(f"{path} also has Lint-AI's hooks.", "Remove them, or each hook runs twice.")
 
@@ -59,7 +64,7 @@ def remove(file: JsonFile) -> None:
 
 
 def removal(file: JsonFile) -> Edit:
-    """For a file that holds nothing else of ours."""
+    """Plans the uninstall from a file in which lintai has only hooks."""
     remove(file)
     return file.removal(file.without(remove))
 
@@ -67,7 +72,7 @@ def removal(file: JsonFile) -> Edit:
 def replace_ours(
     file: JsonFile, wanted: dict[str, Entry], matchers: dict[str, str] | None = None
 ) -> None:
-    """Leaves exactly the wanted entries of ours, each where it stood, and all others untouched."""
+    """Replaces lintai's entries with `wanted`, in place. Other entries are not touched."""
     hooks = file.section("hooks", create=bool(wanted))
     for event in dict.fromkeys([*hooks, *wanted]):
         groups = hooks.get(event, [])
@@ -88,7 +93,10 @@ def replace_ours(
 
 
 def _with_only(groups: list[Any], wanted: Entry | None) -> tuple[list[Any], Entry | None]:
-    """Puts `wanted` in place of our first entry and drops our others. Returns it if none was."""
+    """Puts `wanted` in place of lintai's first entry, and drops lintai's other entries.
+
+    Returns the groups, and `wanted` if there was no entry for it to replace.
+    """
     kept = []
     for group in groups:
         entries = group.get("hooks") if isinstance(group, dict) else None

@@ -1,4 +1,4 @@
-"""What an adapter provides for its client's files."""
+"""The interface through which install, uninstall, doctor and import reach a client's files."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -22,13 +22,13 @@ class Options(NamedTuple):
 
 
 class Hook(NamedTuple):
-    """An entry of ours in a client's file."""
+    """A hook entry in a client's settings file."""
 
     file: Path
     event: str  # As the client spells it.
     entry: dict[str, Any]
-    group: int = 0
-    place: int = 0  # In its group.
+    group: int = 0  # The index of its group in the event's list.
+    place: int = 0  # Its index in that group.
     matcher: object = None
 
     @property
@@ -41,11 +41,11 @@ def every_hook(_hook: Hook) -> bool:
 
 
 class Obstacle(NamedTuple):
-    """A setting of the user's that keeps ours from working. It is named, never changed."""
+    """A setting that keeps lintai from working. lintai reports it, and never changes it."""
 
     problem: str
     remedy: str
-    is_certain: bool = True
+    is_certain: bool = True  # If false, doctor reports a note instead of a problem.
     stops: Callable[[Hook], bool] = lambda _hook: False  # Whether it keeps a hook from running.
 
     def __str__(self) -> str:
@@ -53,14 +53,14 @@ class Obstacle(NamedTuple):
 
 
 class Wired(NamedTuple):
-    """What the client finds of ours when it starts in a project."""
+    """The hooks and obstacles that the client finds when it starts in a project."""
 
     user_hooks: list[Hook]
     project_hooks: list[Hook]  # These may have come with the repository.
     wanted: Collection[str]  # The names of the hooks that `install` writes.
     obstacles: list[Obstacle]
     needs_server: bool = True
-    profile: Path | None = None  # The user's file of hooks, which tells two profiles apart.
+    profile: Path | None = None  # The user's hooks file, which identifies the client's profile.
     history: Path | None = None  # A folder that the client makes when it is first used.
 
 
@@ -68,18 +68,18 @@ class Wiring(Protocol):
     def install(self, project: Project, options: Options) -> Plan: ...
 
     def uninstall(self, project: Project, options: Options) -> Plan:
-        """Of the project's files and the user's; with `project_only`, just the former."""
+        """Plans the removal from the project's files and, unless `project_only`, the user's."""
 
     def configured_server(self, project: Project, options: Options) -> dict[str, Any] | None:
-        """The `command`, `args` and `env` with which the client starts our MCP server."""
+        """Returns the `command`, `args` and `env` with which the client starts the MCP server."""
 
     def wired(self, project: Project, options: Options) -> Wired: ...
 
     def sample_prompt(self, folder: Path, text: str) -> tuple[str, dict[str, Any]]:
-        """The hook and payload for a prompt in a scratch folder, which may get a transcript."""
+        """Returns the hook's name and payload for a prompt. May write a transcript in `folder`."""
 
     def transcripts(self, project: Project) -> list[Transcript]:
-        """The project's past conversations, oldest first."""
+        """Returns the project's past conversations, oldest first."""
 
     def with_subagents(self, path: Path) -> list[Transcript]:
-        """A transcript, and those of its subagents."""
+        """Returns the transcript at `path` and those of its subagents."""

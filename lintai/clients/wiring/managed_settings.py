@@ -1,4 +1,4 @@
-"""Reading the settings that an administrator has placed on the machine. They are never changed."""
+"""Reads the settings that an administrator has placed on the machine. They are never changed."""
 
 import getpass
 import plistlib
@@ -26,7 +26,7 @@ def folder(linux: str, macos: str) -> Path:
 
 
 def read(parse: Callable[[Path], object], *paths: Path) -> Iterator[Managed]:
-    """Leaves out a file that is missing, empty or unreadable. The client reports a broken one."""
+    """Parses each file, and skips a missing, empty or broken one. The client reports that."""
     for path in paths:
         with suppress(LintaiError, OSError, ValueError, ExpatError):
             if (data := parse(path)) and isinstance(data, dict):
@@ -34,7 +34,7 @@ def read(parse: Callable[[Path], object], *paths: Path) -> Iterator[Managed]:
 
 
 def preferences(domain: str) -> list[Managed]:
-    """What a macOS device profile sets: for the machine, and then for the user."""
+    """Returns what a macOS device profile sets: first for the machine, then for the user."""
     if not IS_MACOS:
         return []
     top = ROOT / "Library/Managed Preferences"

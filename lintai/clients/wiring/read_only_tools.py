@@ -23,7 +23,11 @@ READ_ONLY_TOOLS = (
 
 
 class Grants:
-    """The rules that we added to a settings file. The user's own look just the same there."""
+    """A record of the permission rules that lintai added to a settings file.
+
+    It is kept in lintai's state folder, because in the settings file they look the same as the
+    user's own rules.
+    """
 
     def __init__(self, settings: Path) -> None:
         self._path = state_folder() / "grants" / f"{digest(bytes(settings.resolve()).hex())}.json"

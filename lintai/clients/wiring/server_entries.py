@@ -1,4 +1,4 @@
-"""Our entry in a JSON settings file's `mcpServers`."""
+"""Finds, adds and removes lintai's entry in a JSON settings file's `mcpServers`."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from lintai.clients.config_files.json_file import JsonFile
 from lintai.clients.wiring import command_lines
 from lintai.clients.wiring.interface import SERVER_NAME
 
-DISPLACED = f"Ours takes the place of another `{SERVER_NAME}` server until `lintai uninstall`."
+DISPLACED = f"Replaced another `{SERVER_NAME}` server. `lintai uninstall` restores it."
 
 
 def server_in(table: object) -> dict[str, Any] | None:
@@ -18,7 +18,7 @@ def server_in(table: object) -> dict[str, Any] | None:
 
 
 def add(file: JsonFile, entry: dict[str, Any]) -> Iterator[str]:
-    """Yields notes for the user."""
+    """Adds or updates lintai's entry, and yields notes for the user."""
     servers = file.section("mcpServers", create=True)
     present = servers.get(SERVER_NAME)
     if command_lines.is_our_server(present):  # The user may have added a scope or variables.
@@ -29,7 +29,10 @@ def add(file: JsonFile, entry: dict[str, Any]) -> Iterator[str]:
 
 
 def remove(file: JsonFile, found: JsonFile | None = None) -> None:
-    """Puts back the server that ours displaced, if `found`, the file before `install`, has one."""
+    """Removes lintai's entry, and restores any server of the same name that it replaced.
+
+    `found` is the file as it was before `install`.
+    """
     if not command_lines.is_our_server(server_in(file.data)):
         return
     if displaced := found and server_in(found.data):
@@ -40,7 +43,7 @@ def remove(file: JsonFile, found: JsonFile | None = None) -> None:
 
 
 def removal(file: JsonFile, also: Callable[[JsonFile], None] = lambda _file: None) -> Edit:
-    """`also` takes out whatever else of ours the file holds."""
+    """Plans the uninstall from a file. `also` removes lintai's other entries from it."""
 
     def remove_all(copy: JsonFile) -> None:
         remove(copy)

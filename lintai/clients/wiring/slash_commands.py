@@ -1,8 +1,8 @@
-"""The commands with which a user steers memory from a conversation, and their files.
+"""The slash commands that control memory from a conversation, and the files that define them.
 
-No command runs a shell, and no text here has a place for the user's arguments: the agent reads
-them in the user's message. The files go where the server's entry goes. In the client's home they
-serve every worktree.
+No command runs a shell, and no text here has a placeholder for the user's arguments: the agent
+reads them in the user's message. The files are installed in the same scope as the MCP server's
+entry. In the client's home folder they serve every worktree.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -20,9 +20,9 @@ from lintai.clients.wiring.interface import Obstacle, Options
 class Command(NamedTuple):
     name: str
     description: str
-    hint: str  # What its arguments are.
-    tools: tuple[str, ...]  # Those that typing the command is consent enough for.
-    steps: str  # A tool's name stands in braces.
+    hint: str  # Describes the command's arguments.
+    tools: tuple[str, ...]  # The tools that the command may call without asking again.
+    steps: str  # The instructions, with a `{placeholder}` for each tool's name.
 
     def instructions(self, tool_name: Callable[[str], str]) -> str:
         return self.steps.format_map({tool.replace(".", "_"): tool_name(tool) for tool in _TOOLS})
@@ -103,14 +103,14 @@ COMMANDS = (
 
 
 class CommandFiles(NamedTuple):
-    """One client's. A file that the user has changed is theirs, and stops no install."""
+    """One client's command files. A file that the user has changed is kept, without an error."""
 
-    texts: Mapping[str, str]  # By their paths within the client's folder.
+    texts: Mapping[str, str]  # Each file's text, by its path within the client's folder.
     folder: str  # That folder's name in a project.
     home: Path
 
     def install(self, plan: Plan, project: Project, options: Options) -> Plan:
-        """Adds the files to a plan, except those that it has already."""
+        """Adds the files to a plan, except those that the plan already includes."""
         edits, notes = [], list(plan.notes)
         planned = {edit.path.resolve() for edit in plan.edits}
         is_local = options.project_only or options.config_file or options.settings_file
@@ -130,14 +130,14 @@ class CommandFiles(NamedTuple):
         for name in self.texts:
             for path in guidance.to_clear(options, own / name, self.home / name):
                 edits.append(edit := plan_removal(path))
-                if edit.changes:  # The client's home itself is not ours to remove.
+                if edit.changes:  # Empty folders are removed too, but never the client's home.
                     folders.update(path.parents[: name.count("/") + path.is_relative_to(own)])
                 elif edit.after is not None:
                     notes.append(f"Kept {path}, which you have changed.")
         return Plan(edits, notes, tuple(sorted(folders, key=lambda folder: -len(folder.parts))))
 
     def obstacles(self, project: Project) -> Iterator[Obstacle]:
-        """For the files that are missing, or that an earlier release wrote."""
+        """Reports the files that are missing, or that an earlier release wrote."""
         lacking = [name for name in self.texts if not self._is_current(project, name)]
         if lacking:
             names = (part for name in lacking for part in name.split("/") if PREFIX in part)
@@ -146,7 +146,7 @@ class CommandFiles(NamedTuple):
             yield Obstacle(problem, "Run `lintai install` again for this client.", is_certain=False)
 
     def _is_current(self, project: Project, name: str) -> bool:
-        """One that the user has changed counts."""
+        """A file that the user has changed counts as current."""
         return any(
             not is_untouched(read_bytes(path) or b"")
             or not plan_owned(path, self.texts[name], force=True).changes

@@ -1,8 +1,12 @@
-"""`lintai doctor`: does memory work here, and if not, what mends it?
+"""`lintai doctor` checks whether memory works in this project, and says how to fix it if not.
 
-- A check is a function from a `CheckContext` to its findings. One that raises a user's error has
-  found a problem, and the others still run.
-- A problem has a remedy. What the user may have meant, or cannot mend, is a note.
+`CHECKS` below lists the checks, which are in `store_checks.py` and `client_checks.py`. Read
+`checks.py` first for their types.
+
+- A check is a function from a `CheckContext` to its findings. If it raises an error that is meant
+  for users, the error is reported as a problem and the other checks still run.
+- Every problem comes with a remedy. Something that the user may have intended, or cannot fix, is
+  only a note.
 - No check stores an event, and none runs a program that a repository's file names.
 """
 
@@ -26,10 +30,10 @@ CHECKS: list[Callable[[CheckContext], Iterable[Finding]]] = [
 
 
 def examine(context: CheckContext) -> Iterator[Finding]:
-    said = set()
+    reported = set()
     for check in CHECKS:
         for finding in guarded(check.__name__, check, context):
-            # A log that cannot be opened fails every check that needs it.
-            if (key := (finding.message, finding.is_error or finding.provider)) not in said:
-                said.add(key)
+            # Report an error once: a log that cannot be opened fails every check that needs it.
+            if (key := (finding.message, finding.is_error or finding.provider)) not in reported:
+                reported.add(key)
                 yield finding

@@ -1,4 +1,4 @@
-"""When each client last did something, by the events that this machine wrote."""
+"""Finds when each client was last active, from the events that this machine wrote."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -12,7 +12,7 @@ BATCH = 2000
 
 
 class Activity(Struct):
-    """Unix milliseconds; 0 for never."""
+    """When a client last ran a hook, captured and recalled, in Unix milliseconds. 0 is never."""
 
     hook: int = 0
     captured: int = 0

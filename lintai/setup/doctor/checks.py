@@ -1,4 +1,4 @@
-"""What checks are given, and what they give back."""
+"""The input and the output of a check, and the wrapper that turns its errors into findings."""
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator
@@ -24,12 +24,12 @@ class Finding(NamedTuple):
     message: str
     remedy: str = ""
     provider: str = ""  # Empty if it is about the project.
-    is_error: bool = False  # Raised on the way, so another check may meet it too.
+    is_error: bool = False  # It came from an exception, which another check may raise too.
 
 
 class CheckContext:
     def __init__(self, memory: MemoryService, provider: str | None, options: Options) -> None:
-        """Without a provider, of every client that is installed."""
+        """If `provider` is None, every installed client is checked."""
         self.memory = memory
         self.provider = provider
         self.providers = (provider,) if provider else PROVIDERS
@@ -42,7 +42,7 @@ class CheckContext:
         return read_history(store.log) if store.exists() else History(0, {})
 
     def usual_provider(self) -> str:
-        """One that the user has installed for, if any."""
+        """Returns the first provider that has the MCP server configured, or else the first."""
         for provider in self.providers:
             with suppress(LintaiError):
                 wiring = adapter_for(provider).wiring()
@@ -51,7 +51,7 @@ class CheckContext:
         return self.providers[0]
 
     def command(self, name: str, provider: str = DEFAULT_PROVIDER, *flags: str | Path) -> str:
-        """To quote in a remedy. It works from where the user is."""
+        """Formats a lintai command for a remedy, so that it works from the current folder."""
         words: list[str | Path] = ["lintai", "-C", self.memory.project.checkout]
         with suppress(OSError):
             if find_project().checkout == self.memory.project.checkout:
@@ -67,5 +67,5 @@ def guarded(name: str, check: Callable[[T], Iterable[Finding]], subject: T) -> I
         if (line := explain(error)) is None:
             raise
         cause, stop, remedy = line.rpartition(". ")
-        cause, remedy = (f"{cause}.", remedy) if stop else (line, "Mend that, and try again.")
+        cause, remedy = (f"{cause}.", remedy) if stop else (line, "Fix that, and try again.")
         yield Finding(name, "problem", cause, remedy, is_error=True)

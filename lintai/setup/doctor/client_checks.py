@@ -1,4 +1,4 @@
-"""Checks of each client: its settings, its hooks and its MCP server, and what they have done."""
+"""Checks each client's settings, hooks, MCP server and recent activity."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from lintai.memory.status import storage_status
 from lintai.setup import environment, hooks_off
 from lintai.setup.doctor.activity import Activity
 from lintai.setup.doctor.checks import CheckContext, Finding, guarded
-from lintai.setup.doctor.smoke_test import Failed, Trial, trial
+from lintai.setup.doctor.smoke_test import Failed, SmokeTest, smoke_test
 from lintai_projections.folds import cursors
 
 HANDSHAKE_MS = 30_000
@@ -27,7 +27,7 @@ SLACK_MS = 60_000
 
 def clients(context: CheckContext) -> Iterator[Finding]:
     found = False
-    with trial() as scratch:
+    with smoke_test() as scratch:
         for provider in context.providers:
             for finding in guarded("settings", lambda p: _examine(context, p, scratch), provider):
                 found = True
@@ -42,7 +42,7 @@ def clients(context: CheckContext) -> Iterator[Finding]:
             yield Finding("clients", "problem", "lintai is in no client's settings.", remedy)
 
 
-def _examine(context: CheckContext, provider: str, scratch: Trial) -> Iterator[Finding]:
+def _examine(context: CheckContext, provider: str, scratch: SmokeTest) -> Iterator[Finding]:
     client = _Client(context, provider, scratch)
     if client.hooks or client.server:
         for check in CHECKS:
@@ -50,19 +50,19 @@ def _examine(context: CheckContext, provider: str, scratch: Trial) -> Iterator[F
 
 
 class _Client:
-    def __init__(self, context: CheckContext, provider: str, scratch: Trial) -> None:
+    def __init__(self, context: CheckContext, provider: str, scratch: SmokeTest) -> None:
         self.context, self.provider, self.scratch = context, provider, scratch
         self.memory = MemoryService(context.memory.store, provider, os.environ)
         self.wiring = self.memory.adapter.wiring()
         self.wired = self.wiring.wired(self.memory.project, context.options)
         self.hooks = self.wired.user_hooks + self.wired.project_hooks
         self.server = self.wiring.configured_server(self.memory.project, context.options)
-        # Lint-AI's server has the same name.
+        # Lint-AI, a separate program, registers its server under the same name.
         if not self.hooks and "lintai" not in str(self.server):
             self.server = None
 
     def install(self, hook: Hook | None = None, hooks: bool = True) -> str:
-        """The command that writes that hook again, or all that is installed."""
+        """Returns the command that reinstalls `hook`, or everything that is installed."""
         wired, options = self.wired, self.context.options
         in_project = hook in wired.project_hooks or (wired.project_hooks and not wired.user_hooks)
         flags: list[str | Path] = ["--project"] if in_project else []
@@ -105,18 +105,18 @@ def _settings(client: _Client) -> Iterator[Finding]:
 def _hook(client: _Client) -> Iterator[Finding]:
     own = command_lines.script("lintai-hook")
     programs = {(command_lines.program_of(hook.command), hook.file): hook for hook in client.hooks}
-    tried = set()
+    tested = set()
     for (program, file), hook in programs.items():
         remedy = f"Run {client.install(hook)}."
         if program != own and hook in client.wired.project_hooks:
-            message = f"{file} runs {program}, which is not this lintai. It was not tried."
+            message = f"{file} runs {program}, which is not this lintai. Doctor did not run it."
             yield Finding("hook", "problem", message, remedy)
-        elif program not in tried:
-            tried.add(program)
-            yield from _tried(client, program, remedy, is_own=program == own)
+        elif program not in tested:
+            tested.add(program)
+            yield from _run_hook(client, program, remedy, is_own=program == own)
 
 
-def _tried(client: _Client, program: str, remedy: str, is_own: bool) -> Iterator[Finding]:
+def _run_hook(client: _Client, program: str, remedy: str, is_own: bool) -> Iterator[Finding]:
     try:
         ms = client.scratch.recall(program, client.provider)
     except Failed as failure:
@@ -124,14 +124,14 @@ def _tried(client: _Client, program: str, remedy: str, is_own: bool) -> Iterator
             remedy = f"Reinstall lintai with uv, pipx or pip, then run {client.install()}."
         yield Finding("hook", "problem", f"{program} {failure}.", remedy)
         return
-    message = f"Recalled a sample memory in {ms:,} ms, without the server's help."
+    message = f"Recalled a sample memory in {ms:,} ms, without the MCP server."
     if ms > budget_ms():
-        message += f" Its budget is {budget_ms():,} ms."
+        message += f" A hook's time limit is {budget_ms():,} ms."
         yield Finding("hook", "note", message, "If hooks time out, raise LINT_AI_HOOK_TIMEOUT_MS.")
     else:
         yield Finding("hook", "ok", message)
     if cache := environment.cache_holding(Path(program).parent.parent):
-        message = f"Hooks run from the cache {cache}, and stop when that is cleaned."
+        message = f"Hooks run from the cache {cache}, and will stop when it is cleaned."
         remedy = f"Install lintai with `uv tool install` or pipx, then run {client.install()}."
         yield Finding("hook", "note", message, remedy)
     elif not is_own:
@@ -148,26 +148,28 @@ def _server(client: _Client) -> Iterator[Finding]:
         return
     report = verify(client.server, client.memory.project.checkout, HANDSHAKE_MS)
     if report["status"] != "healthy":
-        if "tool_count" in report:  # It runs, and has met what the project's checks meet.
-            remedy = "Mend that, and try again."
+        if "tool_count" in report:  # The server runs, so the error comes from the project.
+            remedy = "Fix that, and try again."
         elif client.server.get("command") == "lintai":
             remedy = f"Put {Path(command_lines.script('lintai')).parent} on PATH."
         last = report.get("stderr", "").strip().rpartition("\n")[2]
         yield Finding("server", "problem", f"{report['error']} {last}".strip(), remedy)
         return
     ms, facts = report["timings"]["initialize_ms"], report["diagnostics"]
-    yield Finding("server", "ok", f"Shook hands in {ms:,} ms; {report['tool_count']} tools.")
+    yield Finding("server", "ok", f"Connected in {ms:,} ms; {report['tool_count']} tools.")
     if (version := facts.get("version")) != __version__:
-        yield Finding("server", "note", f"It is version {version}; this is {__version__}.", remedy)
-    theirs, ours = _log_of(facts.get("storage", {})), _log_of(storage_status(client.memory.store))
-    if client.hooks and theirs != ours:
-        message = f"It uses {theirs}, but hooks started from this shell use {ours}."
+        message = f"The server is version {version}, but this lintai is {__version__}."
+        yield Finding("server", "note", message, remedy)
+    server_log = _log_of(facts.get("storage", {}))
+    hooks_log = _log_of(storage_status(client.memory.store))
+    if client.hooks and server_log != hooks_log:
+        message = f"The server uses {server_log}, but hooks run from this shell use {hooks_log}."
         remedy = (
             f"Unset LINT_AI_STORAGE for both, and use {client.context.command('config')} instead."
         )
         yield Finding("server", "problem", message, remedy)
     if client.hooks and (scope := facts.get("scope")) != client.memory.scope:
-        message = f"Its tools use the scope {scope}, but hooks use {client.memory.scope}."
+        message = f"The server uses the scope {scope}, but hooks use {client.memory.scope}."
         remedy = f"Set it for both with {client.context.command('config')} instead."
         yield Finding("server", "note", message, remedy)
 
@@ -179,33 +181,38 @@ def _log_of(storage: Json) -> str:
 def _activity(client: _Client) -> Iterator[Finding]:
     if not client.hooks or not client.memory.store.exists():
         return
-    context, done = client.context, client.context.history.clients.get(client.provider, Activity())
+    context = client.context
+    activity = context.history.clients.get(client.provider, Activity())
     if not client.memory.switches().memory:
         command = "install" if client.memory.switches().until_install else "enable"
         remedy = f"Run {context.command(command, client.provider)} to turn it on."
         yield Finding("activity", "note", "Memory is switched off here.", remedy)
-    if done.hook:
-        times = {"hook": done.hook, "captured": done.captured, "recalled": done.recalled}
-        told = (f"last {what} {ago(at)}" if at else f"never {what}" for what, at in times.items())
-        yield Finding("activity", "ok", f"{'; '.join(told).capitalize()}.")
+    if activity.hook:
+        times = {
+            "hook": activity.hook,
+            "captured": activity.captured,
+            "recalled": activity.recalled,
+        }
+        parts = (f"last {what} {ago(at)}" if at else f"never {what}" for what, at in times.items())
+        yield Finding("activity", "ok", f"{'; '.join(parts).capitalize()}.")
     else:
-        remedy = f"Start a new {client.memory.adapter.title} conversation here, and look again."
-        yield Finding("activity", "note", "Its hooks have not run in this project yet.", remedy)
-    if unseen := _unseen(client, done):
-        message = f"A conversation that was last active {ago(unseen)} has run no hook."
+        remedy = f"Start a new {client.memory.adapter.title} conversation here, then check again."
+        yield Finding("activity", "note", "The hooks have not run in this project yet.", remedy)
+    if missed_at := _missed_conversation(client, activity):
+        message = f"A conversation that was last active {ago(missed_at)} has run no hook."
         remedy = f"Restart the client, and run {context.command('import', client.provider)}."
         yield Finding("activity", "note", message, remedy)
 
 
-def _unseen(client: _Client, done: Activity) -> int:
-    """When the latest conversation was last written, if lintai should know of it and does not."""
+def _missed_conversation(client: _Client, activity: Activity) -> int:
+    """Returns when the latest conversation was last active if no hook saw it, or else 0."""
     store = client.memory.store
     past = [each.path for each in client.wiring.transcripts(store.project) if not each.subagent]
     if not past:
         return 0
-    written, path = max((_changed(path), str(path)) for path in past)
-    installed = max(_changed(hook.file) for hook in client.hooks)
-    if written < max(done.hook, done.captured, installed) + SLACK_MS:
+    written, path = max((_modified_ms(path), str(path)) for path in past)
+    installed = max(_modified_ms(hook.file) for hook in client.hooks)
+    if written < max(activity.hook, activity.captured, installed) + SLACK_MS:
         return 0
     known = store.projections.read(
         lambda read_model: cursors.find(read_model.db, store.node, path), 0
@@ -213,7 +220,7 @@ def _unseen(client: _Client, done: Activity) -> int:
     return 0 if known else written
 
 
-def _changed(path: Path) -> int:
+def _modified_ms(path: Path) -> int:
     return path.stat().st_mtime_ns // 1_000_000
 
 

@@ -1,6 +1,6 @@
-"""Runs an installed hook for real, in a scratch project whose one memory it must recall.
+"""Runs an installed hook in a scratch project, and checks that it recalls a sample memory.
 
-The user's settings are kept out, as they could send the scratch project's events to a shared log.
+The user's settings are not used, as they could send the scratch project's events to a shared log.
 """
 
 import os
@@ -25,15 +25,15 @@ from lintai.store.storage import ONLY_EMBEDDED
 ANSWER = "rounds half up"
 NOTE = f"We decided that total_cents in shop/cart.py {ANSWER}, because floats broke invoices."
 PROMPT = "Why does total_cents in shop/cart.py round half up?"
-GIVE_UP_SECONDS = MAX_BUDGET_MS / 1000 + 5
-COMPLAINT_BYTES = 300
+TIMEOUT_SECONDS = MAX_BUDGET_MS / 1000 + 5
+STDERR_BYTES = 300
 
 
 class Failed(Exception):
-    """Its message goes on from the program's name."""
+    """The message is the rest of a sentence that starts with the program's name."""
 
 
-class Trial:
+class SmokeTest:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("LINT_AI_", "CLAUDE_"))}
@@ -41,19 +41,20 @@ class Trial:
         self._env = kept | own | ONLY_EMBEDDED
 
     def recall(self, program: str, provider: str) -> int:
-        """Returns the milliseconds that it took, or raises `Failed`."""
+        """Runs the prompt hook. Returns how many milliseconds it took, or raises `Failed`."""
         project = Path(tempfile.mkdtemp(dir=self._folder), "project")
         shutil.copytree(self._template, project)
         hook, payload = adapter_for(provider).wiring().sample_prompt(project, PROMPT)
-        ran, complaint = self._run([program, provider, hook], project, dumps(payload))
-        answer = ran.stdout.rstrip().rpartition("\n")[2]  # A notice may have a line before it.
+        ran, detail = self._run([program, provider, hook], project, dumps(payload))
+        # A notice may come on a line before the answer.
+        answer = ran.stdout.rstrip().rpartition("\n")[2]
         if ANSWER not in dumps(json_object(answer.encode())):
-            raise Failed(f"did not recall a sample memory{complaint}")
+            raise Failed(f"did not recall a sample memory{detail}")
         return ran.ms
 
     @cached_property
     def _template(self) -> Path:
-        # A repository, so that it is not taken for a part of one that holds the scratch folder.
+        # Make it a repository, so that it is not seen as part of one that contains TMPDIR.
         (project := self._folder / "template").mkdir()
         lintai = [sys.executable, "-P", "-c", "from lintai.cli import main; main()"]
         for argv in (["git", "init", "--quiet", "--template="], [*lintai, "remember", NOTE]):
@@ -61,30 +62,30 @@ class Trial:
                 self._run(argv, project)
             except Failed as failure:
                 raise LintaiError(
-                    f"No scratch project could be made to try the hook in: {argv[0]} {failure}. "
+                    f"Cannot create a scratch project to test the hook: {argv[0]} {failure}. "
                     "Check that git is on PATH, and that TMPDIR has room."
                 ) from failure
         return project
 
     def _run(self, argv: list[str], folder: Path, stdin: str = "") -> tuple[Ran, str]:
-        """Also returns the last line of any complaint."""
+        """Runs a program. Returns the result, and the last line of stderr as a message suffix."""
         try:
-            ran = run(argv, folder, self._env, GIVE_UP_SECONDS, Stop(), stdin)
+            ran = run(argv, folder, self._env, TIMEOUT_SECONDS, Stop(), stdin)
         except OSError as error:
             raise Failed(_why_not_started(argv[0], error)) from error
         if ran.ending != "exited":
-            raise Failed(f"gave no answer in {GIVE_UP_SECONDS:.0f} s")
+            raise Failed(f"gave no answer in {TIMEOUT_SECONDS:.0f} s")
         last = Redactor()(ran.stderr.strip().rpartition("\n")[2])
-        complaint = f" ({one_row(last, COMPLAINT_BYTES)})" if last else ""
+        detail = f" ({one_row(last, STDERR_BYTES)})" if last else ""
         if ran.status:
-            raise Failed(f"failed with status {ran.status}{complaint}")
-        return ran, complaint
+            raise Failed(f"failed with status {ran.status}{detail}")
+        return ran, detail
 
 
 @contextmanager
-def trial() -> Iterator[Trial]:
+def smoke_test() -> Iterator[SmokeTest]:
     with tempfile.TemporaryDirectory(prefix="lintai-doctor-") as folder:
-        yield Trial(Path(folder))
+        yield SmokeTest(Path(folder))
 
 
 def _why_not_started(program: str, error: OSError) -> str:
@@ -94,4 +95,4 @@ def _why_not_started(program: str, error: OSError) -> str:
         return "is gone"
     with open(program, "rb") as script:
         python = os.fsdecode(script.readline(500).removeprefix(b"#!").strip())
-    return f"needs the Python {python}, which has moved or gone"
+    return f"needs the Python {python}, which was moved or deleted"

@@ -14,25 +14,24 @@ from lintai.base.wording import ago, counted
 from lintai.memory.forgetting import is_pending
 from lintai.memory.status import storage_status
 from lintai.setup.doctor.checks import CheckContext, Finding
-from lintai.store import error_log as fault_file
-from lintai.store import ignore_files
+from lintai.store import error_log, ignore_files
 from lintai.store.log_copy import open_copy, store_lock
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import FOLDER
 
 MIN_FREE_BYTES = 50_000_000
-# Longer than any append holds the log.
+# This is longer than any append keeps the log locked.
 WRITE_SECONDS = 3.0
 FOLD_SECONDS = 10.0
 FAULTS_SHOWN = 5
-# So many in a row, with no hook getting through, are no accident.
+# This many errors in a row, with no successful hook since, count as a problem.
 FAULTS_IN_A_ROW = 3
 
 
 def permissions(context: CheckContext) -> Iterator[Finding]:
     store = context.memory.store
     if not store.folder.exists():
-        if store.exists():  # Its log has yet to move there.
+        if store.exists():  # The log is still in its earlier place.
             store.check_trust()
         return
     if os.access(store.folder, os.X_OK):
@@ -49,24 +48,24 @@ def _access(folder: Path) -> Iterator[Finding]:
     for path in (folder, *folder.glob("*"), *folder.glob(f"{FOLDER}/**/*")):
         try:
             found = path.stat()
-        except FileNotFoundError:  # Another process is at work.
+        except FileNotFoundError:  # Another process has just removed it.
             continue
-        # The mode as well, since root may write what its owner has locked.
+        # Check the mode too, because root can write to a file that its owner cannot.
         needed = 0o700 if stat.S_ISDIR(found.st_mode) else 0o600
         if not os.access(path, needed >> 6) or found.st_mode & needed != needed:
-            is_ours = found.st_uid == os.getuid()
-            mend = f"chmod -R u+rwX {name}" if is_ours else f'sudo chown -R "$USER" {name}'
-            yield Finding("permissions", "problem", f"{path} is not writable.", f"Run `{mend}`.")
+            is_owner = found.st_uid == os.getuid()
+            fix = f"chmod -R u+rwX {name}" if is_owner else f'sudo chown -R "$USER" {name}'
+            yield Finding("permissions", "problem", f"{path} is not writable.", f"Run `{fix}`.")
             return
     if (mode := stat.S_IMODE(folder.stat().st_mode)) & 0o077:
-        message = f"{folder} was open to other users (mode {mode:o}). lintai closes it if it may."
+        message = f"{folder} was open to other users (mode {mode:o}). lintai tries to fix that."
         yield Finding("permissions", "problem", message, f"Run `chmod 700 {name}`.")
 
 
 def _socket_folder(root: Path) -> Iterator[Finding]:
     folder = os.path.dirname(socket_path(str(root)))
     if os.path.lexists(folder) and not is_private(folder):
-        message = f"{folder} is not private, so the server answers no hook and each one is slow."
+        message = f"{folder} is not private, so hooks cannot use the server and are slow."
         remedy = f"Run `chmod 700 {shlex.quote(folder)}`, or set TMPDIR to a folder of your own."
         yield Finding("permissions", "problem", message, remedy)
 
@@ -76,7 +75,8 @@ def settings(context: CheckContext) -> Iterator[Finding]:
     if memory.store.exists():
         try:
             _ = memory.store.log
-        except Exception:  # Settings are found by the log's node. The log's own check says why not.
+        except Exception:
+            # Settings are looked up by the log's node id. The `log` check reports this error.
             return
     if memory.embedder:
         memory.embedder.embed(["lintai doctor"])
@@ -87,7 +87,7 @@ def log(context: CheckContext) -> Iterator[Finding]:
     memory, store = context.memory, context.memory.store
     if not store.exists():
         if memory.has_consent():
-            yield Finding("log", "note", "There is none yet. The next conversation starts it.")
+            yield Finding("log", "note", "No log exists yet. The next conversation creates it.")
         else:
             message = f"{memory.project.root} has no memory, so hooks do nothing here."
             where = "" if memory.project.git_dir else " in a project's folder"
@@ -97,7 +97,7 @@ def log(context: CheckContext) -> Iterator[Finding]:
     events = context.history.events
     store.local_log.verify()
     store.log.append([], WRITE_SECONDS)
-    yield Finding("log", "ok", f"{counted(events, 'event')}, all readable; it takes writes.")
+    yield Finding("log", "ok", f"{counted(events, 'event')}, all readable. The log is writable.")
 
 
 def shipping(context: CheckContext) -> Iterator[Finding]:
@@ -121,18 +121,18 @@ def projections(context: CheckContext) -> Iterator[Finding]:
         yield Finding("projections", "ok", "Up to date with the log.")
     else:
         remedy = f"Run {context.command('rebuild')}."
-        if time.monotonic() < deadline:  # It gave up early, for want of the lock.
+        if time.monotonic() < deadline:  # It returned early, so another process has the lock.
             remedy = f"Resume or end any suspended agent, then run {context.command('rebuild')}."
         yield Finding("projections", "problem", f"{counted(lag, 'event')} behind the log.", remedy)
     if is_pending(store):
-        message = "A purge was cut short, so files may still hold forgotten text."
+        message = "A cleanup was interrupted, so files may still contain forgotten text."
         yield Finding("projections", "problem", message, f"Run {context.command('rebuild')}.")
 
 
 def faults(context: CheckContext) -> Iterator[Finding]:
     if not context.memory.store.exists():
         return
-    recent = fault_file.recent(context.memory.store.folder)
+    recent = error_log.recent(context.memory.store.folder)
     if not recent:
         yield Finding("faults", "ok", "None in the last day.")
         return
@@ -147,9 +147,10 @@ def faults(context: CheckContext) -> Iterator[Finding]:
         yield Finding(
             "faults",
             "problem",
-            f"No hook has got through since the last {failed} faults.",
-            "Mend what they name; for timeouts, raise LINT_AI_HOOK_TIMEOUT_MS. Then run "
-            f"{context.command('import')} for what was missed. The next good hook clears this.",
+            f"No hook has succeeded since the last {failed} errors.",
+            "Fix the errors above; for timeouts, raise LINT_AI_HOOK_TIMEOUT_MS. Then run "
+            f"{context.command('import')} to capture what was missed. This clears when a hook "
+            "succeeds.",
         )
 
 
@@ -162,7 +163,7 @@ def backup(context: CheckContext) -> Iterator[Finding]:
         saved.verify()
     yield Finding("backup", "ok", f"{copy.path} is up to date with the log.")
     for folder in store.damaged_logs():
-        message = f"{folder} holds a damaged log, which `forget` does not reach."
+        message = f"{folder} contains a damaged log, which `forget` cannot erase from."
         yield Finding("backup", "note", f"{message} Delete it once nothing is missing.")
 
 
@@ -172,7 +173,7 @@ def storage(context: CheckContext) -> Iterator[Finding]:
         found = storage_status(store)
         if found["error"]:
             message = f"{found['error']} Unsent: {counted(found['unsent'], 'event')}."
-            remedy = "Nothing is lost meanwhile. `lintai config storage` shows the setting."
+            remedy = "Nothing is lost in the meantime. `lintai config storage` shows the setting."
             yield Finding("storage", "problem", message, remedy)
             return
         yield Finding("storage", "ok", f"Up to date with {shared.storage}.")
