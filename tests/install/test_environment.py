@@ -16,5 +16,5 @@ def test_install_compiles_an_installation_that_has_no_bytecode(bare):
     (packages / "paths.pth").write_text(os.linesep.join([str(site), *sys.path]))
     code = "from lintai.setup.environment import compile_bytecode; compile_bytecode()"
     bare.run(bare.home / "env/bin/python", "-c", code, PYTHONDONTWRITEBYTECODE="1")
-    assert list(copy.glob("mcp_server/__pycache__/stdio.*.pyc"))
+    assert list(copy.glob("servers/mcp/__pycache__/stdio.*.pyc"))
     assert list(copy.glob("hooks/__pycache__/cold.*.pyc"))

@@ -70,7 +70,7 @@ class Chat:
         common = {"session_id": self.session, "transcript_path": str(self.path)}
         answer = run_hook("gemini", event, common | {"cwd": str(self.cwd)} | fields, self.cwd)
         if answer:
-            assert list(answer) == ["hookSpecificOutput"]
+            assert answer.keys() <= {"hookSpecificOutput", "systemMessage"}
             assert answer["hookSpecificOutput"]["hookEventName"] == "BeforeAgent"
         return injected(answer)
 
