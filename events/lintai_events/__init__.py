@@ -1,10 +1,15 @@
-"""The event log: the only truth that lintai keeps.
+"""The event log. Everything else that lintai stores is derived from it.
 
-1. An event is an immutable envelope and a body. Users' text lives only in bodies.
+Read `event.py` (the envelope), `bodies.py` (the event types) and `log.py` (the interface) first.
+`sqlite/` implements the log in one file, and `postgres/` in a database. `shared/` keeps a local
+SQLite log in sync with a PostgreSQL one. Four rules apply to all of them:
+
+1. An event is an immutable envelope and a body. Users' text is stored only in bodies.
 2. An event's id is a digest of its dedupe key, so a repeated write changes nothing.
-3. Every stored body stays readable: a body type may gain fields with defaults, and anything
-   else is a new version of that type. Code that meets what it does not know refuses the log.
-4. The one mutation is erasure: a tombstone destroys the bodies that it names, and bars new ones.
+3. Every stored body stays readable. A body type may gain fields with defaults; any other change
+   needs a new version of that type. Code that finds an unknown type or version refuses the log.
+4. The only mutation is erasure. A tombstone event deletes the bodies that it names, and prevents
+   them from being stored again.
 
-This package is internal to lintai; the stored format is what later releases keep.
+This package is internal to lintai. Only the stored format is stable across releases.
 """

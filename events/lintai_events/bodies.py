@@ -1,4 +1,4 @@
-"""What can happen. A class's name is the event type that is stored."""
+"""The event types. A body's class name and field names are part of the stored format."""
 
 from typing import Any, Literal, get_args
 
@@ -7,7 +7,7 @@ from lintai_events.recorded import Recording
 from lintai_events.value import Value
 
 Role = Literal["user", "assistant"]
-# Where a part of a request comes from. Only `typed` and `chosen` are the user's own word.
+# Where a part of a request comes from. Only `typed` and `chosen` count as said by the user.
 Origin = Literal[
     "typed",  # A prompt, a message during the turn, an answer, or words with an approval.
     "question",  # The agent's question, which the next part answers.
@@ -19,7 +19,8 @@ Origin = Literal[
     "scheduled",
     "script",
 ]
-# The user ran a command, typed an unmistakable rule, or was rightly quoted by the agent.
+# How a rule was accepted: the user ran a command or typed a clear rule, or the agent quoted the
+# user correctly.
 Acceptance = Literal["command", "typed", "quote"]
 
 
@@ -59,7 +60,7 @@ class PullRequest(Value, frozen=True, kw_only=True):
     title: str = ""
 
 
-# Rises when capture keeps more of a turn, so that an import replaces what was stored before.
+# Increase this when capture keeps more of a turn. An import then replaces the older revisions.
 CAPTURE_VERSION = 1
 
 
@@ -88,7 +89,7 @@ class TurnCaptured(Value, frozen=True, kw_only=True):
 
 
 class Naming(Value, frozen=True, kw_only=True):
-    """A caller's own names for a document. The envelope has keyed hashes of the first two."""
+    """A caller's own labels for a document. The envelope has keyed hashes of `id` and `session`."""
 
     id: str = ""
     session: str = ""
@@ -97,7 +98,7 @@ class Naming(Value, frozen=True, kw_only=True):
     headings: tuple[str, ...] = ()
     filters: dict[str, str] = {}
     agent: str = ""
-    # Keyed hashes. They tell two names apart even if redaction has made them look the same.
+    # Keyed hashes. They distinguish two names even if redaction has made them look the same.
     agent_key: str = ""
     session_key: str = ""  # Set if a revision may have another session than the first one.
 
@@ -117,13 +118,13 @@ class DocumentAdded(Value, frozen=True, kw_only=True):
     metadata: dict[str, Any] = {}
     copy_of: str = ""  # The turn or note that it comes from, and is erased with.
     naming: Naming | None = None
-    expires: int | None = None  # From then on no read shows it.
-    revision: int = 0  # Of those that share a subject, the greatest wins.
+    expires: int | None = None  # The time from which reads no longer return it.
+    revision: int = 0  # Among the events of one subject, the greatest revision wins.
     author: str = ""  # In a shared log, who added it.
 
 
 class RequestAccepted(Value, frozen=True):
-    """Its id is a digest of a request's content, and so tells a retry from a reused request id."""
+    """Its id is a digest of a request, which distinguishes a retry from a reused request id."""
 
 
 class ScratchpadWritten(Value, frozen=True, kw_only=True):
@@ -145,19 +146,19 @@ class ScratchpadClosed(Value, frozen=True, kw_only=True):
 
 
 class Pinned(Value, frozen=True):
-    """The subject holds, whatever later turns seem to say."""
+    """The subject stays current, even if later turns seem to contradict it."""
 
 
 class Unpinned(Value, frozen=True):
     pass
 
 
-# For `Superseded.by`, if nothing stands in the subject's place. No document has this id.
+# The value of `Superseded.by` if nothing replaces the subject. No document has this id.
 RETIRED = "retired"
 
 
 class Superseded(Value, frozen=True, kw_only=True):
-    """The subject no longer holds, and the document `by` stands in its place."""
+    """The subject is outdated, and the document `by` replaces it."""
 
     by: str
 
@@ -167,16 +168,16 @@ class RuleStated(Value, frozen=True, kw_only=True):
 
     at: int
     text: str
-    quote: str = ""  # The words that it rests on, if it is worded differently.
+    quote: str = ""  # The original words, if `text` paraphrases them.
     copy_of: str = ""  # The turn that it comes from, and is erased with.
     author: str = ""  # In a shared log, whose rule it is.
 
 
 class RuleAccepted(Value, frozen=True, kw_only=True):
-    """The subject holds on this node. No export or shared log carries this event."""
+    """The subject, a rule, is active on this node. This event is never exported or shared."""
 
     by: Acceptance
-    text_digest: str  # So that no other log can put another text in the rule's place.
+    text_digest: str  # Prevents another log from swapping the text of an accepted rule.
 
 
 class RuleRemoved(Value, frozen=True):
@@ -193,8 +194,8 @@ class TranscriptRead(Value, frozen=True, kw_only=True):
     path: str
     resume: int = 0  # Offset of the last turn, which may still grow.
     end: int = 0  # Offset up to which the file was read.
-    present: tuple[str, ...] = ()  # Other sessions' documents that this conversation holds.
-    secrets_at: tuple[int, ...] = ()  # Offsets of the turns that gave a secret away.
+    present: tuple[str, ...] = ()  # Other sessions' documents that are in this conversation.
+    secrets_at: tuple[int, ...] = ()  # Offsets of the turns that revealed a secret.
 
 
 class Considered(Value, frozen=True, kw_only=True):
@@ -204,7 +205,7 @@ class Considered(Value, frozen=True, kw_only=True):
     reason: str
     score: float = 0.0
     parts: dict[str, float] = {}
-    confidence: float | None = None  # The gate's, where one was asked.
+    confidence: float | None = None  # The relevance gate's confidence, if the gate was used.
     lines: tuple[int, ...] = ()  # Release 0.1.0 stored here what `LinesInjected` now holds.
 
 
@@ -216,7 +217,7 @@ class HookRan(Value, frozen=True, kw_only=True):
     reset: bool = False  # The conversation's context was emptied just before.
     shown: tuple[Considered, ...] = ()
     held: tuple[Considered, ...] = ()
-    rules: tuple[str, ...] = ()  # The ids of those that it injected.
+    rules: tuple[str, ...] = ()  # The ids of the rules that the hook injected.
 
 
 class LinesInjected(Value, frozen=True, kw_only=True):
@@ -225,18 +226,19 @@ class LinesInjected(Value, frozen=True, kw_only=True):
     A checksum can confirm a guess of its line, so these are erased with their memory.
     """
 
-    place: int  # In that event's `shown`.
+    place: int  # The subject's index in that event's `shown`.
     agent: str = ""
     checksums: tuple[int, ...]
 
 
 class MemoryEnabled(Value, frozen=True, kw_only=True):
-    # The default is what the events of the first release, which lack this field, mean.
+    # The events of release 0.1.0 lack this field, and they did start recording.
     starts_recording: bool = True
 
 
 class MemoryDisabled(Value, frozen=True):
-    # The client is not installed here, so `install` turns memory on. A pause outlasts `install`.
+    # True if memory is off because the client is not installed here, so that `install` turns it on.
+    # If the user paused memory, `install` leaves it off.
     until_install: bool = False
 
 

@@ -1,4 +1,4 @@
-"""The bodies that erase others."""
+"""Tombstones: the event bodies that erase other bodies."""
 
 from lintai_events.value import Value
 
@@ -6,11 +6,12 @@ from lintai_events.value import Value
 class Forgotten(Value, frozen=True, kw_only=True):
     """The tombstone of the subject: its bodies are erased, and none may be stored again.
 
-    It holds within its scope. Its subject may also be the id of a single event.
+    It applies only within its scope. Its subject may also be the id of a single event.
     """
 
-    by_age: bool = False  # This node's age limit asked for it, so it is not exported.
-    # The turns of its session that a rewind abandoned, which only the erased body may have shown.
+    by_age: bool = False  # Caused by this node's age limit. Such a tombstone is not exported.
+    # The turns of the session that a rewind abandoned. The erased body may have been the only
+    # record of that.
     abandoned: tuple[str, ...] = ()
 
 
@@ -22,5 +23,5 @@ class RecordingsErased(Value, frozen=True, kw_only=True):
 
 Erasure = Forgotten | RecordingsErased
 ERASURE_TYPES = (Forgotten.__name__, RecordingsErased.__name__)
-# Their bodies are only ids, and tell of other documents too, so they outlive their subject.
+# These bodies are never erased. They contain no text, and they also affect other documents.
 SPARED_TYPES = (*ERASURE_TYPES, "Superseded")

@@ -1,4 +1,4 @@
-"""The envelope around a body, before and after it is appended."""
+"""An event before it is appended (`Draft`) and after (`Event`), and the functions that make ids."""
 
 import os
 from hashlib import blake2b
@@ -13,7 +13,7 @@ LSN_COUNTER_BITS = 16
 
 
 class Draft(Struct, frozen=True):
-    """An event that has no place in the log yet."""
+    """An event that has not been appended yet."""
 
     body: Body
     id: str
@@ -24,8 +24,8 @@ class Draft(Struct, frozen=True):
 
 
 class Event(Struct, frozen=True):
-    position: int
-    lsn: int
+    position: int  # 1, 2, 3 and so on, without gaps.
+    lsn: int  # Log sequence number: a timestamp that always increases. See `next_lsn`.
     id: str
     type: str
     version: int
@@ -46,19 +46,19 @@ def digest(*parts: str, size: int = 8) -> str:
 
 
 def event_id(*dedupe_key: str) -> str:
-    """The id for a dedupe key. Without a key, one that no other event has."""
+    """Returns the id for a dedupe key, or a random id if there is no key."""
     return digest(*dedupe_key, size=16) if dedupe_key else os.urandom(16).hex()
 
 
 def tombstone(body: Forgotten, scope: str, subject: str) -> Draft:
-    """It names no provider or session, so it is the same event wherever it is written."""
+    """Builds a tombstone. It has no provider or session, so every node builds the same event."""
     return Draft(
         body, event_id("forgotten", scope, subject, str(body.by_age)), scope, subject=subject
     )
 
 
 def next_lsn(last: int, now_ms: int) -> int:
-    """Follows the wall clock, but rises even when that steps back."""
+    """Returns an LSN that follows the wall clock, but increases even if the clock is set back."""
     return max(last + 1, now_ms << LSN_COUNTER_BITS)
 
 

@@ -1,4 +1,4 @@
-"""What every form of the log offers."""
+"""The `Log` interface, which the SQLite, PostgreSQL and shared logs implement, and its errors."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,11 +16,11 @@ class LogBusy(LogError):
 
 
 class LogAway(LogError):
-    """The database of a shared log cannot be reached, or refuses."""
+    """The database of a shared log is unreachable, or rejects the request."""
 
 
 class LogUnwritable(LogError):
-    """Its disk is full or failing, or its permissions are in the way."""
+    """The log's disk is full or failing, or its permissions deny access."""
 
 
 class LogDamaged(LogError):
@@ -39,42 +39,43 @@ class LogTooNew(LogError):
 class Log(Protocol):
     @property
     def node(self) -> str:
-        """The checkout that this process writes as."""
+        """The id of the store that this process writes as. Each new event carries it."""
 
     @property
     def key(self) -> str:
-        """The secret with which identifiers that a caller chose are hashed for envelopes."""
+        """The secret key for hashing a caller's identifiers before they go into an envelope."""
 
     def append(self, drafts: Sequence[Draft], wait: float = ...) -> list[Event]:
-        """Stores all drafts durably, or none. Returns those that were not there already.
+        """Stores all drafts durably, or none. Returns the events that are new.
 
-        A tombstone erases what it names in the same transaction, and gives its subject's copies
-        tombstones too. A draft that a tombstone bars leaves its envelope, and is not returned.
+        A tombstone erases what it names in the same transaction. Each copy of its subject (see
+        `copy_of`) gets a tombstone too. If a draft's subject already has a tombstone, only the
+        envelope is stored, and the event is not returned.
         """
 
     def merge(self, events: Iterable[Event], key: str = "") -> int:
-        """Like `append`, for another log's events, which keep their time and node. Returns a count.
+        """Appends another log's events, keeping their time and node. Returns how many were new.
 
-        The other log's `key` is taken over if this one has never held a memory.
+        This log adopts the other log's `key` if it has never held a memory.
         """
 
     def read(self, after: int = 0, limit: int = ..., types: Collection[str] = ()) -> list[Event]:
-        """The events past a position, in order; of the given types, if any."""
+        """Returns the events after a position, in order. `types` filters them."""
 
     def about(self, scope: str, subjects: Collection[str] | None = None) -> Iterator[Event]:
-        """The unerased events of the subjects and of their copies; by default, of any subject."""
+        """Yields the unerased events of the subjects (default: all) and of their copies."""
 
     def scopes(self) -> list[str]:
-        """Those in which any event has a subject."""
+        """Returns the scopes that have at least one event with a subject."""
 
     def last(self, types: Collection[str]) -> Event | None:
         """The latest event of any of the types."""
 
     def compact(self, wait: float = ...) -> None:
-        """Gives erased bodies' space back, and leaves no trace of them in our files; or raises."""
+        """Frees the space of erased bodies and removes their traces from local files, or raises."""
 
     def known(self, ids: Collection[str]) -> set[str]:
-        """Those of the event ids that the log holds."""
+        """Returns the given event ids that are in the log."""
 
     def lsn_of(self, id: str) -> int:
         """The LSN of the event with this id, erased or not; 0 if there is none."""

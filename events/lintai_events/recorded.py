@@ -8,7 +8,7 @@ Outcome = Literal["finished", "failed", "timeout", "interrupted", "client-missin
 
 
 class Tokens(Value, frozen=True, kw_only=True):
-    """The four counts do not overlap: `input` is without what was read from or put in a cache."""
+    """The four counts do not overlap: `input` excludes cache reads and cache writes."""
 
     input: int | None = None
     cache_write: int | None = None
@@ -175,8 +175,8 @@ Step = (
 class StepRecorded(Value, frozen=True, kw_only=True):
     """One line of a recording.
 
-    The subject is the document id of the step's turn (in a replay, of the baseline's turn, whose
-    prompt it repeats), of the memory that was injected, or else the recording's own.
+    The subject is the document id of the step's turn. In a replay, that is the baseline turn whose
+    prompt is repeated. For an injection it is the memory's id, and otherwise the recording's id.
     """
 
     step: Step
@@ -189,7 +189,7 @@ class RecordingSet(Value, frozen=True, kw_only=True):
 Recording = RecordingSet | StepRecorded
 # The types that hold a recording. They never become memory, and have an age limit of their own.
 RECORDED_TYPES: tuple[str, ...] = (StepRecorded.__name__,)
-# The fields of a step that hold somebody's words; the rest is our own bookkeeping.
+# The fields of a step that hold somebody's words; the other fields are lintai's bookkeeping.
 STEP_TEXTS = (
     "text",
     "input",

@@ -1,7 +1,7 @@
-"""The base of all that is stored."""
+"""The base class of event bodies and of their parts."""
 
 from msgspec import Struct
 
 
 class Value(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """Defaults are left out, so a default can never change."""
+    """A field that has its default is not stored, so a default must never be changed."""

@@ -1,4 +1,4 @@
-"""Places where installing would do more than the user means."""
+"""Checks that stop `install` from changing more than the user intends."""
 
 import os
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _LINK_MODE = "120000"
 
 
 def refuse_home(project: Project) -> None:
-    """Whoever installs there means the projects below it, which a store there does not serve."""
+    """Refuses the home folder and its parents: a store there would not serve the projects below."""
     if Path.home().resolve().is_relative_to(project.root) and not project.git_dir:
         raise LintaiError(
             f"{project.root} holds your whole home, not one project. Run this in a project's "
@@ -21,7 +21,11 @@ def refuse_home(project: Project) -> None:
 
 
 def refuse_planted_links(project: Project, paths: Iterable[Path]) -> None:
-    """The user's own links are followed, but a cloned one could aim a write at any file."""
+    """Refuses a link that git tracks and that leads out of the checkout.
+
+    Such a link came with the clone, and could redirect a write to any file. The user's own links
+    are allowed.
+    """
     checkout = project.checkout
     for path in paths:
         if not path.is_relative_to(checkout) or path.resolve().is_relative_to(checkout):

@@ -14,6 +14,7 @@ _REMEDIES = {
 
 
 def with_remedy(error: OSError) -> str:
+    """Returns a message for the user: the path, the cause and what to do."""
     where = f"{error.filename}: " if error.filename else ""
     return f"{where}{error.strerror or error}. {_REMEDIES.get(error.errno or 0, '')}".rstrip()
 
@@ -27,7 +28,7 @@ class NoStore(LintaiError):
 
 
 class Refused(LintaiError):
-    """A request of the API that would fail again. It carries the answer's HTTP status."""
+    """An API request that would fail again if it were retried. `status` is the HTTP status."""
 
     def __init__(self, message: str, field: str = "", status: int = 422) -> None:
         super().__init__(message)
@@ -40,4 +41,4 @@ class RequestConflict(Refused):
 
 
 class MemoryUnavailable(LintaiError):
-    """Memory cannot answer just now. The same call may safely be made again."""
+    """Memory is temporarily unavailable. The same call may safely be made again."""

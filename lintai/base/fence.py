@@ -1,10 +1,10 @@
-"""The fence around injected text: recall writes it, and capture drops whatever is inside."""
+"""The fence is the pair of tags around injected text. Recall adds it; capture drops its content."""
 
 import re
 
 TAG = "lint-ai-memory"
 OPEN, CLOSE = f"<{TAG}>", f"</{TAG}>"
-# Rules are instructions, and so stand apart from the recalled data.
+# Rules are instructions, so they have their own tag, separate from the recalled data.
 RULES_TAG = "lint-ai-rules"
 _TAGS = f"(?:{TAG}|{RULES_TAG})"
 
@@ -23,6 +23,7 @@ def defuse(text: str) -> str:
 
 
 def without_blocks(text: str) -> str:
+    """Removes the injected blocks, so that they are not captured as new memories."""
     if TAG not in text and RULES_TAG not in text:
         return text
     head, *rest = _OPENING.split(text)

@@ -20,13 +20,13 @@ BACKUPS_KEPT = 5
 
 
 class Edit(NamedTuple):
-    """None stands for no file."""
+    """A change to one file. `before` or `after` is None if the file does not exist then."""
 
     path: Path
     before: bytes | None
     after: bytes | None
     private: bool = False  # A new file is readable by its owner only.
-    # The old and the new text to show, for a file whose own lines may hold others' keys.
+    # The old and new text to show in the diff, if the whole file may have other programs' secrets.
     excerpts: tuple[str, str] | None = None
     # The old content has a password. It is not backed up, and earlier backups are deleted.
     has_password: bool = False
@@ -46,7 +46,7 @@ class Edit(NamedTuple):
 
 
 def distinct(*paths: Path) -> list[Path]:
-    """One path for each file, though links may lead several to it."""
+    """Returns one path for each file, where links make several paths lead to the same file."""
     return list({os.path.realpath(path): path for path in paths}.values())
 
 
@@ -60,23 +60,23 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def check(edits: Sequence[Edit]) -> None:
-    """Raises whatever can be foreseen to stop `apply` half-way."""
+    """Raises any error that would predictably stop `apply` halfway."""
     for edit in edits:
         if read_bytes(edit.path) != edit.before:
-            raise LintaiError(f"{edit.path} changed just now, so nothing was. Run this again.")
+            raise LintaiError(f"{edit.path} just changed, so nothing was written. Try again.")
         _check_writable(edit.path.resolve())
         if edit.before is not None:
             _check_writable(_backup_folder(edit.path) / "next.bak")
 
 
 def apply(edits: Sequence[Edit]) -> list[Path | None]:
-    """Returns each edit's backup, if there was a file."""
+    """Checks, backs up and writes the files. Returns each edit's backup, if one was made."""
     check(edits)
     saved = [_back_up(edit) for edit in edits]
     for edit in edits:
         if edit.after is None:
             edit.path.unlink()
-        else:  # Through a link, which stays one.
+        else:  # If the path is a link, write to its target and keep the link.
             _write(edit.path.resolve(), edit.after, edit.private)
     return saved
 
@@ -86,21 +86,21 @@ def state_folder() -> Path:
 
 
 def backups(path: Path) -> list[Path]:
-    """Newest first."""
+    """Returns the file's backups, newest first."""
     return sorted(_backup_folder(path).glob("*.bak"), reverse=True)
 
 
 def _check_writable(target: Path) -> None:
     folder = next(parent for parent in target.parents if parent.exists())
     for path in (folder, target) if target.exists() else (folder,):
-        # The mode as well, since root may write what its owner has locked.
+        # Check the mode too, because root can write a file that its owner made read-only.
         if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222:
             what = path if path == target else f"Cannot write {target}: {path}"
             raise LintaiError(f"{what} is read-only. Make it writable; nothing was changed.")
 
 
 def _backup_folder(path: Path) -> Path:
-    """Not beside the file, where a backup would show up in a repository."""
+    """Backups go to the state folder. Beside the file, they would show up in a repository."""
     name = f"{path.name.lstrip('.')}-{digest(str(path.absolute()), size=4)}"
     return state_folder() / "backups" / name
 
@@ -114,7 +114,7 @@ def _back_up(edit: Edit) -> Path | None:
         return None
     backup = _backup_folder(path) / f"{time.time_ns()}.bak"
     _write(backup, content, private=True)
-    for old in backups(path)[BACKUPS_KEPT:-1]:  # The oldest is from before any change of ours.
+    for old in backups(path)[BACKUPS_KEPT:-1]:  # The oldest predates lintai's changes, and stays.
         old.unlink()
     return backup
 

@@ -1,4 +1,4 @@
-"""What git knows of a checkout. Answers are cached until the files behind them change."""
+"""Queries git about a checkout. Answers are cached until the files behind them change."""
 
 import os
 import re
@@ -14,13 +14,13 @@ from lintai.base.project import Project
 Relation = Literal["exact", "ancestor", "diverged", "unknown"]
 
 TIMEOUT = 5.0
-# Listing these takes git about 30 ms. Older ones are asked for one by one.
+# Git lists this many commits in about 30 ms. Older commits are queried one by one.
 HISTORY_COMMITS = 5000
 KEPT_DIGITS = 20
 _history: dict[str, frozenset[str]] = {}
 _POINTS_ELSEWHERE = re.compile("GIT_(?!CONFIG_|EXEC_PATH)")
 _REVISION = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
-# Name the branch that a rebase or a bisection has left for a while.
+# During a rebase or a bisection, one of these files names the branch that HEAD will return to.
 _RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
@@ -30,7 +30,7 @@ class Head(NamedTuple):
 
 
 def head(project: Project) -> Head:
-    """Reads two small files where it can, since starting git would double a warm hook's work."""
+    """Reads HEAD from git's files if possible. Starting git would double a warm hook's work."""
     if not project.git_dir or not project.shared_git_dir:
         return Head()
     named = _text(project.git_dir / "HEAD")
@@ -56,7 +56,7 @@ def working_branch(project: Project) -> str:
 
 
 def relation(project: Project, captured: str, current: str) -> Relation:
-    """How a captured revision stands to the current one."""
+    """Returns how a captured revision relates to the current one."""
     if not _REVISION.fullmatch(captured) or not current:
         return "unknown"
     if captured == current:
@@ -76,7 +76,7 @@ def learn_history(project: Project) -> None:
 
 
 def tracks(path: Path) -> bool:
-    """Raises if git cannot say: a guard must not take that for "no"."""
+    """Whether git tracks the path. Raises if git fails: a guard must not take that for "no"."""
     if not is_in_repository(str(path.parent)):
         return False
     status, listed = run(path.parent, "ls-files", "--", f":(icase,literal){path.name}")
@@ -89,7 +89,7 @@ def tracks(path: Path) -> bool:
 
 
 def remote(project: Project) -> str:
-    """`origin`, or else the first remote by name, in its canonical form. Empty if none."""
+    """Returns the canonical URL of `origin`, or else of the first remote by name, or else ""."""
     if not project.shared_git_dir:
         return ""
     return _ask_remote(project.checkout, signature(project.shared_git_dir / "config"))
@@ -107,7 +107,7 @@ def has_commit(checkout: Path, id: str) -> bool:
 
 
 def run(folder: Path, *arguments: str) -> tuple[int, str]:
-    """Exit status and output. The status is -1 if git is missing or too slow."""
+    """Returns git's exit status and output. The status is -1 if git is missing or too slow."""
     try:
         done = call(folder, *arguments)
     except (OSError, subprocess.TimeoutExpired):
@@ -130,7 +130,7 @@ def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def signature(path: str | Path) -> tuple[int, ...]:
-    """Changes when the file does. Empty if there is none."""
+    """Returns a value that changes when the file changes. It is empty if there is no file."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
@@ -165,7 +165,7 @@ def _ask_remote(checkout: Path, _state: object) -> str:
     if not urls:
         return ""
     url = urls.get("remote.origin.url") or urls[min(urls)]
-    # `insteadOf` spells out a shorthand. Applied to a full address, it names one machine's mirror.
+    # Apply `insteadOf` only to expand a shorthand. On a full URL it would give a local mirror.
     if not names_a_host(canonical(url)):
         url = run(checkout, "ls-remote", "--get-url", "--", url)[1] or url
     return canonical(url)

@@ -1,4 +1,4 @@
-"""Text without the markup of its links and HTML tags."""
+"""Removes link markup and HTML tags from text."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ var wbr
 
 
 class _Parser(MarkdownIt):
-    """No address is ever followed, so each counts, and none needs to be encoded."""
+    """Accepts every URL and encodes none, because the links are never followed."""
 
     def validateLink(self, url: str) -> bool:
         return True
@@ -26,7 +26,7 @@ class _Parser(MarkdownIt):
 
 
 class _AnyReference:
-    """The definition of `[text][1]` may be in a part of the message that was not kept."""
+    """Resolves every `[text][1]`, because its definition may be in text that was cut off."""
 
     def get(self, _label: str, _default: None) -> dict[str, str]:
         return {"href": "", "title": ""}

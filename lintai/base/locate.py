@@ -1,17 +1,17 @@
-"""Where a project, its store and its hook socket are. The relay uses this, so only `os` is."""
+"""Finds a project, its store and its hook socket. Every hook runs this, so it imports only `os`."""
 
 import os
 
 STORE = ".lint-ai"
 LOG = "log.db"
-# A log that is being made from a copy, and the start of the name of a damaged one's folder.
+# The draft of a new log, and the prefix of a folder that has a damaged log.
 NEW_LOG, DAMAGED = "log.db.new", "damaged-log-"
 # `sun_path` holds 104 bytes on macOS and 108 on Linux.
 MAX_SOCKET_PATH = 100
 MAX_SETTINGS_BYTES = 1_000_000
 # The store in git's directory. The second is for worktrees that have no main checkout to share.
 IN_GIT, WORKTREES_IN_GIT = "lintai", "lintai-worktrees"
-# The size of the empty log that stands in for one that has moved. Any real log is larger.
+# The size of the empty log that is left in place of a moved one. Any real log is larger.
 SEALED_BYTES = 512
 # In a store outside git: `install` was run there, so the folders below it are part of it.
 WITH_SUBFOLDERS = "with-subfolders"
@@ -23,7 +23,10 @@ Location = tuple[str, str, str, str]
 
 
 def locate(start: str) -> Location:
-    """A submodule without a memory of its own is part of the nearest superproject that has one."""
+    """Finds the project of a folder.
+
+    A submodule without a memory of its own is part of the nearest superproject that has one.
+    """
     nearest = found = _nearest(os.path.realpath(start))
     while not _has_memory(found[0], found[3], IN_GIT):
         _, checkout, git_dir, _ = found
@@ -31,13 +34,18 @@ def locate(start: str) -> Location:
             return nearest
         found = _nearest(os.path.dirname(checkout))
         path = os.path.relpath(checkout, found[1]).replace(os.sep, "/")
-        if path == "." or f"path={path}" not in _settings(os.path.join(found[1], ".gitmodules")):
+        if path == "." or f"path={path}" not in _config_lines(
+            os.path.join(found[1], ".gitmodules")
+        ):
             return nearest
     return found
 
 
 def store_of(root: str, checkout: str, shared: str) -> str:
-    """Under the git directory, unless there is none or a commit could plant files in it."""
+    """Returns the store's folder.
+
+    It is under the git directory, unless there is none or a commit could put files into it.
+    """
     is_inside = shared.startswith(os.path.join(checkout, ""))
     if not shared or (
         is_inside and shared != os.path.join(checkout, ".git") and not is_bare(shared)
@@ -59,7 +67,7 @@ def is_in_repository(folder: str) -> bool:
 
 
 def is_bare(git_dir: str) -> bool:
-    return bool(git_dir) and "bare=true" in _settings(os.path.join(git_dir, "config"))
+    return bool(git_dir) and "bare=true" in _config_lines(os.path.join(git_dir, "config"))
 
 
 def takes_subfolders(folder: str, is_checkout: bool) -> bool:
@@ -67,19 +75,20 @@ def takes_subfolders(folder: str, is_checkout: bool) -> bool:
     home = os.path.realpath(os.path.expanduser("~"))
     if is_checkout or os.path.join(home, "").startswith(os.path.join(folder, "")):
         return is_checkout and folder != home
-    # The first release left no mark in the store, but its `install` wrote one of the other files.
+    # Release 0.1.0 left no mark in the store, but its `install` wrote one of the other files.
     marks = os.path.join(STORE, WITH_SUBFOLDERS), ".claude/skills/lint-ai-memory/SKILL.md"
     return any(os.path.exists(os.path.join(folder, mark)) for mark in marks) or any(
         line.startswith("<!-- lintai:begin")
         for name in ("AGENTS.md", "GEMINI.md")
-        for line in _settings(os.path.join(folder, name))
+        for line in _config_lines(os.path.join(folder, name))
     )
 
 
 def socket_path(root: str) -> str:
-    """Outside the project, whose path may be too long and whose tools may choke on a socket.
+    """Returns the path of the socket on which a server answers the project's hooks.
 
-    It is named after the project's folder, since the store may come and go while a server runs.
+    It is outside the project, whose path may be too long and whose tools may fail on a socket. Its
+    name comes from the project's folder, because the store may be deleted while a server runs.
     """
     found = os.lstat(root)
     name = f"lintai-{os.getuid()}/{found.st_dev:x}-{found.st_ino:x}"
@@ -94,7 +103,10 @@ def is_private(folder: str) -> bool:
 
 
 def _nearest(start: str) -> Location:
-    """The home folder is a project only for itself, even if it is a repository of dotfiles."""
+    """Walks up to the nearest repository or store.
+
+    The home folder counts only if it is `start`, even if it is a repository of dotfiles.
+    """
     folder, home = start, os.path.realpath(os.path.expanduser("~"))
     while True:
         if folder == start or folder != home:
@@ -153,7 +165,7 @@ def _read_path(folder: str, name: str) -> str:
         return ""
 
 
-def _settings(file: str) -> list[str]:
+def _config_lines(file: str) -> list[str]:
     """The lines of a file in git's configuration format, without spaces around `=`."""
     try:
         with open(file, "rb") as opened:

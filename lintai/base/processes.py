@@ -1,4 +1,4 @@
-"""Running a program so that neither a timeout nor a signal leaves it behind."""
+"""Runs a program so that no process is left running after a timeout or a signal."""
 
 import os
 import signal
@@ -22,6 +22,8 @@ class Stopped(Exception):
 
 
 class Stop:
+    """Records a signal, so that the work can stop at a safe point."""
+
     def __init__(self) -> None:
         self.signal = 0
 
@@ -39,8 +41,8 @@ class Ran(NamedTuple):
 
 
 def ending_signals() -> list[signal.Signals]:
-    """Closing the terminal is a way to stop too, unless that is ignored, as under nohup."""
-    usual = (each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    """Returns the signals that stop a command, without those that are ignored, as under nohup."""
+    usual = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
     return [each for each in usual if signal.getsignal(each) != signal.SIG_IGN]
 
 
@@ -68,7 +70,10 @@ def run(
     stop: Stop,
     stdin: str = "",
 ) -> Ran:
-    """A string is a shell command. No pipes, which a stray child could hold open."""
+    """Runs a command for at most `seconds`. A string is run by the shell.
+
+    Output goes to temporary files, because a leftover child process could keep a pipe open.
+    """
     with (
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as out,
@@ -98,13 +103,13 @@ def run(
 
 
 def kill_group(leader: int) -> None:
-    """Of a process that was started in a session of its own, where there are groups."""
-    with suppress(OSError, AttributeError):
+    """Kills a process that was started in its own session, and its children."""
+    with suppress(OSError):
         os.killpg(leader, signal.SIGKILL)
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError, AttributeError, subprocess.TimeoutExpired):
+    with suppress(OSError, subprocess.TimeoutExpired):
         os.killpg(child.pid, signal.SIGTERM)
         child.wait(GRACE_SECONDS)
     kill_group(child.pid)

@@ -24,7 +24,7 @@ class Project(Struct, frozen=True):
 
     @property
     def views(self) -> Path:
-        """The folder of the files for people. Outside git it is the store too."""
+        """The folder of the Markdown files and recordings. Outside git it is the store too."""
         return self.root / STORE
 
 
@@ -38,7 +38,7 @@ def find_project(start: str | Path = ".") -> Project:
 
 
 class Tracker:
-    """For a server, whose project may be moved while it runs, and another put in its place."""
+    """Follows a project's folder if it is moved while a server runs, even if its path is reused."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -52,7 +52,7 @@ class Tracker:
 
     def current(self) -> Project:
         old = self._project
-        with suppress(OSError, LintaiError):  # If it was deleted, only its path is left.
+        with suppress(OSError, LintaiError):  # If the folder was deleted, keep its last path.
             if (root := _path_of(self._folder)) != old.root:
                 is_inside = old.checkout.is_relative_to(old.root)
                 checkout = root / old.checkout.relative_to(old.root) if is_inside else root

@@ -5,9 +5,9 @@ from urllib.parse import unquote
 
 _HOST = r"(?P<host> \[[^\]]*\] | [^/:@]+ )"
 _URLS = (
-    # A password that is not escaped may hold a slash, which a port is followed by too.
+    # An unescaped password may contain a slash. `:digits/` is read as a port, not as a password.
     rf"[a-z][a-z0-9+.-]*:// (?: [^/]*@ | [^/:]*:(?!\d*/).*@ )? {_HOST} (?::\d*)? (?P<path> /.* )?",
-    # As git has it, a colon before any slash makes it SSH. One letter is a Windows drive.
+    # As in git, a colon before any slash means SSH. One letter is a Windows drive.
     rf"(?![a-z]:[/\\]) (?: [^/]*@ )? {_HOST} : (?!//) (?P<path> .* )",
 )
 # Where a forge's SSH and HTTPS addresses differ by more than their scheme.
@@ -22,7 +22,7 @@ _ENDING = re.compile(r"/*(?:\.git)?/*$")
 
 
 def canonical(url: str) -> str:
-    """`host/path`, without scheme, credentials, port, query or letter case; or else a folder."""
+    """Returns `host/path` in lower case, without credentials, port or query; or a local path."""
     for pattern in _URLS:
         if found := re.fullmatch(pattern, url.strip().lower(), re.VERBOSE):
             path = unquote(re.split("[?#]", found["path"] or "")[0])

@@ -1,9 +1,11 @@
-"""Settings: `LINT_AI_*` variables, then the project's table in the user's file, then its top level.
+"""Reads the settings.
 
-They are never read from a repository, which may be a stranger's.
+A `LINT_AI_*` variable overrides the project's table in the user's `config.toml`, which overrides
+that file's top level. Settings are never read from a repository, which may be somebody else's.
 
-A table names its store by an id, which is new after each change of a setting. A moved folder has
-the current id. A copy keeps the id that it was made with, and so the settings of that moment.
+A project's table names its store by an id. `lintai config` gives the table and the store a new id
+at each change. A folder that was moved has the current id, and so finds its table. A copy of the
+folder keeps the id that it was copied with, and finds the settings of that time in `for-copies/`.
 """
 
 import os
@@ -28,7 +30,7 @@ MAX_NAME_CHARS = 300
 CHANGE_BYTES = 6
 OFF = "off"
 EMBEDDED = "embedded"
-_PROTECTING = ("redact-patterns", "exclude-paths")
+_PRIVACY_FILTERS = ("redact-patterns", "exclude-paths")
 
 
 class Settings(msgspec.Struct, frozen=True, rename="kebab"):
@@ -42,7 +44,7 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     retention: str = OFF
     recording_retention: str = OFF
     recording_contents: bool = False
-    storage: str = EMBEDDED  # Without its password, unless `storage` below gives it.
+    storage: str = EMBEDDED  # Without its password. The function `storage` returns the full URL.
     storage_name: str = ""
 
     def __post_init__(self) -> None:
@@ -68,7 +70,9 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise ValueError(f"a redact pattern is no regular expression: {error}") from error
+                raise ValueError(
+                    f"a redact pattern is not a regular expression: {error}"
+                ) from error
 
 
 class Value(NamedTuple):
@@ -110,7 +114,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
 
 
 def sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
-    """Every setting, with where it comes from. They can be shown: no password is among them."""
+    """Returns every setting with its source. Passwords are removed, so the result can be shown."""
     found = _sources(root, store, env)
     if (url := found["storage"].value) != EMBEDDED:
         found["storage"] = found["storage"]._replace(value=address.shown(str(url)))
@@ -118,7 +122,7 @@ def sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
 
 
 def storage(root: Path, store: str, env: Mapping[str, str]) -> tuple[str, str]:
-    """The whole URL, or `embedded`; and the name that was chosen for the log, if any."""
+    """Returns the URL with its password, or `embedded`, and the `storage-name` setting."""
     found = _sources(root, store, env)
     chosen = validate({key: found[key].value for key in ("storage", "storage-name")})
     return chosen.storage, chosen.storage_name
@@ -131,7 +135,7 @@ def _sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]
     for source, values in (("user", stored), ("project", table)):
         for key in found.keys() & values.keys():
             value = values[key]
-            # A project adds to the user's patterns: none of them may be lost by adding one.
+            # A project's list extends the user-wide list, so that it cannot disable a redaction.
             if (
                 source == "project"
                 and isinstance(value, list)
@@ -143,7 +147,10 @@ def _sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]
 
 
 def store_id(project: Project, node: str) -> str:
-    """Empty while there is no store. Copies of a folder share the node, so it is not enough."""
+    """Returns the id by which a table names this store. It is empty if there is no store.
+
+    The node id alone is not enough, because copies of a folder share it.
+    """
     for folder in (project.store, project.views) if node else ():
         if holds_log(str(folder)):
             try:
@@ -202,17 +209,18 @@ def project_key(projects: Mapping[str, Any], root: Path, store: str) -> str:
 
 
 def inherited(projects: Mapping[str, Any], root: Path) -> dict[str, Any]:
-    """What a new store keeps from the one that was here before: only what stores less."""
+    """Returns what a new store inherits from the last one at its path: the privacy filters."""
     former = projects.get(str(root), {})
-    return {key: former[key] for key in _PROTECTING if key in former}
+    return {key: former[key] for key in _PRIVACY_FILTERS if key in former}
 
 
 def is_unclaimed(root: Path) -> bool:
+    """Whether `lintai config` saved a table for this folder before it had a store."""
     return bool(stored_settings().get("projects", {}).get(str(root), {}).get("store") == "")
 
 
 def is_path_of(written: str, root: Path) -> bool:
-    """However it was written by hand: from `~`, with a last slash, or through a link."""
+    """Whether `written` names `root`. It may use `~`, a trailing slash or a link."""
     path = os.path.expanduser(written)
     return os.path.isabs(path) and path.isprintable() and os.path.realpath(path) == str(root)
 
@@ -221,9 +229,9 @@ def stored_settings() -> dict[str, Any]:
     path = settings_file()
     if state := signature(path):
         return _parse(path, state)
-    # Settings that are out of reach must not pass for none: that would switch off a redaction.
+    # Unreadable settings must not count as empty, because that would switch off a redaction.
     if os.path.islink(path):
-        raise LintaiError(f"{path} is a link that leads to no readable file. Mend or remove it.")
+        raise LintaiError(f"{path} is a link that leads to no readable file. Fix or remove it.")
     if os.path.isdir(path.parent) and not os.access(path.parent, os.X_OK):
         raise LintaiError(f"You may not enter {path.parent}. Check its owner and permissions.")
     return {}
@@ -239,7 +247,7 @@ def _parse(path: Path, _state: object) -> dict[str, Any]:
     except OSError as error:
         raise LintaiError(with_remedy(error)) from error
     except ValueError as error:
-        raise LintaiError(f"{path} is not valid UTF-8 TOML settings: {error}. Mend it.") from error
+        raise LintaiError(f"{path} is not valid UTF-8 TOML settings: {error}. Fix it.") from error
     # A misspelt key would silently switch off a redaction.
     for table, own in ((stored, "projects"), *((table, "store") for table in projects.values())):
         if unknown := sorted(table.keys() - DEFAULTS.keys() - {own}):

@@ -1,4 +1,4 @@
-"""Comparing texts as a reader sees them, whatever their letter case, typography and markup."""
+"""Normalizes text for comparison, ignoring letter case, typography and markup."""
 
 import re
 import unicodedata
@@ -31,7 +31,7 @@ _WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+"
 
 
 def comparable(text: str) -> str:
-    """In one letter case, with plain quotes and dashes, and with single spaces."""
+    """Returns the text in lower case, with plain quotes, plain dashes and single spaces."""
     if text.isascii():
         return " ".join(text.lower().split())
     text = re.sub(_ODD, lambda odd: _PLAIN[odd[0]], text.replace("´", "'"))
@@ -42,7 +42,7 @@ def comparable(text: str) -> str:
 
 
 def rendered(text: str) -> str:
-    """Markdown or HTML as a page shows it."""
+    """Returns the visible text of Markdown or HTML."""
     if re.search(_LINK_OR_TAG, text):
         from lintai.base.links import without_links_and_tags  # Its parser is slow to import.
 

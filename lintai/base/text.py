@@ -1,10 +1,10 @@
-"""Making any text storable, and cutting it to size."""
+"""Cleans text for storage, and shortens it to a size in bytes."""
 
 import re
 
 GAP = "\n[…]\n"
 
-# A pasted log says no more about its subject than its two ends do.
+# A longer query, such as a pasted log, is cut to its start and end, which show its topic.
 QUERY_BYTES = 4000
 
 _CONTROL = re.compile(
@@ -16,7 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Without terminal control sequences, and with lone surrogates replaced."""
+    """Removes terminal control sequences, and replaces lone surrogates."""
     if _is_printable(text):
         return text
     text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 
 def _is_printable(text: str) -> bool:
-    """Looks only at what is left without plain ASCII, which is usually next to nothing."""
+    """For speed, this drops plain ASCII first and checks only the rest, which is usually short."""
     rest = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII)
     return rest.decode(errors="surrogatepass").isprintable()
 
@@ -34,7 +34,7 @@ def byte_size(text: str) -> int:
 
 
 def head_and_tail(text: str, limit: int) -> str:
-    """At most `limit` bytes: the opening and the conclusion, cut between rows or words."""
+    """Returns the text's start and end, at most `limit` bytes, cut between lines or words."""
     if byte_size(text) <= limit:
         return text
     room = limit - byte_size(GAP)
@@ -59,7 +59,7 @@ def as_query(text: str) -> str:
 
 
 def one_row(text: str, limit: int) -> str:
-    """The opening, as one row of at most `limit` bytes."""
+    """Returns the text's start as one line of at most `limit` bytes."""
     text = " ".join(text.split())
     return text if byte_size(text) <= limit else _opening(text, limit - byte_size("…")) + "…"
 

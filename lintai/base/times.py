@@ -1,4 +1,4 @@
-"""Times are Unix milliseconds inside, and RFC 3339 outside."""
+"""Converts times. lintai uses Unix milliseconds internally, and RFC 3339 in input and output."""
 
 import re
 import time
@@ -8,7 +8,7 @@ from lintai.base.errors import LintaiError
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MS = timedelta(milliseconds=1)
-# In seconds. A bare "m" could be minutes or months.
+# In seconds. A bare "m" is not accepted, because it could mean minutes or months.
 _UNITS = {
     ("s", "sec", "second"): 1,
     ("min", "minute"): 60,
@@ -46,7 +46,7 @@ def day(ms: int) -> str:
 
 
 def parse_age(text: str) -> int:
-    """Such as `90d` or `6 months`, in milliseconds."""
+    """Parses an age such as `90d` or `6 months` into milliseconds."""
     if found := re.fullmatch(r"([0-9]{1,6}) ?([a-z]+)", text.strip().lower()):
         for names, seconds in _UNITS.items():
             if int(found[1]) and found[2] in (*names, f"{names[-1]}s"):

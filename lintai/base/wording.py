@@ -1,4 +1,4 @@
-"""Numbers and times as people read them."""
+"""Formats counts and times for messages."""
 
 from lintai.base import times
 
@@ -15,7 +15,7 @@ def local_time(ms: int) -> str:
 
 
 def ago(ms: int) -> str:
-    """A date for what is long past or, by a wrong clock, still to come."""
+    """Returns text like "3 hours ago", or a date if the time is long past or in the future."""
     seconds = (times.now() - ms) // 1000
     if abs(seconds) < 60:
         return "just now"

@@ -71,7 +71,7 @@ def report_error(store: Store | None, where: str, error: Exception) -> str:
 @contextmanager
 def reporting_outage(store: Store, shared: "SharedLog") -> Iterator[None]:
     """One fault when a shared log's database goes away, and not one for each attempt."""
-    before = shared.outbox.trouble().message
+    before = shared.outbox.last_failure().message
     yield
-    if not before and (message := shared.outbox.trouble().message):
+    if not before and (message := shared.outbox.last_failure().message):
         report_error(store, "storage", LogError(message))

@@ -103,7 +103,7 @@ def search_diagnostics(memory: MemoryService) -> Json:
     found: Json = {"scope": memory.scope, "projection_lag": lag(memory)}
     if not memory.store.exists():
         found["note"] = "This project has no memory yet. `lintai install` starts it."
-    elif (shared := memory.store.shared) and (trouble := shared.outbox.trouble().message):
+    elif (shared := memory.store.shared) and (trouble := shared.outbox.last_failure().message):
         found["note"] = f"Others' latest memories may be missing: {trouble}"
     return found
 

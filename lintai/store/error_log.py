@@ -1,4 +1,7 @@
-"""Faults that a hook swallowed, kept beside the log because the log may be what failed."""
+"""Records the errors that hooks hide from the agent.
+
+They go to a file beside the event log, because the event log may be what failed.
+"""
 
 import json
 import os
@@ -21,12 +24,12 @@ _UNWRITTEN_MARK = "unwritten"
 def record(store: Path, where: str, message: str) -> None:
     """`message` must be redacted already. Never raises, and never creates a store."""
     current, old = (store / name for name in FILES)
-    fault = {"time": int(time.time()), "where": where, "message": message[:MAX_MESSAGE_CHARS]}
+    entry = {"time": int(time.time()), "where": where, "message": message[:MAX_MESSAGE_CHARS]}
     try:
         if store.is_symlink() or current.is_symlink() or not (store / LOG).exists():
             return
         with current.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps(fault))  # The row before may have been cut short.
+            file.write("\n" + json.dumps(entry))  # The row before may have been cut short.
             full = file.tell() > MAX_FILE_BYTES
         if full:
             os.replace(current, old)
@@ -38,7 +41,7 @@ def record(store: Path, where: str, message: str) -> None:
 
 
 def outside(store: Path, name: str) -> Path:
-    """Where an empty file can tell of a store that takes no writes: beside the hooks' socket."""
+    """Returns the path of a marker file beside the hook socket, for a store that is unwritable."""
     path = Path(f"{socket_path(str(store.parent))}.{name}")
     if os.path.lexists(path.parent) and not is_private(str(path.parent)):
         raise PermissionError(f"{path.parent} is not private to this user")
@@ -46,11 +49,11 @@ def outside(store: Path, name: str) -> Path:
 
 
 def erase_messages(store: Path, until_ms: int) -> None:
-    """A message may name a path or a value that is being forgotten. That it failed stays known."""
-    now = time.time()  # One that is later was written before the clock was set back.
+    """Erases the messages up to a time, since they may quote forgotten text. The entries stay."""
+    now = time.time()  # An entry from the future was written before the clock was set back.
     kept = [
-        fault if until_ms / 1000 < fault["time"] <= now else fault | {"message": ERASED}
-        for fault in _written(store)
+        entry if until_ms / 1000 < entry["time"] <= now else entry | {"message": ERASED}
+        for entry in _read_recent(store)
     ]
     for name in FILES:
         (store / name).unlink(missing_ok=True)
@@ -59,21 +62,21 @@ def erase_messages(store: Path, until_ms: int) -> None:
 
 
 def recent(store: Path) -> list[dict[str, Any]]:
-    """The last day's faults, oldest first."""
-    found = _written(store)
+    """Returns the errors of the last 24 hours, oldest first."""
+    found = _read_recent(store)
     with suppress(OSError):
         if (at := outside(store, _UNWRITTEN_MARK).stat().st_mtime) > time.time() - RECENT_SECONDS:
             found.append({"time": int(at), "where": "store", "message": UNWRITTEN})
-    return sorted(found, key=lambda fault: fault["time"])
+    return sorted(found, key=lambda entry: entry["time"])
 
 
-def _written(store: Path) -> list[dict[str, Any]]:
+def _read_recent(store: Path) -> list[dict[str, Any]]:
     found = []
     for name in reversed(FILES):
         with suppress(OSError):
             for row in (store / name).read_bytes().splitlines():
                 with suppress(ValueError, TypeError, KeyError):  # A row that a kill cut short.
-                    fault = json.loads(row)
-                    if fault["time"] > time.time() - RECENT_SECONDS:
-                        found.append({key: fault[key] for key in ("time", "where", "message")})
+                    entry = json.loads(row)
+                    if entry["time"] > time.time() - RECENT_SECONDS:
+                        found.append({key: entry[key] for key in ("time", "where", "message")})
     return found

@@ -1,9 +1,9 @@
-"""Whether ignore files keep memory out of the packages, images and charts that would hold it.
+"""Checks whether the ignore files keep the memory out of packages, images and Helm charts.
 
 `.lint-ai/` ignores itself in git, but hatchling reads only one `.gitignore`, Docker only a
-`.dockerignore`, and Helm only `.helmignore`. A build in a folder above the project takes the
-project along, so those folders count too. Only plain spellings count as covering a folder, since a
-wrong "no" costs a line in the file, and a wrong "yes" ships conversations.
+`.dockerignore`, and Helm only `.helmignore`. A build in a parent folder includes the project, so
+parent folders are checked too. Only simple patterns count as covering a folder: a wrong "no" costs
+one more line in the file, but a wrong "yes" publishes conversations.
 """
 
 import os
@@ -20,18 +20,18 @@ from lintai.base.project import Project
 
 GITIGNORE, DOCKERIGNORE, HELMIGNORE = ".gitignore", ".dockerignore", ".helmignore"
 _IMAGE_FILE = re.compile(r"(?i)(?:.*\.)?(?:docker|container)(?:file(?:[._-].*)?|ignore)")
-# In a folder above the project these mean little: it often holds many unrelated projects.
+# These names count only in the project's own folder. A parent often has many unrelated projects.
 _IMAGE_HINT = re.compile(r"(?i)(?:docker-)?compose(?:\..*)?\.ya?ml|\.?docker")
 _IMAGE_IGNORE = re.compile(r".*\.(?:docker|container)ignore")
-# A later `!` line whose last part fits one of these may bring our files back in.
-_OUR_NAMES = (
+# A later `!` line whose last part matches one of these may include lintai's files again.
+_LINTAI_NAMES = (
     *(STORE, "claude-memory", "claude-sessions", "session-1.md", "note-1.md"),
     *("manifest.json", "events.jsonl", ".git", "lintai", "log.db", "projections"),
 )
 
 
 def needed(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]:
-    """Each ignore file that matters here, with the folders that it has to cover.
+    """Returns each ignore file that matters here, with the folders that it has to cover.
 
     `is_thorough` adds the project's `.gitignore` even if nothing reads that yet.
     """
@@ -45,8 +45,8 @@ def needed(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]
             names = os.listdir(top)
         if "pyproject.toml" in names or ".gitmodules" in names:
             files[root / GITIGNORE if top == root else _gitignore_for(top)] = [STORE]
-        ours = dict.fromkeys((project.views, project.store))
-        folders = [_pattern(each.relative_to(top)) for each in ours if each.is_relative_to(top)]
+        own = dict.fromkeys((project.views, project.store))
+        folders = [_pattern(each.relative_to(top)) for each in own if each.is_relative_to(top)]
         files |= {top / name: folders for name in _image_ignores(top, names, top == root)}
         if "Chart.yaml" in names:
             files[top / HELMIGNORE] = folders
@@ -54,7 +54,7 @@ def needed(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]
 
 
 def missing(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]:
-    """The same, of the folders that are not covered yet."""
+    """Like `needed`, but returns only the folders that are not covered yet."""
     found = {}
     for path, folders in needed(project, is_thorough).items():
         content = b""
@@ -73,7 +73,7 @@ def uncovered_by(content: bytes, path: Path, folders: list[str], project: Projec
 
 
 def is_the_log(folder: str, project: Project) -> bool:
-    """Whether a folder that `needed` gave holds the log, and not only the files for people."""
+    """Whether a folder from `needed` has the log, and not only the file views."""
     return project.store == project.views or not folder.endswith(STORE)
 
 
@@ -85,7 +85,7 @@ def covers(content: bytes, folder: str, at_any_depth: bool = False) -> bool:
         line = line.rstrip("\r ")
         if line.lstrip().startswith("!"):
             last = line.lstrip(" !").rstrip("/").rpartition("/")[2]
-            is_covered &= not any(fnmatchcase(name, last) for name in _OUR_NAMES)
+            is_covered &= not any(fnmatchcase(name, last) for name in _LINTAI_NAMES)
         elif at_any_depth and "/" in line.rstrip("/") and not line.startswith("**/"):
             continue
         elif "[" not in (pattern := re.sub(r"^(?:\*\*)?/|/$|(?<=\w)/\*{1,2}$", "", line)):
@@ -95,7 +95,7 @@ def covers(content: bytes, folder: str, at_any_depth: bool = False) -> bool:
 
 
 def _folders_above(root: Path) -> Iterator[Path]:
-    """Up to the home folder, or to one that is not the project owner's alone, such as /tmp."""
+    """Yields the parents, stopping before the home folder or a shared folder such as /tmp."""
     home = Path(os.path.realpath(os.path.expanduser("~")))
     with suppress(OSError):
         for folder in root.parents:
@@ -107,7 +107,7 @@ def _folders_above(root: Path) -> Iterator[Path]:
 
 
 def _gitignore_for(top: Path) -> Path:
-    """hatchling reads the nearest one in the repository. A new, nearer one would replace that."""
+    """Returns the nearest `.gitignore`. hatchling reads only that, so a new one would hide it."""
     for folder in (top, *_folders_above(top)):
         if os.path.lexists(folder / GITIGNORE) or os.path.lexists(folder / ".git"):
             return folder / GITIGNORE

@@ -1,4 +1,4 @@
-"""Our lines in the project's `.gitignore` and the other ignore files."""
+"""Adds and removes lintai's lines in `.gitignore` and the other ignore files."""
 
 import os
 import re
@@ -12,18 +12,18 @@ from lintai.store import ignore_files
 
 _COMMENT = b"# lintai: keeps conversations out of packages and images"
 _LINE = rb"(?:\S*\.lint-ai|\S+/lintai)/(?=\r?\n|\Z)"
-_OURS = re.compile(rb"(\r?\n)?%s(?:\r?\n%s)+(\r?\n)?" % (_COMMENT, _LINE))
+_BLOCK = re.compile(rb"(\r?\n)?%s(?:\r?\n%s)+(\r?\n)?" % (_COMMENT, _LINE))
 
 
 def plan(project: Project) -> Plan:
-    """A file that cannot take the lines is named, and stops nothing."""
+    """Plans the missing lines. A file that cannot be changed gets a note instead of an error."""
     made = Plan([], [])
     for path, folders in ignore_files.missing(project, is_thorough=True).items():
         lines = [f"{folder}/" for folder in folders]
         listed = " and ".join(f"`{line}`" for line in lines)
         try:
             edit = _adding(path, lines)
-            # A folder above the project may be a stranger's clone too.
+            # A folder above the project may be a clone of somebody else's repository too.
             edit_guards.refuse_planted_links(find_project(path.parent), [path])
             file_edits.check([edit])
         except LintaiError:
@@ -36,14 +36,14 @@ def plan(project: Project) -> Plan:
 
 
 def plan_removal(project: Project, memory_stays: bool) -> Plan:
-    """A line stays for as long as it alone keeps the log from being shipped."""
+    """Plans the removal. Lines stay if the log would be shipped without them."""
     made = Plan([], [])
     for path, folders in ignore_files.needed(project, is_thorough=True).items():
         before = read_bytes(path) if path.is_file() else None
-        if not before or not _OURS.search(before):
+        if not before or not _BLOCK.search(before):
             continue
-        # Lines without a last line end were added to a file that had none.
-        after = _OURS.sub(lambda found: (found[1] or b"") if found[2] else b"", before)
+        # If the block has no final newline, the file had none before it was added.
+        after = _BLOCK.sub(lambda found: (found[1] or b"") if found[2] else b"", before)
         exposed = ignore_files.uncovered_by(after, path, folders, project)
         if memory_stays and any(ignore_files.is_the_log(each, project) for each in exposed):
             made.notes.append(f"{path} keeps lintai's lines while the memory stays.")
@@ -59,6 +59,6 @@ def _adding(path: Path, lines: list[str]) -> Edit:
     if b"\0" in content:
         raise LintaiError(f"{path} is not UTF-8 text.")
     newline = b"\r\n" if b"\r\n" in content else b"\n"
-    ours = newline.join([_COMMENT, *(line.encode() for line in lines)])
+    block = newline.join([_COMMENT, *(line.encode() for line in lines)])
     is_ended = not content or content.endswith(b"\n")
-    return Edit(path, before, content + (ours + newline if is_ended else newline + ours))
+    return Edit(path, before, content + (block + newline if is_ended else newline + block))

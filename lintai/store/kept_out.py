@@ -1,9 +1,10 @@
-"""What the user has kept out of memory, noted outside the project for its next store.
+"""Saves what the user has kept out of memory, so that the project's next store respects it.
 
-The clients' transcripts outlive a clone and a purge. Without these notes, `import` would then take
-in the turns that were forgotten or made while memory was off. The notes hold only ids and times.
-They are filed under the project's path and its remote, by which transcripts are found too. All
-that they can do to another project is keep turns out.
+The clients' transcripts remain after a new clone or `uninstall --purge`. Without these notes,
+`import` would bring back turns that were forgotten or made while memory was off. The notes are in
+the user's state folder, and have only ids and times. They are filed under the project's path and
+its remote, which is also how transcripts are found. If another project reads them, the worst they
+can do is exclude turns.
 """
 
 import os
@@ -41,7 +42,7 @@ class KeptOut(msgspec.Struct, frozen=True, tag=True):
 
 
 class Off(msgspec.Struct, frozen=True, tag=True):
-    """Of several with one start, the latest end counts."""
+    """A period in which memory was off. If several have the same start, the latest end counts."""
 
     provider: str
     start: int
@@ -49,7 +50,7 @@ class Off(msgspec.Struct, frozen=True, tag=True):
 
 
 def note(project: Project, log: SqliteLog) -> None:
-    """Adds what is new in the log; all of it, if the project has moved."""
+    """Saves the choices that are new in the log, or all of them if the project has moved."""
     last = log.last(_TYPES)
     # Losing this marker costs no more than noting everything again.
     marker = project.store / runner.FOLDER / "choices-noted"
@@ -76,7 +77,7 @@ def note(project: Project, log: SqliteLog) -> None:
 
 
 def copy_into(project: Project, log: SqliteLog) -> None:
-    """Gives a new log what was noted. It starts with memory on and recording off, like any."""
+    """Adds the saved choices to a new log, which still starts with memory on and recording off."""
     notes = {each for path in _files(project) for each in _read(path)}
     ends: dict[tuple[str, int], int] = defaultdict(int)
     events = []
@@ -109,7 +110,7 @@ def _times_off(log: SqliteLog) -> Iterator[Off]:
 
 
 def _joined(spans: list[Off]) -> list[Off]:
-    """Two clones may have been off at once. The spans come sorted."""
+    """Merges sorted periods that overlap, as when memory was off in two clones at once."""
     joined: list[Off] = []
     for span in spans:
         if joined and joined[-1].provider == span.provider and span.start <= joined[-1].end:
@@ -135,7 +136,7 @@ def _event(
 def _files(project: Project) -> list[Path]:
     names = [str(project.root)]
     with suppress(LintaiError):
-        # `../shop` is another repository for each folder that says so.
+        # A relative remote such as `../shop` does not identify one repository.
         if (remote := git.remote(project)) and not remote.startswith("."):
             names.append(f"remote {remote}")
     folder = user_state_path("lintai", appauthor=False) / "kept-out"

@@ -1,7 +1,7 @@
 """The projects in which each client uses lintai, noted in the user's state folder.
 
 A client's hooks serve all projects, so `uninstall` needs to know whether another still uses them.
-`install`, `enable`, `import` and the hooks add a project, and only `uninstall` takes one out.
+`install`, `enable`, `import` and the hooks add a project, and only `uninstall` removes one.
 """
 
 import os
@@ -17,7 +17,7 @@ from lintai.base.project import Project, find_project
 from lintai_events.event import digest
 from lintai_projections import atomic
 
-# In place of a profile, for `install --project`.
+# The profile name for `install --project`, whose hooks are in the project's own files.
 PROJECT_FILES = "project"
 
 
@@ -25,7 +25,7 @@ class KnownProject(msgspec.Struct, frozen=True):
     provider: str
     root: bytes  # A path need not be UTF-8.
     node: str  # Its store's id, by which it is recognised after a move.
-    # The client's files of hooks that it was installed with. Empty if `install` never ran in it.
+    # A profile is a client's hook settings file. These are the ones that `install` used here.
     profiles: frozenset[bytes] = frozenset()
 
     @property
@@ -45,14 +45,14 @@ def profile_name(profile: Path | str) -> bytes:
 
 
 def note(provider: str, project: Project, node: str) -> None:
-    """For a hook, which must stay quick and must not fail over this."""
+    """Adds an unknown project. Hooks call this, so it is quick and ignores file errors."""
     with suppress(OSError):
         if not _file(provider, os.fsencode(project.root)).exists():
             add(provider, project, node)
 
 
 def add(provider: str, project: Project, node: str, *profiles: bytes) -> None:
-    """Also takes over what was noted before a move."""
+    """Adds or updates the project's entry, and merges any entry from before the project moved."""
     earlier = _of_project(provider, project, node)
     known = KnownProject(provider, os.fsencode(project.root), node, _profiles(earlier))
     known = replace(known, profiles=known.profiles.union(profiles))
@@ -78,7 +78,7 @@ def remove(provider: str, project: Project, node: str) -> None:
 
 
 def remove_profile(provider: str, profile: bytes) -> None:
-    """Once that profile has no hooks of ours. A project that hooks still serve is noted again."""
+    """Drops a profile after its hooks were removed. Other hooks add their projects back later."""
     for each in _read(provider):
         if rest := each.profiles - {profile}:
             _write(replace(each, profiles=rest))
@@ -88,7 +88,7 @@ def remove_profile(provider: str, profile: bytes) -> None:
 
 
 def is_complete(provider: str, profile: bytes) -> bool:
-    """Whether projects were noted for as long as the profile has had our hooks."""
+    """Whether the list of projects has been kept ever since the profile got lintai's hooks."""
     return _completeness_mark(provider, profile).exists()
 
 
@@ -98,7 +98,10 @@ def mark_complete(provider: str, profile: bytes) -> None:
 
 
 def _of_project(provider: str, project: Project, node: str) -> list[KnownProject]:
-    """A copy of a project has the same node, but then the original is not missing."""
+    """Returns the entries at this path, and those from which the project has moved.
+
+    A copy of a project has the same node too, but then the original is not missing.
+    """
     root = os.fsencode(project.root)
     return [
         each

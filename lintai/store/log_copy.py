@@ -1,4 +1,4 @@
-"""The log's copy: keeping it up with the log, and erasing from it."""
+"""Maintains `copy.db`, the backup copy of the log, and erases forgotten text from it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from lintai_projections.folds import switches
 from lintai_projections.lock import locked
 
 COPY = "copy.db"
-# Copying as many takes about 10 ms.
+# Copying this many events takes about 10 ms.
 BATCH = 500
 LOCK_WAIT = 5.0
 FAILURES = (LintaiError, LogError, OSError, sqlite3.Error)
@@ -48,12 +48,17 @@ def open_copy(path: Path) -> Iterator[SqliteLog]:
 
 
 def delete(path: Path) -> None:
+    """Deletes a file and any SQLite side files that it has."""
     for file in files_of(path):
         file.unlink(missing_ok=True)
 
 
 def merge(log: SqliteLog, other: SqliteLog) -> int:
-    """In batches, between which hooks can write. A switch that was set since stays as it is."""
+    """Merges `other` into `log`, and returns how many events were new.
+
+    It works in batches, so that hooks can write in between. A memory or recording switch of `other`
+    is skipped if `log` has a later one.
+    """
     own = (e for e in log.read(types=switches.EVENT_TYPES) if e.node == log.node)
     switched = {event.provider: event.time for event in own}
 
@@ -77,7 +82,7 @@ class Copy:
         self.path = folder / COPY
 
     def follow(self, log: SqliteLog, deadline: float = inf, wait: float = LOCK_WAIT) -> bool:
-        """Copies what is new; one batch even past the deadline. Returns whether it got through."""
+        """Copies new events, at least one batch. Returns whether the copy is now up to date."""
         if not log.is_in_place():
             return True
         with store_lock(self.folder, wait):
@@ -85,7 +90,7 @@ class Copy:
 
     @contextmanager
     def following(self, seconds: float) -> Iterator[None]:
-        """Copies for about that long beside the caller's work, since it mostly waits for the disk.
+        """Copies on a thread for about `seconds`, during the block. Copying is mostly disk waits.
 
         A failure shows in `status`, which tries again.
         """
@@ -111,7 +116,7 @@ class Copy:
                 with open_copy(self.path) as copy:
                     if copying.continues(log, copy):
                         return _extend(copy, log, deadline)
-                    # The log was put back to an earlier state, so the copy has what it lacks.
+                    # The log was rolled back, so the copy has events that the log lacks.
                     with closing(SqliteLog(self.folder / LOG)) as unwatched:
                         merge(unwatched, copy)
                 delete(self.path)
@@ -122,7 +127,7 @@ class Copy:
             return _extend(copy, log, deadline)
 
     def erase(self, log: SqliteLog, wait: float) -> None:
-        """Leaves no trace of what the log's tombstones name; or raises."""
+        """Removes every trace of forgotten text from the copy, or raises."""
         with store_lock(self.folder, wait):
             self.follow_under_lock(log)
             try:
@@ -133,7 +138,7 @@ class Copy:
                 self.follow_under_lock(log)
 
     def _drop_damaged(self, log: SqliteLog, error: LogDamaged) -> None:
-        """Only if the log is sound, since a damaged copy may still be the better of the two."""
+        """Deletes a damaged copy if the log is intact. Otherwise the copy may be needed."""
         if error.path != self.path:
             raise error
         log.verify()

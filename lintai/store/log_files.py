@@ -31,6 +31,7 @@ def new_log(folder: Path) -> Iterator[Path]:
 
 
 def set_aside(path: Path, store: Path) -> Path:
+    """Moves a damaged log into a new folder in the store, and returns that folder."""
     folder = Path(tempfile.mkdtemp(prefix=DAMAGED, dir=store))
     for file in files_of(path):
         with suppress(FileNotFoundError):

@@ -1,12 +1,12 @@
-"""Moving a log from `.lint-ai/` to the store under the git directory.
+"""Moves a log from `.lint-ai/` to the store under the git directory.
 
 Release 0.1.0 kept its log there, and so does a folder until it becomes a repository. The move is a
 merge, so it can be repeated: after a kill, or when an old log comes back from a stash or a backup.
 
-The old log stays locked for writing while it is read. The same transaction then seals it, by
-giving it a format that no release writes to. So a server of the old release either gets its write
-in before the move, or is refused. At last an empty sealed log takes its place, because that server
-would otherwise start a new one and answer from it.
+The old log is write-locked while it is read. The same transaction then seals it, by giving it a
+format number that every release refuses. A write by a running 0.1.0 server is therefore either
+included in the move or refused. Finally an empty sealed log replaces the old one, because that
+server would otherwise create a new log and answer from it.
 """
 
 import os
@@ -41,7 +41,7 @@ _OLD_COPY = re.compile(r"(\d+)-[0-9a-f]+\.db")
 
 
 def old_copies(store: Path) -> list[Path]:
-    """Newest first. No link is followed."""
+    """Returns the copies that release 0.1.0 made, newest first. Links are skipped."""
     with suppress(OSError), os.scandir(store) as entries:
         names = (_OLD_COPY.fullmatch(e.name) for e in entries if e.is_file(follow_symlinks=False))
         return [store / name[0] for name in sorted(filter(None, names), key=lambda n: -int(n[1]))]
@@ -49,11 +49,11 @@ def old_copies(store: Path) -> list[Path]:
 
 
 def move_in(store: Path, old: Path | None) -> None:
-    """`old` is the folder with the old log, if there is one that can be trusted."""
+    """Merges the old copies into the store, and the log in the folder `old` if that is given."""
     store.mkdir(mode=0o700, exist_ok=True)
     with store_lock(store, MOVE_WAIT):
         if old and holds_log(str(old)):
-            if (old / COPY).is_file():  # That of a folder which has become a repository.
+            if (old / COPY).is_file():  # The folder was a store before it became a repository.
                 shutil.move(old / COPY, store / "0-0.db")
             _take_log(store, old / LOG)
             _clear(store, old)
@@ -77,7 +77,7 @@ def _take_log(store: Path, path: Path) -> None:
         return
     try:
         with closing(SqliteLog(path)) as log, log.writing(DEFAULT_WAIT) as writer:
-            with closing(SqliteLog(path)) as reader:  # A transaction cannot make a copy.
+            with closing(SqliteLog(path)) as reader:  # VACUUM cannot run in a transaction.
                 _take(store, reader)
             writer.db.execute(f"PRAGMA user_version = {SEALED}")
     except LogTooNew:
@@ -91,7 +91,7 @@ def _take_log(store: Path, path: Path) -> None:
 
 
 def _take(store: Path, other: SqliteLog) -> None:
-    """The first log is taken row for row, with its identity. Any other is merged into it."""
+    """Copies the first log exactly, with its ids and key. Later logs are merged into it."""
     other.verify()
     if not (store / LOG).exists() and not Copy(store).path.exists():
         with new_log(store) as draft:
@@ -109,7 +109,7 @@ def _set_aside(store: Path, path: Path) -> None:
 
 
 def _clear(store: Path, old: Path) -> None:
-    """The sealed log goes last, so that the next process finishes this after a kill."""
+    """Cleans up the old folder. Its log is replaced last, so a killed cleanup is run again."""
     for folder in old.glob(f"{DAMAGED}*"):
         shutil.move(folder, store)
     shutil.rmtree(old / runner.FOLDER, ignore_errors=True)
@@ -119,7 +119,7 @@ def _clear(store: Path, old: Path) -> None:
     for name in (COPY, "lock", SETTINGS_ID, WITH_SUBFOLDERS, *error_log.FILES):
         delete(old / name)
     if (old / LOG).exists():
-        # A server that has the old log open must find no pages to write into its successor.
+        # Empty the WAL, so that a server with the old log open cannot write it into the new file.
         with closing(sqlite3.connect(old / LOG, timeout=1)) as db:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     with new_log(old) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as db:

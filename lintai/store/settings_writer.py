@@ -21,7 +21,7 @@ USER_WIDE = ("everywhere",)
 
 
 def parse_value(key: str, words: list[str]) -> Any:
-    """The value that was typed for a known setting, checked."""
+    """Parses and validates the value that the user typed for a known setting."""
     is_list = isinstance(settings.DEFAULTS[key], tuple)
     if not is_list and len(words) > 1:
         raise LintaiError(f"{key} takes one value. Quote it if it has spaces.")
@@ -33,7 +33,7 @@ def parse_value(key: str, words: list[str]) -> Any:
         problem = str(error).partition(" - at `")[0]
         if isinstance(settings.DEFAULTS[key], bool):
             problem = "it is `true` or `false`"
-        raise LintaiError(f"That is no value for {key}: {problem}.") from error
+        raise LintaiError(f"That is not a valid value for {key}: {problem}.") from error
     value = getattr(checked, key.replace("-", "_"))
     return list(value) if is_list else value
 
@@ -49,7 +49,8 @@ def change(key: str, value: Any, project: Project, folder: Path, node: str, old_
     if key in USER_WIDE or not node:
         apply([edit])
         return
-    # In this order, a kill between two steps leaves the store with its old settings.
+    # Save the old values, then change the table, and only then change the store's id. A kill
+    # between two steps then leaves the store with its old settings.
     former = settings.former_file(old_id)
     values = settings.project_values(projects, root, old_id)
     try:
@@ -110,10 +111,10 @@ def _own_table(
         tables[name] = table
 
     name = settings.project_key(projects, root, store)
-    # A table under another path may still serve the folder that this one was copied from.
+    # Add a table for this path. A table under another path may still belong to the original folder.
     if not settings.is_path_of(name, root):
         values, name = settings.project_values(projects, root, store), str(root)
-        if former := projects.get(name):  # Its store may have moved, and still finds it.
+        if former := projects.get(name):  # Keep it: its store may have moved elsewhere.
             add(f"{name} ({former.get('store', '')})", former)
         add(name, values | {"store": store})
     return tables[name]

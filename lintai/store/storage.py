@@ -1,4 +1,4 @@
-"""Which shared log a store uses, if any, and whose name its memories carry."""
+"""Finds which shared log a store uses, if any, and the author name for its memories."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog, Storage
     from lintai_events.sqlite.sqlite_log import SqliteLog
 
-# For a store that is thrown away, whatever the user's settings say.
+# The environment for a temporary store. It overrides the user's `storage` setting.
 ONLY_EMBEDDED = {settings.VARIABLES["storage"]: settings.EMBEDDED}
 MAX_AUTHOR_CHARS = 80
 
@@ -40,10 +40,10 @@ def find_storage(
 
 
 def unsent_notice(shared: SharedLog | None) -> str:
-    """For whoever has just stored something. Empty unless it waits for the database."""
+    """Returns a notice to show after a write if events are still queued, or else ""."""
     if not (shared and shared.outbox.count_unsent()):
         return ""
-    cause = shared.outbox.trouble().message
+    cause = shared.outbox.last_failure().message
     return f"It is kept here, and goes to the shared log when that answers. {cause}".strip()
 
 
@@ -54,7 +54,7 @@ def unsent_erasure_notice(local: SqliteLog, shared: SharedLog | None) -> str:
     if not (names := owed_erasures(local)):
         return ""
     if shared and shared.storage.name in names:
-        cause = shared.outbox.trouble().message
+        cause = shared.outbox.last_failure().message
         return f"the deletion has not reached the shared log yet. {cause}".strip()
     return f"the shared log {names[0]} is updated when lintai next runs with its storage setting."
 
@@ -67,7 +67,7 @@ def author_of(project: Project) -> str:
 
 def _remote(project: Project) -> str:
     remote = git.remote(project)
-    # `../shop` is another repository for each folder that says so.
+    # A relative remote such as `../shop` identifies a repository only together with this path.
     return os.path.normpath(project.root / remote) if remote.startswith(".") else remote
 
 

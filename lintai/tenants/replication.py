@@ -26,7 +26,7 @@ class Replication:
 
     def fetch(self) -> None:
         """Unless `trouble` or `is_behind`, the copy then has all that any node acknowledged."""
-        if self.trouble and not self._has_answered and self._shared.is_resting():
+        if self.trouble and not self._has_answered and self._shared.is_backing_off():
             return
         self._has_answered = False
         try:

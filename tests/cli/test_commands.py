@@ -200,7 +200,7 @@ def test_import_says_what_it_took_and_skipped(cli, bare):
         ("install --provider clod", "Choose from: claude"),
         ("install --config-file same --settings-file same", "one file"),
         ("mcp --provider clod", "Choose from: claude"),
-        ("mcp --scope=", "no value for scope"),
+        ("mcp --scope=", "not a valid value for scope"),
         ("record", "start"),
         ("serach x", "search"),
     ],

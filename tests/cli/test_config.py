@@ -63,7 +63,7 @@ def test_comments_and_other_settings_are_kept(cli, file, text):
         (("scope", ""), "printable"),
         (("everywhere", "maybe"), "`true` or `false`"),
         (("redact-patterns", "("), "regular expression"),
-        (("exclude-paths", "\udcff"), "no value for exclude-paths"),
+        (("exclude-paths", "\udcff"), "not a valid value for exclude-paths"),
         (("hook-timeout-ms", "5"), "LINT_AI_HOOK_TIMEOUT_MS"),
         (("--unset",), "name"),
         (("scope", "x", "--unset"), "no value"),

@@ -57,10 +57,10 @@ def test_an_append_whose_answer_is_lost_arrives_once(database, node, line, monke
         patch.setattr(PostgresLog, "send", unanswered)
         ada.sync()
     assert ada.outbox.count_unsent() == 1
-    assert ada.is_resting() and not ada.try_sync()
+    assert ada.is_backing_off() and not ada.try_sync()
 
     line.set("open")
-    assert ada.sync() and not ada.is_resting()
+    assert ada.sync() and not ada.is_backing_off()
     assert (notes(PostgresLog(database, "log", "")), notes(ada)) == (["a"], ["a"])
 
 

@@ -1,9 +1,12 @@
-"""The log in PostgreSQL. Importing any module below this one brings psycopg.
+"""The log in PostgreSQL. Importing any module of this package imports psycopg.
 
-1. An append is one call of a function in the server, so no client that is suspended or cut off
-   can hold a log's lock.
-2. That lock is held from the choice of a position to the commit. Positions therefore become
-   visible in order and without gaps, which a sequence would not give.
-3. A log is found by its name in every statement, so a database that was replaced cannot pass one
-   log off for another.
+Read `postgres_log.py` first. `schema.py` has the tables and the server-side append function, and
+`pool.py` the connections.
+
+1. An append is a single call of a function in the server. A client that is suspended or
+   disconnected therefore cannot keep a log locked.
+2. The lock is held from the choice of a position until the commit. Positions therefore become
+   visible in order and without gaps, which a sequence would not guarantee.
+3. Every statement looks its log up by name. If the database is replaced, a client cannot end up in
+   another log that happens to have the same number.
 """

@@ -1,7 +1,7 @@
-"""Connections to one database, shared by a process's threads. Every wait on them is timed.
+"""Connections to one database, shared by a process's threads. Every wait has a timeout.
 
-psycopg_pool would not do: it connects in the background, so a caller waits out its whole timeout
-for a server that refused at once, and never learns why.
+psycopg_pool is not used because it connects in the background. If the server refuses the connection
+at once, a caller would still wait for its whole timeout, and would not learn the cause.
 """
 
 import os
@@ -24,15 +24,16 @@ from lintai_events.postgres import schema
 
 T = TypeVar("T")
 
-# A server that says nothing for this long is taken to be away. A slow transfer may take longer.
+# A server that sends nothing for this long counts as unreachable. A slow transfer may take longer.
 SILENCE_SECONDS = 5.0
 LOCK_SECONDS = SILENCE_SECONDS - 1
 MAX_IDLE = 2
-# After longer, a router on the way may have dropped the connection without a word.
+# After this long, a router may have silently dropped an idle connection.
 MAX_IDLE_SECONDS = 120.0
 # The URL's own parameters win over these.
 _PARAMETERS = {"fallback_application_name": "lintai", "connect_timeout": "10"}
-# Whatever the server's defaults: a commit is durable, and a statement sees all commits before it.
+# These override the server's defaults, so that a commit is durable and a statement sees all
+# earlier commits.
 _SETTINGS = """
     SELECT set_config('statement_timeout', '60s', {local}), set_config('jit', 'off', {local}),
         set_config('idle_in_transaction_session_timeout', '10s', {local});
@@ -52,14 +53,14 @@ class Connection(psycopg.Connection[Any]):
 
     @contextmanager
     def with_settings(self) -> Iterator[None]:
-        """For statements that rely on our settings."""
+        """Applies `_SETTINGS` to the block. Behind a pooler, that takes a transaction."""
         with self.transaction() if self.is_pooled else nullcontext():
             if self.is_pooled:
                 self.execute(_FOR_TRANSACTION)
             yield
 
     def wait(self, gen: Generator[Any, Any, T], *args: Any, **kwargs: Any) -> T:
-        """The server's own timeouts cannot tell of a server that is frozen or out of reach."""
+        """Adds a client-side timeout, because a frozen or unreachable server enforces none."""
         return super().wait(gen if kwargs.get("timeout") else self._timed(gen), *args, **kwargs)
 
     def _timed(self, steps: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
@@ -85,8 +86,8 @@ class Pool:
 
     @contextmanager
     def connection(self, deadline: float = inf) -> Iterator[Connection]:
-        """In autocommit, on the present format. One that met an error is not used again."""
-        with self._explained():
+        """Yields an autocommit connection to a migrated database. An error closes it."""
+        with self._translating_errors():
             db = self._reused() or self._new(deadline)
             db.deadline = deadline
             try:
@@ -112,14 +113,15 @@ class Pool:
                 db, since = self._idle.pop()
                 with selectors.DefaultSelector() as selector:
                     selector.register(db, selectors.EVENT_READ)
-                    is_over = selector.select(0)  # All that a server says unasked is goodbye.
-                if not is_over and time.monotonic() - since < MAX_IDLE_SECONDS:
+                    # Data on an idle connection means that the server is closing it.
+                    is_closing = selector.select(0)
+                if not is_closing and time.monotonic() - since < MAX_IDLE_SECONDS:
                     return db
                 db.close()
         return None
 
     def _new(self, deadline: float) -> Connection:
-        """On a thread, since a name's look-up takes no timeout, and libpq none under 2 s."""
+        """Connects on a thread: a DNS lookup has no timeout, and libpq's minimum is 2 seconds."""
         made: Future[Connection] = Future()
 
         def connect() -> None:
@@ -148,7 +150,7 @@ class Pool:
         try:
             if db.info.parameter_status("server_encoding") != "UTF8":
                 raise LogError(f"{self.name} cannot hold all text. Make one with ENCODING 'UTF8'.")
-            # A pooler greets its clients with a process id that it has made up.
+            # A pooler reports a made-up process id, which differs from the server's.
             if db.execute("SELECT pg_backend_pid()").fetchone() == (db.info.backend_pid,):
                 db.execute(_FOR_SESSION)
             else:
@@ -164,7 +166,7 @@ class Pool:
         return db
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except TimeoutError:
@@ -183,7 +185,7 @@ class Pool:
 
 
 def pool_for(url: str) -> Pool:
-    return _pool(url, os.getpid())  # A forked child must not speak on its parent's connections.
+    return _pool(url, os.getpid())  # A forked child must not use its parent's connections.
 
 
 @cache

@@ -17,7 +17,7 @@ from lintai_events.postgres.schema import FORMAT
 from lintai_events.recorded import RECORDED_TYPES
 from lintai_events.sqlite.sqlite_log import wall_clock
 
-# Through a pooler no notification can be relied on.
+# Notifications are unreliable through a connection pooler, so `changes` polls there.
 POOLED_POLL_SECONDS = 1.0
 _KINDS = {
     TurnCaptured.__name__: "turn",
@@ -31,7 +31,8 @@ _SELECT = f"""SELECT {_COLUMNS}, body
     FROM lintai.events LEFT JOIN lintai.bodies USING (log, position) WHERE {_OWN}"""
 _APPEND = f"""SELECT * FROM lintai.append({FORMAT}, %(name)s, %(node)s, %(now)s, %(wait)s,
     %(restored)s, %(key)s, %(seen)s, %(drafts)s::json)"""
-# With the event at `after` itself. Bodies are looked up one by one, whatever the statistics say.
+# This includes the envelope at `after`. The subquery forces one lookup for each body, whatever the
+# planner's statistics say.
 _FOLLOW = f"""
     SELECT format.number, logs.id, logs.key, tail.* FROM lintai.format, lintai.logs
     LEFT JOIN LATERAL (
@@ -44,17 +45,17 @@ _FOLLOW = f"""
 
 
 class Tail(NamedTuple):
-    """What a follower is told, all of one moment."""
+    """The result of `follow`. All fields come from one snapshot of the database."""
 
-    log: str  # Differs once the log was made anew.
+    log: str  # The log's id, which changes if the log is created again.
     key: str
-    before: Event | None  # The envelope at the position that was asked after.
+    before: Event | None  # The envelope at the position `after`.
     events: list[Event]
-    texts: dict[str, str]  # Their bodies as stored, by id: a newer release may have added fields.
+    texts: dict[str, str]  # Each body's stored JSON, by id. A newer release may have added fields.
 
 
 class PostgresLog:
-    """Connects when it is first used, and makes what is missing. Any thread may use it."""
+    """Implements `Log`. Connects on first use, and creates what is missing. It is thread-safe."""
 
     def __init__(
         self, url: str, name: str, node: str, clock: Callable[[], int] = wall_clock
@@ -72,9 +73,9 @@ class PostgresLog:
         return self._append(map(_row, drafts), wait=wait)
 
     def append_unless_outdated(self, drafts: Sequence[Draft], seen: int, key: str) -> list[Event]:
-        """For drafts made from the log up to `seen`, with that key.
+        """Appends drafts that were based on the log up to position `seen`, and on `key`.
 
-        Raises `LogBusy` if a later event has the id or the subject of one of them.
+        Raises `LogBusy` if the key has changed, or a later event has the id or subject of a draft.
         """
         return self._append(map(_row, drafts), key=key, seen=seen)
 
@@ -84,11 +85,12 @@ class PostgresLog:
         return len({event.id for event in stored} & {event.id for event in given})
 
     def send(self, events: Iterable[Event], texts: Mapping[str, str], deadline: float) -> None:
-        """Merges a copy's events. Those that have a text, by id, get that as their body."""
+        """Merges a node's events. If `texts` has an event's id, that JSON is stored as its body."""
         rows = (_row(event, texts.get(event.id, "")) for event in events)
         self._append(rows, restored=True, deadline=deadline)
 
     def follow(self, after: int, limit: int, deadline: float = inf) -> Tail:
+        """Reads up to `limit` events after a position. Creates the log if it does not exist."""
         while not (rows := self._ask(_FOLLOW, deadline, after=after, last=after + limit)):
             self._append([], deadline=deadline)
         found, log, key = rows[0][:3]
@@ -99,7 +101,7 @@ class PostgresLog:
         return Tail(log, key, before, events, {row[5]: row[-1] for row in rows if row[-1]})
 
     def changes(self, poll_seconds: float) -> Iterator[None]:
-        """Yields once it listens, after appends, and at each poll that the server answers."""
+        """Yields when listening starts, after appends, and at each poll that the server answers."""
         channel = f'"lintai_{self.follow(0, 0).log}"'
         with self._pool.connection() as db:
             while db.is_pooled:
@@ -107,7 +109,7 @@ class PostgresLog:
                 yield
                 time.sleep(min(poll_seconds, POOLED_POLL_SECONDS))
             while True:
-                db.execute(f"LISTEN {channel}")  # A repeat changes nothing, and needs an answer.
+                db.execute(f"LISTEN {channel}")  # Repeating this checks that the server is alive.
                 yield
                 list(db.notifies(timeout=poll_seconds, stop_after=1))
 
@@ -132,7 +134,7 @@ class PostgresLog:
         return next(iter(self._select(rest, types=list(types))), None)
 
     def compact(self, wait: float = LOCK_SECONDS) -> None:
-        """Frees the rows for reuse. Their bytes, the WAL and backups are the server's business."""
+        """Frees erased rows for reuse. Their bytes may remain in pages, the WAL and backups."""
         with self._pool.connection() as db:
             db.execute("VACUUM (SKIP_LOCKED) lintai.bodies")
 
@@ -198,7 +200,7 @@ class PostgresLog:
 
 
 def _row(what: Draft | Event, text: str = "") -> dict[str, Any]:
-    """As `lintai.draft`. The body stays a string, because the server's JSON cannot hold a NUL."""
+    """Builds a `lintai.draft`. The body stays a string: the server's JSON cannot hold a NUL."""
     kind = what.type if isinstance(what, Event) else type(what.body).__name__
     row: dict[str, Any] = {
         name: getattr(what, name) for name in ("id", "scope", "provider", "session", "subject")

@@ -4,11 +4,12 @@ from typing import Any
 
 from psycopg import Connection
 
-# The first half of our advisory locks' keys: "LNTA" for a log, and the next for migrating.
+# The first half of each advisory lock's key: "LNTA" for a log, and the next number for migrating.
 LOG_LOCK = 0x4C4E5441
 MIGRATION_LOCK = LOG_LOCK + 1
 OUTDATED, TOO_NEW = "LN001", "LN002"  # The error codes of `lintai.append`.
-# After as many drafts an append sends a notice, or a long one would pass for a silent server.
+# An append sends a notice after this many drafts, so that a long one does not hit the timeout for
+# a silent server.
 DRAFTS_PER_NOTICE = 100
 
 _TABLES = """
@@ -66,7 +67,7 @@ CREATE TYPE lintai.event AS (
 );
 """
 
-# The rules are those of sqlite_writer.py and sqlite_erasure.py; one test suite holds both to them.
+# These are the rules of sqlite/writer.py and sqlite/body_erasure.py. One test suite covers both.
 _ERASURE = """
 CREATE FUNCTION lintai.is_forgotten(_log integer, _scope text, _subject text) RETURNS boolean
 LANGUAGE plpgsql AS $$ BEGIN
@@ -120,7 +121,8 @@ LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 """
 
-# Plans are kept, and one made while the tables were empty would otherwise scan them.
+# Sequential scans are off because PL/pgSQL caches plans. A plan that was made while the tables were
+# empty would otherwise keep scanning them.
 _APPEND = f"""
 CREATE FUNCTION lintai.append(
     _format integer, _name text, _node text, _now bigint, _wait_ms integer,
@@ -207,10 +209,10 @@ def stored_format(db: Connection[Any]) -> int:
 
 
 def migrate(db: Connection[Any]) -> None:
-    """One transaction under one lock, so nodes that start together leave a whole format."""
+    """Runs in one transaction under one lock, so that several nodes can start at the same time."""
     with db.transaction():
         db.execute(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK}, 0)")
-        # An administrator may have made it, for a role that could not.
+        # An administrator may have created the schema for a role that lacks that right.
         if not db.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'lintai'").fetchone():
             db.execute("CREATE SCHEMA lintai")
         found = stored_format(db)

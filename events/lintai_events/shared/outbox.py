@@ -1,6 +1,8 @@
-"""What a node's file notes about a shared log: how far it has read, and what it has yet to send.
+"""Records in a node's SQLite log how far it has read a shared log, and what it has yet to send.
 
-Each note is written in the transaction of the events that it is about.
+The table `links` has one row for each shared log. The table `shared` has one row for each shared
+event, whose `log` is empty until the event has been read back from the database. Both are written
+in the same transaction as the events that they describe.
 """
 
 from __future__ import annotations
@@ -22,13 +24,15 @@ _UNSENT = "FROM shared INDEXED BY shared_unsent WHERE name = ? AND log = ''"
 
 class Link(NamedTuple):
     log: str = ""  # The shared log's id.
-    position: int = 0  # Up to here it has been copied.
-    mark: str = ""  # Of its event at that position.
+    position: int = 0  # The last position that has been copied.
+    mark: str = ""  # `mark_of` the event at that position.
 
 
-class Trouble(NamedTuple):
+class SyncFailure(NamedTuple):
+    """Why the last sync failed. It is empty after a successful one."""
+
     message: str = ""
-    stalled: int = 0  # When an attempt last waited in vain, in Unix milliseconds.
+    stalled: int = 0  # When the attempt failed, in Unix milliseconds, if it was slow to fail.
 
 
 def mark_of(event: Event | None) -> str:
@@ -44,19 +48,19 @@ class Outbox:
         rows = self._local.ask("SELECT log, position, mark FROM links WHERE name = ?", self._name)
         return Link(*rows[0]) if rows else Link()
 
-    def trouble(self) -> Trouble:
+    def last_failure(self) -> SyncFailure:
         rows = self._local.ask("SELECT trouble, stalled FROM links WHERE name = ?", self._name)
-        return Trouble(*rows[0]) if rows else Trouble()
+        return SyncFailure(*rows[0]) if rows else SyncFailure()
 
-    def note_trouble(self, trouble: Trouble, wait: float) -> None:
-        if trouble != self.trouble():
+    def record_failure(self, failure: SyncFailure, wait: float) -> None:
+        if failure != self.last_failure():
             with self._local.writing(wait) as writer:
                 writer.db.execute(_LINK, (self._name,))
                 change = "UPDATE links SET trouble = ?, stalled = ? WHERE name = ?"
-                writer.db.execute(change, (*trouble, self._name))
+                writer.db.execute(change, (*failure, self._name))
 
     def append(self, drafts: Sequence[Draft], wait: float) -> list[Event]:
-        """As the log's own, and notes those to be sent."""
+        """Appends to the local log, and queues the events that are shared."""
         with self._local.writing(wait) as writer:
             stored = [event for draft in drafts for event in writer.add(draft)]
             if rows := [(self._name, "", bytes.fromhex(e.id)) for e in stored if is_shared(e.body)]:
@@ -65,8 +69,8 @@ class Outbox:
             return stored
 
     def merge(self, events: Iterable[Event]) -> int:
-        """Also notes those that the file had already. Counts what is new to either log."""
-        # One that was read from a log of this name may be of another database.
+        """Merges events and queues them, even known ones. Counts those that either log lacked."""
+        # An event that was read from a log of the same name in another database is queued again.
         note = f"""INSERT {_NOTE} AND position IN (SELECT position FROM bodies)
             ON CONFLICT (position, name) DO UPDATE SET log = '' WHERE log NOT IN ('', ?)"""
         count = 0
@@ -81,7 +85,7 @@ class Outbox:
         return count
 
     def copy(self, start: Link, tail: Tail, wait: float) -> None:
-        """Stores the events that follow `start`, unless another process has moved on from there."""
+        """Stores the events that follow `start`, unless another process has already done so."""
         log, key, _, events, texts = tail
         with self._local.writing(wait) as writer:
             if self.link() != start:
@@ -97,9 +101,10 @@ class Outbox:
             writer.db.execute("UPDATE meta SET value = ? WHERE key = 'key'", (key,))
 
     def start_over(self, start: Link, log: str, wait: float) -> None:
-        """All that was read from the log with this id counts as unsent, until it is read again.
+        """Rewinds to position 0, and queues all events that were read from the log with this id.
 
-        So does every tombstone, or what it erased could be in another database, or be put there.
+        An event leaves the queue when it is read again. Every tombstone is queued too, because this
+        database may have the erased text, or may receive it from another node.
         """
         with self._local.writing(wait) as writer:
             if self.link() == start:
@@ -110,7 +115,7 @@ class Outbox:
                 writer.db.execute(change, (log, self._name))
 
     def unsent(self, limit: int, wait: float) -> list[Event]:
-        """The oldest. Those that were erased meanwhile, or are not for sharing, are struck off."""
+        """Returns the oldest queued events. Dequeues any that are erased or not for sharing."""
         query = f"SELECT position {_UNSENT} ORDER BY position LIMIT ?"
         while True:
             positions = self._local.ask(query, self._name, limit)
@@ -121,7 +126,7 @@ class Outbox:
                 writer.db.executemany("DELETE FROM shared WHERE position = ? AND name = ?", void)
 
     def texts(self, events: Iterable[Event]) -> dict[str, str]:
-        """Their bodies as stored, by id."""
+        """Returns the stored JSON of each event's body, by event id."""
         query = "SELECT body FROM bodies WHERE position = ?"
         return {e.id: text for e in events for (text,) in self._local.ask(query, e.position)}
 
@@ -129,7 +134,7 @@ class Outbox:
         return int(self._local.ask(f"SELECT count(*) {_UNSENT}", self._name)[0][0])
 
     def count_private(self) -> int:
-        """How many documents the file holds that the shared log neither has nor is going to."""
+        """Counts the local documents that are neither in the shared log nor queued for it."""
         query = """
             SELECT count(DISTINCT subject) FROM events JOIN bodies USING (position)
             WHERE type IN ('TurnCaptured', 'DocumentAdded') AND type != 'HookRan' AND NOT EXISTS (
@@ -144,7 +149,7 @@ class Outbox:
 
 
 def owed_erasures(local: SqliteLog) -> list[str]:
-    """The names of the shared logs that may hold what a tombstone of this file has erased."""
+    """Returns the names of the shared logs that may still have text that was erased here."""
     query = """
         SELECT DISTINCT name FROM shared AS owed INDEXED BY shared_unsent
         CROSS JOIN events AS tombstone USING (position) CROSS JOIN bodies USING (position)

@@ -1,11 +1,13 @@
-"""A node's view of a log in PostgreSQL: a copy in its own file, with the events that stay there.
+"""A shared log as one node uses it: a local SQLite log that syncs with a PostgreSQL log.
+
+The local log has a copy of the shared events, and also the events that are never shared.
 
 1. Reads never use the network. `sync` copies what is new, in the database's order.
-2. A capture, note or tombstone is durable in the file first, and is sent when the database can
-   be reached. Curation, and all that an application's users write, goes to the database first.
+2. A capture, note or tombstone is stored locally first, and is sent when the database is
+   reachable. Pins, corrections and all writes of an application's users go to the database first.
 3. An event counts as sent only once it has been read back. Sending it twice changes nothing.
-4. Every read checks the last event that was copied. If the database has lost it, to a backup or
-   a failover, the node reads all again and sends what is missing.
+4. Every sync checks that the database still has the last event that was copied. If a restored
+   backup or a failover has lost that event, the node reads the log again and sends what is missing.
 """
 
 from __future__ import annotations
@@ -22,7 +24,7 @@ from msgspec.structs import replace
 from lintai_events.address import shown
 from lintai_events.event import Draft, Event
 from lintai_events.log import LogAway, LogBusy, LogError
-from lintai_events.shared.outbox import Outbox, Trouble, mark_of
+from lintai_events.shared.outbox import Outbox, SyncFailure, mark_of
 from lintai_events.shared.sharing import Authored, Curation, is_shared
 from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog, wall_clock
 
@@ -31,15 +33,15 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item", Draft, Event)
 
-# Copying as many holds the file for about 10 ms.
+# Copying this many events locks the local log for about 10 ms.
 BATCH = 200
-# After an attempt that took this long to fail, those that may be skipped are, for a while.
-STALL_SECONDS, REST_MS = 0.3, 15_000
+# After a sync that took `STALL_SECONDS` to fail, `try_sync` does nothing for `BACKOFF_MS`.
+STALL_SECONDS, BACKOFF_MS = 0.3, 15_000
 
 
 class Storage(NamedTuple):
     url: str
-    name: str  # Of the log in that database.
+    name: str  # The log's name in that database.
 
     def __repr__(self) -> str:
         """Without the password."""
@@ -56,7 +58,7 @@ class Storage(NamedTuple):
 
 
 class SharedLog:
-    """One thread may use it at a time."""
+    """Implements `Log`. It is not thread-safe."""
 
     def __init__(
         self,
@@ -66,9 +68,11 @@ class SharedLog:
         is_strict: bool = False,
         sends_at_once: bool = True,
     ) -> None:
-        """A strict one holds only the database's memories, and refuses a write that is outdated.
+        """The two flags decide when a write uses the database.
 
-        Unless it `sends_at_once`, appending what can wait uses no network.
+        With `is_strict`, the node may have no memories that the database lacks, and a write fails
+        if another node has changed its subject since the last sync. Without `sends_at_once`, a
+        write that can be queued does not use the network.
         """
         self.storage = storage
         self.outbox = Outbox(local, storage.name)
@@ -77,8 +81,8 @@ class SharedLog:
         self._author = author
         self._is_strict = is_strict
         self._sends_at_once = sends_at_once
-        self._seen: tuple[int, str] | None = None  # Position and key, as of the last whole sync.
-        self._checked = ""  # The id of the log that a strict one was found to be a copy of.
+        self._seen: tuple[int, str] | None = None  # Position and key, at the last complete sync.
+        self._checked = ""  # The id of the shared log for which `_check_copy` has passed.
         self.read, self.about, self.scopes = local.read, local.about, local.scopes
         self.last, self.known, self.lsn_of = local.last, local.known, local.lsn_of
         self.head, self.compact, self.close = local.head, local.compact, local.close
@@ -88,7 +92,7 @@ class SharedLog:
         return self._local.key
 
     def append(self, drafts: Sequence[Draft], wait: float = DEFAULT_WAIT) -> list[Event]:
-        drafts = [self._signed(draft) for draft in drafts]
+        drafts = [self._with_author(draft) for draft in drafts]
         shared = [draft for draft in drafts if is_shared(draft.body)]
         if shared and (self._is_strict or any(isinstance(d.body, Curation) for d in shared)):
             own = [draft for draft in drafts if not is_shared(draft.body)]
@@ -101,7 +105,7 @@ class SharedLog:
         return stored
 
     def merge(self, events: Iterable[Event], key: str = "") -> int:
-        """Also shares those that only this file had. Needs the database."""
+        """Also shares the given events that only the local log had. Needs the database."""
         if key:
             self._remote.merge([], key)
         self.sync()
@@ -110,24 +114,24 @@ class SharedLog:
         return count
 
     def sync(self, deadline: float = inf, batches: float = inf) -> bool:
-        """Copies what is new, and sends what waits. Returns whether it got through, or raises."""
-        return self._noting_trouble(lambda: self._exchange(deadline, batches), deadline)
+        """Fetches new events and sends queued ones. Returns whether it finished, or raises."""
+        return self._recording_failure(lambda: self._exchange(deadline, batches), deadline)
 
     def try_sync(self, deadline: float = inf, batches: float = inf) -> bool:
-        """For a caller that can do without. The ledger keeps the reason of a failure."""
+        """Like `sync`, but returns False on a failure. The outbox records the cause."""
         with suppress(LogError):
-            return not self.is_resting() and self.sync(deadline, batches)
+            return not self.is_backing_off() and self.sync(deadline, batches)
         return False
 
     def is_current(self) -> bool:
-        """Whether the copy lacks nothing. It writes nothing, and may raise."""
+        """Whether the local log has every event of the database. Stores nothing, and may raise."""
         link = self.outbox.link()
         tail = self._remote.follow(link.position, 1)
         return not tail.events and (tail.log, mark_of(tail.before)) == (link.log, link.mark)
 
-    def is_resting(self) -> bool:
-        """Whether some process has just waited for the database in vain."""
-        return 0 <= wall_clock() - self.outbox.trouble().stalled < REST_MS
+    def is_backing_off(self) -> bool:
+        """Whether any process has recently waited for the database without success."""
+        return 0 <= wall_clock() - self.outbox.last_failure().stalled < BACKOFF_MS
 
     @cached_property
     def _remote(self) -> PostgresLog:
@@ -145,42 +149,42 @@ class SharedLog:
                 stored.extend(self._remote.append(drafts))
             return self._exchange(inf, inf)
 
-        self._noting_trouble(write, inf)
+        self._recording_failure(write, inf)
         return self.outbox.by_ids(event.id for event in stored)
 
     def _exchange(self, deadline: float, batches: float) -> bool:
-        """Copying comes first, so that nothing is sent that a tombstone has erased."""
+        """Fetches before it sends, so that it sends nothing that a new tombstone has erased."""
         outbox, remote, sent = self.outbox, self._remote, ""
         while batches > 0 and time.monotonic() < deadline:
             batches -= 1
             start = outbox.link()
             log, key, before, events, _ = tail = remote.follow(
-                start.position, BATCH, _fair(deadline)
+                start.position, BATCH, _database_deadline(deadline)
             )
             if start.log and (log, mark_of(before)) != (start.log, start.mark):
-                outbox.start_over(start, log, _wait(deadline))
+                outbox.start_over(start, log, _lock_wait(deadline))
                 continue
             self._check_copy(log)
             if events or log != start.log or key != self.key:
                 if any(e.body is not None and not is_shared(e.body) for e in events):
                     raise LogError(f"The shared log {self.storage.name} holds a node's own events.")
-                outbox.copy(start, tail, _wait(deadline))
+                outbox.copy(start, tail, _lock_wait(deadline))
             end = events[-1].position if events else start.position
             if len(events) == BATCH or outbox.link().position < end:
                 continue
-            if not (waiting := outbox.unsent(BATCH, _wait(deadline))):
+            if not (waiting := outbox.unsent(BATCH, _lock_wait(deadline))):
                 self._seen = end, key
                 return True
-            if waiting[0].id == sent:  # It stands before the place that was read from.
-                outbox.start_over(outbox.link(), log, _wait(deadline))
+            if waiting[0].id == sent:  # The database has it at a position that was already read.
+                outbox.start_over(outbox.link(), log, _lock_wait(deadline))
             sent = waiting[0].id
-            signed = [self._signed(e) if e.node == self.node else e for e in waiting]
+            signed = [self._with_author(e) if e.node == self.node else e for e in waiting]
             unchanged = (e for e, own in zip(signed, waiting, strict=True) if e is own)
-            remote.send(signed, outbox.texts(unchanged), _fair(deadline))
+            remote.send(signed, outbox.texts(unchanged), _database_deadline(deadline))
         return False
 
     def _check_copy(self, log: str) -> None:
-        """Or this node would answer from memories that no other has."""
+        """Stops a strict node from answering with memories that no other node has."""
         if self._is_strict and log != self._checked:
             if self.outbox.count_private():
                 raise LogError(
@@ -189,34 +193,34 @@ class SharedLog:
                 )
             self._checked = log
 
-    def _noting_trouble(self, attempt: Callable[[], bool], deadline: float) -> bool:
+    def _recording_failure(self, attempt: Callable[[], bool], deadline: float) -> bool:
         started = inf
         try:
-            _ = self._remote  # Importing is no waiting.
+            _ = self._remote  # The time to import psycopg must not count as a stall.
             started = time.monotonic()
-            is_through = attempt()
+            is_finished = attempt()
         except LogBusy:
             raise
         except LogError as error:
             has_stalled = isinstance(error, LogAway) and time.monotonic() - started > STALL_SECONDS
             with suppress(LogError):
-                trouble = Trouble(str(error), wall_clock() if has_stalled else 0)
-                self.outbox.note_trouble(trouble, _wait(deadline))
+                failure = SyncFailure(str(error), wall_clock() if has_stalled else 0)
+                self.outbox.record_failure(failure, _lock_wait(deadline))
             raise
-        if is_through:
-            self.outbox.note_trouble(Trouble(), _wait(deadline))
-        return is_through
+        if is_finished:
+            self.outbox.record_failure(SyncFailure(), _lock_wait(deadline))
+        return is_finished
 
-    def _signed(self, item: Item) -> Item:
+    def _with_author(self, item: Item) -> Item:
         if isinstance(item.body, Authored) and not item.body.author and (name := self._author()):
             return replace(item, body=replace(item.body, author=name))
         return item
 
 
-def _fair(deadline: float) -> float:
-    """A caller's haste must not pass for the database's silence."""
+def _database_deadline(deadline: float) -> float:
+    """Extends a very near deadline, so that missing it is not taken for an unreachable database."""
     return max(deadline, time.monotonic() + STALL_SECONDS)
 
 
-def _wait(deadline: float) -> float:
+def _lock_wait(deadline: float) -> float:
     return min(deadline - time.monotonic(), DEFAULT_WAIT)

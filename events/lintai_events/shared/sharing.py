@@ -13,12 +13,12 @@ from lintai_events.bodies import (
 )
 from lintai_events.erasure import Forgotten
 
-# The later of two wins, so all nodes must meet them in the database's order.
+# The latest of these events wins, so all nodes must apply them in the database's order.
 Curation = Pinned | Unpinned | Superseded
 Authored = TurnCaptured | DocumentAdded | RuleStated
 
 
 def is_shared(body: Body | None) -> bool:
     if isinstance(body, Forgotten):
-        return not body.by_age  # One node's age limit is not the team's.
+        return not body.by_age  # One node's age limit must not erase the team's memories.
     return isinstance(body, Authored | Curation | RequestAccepted | RuleRemoved)

@@ -1,4 +1,4 @@
-"""Learning that a shared log has grown: by its notifications, with a poll behind them."""
+"""Detects new events in a shared log through notifications, with polling as a fallback."""
 
 import threading
 from collections.abc import Callable
@@ -9,24 +9,24 @@ from lintai_events.shared.shared_log import Storage
 
 # Appends that follow one another closely share one call.
 GATHER_SECONDS = 0.02
-# While the database is away, the pause between attempts doubles.
+# While the database is unreachable, the pause between attempts doubles.
 RETRY_SECONDS, MAX_RETRY_SECONDS = 0.25, 8.0
 
 
 class Watcher:
-    """Calls `look` from a thread of its own, with whether the database has just answered."""
+    """Calls `on_change` from its own thread. The argument says whether the database answered."""
 
     def __init__(
-        self, storage: Storage, look: Callable[[bool], object], poll_seconds: float
+        self, storage: Storage, on_change: Callable[[bool], object], poll_seconds: float
     ) -> None:
         self.storage = storage
-        self._look = look
+        self._on_change = on_change
         self._poll_seconds = poll_seconds
         self._stopped = threading.Event()
         threading.Thread(target=self._run, name="watch", daemon=True).start()
 
     def stop(self) -> None:
-        """The thread lets go of its connection by the next poll."""
+        """Returns at once. The thread releases its connection by the next poll."""
         self._stopped.set()
 
     def _run(self) -> None:
@@ -37,6 +37,6 @@ class Watcher:
                     pause = 0
                     if self._stopped.wait(GATHER_SECONDS):
                         return
-                    self._look(True)
+                    self._on_change(True)
             pause = min(max(2 * pause, RETRY_SECONDS), MAX_RETRY_SECONDS)
-            self._look(False)
+            self._on_change(False)

@@ -27,7 +27,7 @@ def is_forgotten(db: Connection, scope: str, subject: str) -> bool:
 
 
 def is_barred(db: Connection, event: Event, is_restored: bool) -> bool:
-    """Whether a tombstone forbids storing its body."""
+    """Whether a tombstone forbids storing the event's body."""
     if event.type in SPARED_TYPES:
         return False
     is_recorded = event.type in RECORDED_TYPES
@@ -36,7 +36,7 @@ def is_barred(db: Connection, event: Event, is_restored: bool) -> bool:
         if event.time < (before or 0) or is_forgotten(db, event.scope, event.id):
             return True
     elif is_recorded or isinstance(event.body, TurnCaptured):
-        # Its transcript may be read again on another branch, and so into another scope.
+        # A tombstone in any scope counts: the transcript may be read again on another branch.
         return bool(event.subject and db.execute(_TOMBSTONES, (event.subject,)).fetchone())
     elif isinstance(copy := event.body, RuleStated) or (
         isinstance(copy, DocumentAdded) and copy.concept == "plan"
@@ -48,7 +48,7 @@ def is_barred(db: Connection, event: Event, is_restored: bool) -> bool:
 
 
 def erase(db: Connection, event: Event) -> list[str]:
-    """Destroys the bodies that a tombstone names. Returns the subjects that must go with them."""
+    """Deletes the bodies that a tombstone names. Returns the subjects of their copies."""
     match event.body:
         case Forgotten():
             db.execute(_ERASE_SUBJECT, (event.scope, event.subject, _as_event_id(event.subject)))

@@ -1,4 +1,4 @@
-"""One embedded log as the copy of another: the same rows, at the same positions."""
+"""Keeps one SQLite log as an exact copy of another: the same rows at the same positions."""
 
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.sqlite import body_erasure
@@ -10,25 +10,28 @@ _SPAN = "WHERE position > ? AND position <= ?"
 
 
 def continues(log: SqliteLog, copy: SqliteLog) -> bool:
-    """False once the log was put back to an earlier state, whatever it has taken since."""
+    """Whether the log has the copy's last event at the same position.
+
+    This is false once the log was rolled back to an earlier state, even if it has grown since.
+    """
     head = copy.head()
     return log.ask(_ID_AT, head) == copy.ask(_ID_AT, head)
 
 
 def extend(copy: SqliteLog, log: SqliteLog, limit: int) -> bool:
-    """Copies up to `limit` more events, and erases as the log did. Returns whether that was all.
+    """Copies up to `limit` events and applies their tombstones. Returns whether none remain.
 
-    The caller sees to it that only one process is at it.
+    The caller must ensure that only one process extends the copy at a time.
     """
     start, meta = copy.head(), log.ask("SELECT key, value FROM meta")
-    events = log.read(start, limit)  # What cannot be read is not copied.
+    events = log.read(start, limit)  # This raises on a damaged event, so damage is not copied.
     if not events and meta == copy.ask("SELECT key, value FROM meta"):
         return True
     span = start, start + len(events)
     with copy.writing(0) as writer:
         db = writer.db
         db.executemany("REPLACE INTO meta VALUES (?, ?)", meta)
-        # Without how far a shared log was read: a store made from the copy reads it all again.
+        # Read positions are not copied, so a store restored from the copy rereads its shared log.
         db.executemany(_LINK, log.ask("SELECT name FROM links"))
         envelopes = log.ask(f"SELECT * FROM events {_SPAN}", *span)
         db.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?)", envelopes)
@@ -42,7 +45,7 @@ def extend(copy: SqliteLog, log: SqliteLog, limit: int) -> bool:
 
 
 def take_unsent(log: SqliteLog, other: SqliteLog, wait: float) -> None:
-    """What the other owed to a shared log, this one owes, if it has those events."""
+    """Queues the events that `other` had not yet sent to a shared log, if `log` has them too."""
     owed = other.ask("SELECT name, id FROM shared JOIN events USING (position) WHERE log = ''")
     with log.writing(wait) as writer:
         writer.db.executemany(_LINK, {(name,) for name, _ in owed})

@@ -1,8 +1,9 @@
 """The embedded log: one SQLite file.
 
-It uses a rollback journal. WAL mode needs memory that all processes share, which a network folder
-or one that is shared with a VM does not give. It also has a bug in SQLite 3.7.0 to 3.51.2 that can
-lose commits. Readers and a commit wait for each other, so no read keeps its cursor open.
+It uses a rollback journal. WAL mode needs shared memory between all processes, which network
+folders and folders shared with a VM do not provide. WAL mode also has a bug in SQLite 3.7.0 to
+3.51.2 that can lose commits. With a rollback journal, readers and a commit block each other, so no
+read may keep its cursor open.
 """
 
 import os
@@ -31,7 +32,7 @@ DEFAULT_WAIT = 15.0
 SALVAGE = "Restore a backup of it, or try `sqlite3 log.db .recover`."
 VERIFIED_BATCH = 2000
 SCANNED_BATCH = 200
-# A transaction that outgrows this writes to the file early, and keeps readers out until its end.
+# A transaction with more dirty pages writes to the file early, and blocks readers until it ends.
 UNSPILLED_PAGES = 8192
 _NO_ACCESS = {
     sqlite3.SQLITE_CANTOPEN,
@@ -45,7 +46,7 @@ _SELECT = """
     SELECT position, lsn, id, type, version, time, node, scope, provider, session, subject, body"""
 _READ = f"""{_SELECT} FROM events LEFT JOIN bodies USING (position)
     WHERE position > ? {{}} ORDER BY position LIMIT ?"""
-# A new log may start with the tombstones and marks of the project's last one.
+# These two types do not count, because a new log inherits them from the project's previous log.
 _HAS_MEMORY = """SELECT 1 FROM events
     WHERE subject != '' AND type NOT IN ('Forgotten', 'TurnSkipped') LIMIT 1"""
 _AT = f"""{_SELECT} FROM events JOIN bodies USING (position)
@@ -60,23 +61,23 @@ def wall_clock() -> int:
 
 
 def files_of(path: Path) -> list[Path]:
-    """A log's file, and then those that SQLite keeps beside it."""
+    """Returns the log's file, followed by the side files that SQLite may keep beside it."""
     return [Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
 
 
 class SqliteLog:
-    """Creates the file if there is none. One thread may use it at a time."""
+    """Implements `Log`, and creates the file if there is none. It is not thread-safe."""
 
     def __init__(
         self, path: Path, clock: Callable[[], int] = wall_clock, remedy: str = SALVAGE
     ) -> None:
-        """`remedy` is what the user is told to do if the file is damaged."""
+        """`remedy` is the advice in the error message if the file is damaged."""
         self.after_write: Callable[[], object] = lambda: None
         self._path = path
         self._remedy = remedy
         self._inode = _inode(path)
         self._clock = clock
-        with self._explained():
+        with self._translating_errors():
             self._db = sqlite3.connect(
                 path, timeout=DEFAULT_WAIT, isolation_level=None, check_same_thread=False
             )
@@ -94,7 +95,7 @@ class SqliteLog:
 
     @property
     def key(self) -> str:
-        with self._explained():  # Not kept, because a restore may bring another.
+        with self._translating_errors():  # Not cached, because a restore may change the key.
             return str(self._db.execute("SELECT value FROM meta WHERE key = 'key'").fetchone()[0])
 
     def append(self, drafts: Sequence[Draft], wait: float = DEFAULT_WAIT) -> list[Event]:
@@ -111,12 +112,12 @@ class SqliteLog:
         only = f"AND type IN ({','.join('?' * len(types))})" if types else ""
         if types and "HookRan" not in types:
             only += " AND type != 'HookRan'"  # Lets SQLite use the partial index.
-        with self._explained():
+        with self._translating_errors():
             rows = self._db.execute(_READ.format(only), (after, *types, limit)).fetchall()
             return [self._event(row) for row in rows]
 
     def about(self, scope: str, subjects: Collection[str] | None = None) -> Iterator[Event]:
-        with self._explained():
+        with self._translating_errors():
             if subjects is None:
                 found = "SELECT position FROM events WHERE scope = ? AND subject != ''"
                 positions = [row[0] for row in self._db.execute(found, (scope,)).fetchall()]
@@ -128,17 +129,17 @@ class SqliteLog:
 
     def scopes(self) -> list[str]:
         query = "SELECT DISTINCT scope FROM events WHERE subject != ''"
-        with self._explained():
+        with self._translating_errors():
             return [scope for (scope,) in self._db.execute(query)]
 
     def last(self, types: Collection[str]) -> Event | None:
         query = "SELECT max(position) FROM events WHERE type = ? AND type != 'HookRan'"
-        with self._explained():
+        with self._translating_errors():
             position = max(self._db.execute(query, (kind,)).fetchone()[0] or 0 for kind in types)
         return self.read(position - 1, 1)[0] if position else None
 
     def compact(self, wait: float = DEFAULT_WAIT) -> None:
-        with self._explained(), self._waiting(wait):
+        with self._translating_errors(), self._busy_timeout(wait):
             # `secure_delete` misses the copies that are left where a page was split or merged.
             self._db.execute("VACUUM")
             self._empty_wal()
@@ -147,12 +148,12 @@ class SqliteLog:
         return set(filter(self.lsn_of, ids))
 
     def lsn_of(self, id: str) -> int:
-        with self._explained():
+        with self._translating_errors():
             rows = self._db.execute("SELECT lsn FROM events WHERE id = ?", (bytes.fromhex(id),))
             return int((rows.fetchone() or (0,))[0])
 
     def head(self) -> int:
-        with self._explained():
+        with self._translating_errors():
             return int(self._db.execute("SELECT max(position) FROM events").fetchone()[0] or 0)
 
     def is_in_place(self) -> bool:
@@ -160,7 +161,7 @@ class SqliteLog:
         return _inode(self._path) == self._inode
 
     def verify(self) -> None:
-        """Reads all of it, and raises if that finds damage."""
+        """Reads the whole log, and raises `LogDamaged` if any part is unreadable."""
         (verdict,) = self.ask("PRAGMA integrity_check(1)")[0]
         if verdict != "ok":
             raise LogDamaged(self._path, " ".join(verdict.split()), self._remedy)
@@ -172,16 +173,18 @@ class SqliteLog:
 
     @contextmanager
     def writing(self, wait: float) -> Iterator[Writer]:
+        """Runs one write transaction. Waits up to `wait` seconds for the write lock."""
         db = self._db
-        with self._explained(), db:
-            with self._waiting(wait):
+        with self._translating_errors(), db:
+            with self._busy_timeout(wait):
                 db.execute("BEGIN IMMEDIATE")
             self._refuse_newer(stored_format(db))  # It may have been upgraded since we opened it.
             yield Writer(db, self.project, self.node, self._clock())
         self.after_write()
 
     def ask(self, query: str, *values: object) -> list[Any]:
-        with self._explained():
+        """Runs one SQL statement and returns all its rows."""
+        with self._translating_errors():
             return self._db.execute(query, values).fetchall()
 
     def _prepare(self) -> None:
@@ -219,11 +222,12 @@ class SqliteLog:
             )
 
     def _empty_wal(self) -> None:
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # It does not raise.
+        # A blocked checkpoint returns a flag instead of raising.
+        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             raise LogBusy(f"{self._path} is being read by another process. Try again.")
 
     @contextmanager
-    def _waiting(self, wait: float) -> Iterator[None]:
+    def _busy_timeout(self, wait: float) -> Iterator[None]:
         self._db.execute(f"PRAGMA busy_timeout = {max(int(wait * 1000), 0)}")
         try:
             yield
@@ -239,7 +243,7 @@ class SqliteLog:
         return Event(position, lsn, id.hex(), kind, version, when, *origin, subject, body)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
@@ -261,5 +265,5 @@ def _inode(path: Path) -> int:
 
 
 def _code(error: Exception) -> int:
-    """SQLite's primary result code; 0 for an error that it did not raise itself."""
+    """SQLite's primary result code; 0 for an error that did not come from SQLite."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,4 +1,4 @@
-"""One write transaction on the embedded log: positions, LSNs, and what tombstones demand."""
+"""One write transaction on the embedded log. It assigns positions and LSNs, and erases bodies."""
 
 import re
 from sqlite3 import Connection
@@ -33,40 +33,40 @@ class Writer:
         self._position, self._lsn = map(int, last.fetchone() or (0, 0))
 
     def add(self, draft: Draft) -> list[Event]:
-        """The events that were stored with a body: the draft's, then its copies' tombstones."""
-        return self._store(self._sealed(draft), is_restored=False)
+        """Returns the events stored with a body: the draft's, then any tombstones it caused."""
+        return self._store(self._to_event(draft), is_restored=False)
 
     def restore(self, event: Event, text: str = "") -> list[Event]:
-        """With a `text`, that is stored as its body."""
+        """Stores an event from another log. If `text` is given, it is stored as the body's JSON."""
         return self._store(replace(event, project=self._project), is_restored=True, text=text)
 
     def _store(self, first: Event, is_restored: bool, text: str = "") -> list[Event]:
         stored, waiting = [], [first]
         while waiting:
-            event = self._placed(waiting.pop())
+            event = self._insert_envelope(waiting.pop())
             if event is None:
                 continue
             original = getattr(event.body, "copy_of", "")
-            doomed = []
+            to_forget = []
             if erasure.is_forgotten(self.db, event.scope, original):
-                doomed = [event.subject]
+                to_forget = [event.subject]
             elif event.body is not None and not erasure.is_barred(self.db, event, is_restored):
                 body = (event.id == first.id and text) or msgspec.json.encode(event.body).decode()
                 row = (event.position, original or None, body)
                 self.db.execute("INSERT INTO bodies VALUES (?, ?, ?)", row)
                 stored.append(event)
-                doomed = erasure.erase(self.db, event)
+                to_forget = erasure.erase(self.db, event)
             cause = Forgotten(by_age=getattr(event.body, "by_age", False))
-            waiting += [self._sealed(tombstone(cause, event.scope, copy)) for copy in doomed]
+            waiting += [self._to_event(tombstone(cause, event.scope, copy)) for copy in to_forget]
         return stored
 
-    def _sealed(self, draft: Draft) -> Event:
+    def _to_event(self, draft: Draft) -> Event:
         what = (draft.id, type(draft.body).__name__, BODY_VERSION, self._now)
         origin = (self._project, self._node, draft.scope, draft.provider, draft.session)
         return Event(0, 0, *what, *origin, draft.subject, draft.body)
 
-    def _placed(self, event: Event) -> Event | None:
-        """Stores its envelope at the end of the log, unless the log has it already."""
+    def _insert_envelope(self, event: Event) -> Event | None:
+        """Returns the event with its position and LSN, or None if the log already has its id."""
         position, lsn = self._position + 1, next_lsn(self._lsn, self._now)
         what = (bytes.fromhex(event.id), event.type, event.version, event.time)
         origin = (event.node, event.scope, event.provider, pack(event.session), event.subject)

@@ -117,7 +117,7 @@ def forget(
         _print_near_duplicates(repeats, all_scopes, index)
         if traces.files:
             say(traces.warning())
-    if (shared := memory.store.shared) and (error := shared.outbox.trouble().message):
+    if (shared := memory.store.shared) and (error := shared.outbox.last_failure().message):
         warn(f"Your team's latest memories were not searched: {error}")
     if missing:
         raise LintaiError(

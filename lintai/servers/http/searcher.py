@@ -42,7 +42,7 @@ class Searcher:
         if folder is None:
             return b""
         if shared := self._store.shared:  # Another node may have acknowledged a write.
-            if shared.is_resting() or not shared.is_current():
+            if shared.is_backing_off() or not shared.is_current():
                 return b""
             position = max(position, log.head())
         if self._read_model is None or self._read_model.folder != folder:
