@@ -79,7 +79,9 @@ Id = Annotated[
     ),
 ]
 Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Only from this git branch.")]
-File = Annotated[str | None, typer.Option(metavar="PATH", help="Only work on this file or folder.")]
+File = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Only turns that touched this file or folder.")
+]
 Session = Annotated[
     str | None,
     typer.Option(

@@ -2,6 +2,7 @@
 
 from lintai import __version__
 from lintai.base import git, times
+from lintai.clients import PROVIDERS
 from lintai.memory.forgetting import is_pending
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
@@ -10,7 +11,7 @@ from lintai.store.disk_usage import disk_parts
 from lintai.store.project_store import COPY_WAIT, Store
 from lintai_events.address import shown
 from lintai_events.log import LogError
-from lintai_projections.folds import segments
+from lintai_projections.folds import cursors, segments
 from lintai_projections.folds.switches import Switches
 
 FAULTS_SHOWN = 5
@@ -19,6 +20,20 @@ FAULTS_SHOWN = 5
 def status_line(state: Switches) -> str:
     on_off = {True: "ON", False: "OFF"}
     return f"Lint-AI:{on_off[state.memory]} | Record:{on_off[state.recording]}"
+
+
+def clients_still_capturing(memory: MemoryService) -> list[MemoryService]:
+    """Returns the clients that have had conversations here and still have memory on."""
+    store = memory.store
+    if not store.exists():
+        return []
+    seen = store.projections.read(
+        lambda read_model: [
+            each for each in PROVIDERS if cursors.latest(read_model.db, store.node, each, 1)
+        ]
+    )
+    services = (memory.for_provider(provider) for provider in seen)
+    return [service for service in services if service.switches().memory]
 
 
 def switch_status(memory: MemoryService) -> Json:

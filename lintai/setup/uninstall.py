@@ -17,10 +17,13 @@ from lintai.base.file_edits import Plan
 from lintai.base.project import Project, find_project
 from lintai.base.wording import counted
 from lintai.capture import project_folders
+from lintai.clients import PROVIDERS
 from lintai.clients.wiring.interface import Options
+from lintai.memory.service import MemoryService
 from lintai.setup import changes, hooks_off
 from lintai.setup.client import Client
 from lintai.store import ignore_lines, known_projects, settings_writer
+from lintai.store.deletion import delete_store
 from lintai.store.known_projects import KnownProject
 from lintai_events.log import LogError
 
@@ -220,3 +223,14 @@ def _listed(projects: list[KnownProject]) -> str:
 
 def _profile_title(name: bytes) -> str:
     return os.fsdecode(name) if os.path.isabs(name) else "its own settings"
+
+
+def delete_memory(memory: MemoryService) -> None:
+    """Deletes the project's store, and turns memory off for every client until an install."""
+    if memory.store.places():
+        delete_store(memory.store)
+    for provider in PROVIDERS:
+        known_projects.remove(provider, memory.project, "")
+        # Under --everywhere, the next hook would start a new memory.
+        with suppress(LintaiError):
+            memory.for_provider(provider).disable_until_install()

@@ -1,7 +1,7 @@
 """`lintai completion`. Each script passes the typed words to `tab_completion.py`.
 
-typer's own scripts are not used. Its bash script cannot complete `--option=value`, and its zsh
-script passes the descriptions, which here are stored text, to `eval`.
+typer's own scripts are not used. In bash they cannot complete `--option=value`. In zsh they read
+each description, which here is stored text, as rich markup and then pass it to `eval`.
 """
 
 from typing import Annotated, Literal

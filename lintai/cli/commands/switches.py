@@ -1,6 +1,5 @@
 """`lintai enable`, `disable` and `record`, which set the memory and recording switches."""
 
-import os
 from typing import Annotated, Literal
 
 import typer
@@ -8,11 +7,10 @@ import typer
 from lintai.cli.opening import open_memory
 from lintai.cli.options import HERE, AsJson, ProjectArgument, Provider
 from lintai.cli.output import print_json, say, warn
-from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.service import MemoryService
-from lintai.memory.status import switch_status
+from lintai.memory.status import clients_still_capturing, switch_status
 from lintai.setup.client import hook_status
-from lintai_projections.folds import cursors
 
 
 def enable(
@@ -44,7 +42,7 @@ def disable(
     memory = open_memory(provider, project)
     memory.disable()
     _report(memory, as_json)
-    for other in _still_capturing(memory):
+    for other in clients_still_capturing(memory):
         remedy = f"lintai disable --provider {other.provider}"
         warn(f"Memory is still on for {other.adapter.title}. `{remedy}` turns that off.")
 
@@ -68,20 +66,6 @@ def record(
     _report(memory, as_json)
     if memory.switches().recording:
         _warn_if_no_hook_runs(memory)
-
-
-def _still_capturing(memory: MemoryService) -> list[MemoryService]:
-    """Returns the clients that have had conversations here and still have memory on."""
-    store = memory.store
-    if not store.exists():
-        return []
-    seen = store.projections.read(
-        lambda read_model: [
-            each for each in PROVIDERS if cursors.latest(read_model.db, store.node, each, 1)
-        ]
-    )
-    services = (MemoryService(store, provider, os.environ) for provider in seen)
-    return [service for service in services if service.switches().memory]
 
 
 def _warn_if_no_hook_runs(memory: MemoryService) -> None:

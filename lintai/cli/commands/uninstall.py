@@ -17,13 +17,11 @@ from lintai.cli.commands.install_options import (
 from lintai.cli.opening import open_memory
 from lintai.cli.options import HERE, ConfigFile, DryRun, ProjectArgument, SettingsFile
 from lintai.cli.output import is_terminal, say
-from lintai.clients import DEFAULT_PROVIDER, PROVIDERS
+from lintai.clients import DEFAULT_PROVIDER
 from lintai.clients.wiring.interface import Options
 from lintai.memory.service import MemoryService
 from lintai.setup.client import Client
-from lintai.setup.uninstall import Uninstall
-from lintai.store import known_projects
-from lintai.store.deletion import delete_store
+from lintai.setup.uninstall import Uninstall, delete_memory
 from lintai_events.log import LogError
 
 
@@ -79,7 +77,7 @@ def uninstall(
             if other.provider not in chosen:
                 command = other.command("uninstall")
                 report.append(f"{other.title} still has lintai here; {command} removes it.")
-        report += _delete_memory(memory, dry_run) if purge else _keep(memory, dry_run)
+        report += _delete(memory, dry_run) if purge else _keep(memory, dry_run)
     finally:
         say("\n".join(report))
 
@@ -92,16 +90,10 @@ def _keep(memory: MemoryService, dry_run: bool) -> list[str]:
     return [f"The memory in {places} stays; --purge deletes it."] if places else []
 
 
-def _delete_memory(memory: MemoryService, dry_run: bool) -> list[str]:
+def _delete(memory: MemoryService, dry_run: bool) -> list[str]:
     places = _places(memory)
     if not dry_run:
-        if places:
-            delete_store(memory.store)
-        for provider in PROVIDERS:
-            known_projects.remove(provider, memory.project, "")
-            # Under --everywhere, the next hook would start a new memory.
-            with suppress(LintaiError):
-                memory.for_provider(provider).disable_until_install()
+        delete_memory(memory)
     return [f"{'Would delete' if dry_run else 'Deleted'} the memory in {places}"] if places else []
 
 
