@@ -9,4 +9,4 @@
 This package is internal to lintai.
 """
 
-VERSION = 14
+VERSION = 15

@@ -12,34 +12,42 @@ from typing import TYPE_CHECKING
 
 from lintai_events.event import Event
 from lintai_projections.errors import Damaged
-from lintai_projections.folds import (
-    activity,
-    contexts,
-    curation,
-    cursors,
-    documents,
-    mentions,
-    recordings,
-    records,
-    revisions,
-    scratchpad,
-    segments,
-    summaries,
-    tombstones,
-)
+from lintai_projections.folds.activity import Activity
+from lintai_projections.folds.contexts import Contexts
+from lintai_projections.folds.curation import Curation
+from lintai_projections.folds.cursors import Cursors
+from lintai_projections.folds.mentions import Mentions
+from lintai_projections.folds.projection import Change, Changed, Projection
+from lintai_projections.folds.recordings import Recordings
+from lintai_projections.folds.records import Records
+from lintai_projections.folds.revisions import SourceDocuments
+from lintai_projections.folds.scratchpad import Scratchpad
+from lintai_projections.folds.summaries import Summaries
 from lintai_projections.heap import CacheSizes
+from lintai_projections.indexes.ranking_rows import VectorRows
 from lintai_projections.indexes.text_index import TextIndex
 
 if TYPE_CHECKING:  # These bring numpy, which most hooks do without.
     from lintai_projections.indexes.embedder import Embedder
     from lintai_projections.indexes.vectors import Vectors
 
-_FOLDS = cursors, contexts, segments, documents, records, activity, mentions, scratchpad, recordings
+PROJECTIONS: tuple[type[Projection], ...] = (
+    SourceDocuments,
+    Curation,
+    Records,
+    VectorRows,
+    Activity,
+    Mentions,
+    Summaries,
+    Contexts,
+    Cursors,
+    Recordings,
+    Scratchpad,
+)
+ROWS = "state.db"
 _SCHEMA = """
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, position INTEGER, mark TEXT) WITHOUT ROWID;
-CREATE TABLE vector_rows (row_id INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
-CREATE TABLE vector_files (scope INTEGER PRIMARY KEY, rows, dimensions, embedder, checksum);
-""" + "".join(fold.SCHEMA for fold in _FOLDS)
+""" + "".join(projection.schema for projection in PROJECTIONS)
 # Records that are not in the text index yet are all candidates of a search. A commit costs about
 # as much as reading 3,000 of them, so commits wait for a group.
 INDEX_GROUP = 48
@@ -101,23 +109,13 @@ class ReadModel:
         db = self.db
         with db:
             db.execute("BEGIN IMMEDIATE")
-            writer = tombstones.Writer(db)
-            sessions: dict[int, int] = {}
+            projections = [projection(db) for projection in PROJECTIONS]
             for event in events:
-                cursors.fold(db, event)
-                recordings.fold(db, event)
-                contexts.fold(db, event)
-                scratchpad.fold(db, event)
-                changed = revisions.fold(db, event) or curation.fold(db, event)
-                for scope, document in changed or tombstones.fold(db, event, writer, sessions):
-                    writer.put(scope, document)
-                    activity.fold(db, scope, document)
-                    mentions.fold(db, scope, document)
-                    if summaries.is_affected(db, document):
-                        sessions[segments.segment_of(document.row_id)] = scope
-            for segment, scope in sessions.items():
-                summaries.fold(db, scope, segment)
-            writer.finish()
+                for projection in projections:
+                    for change in projection.fold_event(event):
+                        _announce(change, projections)
+            for projection in projections:
+                projection.finish()
             self.set_checkpoint("rows", events[-1].position, events[-1].id)
 
     def unindexed(self, limit: int = INDEX_GROUP) -> int:
@@ -193,4 +191,9 @@ class ReadModel:
         self.text = TextIndex(self.folder / "text")  # An open one polls until it is dropped.
 
 
-ROWS = "state.db"
+def _announce(change: Change, projections: list[Projection]) -> None:
+    for projection in projections:
+        if isinstance(change, Changed):
+            projection.put_document(change.scope, change.document)
+        else:
+            projection.remove_document(change)

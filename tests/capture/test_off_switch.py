@@ -44,9 +44,9 @@ class Play:
     def hook(self, ending):
         cursor = cursors.Cursor(str(self.chat.path), "project", "claude", self.chat.session)
         db = sqlite3.connect(":memory:")
-        db.executescript(cursors.SCHEMA)
+        db.executescript(cursors.Cursors.schema)
         for event in self.log.read():
-            cursors.fold(db, event)
+            cursors.Cursors(db).fold_event(event)
         cursor = cursors.find(db, self.log.node, cursor.path) or cursor
         db.close()
         self.log.append(Capture(self.event_factory(), translate, cursor, ending).run(inf))

@@ -42,7 +42,7 @@ def impatient(monkeypatch):
 @pytest.mark.parametrize(
     "point",
     [
-        "lintai_projections.folds.tombstones.fold",
+        "lintai_projections.folds.records.Records.remove_document",
         "lintai_projections.read_model.ReadModel.index_all",
         "lintai_projections.runtime.folders.Folders.remove",
         "lintai_projections.files.file_views.sweep",

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.projection import Erased, Projection
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE activity (
     row_id INTEGER PRIMARY KEY, scope INTEGER, branch TEXT, at INTEGER, is_work INTEGER
 );
@@ -29,10 +30,16 @@ class WorkTurn(Struct, frozen=True):
     at: int
 
 
-def fold(db: Connection, scope: int, document: Document) -> None:
-    if document.concept != "message":
-        row = (document.row_id, scope, document.stamp.branch, document.at, is_work(document))
-        db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
+class Activity(Projection):
+    schema = _SCHEMA
+
+    def put_document(self, scope: int, document: Document) -> None:
+        if document.concept != "message":
+            row = (document.row_id, scope, document.stamp.branch, document.at, is_work(document))
+            self.db.execute("REPLACE INTO activity VALUES (?, ?, ?, ?, ?)", row)
+
+    def remove_document(self, erased: Erased) -> None:
+        self.db.execute("DELETE FROM activity WHERE row_id = ?", (erased.row_id,))
 
 
 def is_work(document: Document) -> bool:

@@ -1,5 +1,6 @@
 """What each conversation's context already holds, so that nothing is injected twice."""
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -9,22 +10,27 @@ from lintai_events.bodies import HookRan, LinesInjected, TranscriptRead
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.projection import Change, Projection
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE contexts (
     session TEXT, agent TEXT, item,
     memory TEXT,  -- For a line's checksum, the memory that has the line.
     PRIMARY KEY (session, agent, item, memory)
 ) WITHOUT ROWID;
 CREATE INDEX contexts_by_memory ON contexts (memory) WHERE memory != '';
--- The hook events of release 0.1.0 that hold checksums of a memory's lines.
-CREATE TABLE checksum_holders (memory TEXT, event TEXT, PRIMARY KEY (memory, event)) WITHOUT ROWID;
+-- The hook events of release 0.1.0 that contain checksums of a memory's lines. They are erased
+-- with that memory. `memory` is empty for an event whose body is already erased.
+CREATE TABLE checksum_holders (
+    memory TEXT, event TEXT, scope TEXT, session TEXT, position INTEGER, PRIMARY KEY (memory, event)
+) WITHOUT ROWID;
+CREATE INDEX checksum_holders_by_event ON checksum_holders (event);
 CREATE TABLE conversations (
     session TEXT PRIMARY KEY, reset INTEGER DEFAULT 0, hook TEXT DEFAULT '', turn TEXT DEFAULT ''
 ) WITHOUT ROWID;
 CREATE TABLE recalls (position INTEGER PRIMARY KEY, scope TEXT, session TEXT, injected INTEGER);
 CREATE INDEX recalls_by_session ON recalls (session);
-CREATE TABLE rules_told (position INTEGER PRIMARY KEY, scope TEXT, session TEXT);
+CREATE TABLE rule_injections (position INTEGER PRIMARY KEY, scope TEXT, session TEXT);
 """
 
 
@@ -61,39 +67,72 @@ class Context(Struct, frozen=True):
         )
 
 
-def fold(db: Connection, event: Event) -> None:
-    match event.body:
-        case HookRan(hook=hook, turn=turn, agent=agent, reset=reset, shown=shown, held=held):
-            if shown or held:
-                row = (event.position, event.scope, event.session, bool(shown))
-                db.execute("INSERT INTO recalls VALUES (?, ?, ?, ?)", row)
-            if event.body.rules and not agent:
-                place = (event.position, event.scope, event.session)
-                db.execute("INSERT INTO rules_told VALUES (?, ?, ?)", place)
-            if reset:
-                db.execute("DELETE FROM contexts WHERE session = ?", (event.session,))
-                db.execute(
-                    "REPLACE INTO conversations (session, reset) VALUES (?, ?)",
-                    (event.session, event.position),
-                )
-            if shown and not agent:
-                db.execute(
-                    """INSERT INTO conversations (session, hook, turn) VALUES (?, ?, ?)
-                       ON CONFLICT DO UPDATE SET hook = excluded.hook, turn = excluded.turn""",
-                    (event.session, hook, turn),
-                )
-            for memory in shown:
-                _add(db, event.session, agent, (memory.id,))
-                _add(db, event.session, agent, memory.lines, memory.id)
-            _add(db, event.session, agent, event.body.rules)
-            holders = [(memory.id, event.id) for memory in (*shown, *held) if memory.lines]
-            db.executemany("INSERT OR IGNORE INTO checksum_holders VALUES (?, ?)", holders)
-        case LinesInjected(agent=agent, checksums=checksums):
-            _add(db, event.session, agent, checksums, event.subject)
-        case Forgotten():
-            db.execute("DELETE FROM contexts WHERE memory = ? AND memory != ''", (event.subject,))
-        case TranscriptRead(present=present):
-            _add(db, event.session, "", tuple(map(_inherited, present)))
+class Contexts(Projection):
+    schema = _SCHEMA
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        match event.body:
+            case HookRan() as ran:
+                self._fold_hook(event, ran)
+            case LinesInjected(agent=agent, checksums=checksums):
+                self._add(event.session, agent, checksums, event.subject)
+            case TranscriptRead(present=present):
+                self._add(event.session, "", map(_inherited, present))
+            case Forgotten():
+                delete = "DELETE FROM contexts WHERE memory = ? AND memory != ''"
+                self.db.execute(delete, (event.subject,))
+                self._erase_hook(event.scope, event.subject)
+            case None if event.type == HookRan.__name__:
+                self._add_checksum_holder(event, "")
+        return ()
+
+    def _fold_hook(self, event: Event, ran: HookRan) -> None:
+        db, session = self.db, event.session
+        origin = (event.position, event.scope, session)
+        if ran.shown or ran.held:
+            db.execute("INSERT INTO recalls VALUES (?, ?, ?, ?)", (*origin, bool(ran.shown)))
+        if ran.rules and not ran.agent:
+            db.execute("INSERT INTO rule_injections VALUES (?, ?, ?)", origin)
+        if ran.reset:
+            db.execute("DELETE FROM contexts WHERE session = ?", (session,))
+            replace = "REPLACE INTO conversations (session, reset) VALUES (?, ?)"
+            db.execute(replace, (session, event.position))
+        if ran.shown and not ran.agent:
+            db.execute(
+                """INSERT INTO conversations (session, hook, turn) VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET hook = excluded.hook, turn = excluded.turn""",
+                (session, ran.hook, ran.turn),
+            )
+        for memory in ran.shown:
+            self._add(session, ran.agent, (memory.id,))
+            self._add(session, ran.agent, memory.lines, memory.id)
+        self._add(session, ran.agent, ran.rules)
+        for memory in (*ran.shown, *ran.held):
+            if memory.lines:
+                self._add_checksum_holder(event, memory.id)
+
+    def _erase_hook(self, scope: str, event_id: str) -> None:
+        """Removes the rows of a hook event of release 0.1.0, if the tombstone names one.
+
+        The rows do not record which hook added an item, so the conversation's whole context is
+        dropped. At worst, a memory is injected into that conversation a second time.
+        """
+        db = self.db
+        delete = """DELETE FROM checksum_holders WHERE event = ? AND scope = ?
+                    RETURNING session, position"""
+        for session, position in set(db.execute(delete, (event_id, scope))):
+            db.execute("DELETE FROM recalls WHERE position = ?", (position,))
+            db.execute("DELETE FROM rule_injections WHERE position = ?", (position,))
+            db.execute("DELETE FROM contexts WHERE session = ?", (session,))
+            db.execute("DELETE FROM conversations WHERE session = ?", (session,))
+
+    def _add_checksum_holder(self, event: Event, memory: str) -> None:
+        row = (memory, event.id, event.scope, event.session, event.position)
+        self.db.execute("INSERT OR IGNORE INTO checksum_holders VALUES (?, ?, ?, ?, ?)", row)
+
+    def _add(self, session: str, agent: str, items: Iterable[str | int], memory: str = "") -> None:
+        rows = [(session, agent, item, memory) for item in items]
+        self.db.executemany("INSERT OR IGNORE INTO contexts VALUES (?, ?, ?, ?)", rows)
 
 
 def find(db: Connection, session: str, agent: str = "") -> Context:
@@ -126,7 +165,7 @@ def checksum_holders(db: Connection, memory: str) -> list[str]:
 
 def last_rules(db: Connection, scope: str, session: str) -> int:
     """Position of the last hook that told rules, or 0. `session` is as for `last_recall`."""
-    query = "SELECT max(position) FROM rules_told WHERE scope = ? AND instr(session, ?) = 1"
+    query = "SELECT max(position) FROM rule_injections WHERE scope = ? AND instr(session, ?) = 1"
     return db.execute(query, (scope, session)).fetchone()[0] or 0
 
 
@@ -134,7 +173,7 @@ def injections(db: Connection, scope: str, session: str, limit: int) -> list[int
     """Positions of a conversation's latest hooks that told memories, and of all with rules."""
     query = """SELECT * FROM (SELECT position FROM recalls WHERE scope = ?1 AND session = ?2
                               AND injected ORDER BY position DESC LIMIT ?3)
-               UNION SELECT position FROM rules_told WHERE scope = ?1 AND session = ?2
+               UNION SELECT position FROM rule_injections WHERE scope = ?1 AND session = ?2
                ORDER BY position DESC"""
     return [position for (position,) in db.execute(query, (scope, session, limit))]
 
@@ -157,10 +196,3 @@ def latest_recalls(db: Connection, wanted: RecallFilter, limit: int, offset: int
 
 def _inherited(id: str) -> str:
     return f"inherited {id}"
-
-
-def _add(
-    db: Connection, session: str, agent: str, items: tuple[str | int, ...], memory: str = ""
-) -> None:
-    rows = [(session, agent, item, memory) for item in items]
-    db.executemany("INSERT OR IGNORE INTO contexts VALUES (?, ?, ?, ?)", rows)

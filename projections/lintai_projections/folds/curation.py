@@ -1,5 +1,6 @@
 """The user's own word on a document: pinned, or superseded. The later of the two stands."""
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from msgspec.structs import replace
@@ -8,28 +9,28 @@ from lintai_events.bodies import Pinned, Superseded, Unpinned
 from lintai_events.event import Event
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.projection import Change, Projection
+from lintai_projections.folds.revisions import save_changes
 
 
-def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
-    """Returns the documents that the event changed, each with its scope's number."""
-    if not isinstance(event.body, Pinned | Unpinned | Superseded):
-        return []
-    scope = segments.find_scope(db, event.scope)
-    subject = scope and documents.find(db, scope.number, event.subject)
-    if not scope or not subject or subject.concept == documents.SUMMARY:
-        return []
-    changed = [applied(subject, event.body)]
-    if isinstance(event.body, Superseded):
-        new = documents.find(db, scope.number, event.body.by)
-        if new is None or new.id == subject.id:
-            return []
-        if new.superseded_by:  # It holds again, which also rules out cycles.
-            changed.append(replace(new, superseded_by=""))
-    changed = [replace(document, changed=event.position) for document in changed]
-    for document in changed:
-        documents.update(db, document)
-        segments.touch(db, document.row_id, event.position)
-    return [(scope.number, document) for document in changed]
+class Curation(Projection):
+    """Has no tables of its own. It sets `pinned` and `superseded_by` on documents."""
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        db, body = self.db, event.body
+        if not isinstance(body, Pinned | Unpinned | Superseded):
+            return ()
+        scope = segments.find_scope(db, event.scope)
+        if scope is None or (isinstance(body, Superseded) and body.by == event.subject):
+            return ()
+        # Each of the two documents changes in the same way whether or not the other is erased.
+        subject = documents.find_source(db, scope.number, event.subject)
+        modified = [applied(subject, body)] if subject else []
+        if isinstance(body, Superseded):
+            new = documents.find_source(db, scope.number, body.by)
+            if new and new.superseded_by:  # It becomes current again, which also prevents cycles.
+                modified.append(replace(new, superseded_by=""))
+        return save_changes(db, scope.number, modified, event.position)
 
 
 def applied(document: Document, word: Pinned | Unpinned | Superseded) -> Document:

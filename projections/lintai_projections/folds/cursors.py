@@ -1,5 +1,6 @@
 """How far each client transcript on this node has been captured."""
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -7,8 +8,9 @@ from msgspec.structs import replace
 
 from lintai_events.bodies import TranscriptRead
 from lintai_events.event import Event
+from lintai_projections.folds.projection import Change, Projection
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE cursors (
     node TEXT, path TEXT, scope TEXT, provider TEXT, session TEXT,
     resume INTEGER, end INTEGER, changed INTEGER, PRIMARY KEY (node, path)
@@ -31,13 +33,17 @@ class Cursor(Struct, frozen=True):
         return replace(self, scope=scope, session=session)
 
 
-def fold(db: Connection, event: Event) -> None:
-    if isinstance(read := event.body, TranscriptRead):
-        origin = (event.node, read.path, event.scope, event.provider, event.session)
-        db.execute(
-            "REPLACE INTO cursors VALUES (?,?,?,?,?,?,?,?)",
-            (*origin, read.resume, read.end, event.position),
-        )
+class Cursors(Projection):
+    schema = _SCHEMA
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        if isinstance(read := event.body, TranscriptRead):
+            origin = (event.node, read.path, event.scope, event.provider, event.session)
+            self.db.execute(
+                "REPLACE INTO cursors VALUES (?,?,?,?,?,?,?,?)",
+                (*origin, read.resume, read.end, event.position),
+            )
+        return ()
 
 
 def find(db: Connection, node: str, path: str) -> Cursor | None:

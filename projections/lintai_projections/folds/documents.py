@@ -30,6 +30,10 @@ CREATE INDEX documents_by_source ON documents (scope, source);
 CREATE INDEX documents_pinned ON documents (scope, at) WHERE pinned;
 CREATE INDEX documents_expiring ON documents (scope, expires) WHERE expires NOT NULL;
 CREATE INDEX documents_by_parent ON documents (follows) WHERE follows != '';
+-- The row ids of the documents whose text is erased. No other document may take them.
+CREATE TABLE reserved_rows (
+    id TEXT, scope INTEGER, row_id INTEGER, PRIMARY KEY (id, scope)
+) WITHOUT ROWID;
 """
 SUMMARY = "session-summary"
 # "other" is text in a request that is not the user's own word, such as a paste.
@@ -142,6 +146,29 @@ def update(db: Connection, document: Document) -> None:
     db.execute("UPDATE documents SET pinned = ?, document = ? WHERE row_id = ?", row)
 
 
+def delete(db: Connection, row_id: int) -> bool:
+    """Returns whether there was such a document."""
+    return bool(db.execute("DELETE FROM documents WHERE row_id = ?", (row_id,)).rowcount)
+
+
+def exists(db: Connection, row_id: int) -> bool:
+    return bool(_row_ids(db, "row_id = ?", row_id))
+
+
+def reserve(db: Connection, scope: int, id: str, row_id: int) -> None:
+    db.execute("INSERT INTO reserved_rows VALUES (?, ?, ?)", (id, scope, row_id))
+
+
+def release(db: Connection, scope: int, id: str) -> None:
+    db.execute("DELETE FROM reserved_rows WHERE id = ? AND scope = ?", (id, scope))
+
+
+def reserved_row_id(db: Connection, scope: int, id: str) -> int | None:
+    query = "SELECT row_id FROM reserved_rows WHERE id = ? AND scope = ?"
+    found = db.execute(query, (id, scope)).fetchone()
+    return int(found[0]) if found else None
+
+
 def failure_line(failure: Failure) -> str:
     line = f"`{failure.command}` -> {failure.error}"
     if failure.passed_as:
@@ -168,6 +195,12 @@ def _row_ids(db: Connection, where: str, *values: object) -> list[int]:
 
 def find(db: Connection, scope: int, id: str) -> Document | None:
     return next(_select(db, "id = ? AND scope = ?", id, scope), None)
+
+
+def find_source(db: Connection, scope: int, id: str) -> Document | None:
+    """Like `find`, but never returns a summary, which no event can change."""
+    document = find(db, scope, id)
+    return document if document and document.concept != SUMMARY else None
 
 
 def find_key(db: Connection, scope: int, id: str) -> Key | None:

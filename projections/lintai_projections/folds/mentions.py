@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
+from lintai_projections.folds.projection import Erased, Projection
 from lintai_projections.language.references import commit_ids, tickets
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE mentions (
     row_id INTEGER, name TEXT, scope INTEGER, is_own INTEGER, PRIMARY KEY (row_id, name)
 ) WITHOUT ROWID;
@@ -32,16 +33,23 @@ class Mention(Struct, frozen=True):
     is_own: bool  # The memory made or worked on the thing, and did not only name it.
 
 
-def fold(db: Connection, scope: int, document: Document) -> None:
-    if document.concept == "message":
-        return
-    row_id = document.row_id
-    db.execute("DELETE FROM mentions WHERE row_id = ?", (row_id,))
-    named = [*branch_tickets(document.stamp.branch), *document.tickets]
-    names = dict.fromkeys([*named, *references(document.content)], False)
-    names |= dict.fromkeys(_own_names(document), True)
-    rows = [(row_id, name, scope, is_own) for name, is_own in names.items()]
-    db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
+class Mentions(Projection):
+    schema = _SCHEMA
+
+    def put_document(self, scope: int, document: Document) -> None:
+        db = self.db
+        if document.concept == "message":
+            return
+        row_id = document.row_id
+        db.execute("DELETE FROM mentions WHERE row_id = ?", (row_id,))
+        named = [*branch_tickets(document.stamp.branch), *document.tickets]
+        names = dict.fromkeys([*named, *references(document.content)], False)
+        names |= dict.fromkeys(_own_names(document), True)
+        rows = [(row_id, name, scope, is_own) for name, is_own in names.items()]
+        db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
+
+    def remove_document(self, erased: Erased) -> None:
+        self.db.execute("DELETE FROM mentions WHERE row_id = ?", (erased.row_id,))
 
 
 def branch_tickets(branch: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Which events make up each recording. The rows hold no text: steps are read from the log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -10,8 +10,9 @@ from lintai_events.erasure import Forgotten, RecordingsErased
 from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, Step, StepRecorded
+from lintai_projections.folds.projection import Change, Projection
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE recordings (
     number INTEGER PRIMARY KEY, provider TEXT, session TEXT, scope TEXT, changed INTEGER,
     UNIQUE (session, provider)
@@ -39,21 +40,26 @@ def type_of(step: Step) -> str:
     return str(step.__struct_config__.tag)
 
 
-def fold(db: Connection, event: Event) -> None:
-    if event.type in RECORDED_TYPES:
-        (number,) = db.execute(
-            """INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?)
-               ON CONFLICT DO UPDATE SET changed = excluded.changed RETURNING number""",
-            (event.provider, event.session, event.scope, event.position),
-        ).fetchone()
-        facts = _facts(event.body.step) if isinstance(event.body, StepRecorded) else _ERASED
-        row = (number, event.position, event.id, event.scope, event.subject, event.time, *facts)
-        db.execute("INSERT INTO recorded_steps VALUES (?,?,?,?,?,?,?,?,?,?)", row)
-    elif isinstance(event.body, Forgotten) and event.subject:
-        named = (event.subject, event.subject, event.scope)
-        _erase(db, event, "(subject = ? OR id = ?) AND scope = ?", *named)
-    elif isinstance(event.body, RecordingsErased):
-        _erase(db, event, "ingested < ?", event.body.before)
+class Recordings(Projection):
+    schema = _SCHEMA
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        db = self.db
+        if event.type in RECORDED_TYPES:
+            (number,) = db.execute(
+                """INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET changed = excluded.changed RETURNING number""",
+                (event.provider, event.session, event.scope, event.position),
+            ).fetchone()
+            facts = _facts(event.body.step) if isinstance(event.body, StepRecorded) else _ERASED
+            row = (number, event.position, event.id, event.scope, event.subject, event.time, *facts)
+            db.execute("INSERT INTO recorded_steps VALUES (?,?,?,?,?,?,?,?,?,?)", row)
+        elif isinstance(event.body, Forgotten) and event.subject:
+            named = (event.subject, event.subject, event.scope)
+            _erase(db, event, "(subject = ? OR id = ?) AND scope = ?", *named)
+        elif isinstance(event.body, RecordingsErased):
+            _erase(db, event, "ingested < ?", event.body.before)
+        return ()
 
 
 def every(db: Connection, provider: str | None = None) -> list[Recording]:

@@ -11,19 +11,23 @@ from msgspec.structs import astuple
 
 from lintai_projections.folds import segments
 from lintai_projections.folds.documents import Document, Voice
+from lintai_projections.folds.projection import Erased, Projection
 from lintai_projections.language.passages import split
 from lintai_projections.language.terms import packed_terms, term_id
 
 # `passages` holds the number of terms in each, and `terms` their ids, as 32-bit numbers.
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE records (
     row_id INTEGER PRIMARY KEY, scope INTEGER, changed INTEGER, at INTEGER, traits INTEGER,
     speaker TEXT, passages BLOB, terms BLOB
 );
 CREATE INDEX records_by_change ON records (changed, scope);
-CREATE TABLE speakers (scope INTEGER, name TEXT, PRIMARY KEY (scope, name)) WITHOUT ROWID;
+CREATE TABLE speakers (
+    scope INTEGER, name TEXT, documents INTEGER, PRIMARY KEY (scope, name)
+) WITHOUT ROWID;
 CREATE TABLE term_counts (key INTEGER PRIMARY KEY, documents INTEGER);
 """
+_OR_ADD = "ON CONFLICT DO UPDATE SET documents = documents + excluded.documents"
 ID_BYTES = 4
 # What ranking needs to know of a document without reading it.
 IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_REWOUND, IS_NOTE = 1, 2, 4, 8, 16, 32
@@ -31,16 +35,6 @@ IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_REWOUND, IS_NOTE = 1, 2, 4, 8, 16,
 QUESTION_CHARS = 200
 # Each takes about 200 bytes until it is written, and a large batch can hold millions.
 MAX_TALLIED_TERMS = 100_000
-
-
-class Tally(Struct):
-    """Changes to one scope's counts. They are summed over a batch and written once."""
-
-    documents: int = 0
-    passages: int = 0
-    terms: int = 0
-    added: Counter[int] = field(default_factory=Counter)
-    removed: Counter[int] = field(default_factory=Counter)
 
 
 class Passage(Struct, frozen=True):
@@ -71,67 +65,92 @@ def _stretches(document: Document, number: int) -> list[tuple[int, int]]:
     return [(start, answer), (answer, end)] if is_divided else [(start, end)]
 
 
-class RecordWriter:
-    """Writes the records of one batch. `finish` brings the counts up to date."""
+class _Tally(Struct):
+    """The changes to one scope's counts. They are summed over a batch and written once."""
+
+    documents: int = 0
+    passages: int = 0
+    terms: int = 0
+    added_terms: Counter[int] = field(default_factory=Counter)
+    removed_terms: Counter[int] = field(default_factory=Counter)
+    speakers: Counter[str] = field(default_factory=Counter)
+    segment_documents: Counter[int] = field(default_factory=Counter)
+    segment_terms: Counter[int] = field(default_factory=Counter)
+
+
+class Records(Projection):
+    schema = _SCHEMA
 
     def __init__(self, db: Connection) -> None:
-        self._db = db
-        self._tallies: defaultdict[int, Tally] = defaultdict(Tally)
-        self._segment_terms: Counter[int] = Counter()
+        super().__init__(db)
+        self._tallies: defaultdict[int, _Tally] = defaultdict(_Tally)
 
-    def put(self, scope: int, document: Document) -> None:
-        old = self._db.execute(
-            "SELECT passages, terms FROM records WHERE row_id = ?", (document.row_id,)
-        ).fetchone()
-        if old:
-            self._count(scope, document, old[0], old[1], -1)
+    def put_document(self, scope: int, document: Document) -> None:
+        self._subtract_stored(scope, document.row_id)
         chunks = [packed_terms(passage.text) for passage in passages(document)]
-        packed = array("I", [len(ids) // ID_BYTES for ids in chunks]).tobytes(), b"".join(chunks)
-        facts = (document.changed, document.at, _traits(document), document.speaker)
-        self._db.execute(
-            "REPLACE INTO records VALUES (?,?,?,?,?,?,?,?)",
-            (document.row_id, scope, *facts, *packed),
+        lengths = array("I", [len(ids) // ID_BYTES for ids in chunks]).tobytes()
+        counted = (document.speaker, lengths, b"".join(chunks))
+        facts = (document.row_id, scope, document.changed, document.at, _traits(document))
+        self.db.execute("REPLACE INTO records VALUES (?,?,?,?,?,?,?,?)", (*facts, *counted))
+        self._count(scope, document.row_id, *counted, sign=1)
+        if len(self._tallies[scope].added_terms) > MAX_TALLIED_TERMS:
+            self.finish()
+
+    def remove_document(self, erased: Erased) -> None:
+        self._subtract_stored(erased.scope, erased.row_id)
+        self.db.execute("DELETE FROM records WHERE row_id = ?", (erased.row_id,))
+        # A message's vector includes the message before it, so the next one is embedded again.
+        self.db.execute(
+            f"UPDATE records SET changed = ? WHERE row_id = ? AND traits & {IS_MESSAGE}",
+            (erased.position, erased.row_id + 1),
         )
-        if document.speaker:
-            self._db.execute("REPLACE INTO speakers VALUES (?, ?)", (scope, document.speaker))
-        self._count(scope, document, *packed, 1)
-        if len(self._tallies[scope].added) > MAX_TALLIED_TERMS:
-            RecordWriter.finish(self)
-            self._tallies.clear()
-            self._segment_terms.clear()
 
     def finish(self) -> None:
-        db = self._db
         for scope, tally in self._tallies.items():
-            tally.added.subtract(tally.removed)
-            rows = sorted((_term_key(scope, term), n) for term, n in tally.added.items() if n)
-            db.executemany(
-                """INSERT INTO term_counts VALUES (?, ?)
-                   ON CONFLICT DO UPDATE SET documents = documents + excluded.documents""",
-                rows,
-            )
-            db.executemany(
-                "DELETE FROM term_counts WHERE key = ? AND documents = 0",
-                [(key,) for key, change in rows if change < 0],
-            )
-            db.execute(
-                """UPDATE scopes SET documents = documents + ?, passages = passages + ?,
-                   terms = terms + ? WHERE number = ?""",
-                (tally.documents, tally.passages, tally.terms, scope),
-            )
-        db.executemany(
-            "UPDATE segments SET terms = terms + ? WHERE number = ?",
-            [(change, segment) for segment, change in self._segment_terms.items()],
+            tally.added_terms.subtract(tally.removed_terms)
+            self._add_term_counts(scope, tally.added_terms)
+            self._add_speaker_counts(scope, tally.speakers)
+            segments.add_to_scope(self.db, scope, tally.documents, tally.passages, tally.terms)
+            for segment, documents in tally.segment_documents.items():
+                segments.add_to_segment(self.db, segment, documents, tally.segment_terms[segment])
+        self._tallies.clear()
+
+    def _subtract_stored(self, scope: int, row_id: int) -> None:
+        query = "SELECT speaker, passages, terms FROM records WHERE row_id = ?"
+        for speaker, lengths, ids in self.db.execute(query, (row_id,)).fetchall():
+            self._count(scope, row_id, speaker, lengths, ids, sign=-1)
+
+    def _count(
+        self, scope: int, row_id: int, speaker: str, lengths: bytes, ids: bytes, sign: int
+    ) -> None:
+        """Adds a record to the tally, or subtracts it if `sign` is -1."""
+        tally, segment = self._tallies[scope], segments.segment_of(row_id)
+        terms = sign * len(ids) // ID_BYTES
+        tally.documents += sign
+        tally.passages += sign * len(lengths) // ID_BYTES
+        tally.terms += terms
+        distinct = set(memoryview(ids).cast("I"))
+        (tally.added_terms if sign > 0 else tally.removed_terms).update(distinct)
+        tally.segment_documents[segment] += sign
+        tally.segment_terms[segment] += terms
+        if speaker:
+            tally.speakers[speaker] += sign
+
+    def _add_term_counts(self, scope: int, changes: Counter[int]) -> None:
+        rows = sorted((_term_key(scope, term), n) for term, n in changes.items() if n)
+        self.db.executemany(f"INSERT INTO term_counts VALUES (?, ?) {_OR_ADD}", rows)
+        self.db.executemany(
+            "DELETE FROM term_counts WHERE key = ? AND documents = 0",
+            [(key,) for key, change in rows if change < 0],
         )
 
-    def _count(self, scope: int, document: Document, shape: bytes, ids: bytes, sign: int) -> None:
-        tally = self._tallies[scope]
-        length = len(ids) // ID_BYTES
-        tally.documents += sign
-        tally.passages += sign * len(shape) // ID_BYTES
-        tally.terms += sign * length
-        (tally.added if sign > 0 else tally.removed).update(set(memoryview(ids).cast("I")))
-        self._segment_terms[segments.segment_of(document.row_id)] += sign * length
+    def _add_speaker_counts(self, scope: int, changes: Counter[str]) -> None:
+        rows = [(scope, name, change) for name, change in changes.items() if change]
+        self.db.executemany(f"INSERT INTO speakers VALUES (?, ?, ?) {_OR_ADD}", rows)
+        self.db.executemany(
+            "DELETE FROM speakers WHERE scope = ? AND name = ? AND documents = 0",
+            [(scope, name) for _, name, change in rows if change < 0],
+        )
 
 
 def holders(

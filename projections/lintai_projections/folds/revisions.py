@@ -1,13 +1,20 @@
-"""Turns events into documents, and keeps the most complete revision of each."""
+"""Turns events into documents, keeps the most complete revision of each, and erases them.
 
+This is the fold of the tables in `documents.py` and `segments.py`. Most other folds follow the
+changes that it reports.
+"""
+
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from msgspec.structs import replace
 
 from lintai_events.bodies import DocumentAdded, Origin, PullRequest, RequestPart, TurnCaptured
+from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document, Part, Voice, compose, failure_line
+from lintai_projections.folds.projection import Change, Changed, Erased, Projection
 
 _REQUEST_SECTIONS: dict[Origin, tuple[str, Voice]] = {
     "typed": ("Request", "user"),
@@ -20,8 +27,112 @@ _REQUEST_SECTIONS: dict[Origin, tuple[str, Voice]] = {
     "scheduled": ("Scheduled prompt", "other"),
     "script": ("Script's prompt", "other"),
 }
+_DOCUMENT_EVENTS = (TurnCaptured.__name__, DocumentAdded.__name__)
 # A fork may complete a turn, which stays in the session that it began in.
 _KEPT_BY_REVISIONS = ("row_id", "session", "rewound", "pinned", "superseded_by")
+
+
+class SourceDocuments(Projection):
+    schema = segments.SCHEMA + documents.SCHEMA
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        if document := from_event(event):
+            return self._revise(event, document)
+        if isinstance(event.body, Forgotten):
+            return self._erase(event, event.body)
+        if event.body is None and event.type in _DOCUMENT_EVENTS:
+            self._reserve(event)
+        return ()
+
+    def _revise(self, event: Event, new: Document) -> list[Changed]:
+        """Stores the document, unless a more complete revision of it is already stored."""
+        db = self.db
+        scope = segments.scope_number(db, event.scope, event.time)
+        if old := documents.find(db, scope, new.id):
+            if not _replaces(new, old):
+                return []
+            new = _merged(new, old)
+        elif row_id := documents.reserved_row_id(db, scope, new.id):
+            documents.release(db, scope, new.id)  # Only an earlier revision was erased.
+            session = segments.session_of(db, segments.segment_of(row_id))
+            new = replace(new, row_id=row_id, session=session)
+        else:
+            new = replace(new, row_id=_next_row_id(db, scope, event))
+        follows, abandoned = "", []
+        if isinstance(turn := event.body, TurnCaptured):
+            follows, abandoned = turn.follows, _abandoned_by(db, scope, new, turn, is_new=not old)
+        changes = save_changes(db, scope, abandoned, event.position)
+        documents.store(db, scope, new, follows)
+        segments.touch(db, new.row_id, event.position)
+        return [*changes, Changed(scope, new)]
+
+    def _reserve(self, event: Event) -> None:
+        """Gives an erased document the row id that it had in a fold that saw its text."""
+        db, id = self.db, event.subject
+        scope = segments.scope_number(db, event.scope, event.time)
+        if not documents.find_key(db, scope, id) and not documents.reserved_row_id(db, scope, id):
+            documents.reserve(db, scope, id, _next_row_id(db, scope, event))
+
+    def _erase(self, event: Event, tombstone: Forgotten) -> list[Change]:
+        """Removes the document. The turns that it abandoned by a rewind stay abandoned."""
+        db, id = self.db, event.subject
+        if (found := segments.find_scope(db, event.scope)) is None:
+            return []
+        scope = found.number
+        if document := documents.find_source(db, scope, id):
+            documents.delete(db, document.row_id)
+            documents.reserve(db, scope, id, document.row_id)
+        changes: list[Change] = []
+        if row_id := documents.reserved_row_id(db, scope, id):
+            segments.touch(db, row_id, event.position)
+            changes.append(Erased(scope, row_id, event.position))
+        # Turns that are already marked are saved again, so that their `changed` is the same as
+        # in a fold that learns of the rewind only from this tombstone.
+        turns = (documents.find_source(db, scope, turn) for turn in tombstone.abandoned)
+        abandoned = [replace(turn, rewound=True) for turn in turns if turn]
+        return [*changes, *save_changes(db, scope, abandoned, event.position)]
+
+
+def save_changes(
+    db: Connection, scope: int, modified: list[Document], position: int
+) -> list[Changed]:
+    """Updates stored documents that the event at `position` has pinned, superseded or rewound."""
+    changes = [Changed(scope, replace(document, changed=position)) for document in modified]
+    for change in changes:
+        documents.update(db, change.document)
+        segments.touch(db, change.document.row_id, position)
+    return changes
+
+
+def _next_row_id(db: Connection, scope: int, event: Event) -> int:
+    segment_id = event.session or event.subject
+    return segments.next_row_id(db, scope, segment_id, event.provider, event.session)
+
+
+def _merged(new: Document, old: Document) -> Document:
+    """Returns the new revision with the fields that it inherits from the old one."""
+    # Only the hook that saw the turn end knows the state of the checkout.
+    is_stamped = old.stamp.revision or old.stamp.files
+    stamp = old.stamp if is_stamped and not new.stamp.revision else new.stamp
+    return replace(new, stamp=stamp, **{name: getattr(old, name) for name in _KEPT_BY_REVISIONS})
+
+
+def _abandoned_by(
+    db: Connection, scope: int, document: Document, turn: TurnCaptured, is_new: bool
+) -> list[Document]:
+    """If the user rewound the conversation before this turn, returns the turns left behind."""
+    if turn.replaces and (replaced := documents.find_key(db, scope, turn.replaces)):
+        first: int | None = replaced.row_id
+    else:
+        first = documents.earlier_sibling(db, document, turn.follows) if is_new else None
+    # If the first is in another segment, a fork was rewound and the original conversation was not.
+    if first is None or segments.segment_of(first) != segments.segment_of(document.row_id):
+        return []
+    return [
+        replace(old, rewound=True)
+        for old in documents.leading_up_to(db, first, document)
+        if not old.rewound and (old.is_turn or _is_dropped_plan(old, document))
+    ]
 
 
 def from_event(event: Event) -> Document | None:
@@ -47,38 +158,6 @@ def from_event(event: Event) -> Document | None:
     return _turn(common, body) if isinstance(body, TurnCaptured) else _added(common, body)
 
 
-def fold(db: Connection, event: Event) -> list[tuple[int, Document]]:
-    """Returns the documents that the event changed, each with its scope's number."""
-    new = from_event(event)
-    if new is None:
-        return []
-    scope = segments.scope_number(db, event.scope, event.time)
-    turn = event.body if isinstance(event.body, TurnCaptured) else TurnCaptured(at=0)
-    if old := documents.find(db, scope, new.id):
-        if not _replaces(new, old):
-            return []
-        # Only the hook that saw the turn end knows the state of the checkout.
-        is_seen = old.stamp.revision or old.stamp.files
-        stamp = old.stamp if is_seen and not new.stamp.revision else new.stamp
-        new = replace(new, stamp=stamp, **{name: getattr(old, name) for name in _KEPT_BY_REVISIONS})
-    else:
-        row_id = segments.next_row_id(db, scope, new.group_id, new.provider, new.session)
-        new = replace(new, row_id=row_id)
-    replaced = documents.find(db, scope, turn.replaces) if turn.replaces else None
-    first = (
-        replaced.row_id
-        if replaced
-        else None
-        if old
-        else documents.earlier_sibling(db, new, turn.follows)
-    )
-    rewound = [] if first is None else _rewind(db, first, new)
-    documents.store(db, scope, new, turn.follows)
-    for document in (*rewound, new):
-        segments.touch(db, document.row_id, event.position)
-    return [(scope, document) for document in (*rewound, new)]
-
-
 def winner(revisions: list[Event]) -> Event:
     """Of a document's unerased events, in the log's order, the one that the fold keeps."""
     kept = revisions[0]
@@ -98,20 +177,6 @@ def _replaces(new: Document, old: Document) -> bool:
 
 def _completeness(document: Document) -> tuple[int, bool]:
     return document.extent, document.concept != "checkpoint"
-
-
-def _rewind(db: Connection, first: int, turn: Document) -> list[Document]:
-    """Marks the turns from the row_id `first` up to this one."""
-    if segments.segment_of(first) != segments.segment_of(turn.row_id):
-        return []  # A fork went back, and the conversation that it came from did not.
-    marked = [
-        replace(old, rewound=True, changed=turn.changed)
-        for old in documents.leading_up_to(db, first, turn)
-        if not old.rewound and (old.is_turn or _is_dropped_plan(old, turn))
-    ]
-    for document in marked:
-        documents.update(db, document)
-    return marked
 
 
 def _is_dropped_plan(document: Document, turn: Document) -> bool:

@@ -4,7 +4,7 @@ There is a row for each write, so erasing one leaves the others as a fresh fold 
 A closed note keeps its row, by which it is forgotten with its later drafts, but not its value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from sqlite3 import Connection
 from typing import Any
@@ -15,8 +15,9 @@ from lintai_events.bodies import ScratchpadClosed, ScratchpadRead, ScratchpadWri
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
 from lintai_projections.folds import segments
+from lintai_projections.folds.projection import Change, Projection
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE scratchpad (
     position INTEGER PRIMARY KEY, scope INTEGER, id TEXT, namespace TEXT, key TEXT, at INTEGER,
     was_read INTEGER, promoted INTEGER, value BLOB
@@ -39,22 +40,30 @@ def source_of(namespace: str, key: str) -> str:
     return f"scratchpad:{namespace}/{key}"
 
 
-def fold(db: Connection, event: Event) -> None:
-    match event.body:
-        case ScratchpadWritten(namespace=namespace, key=key, value=value):
-            scope = segments.scope_number(db, event.scope, event.time)
-            row = (event.position, scope, event.subject, namespace, key, event.time)
-            insert = "INSERT INTO scratchpad VALUES (?, ?, ?, ?, ?, ?, 0, 0, ?)"
-            db.execute(insert, (*row, msgspec.json.encode(value)))
-        case ScratchpadRead():
-            db.execute("UPDATE scratchpad SET was_read = 1 WHERE id = ?", (event.subject,))
-        case ScratchpadClosed(promoted=promoted):
-            close = "UPDATE scratchpad SET value = NULL, promoted = ? WHERE id = ?"
-            db.execute(close, (promoted, event.subject))
-        case Forgotten():
-            own = "(SELECT number FROM scopes WHERE name = ?)"
-            delete = f"DELETE FROM scratchpad WHERE id = ? AND +scope = {own}"
-            db.execute(delete, (event.subject, event.scope))
+class Scratchpad(Projection):
+    schema = _SCHEMA
+
+    def fold_event(self, event: Event) -> Iterable[Change]:
+        db = self.db
+        match event.body:
+            case ScratchpadWritten(namespace=namespace, key=key, value=value):
+                scope = segments.scope_number(db, event.scope, event.time)
+                row = (event.position, scope, event.subject, namespace, key, event.time)
+                insert = "INSERT INTO scratchpad VALUES (?, ?, ?, ?, ?, ?, 0, 0, ?)"
+                db.execute(insert, (*row, msgspec.json.encode(value)))
+            case None if event.type == ScratchpadWritten.__name__:
+                # An erased write still creates its scope, which keeps the scope numbers stable.
+                segments.scope_number(db, event.scope, event.time)
+            case ScratchpadRead():
+                db.execute("UPDATE scratchpad SET was_read = 1 WHERE id = ?", (event.subject,))
+            case ScratchpadClosed(promoted=promoted):
+                close = "UPDATE scratchpad SET value = NULL, promoted = ? WHERE id = ?"
+                db.execute(close, (promoted, event.subject))
+            case Forgotten():
+                own = "(SELECT number FROM scopes WHERE name = ?)"
+                delete = f"DELETE FROM scratchpad WHERE id = ? AND +scope = {own}"
+                db.execute(delete, (event.subject, event.scope))
+        return ()
 
 
 def with_key(db: Connection, scope: int, namespace: str, key: str) -> list[Note]:

@@ -1,10 +1,14 @@
-"""Scopes, and within them segments: one per session, made at its first capture.
+"""Scopes, and the segments within them. A segment holds the documents of one session.
 
-A document's row_id is its segment's number and its place in that segment, as one integer. So a
-session's documents are a range of row_ids, and a turn's neighbours are the row_ids next to it.
-A document outside any session has a segment to itself, with an empty `session`.
+A document's row id combines its segment's number and its place in that segment into one integer.
+A session's documents are therefore a range of row ids, and a turn's neighbours have the row ids
+next to its own. A document outside any session has a segment to itself, with an empty `session`.
 
-A segment's row_ids are cut into pages, so that its view for people can be written a part at a time.
+A segment's row ids are divided into pages, so that its Markdown view can be written in parts.
+
+Scope numbers, segment numbers and row ids are assigned from the events' envelopes, which outlive an
+erasure, so they are the same whether or not a fold saw the erased text. A scope or segment whose
+documents are all forgotten keeps its row, with counts of zero, and the listings leave it out.
 """
 
 from sqlite3 import Connection
@@ -15,11 +19,12 @@ SCHEMA = """
 CREATE TABLE scopes (
     number INTEGER PRIMARY KEY, name TEXT UNIQUE, created INTEGER,
     documents INTEGER DEFAULT 0, passages INTEGER DEFAULT 0, terms INTEGER DEFAULT 0,
-    segments INTEGER DEFAULT 0
+    segments INTEGER DEFAULT 0  -- How many of its segments contain a document.
 );
 CREATE TABLE segments (
     number INTEGER PRIMARY KEY, scope INTEGER, id TEXT, provider TEXT, session TEXT,
-    size INTEGER DEFAULT 0, terms INTEGER DEFAULT 0, changed INTEGER,
+    size INTEGER DEFAULT 0,  -- How many row ids have been assigned, including erased documents.
+    documents INTEGER DEFAULT 0, terms INTEGER DEFAULT 0, changed INTEGER,
     UNIQUE (scope, id)
 );
 CREATE INDEX segments_by_change ON segments (changed);
@@ -92,36 +97,38 @@ def find_scope(db: Connection, name: str) -> Scope | None:
 
 
 def of_session(db: Connection, scope: int, session: str) -> int | None:
-    query = "SELECT number FROM segments WHERE scope = ? AND id = ? AND session != ''"
+    query = "SELECT number FROM segments WHERE scope = ? AND id = ? AND session != '' AND documents"
     found = db.execute(query, (scope, session)).fetchone()
     return int(found[0]) if found else None
 
 
 def all_scopes(db: Connection) -> list[NamedScope]:
-    """Returns the scopes, oldest first."""
-    rows = db.execute("SELECT number, name, created FROM scopes ORDER BY number")
+    """Returns the scopes that contain a document or a scratchpad note, oldest first."""
+    rows = db.execute(
+        """SELECT number, name, created FROM scopes
+           WHERE documents OR EXISTS (SELECT 1 FROM scratchpad WHERE scope = number)
+           ORDER BY number"""
+    )
     return [NamedScope(*row) for row in rows]
 
 
 def sessions(db: Connection, scope: int, provider: str = "") -> list[SessionSegment]:
     """Returns a scope's sessions, oldest first. An empty `provider` matches every provider."""
     query = """SELECT number, id, provider FROM segments
-               WHERE scope = ?1 AND session != '' AND ?2 IN ('', provider) ORDER BY number"""
+               WHERE scope = ?1 AND session != '' AND documents AND ?2 IN ('', provider)
+               ORDER BY number"""
     return [SessionSegment(*row) for row in db.execute(query, (scope, provider))]
 
 
 def count_sessions(db: Connection, scope: int) -> int:
-    query = f"""SELECT count(*) FROM segments WHERE scope = ? AND session != '' AND EXISTS (
-                SELECT 1 FROM documents
-                WHERE row_id >= number << {PLACE_BITS} AND row_id < (number + 1) << {PLACE_BITS})"""
+    query = "SELECT count(*) FROM segments WHERE scope = ? AND session != '' AND documents"
     return int(db.execute(query, (scope,)).fetchone()[0])
 
 
 def sessions_with_prefix(db: Connection, scope: int, prefix: str) -> list[str]:
     """Returns at most two session ids, which is enough to see whether the prefix is ambiguous."""
-    query = f"""SELECT id FROM segments WHERE scope = ? AND id >= ? AND id < ? AND session != ''
-                AND EXISTS (SELECT 1 FROM documents WHERE row_id >> {PLACE_BITS} = number)
-                ORDER BY id LIMIT 2"""
+    query = """SELECT id FROM segments WHERE scope = ? AND id >= ? AND id < ? AND session != ''
+               AND documents ORDER BY id LIMIT 2"""
     return [id for (id,) in db.execute(query, (scope, prefix, prefix + LAST_CHARACTER))]
 
 
@@ -145,9 +152,33 @@ def next_row_id(db: Connection, scope: int, id: str, provider: str, session: str
            ON CONFLICT DO UPDATE SET size = size + 1 RETURNING number, size""",
         (scope, id, provider, session),
     ).fetchone()
-    if size == 1:
-        db.execute("UPDATE scopes SET segments = segments + 1 WHERE number = ?", (scope,))
     return row_ids(number)[0] + int(size) - 1
+
+
+def session_of(db: Connection, segment: int) -> str:
+    (session,) = db.execute("SELECT session FROM segments WHERE number = ?", (segment,)).fetchone()
+    return str(session)
+
+
+def last_change(db: Connection, segment: int) -> int:
+    (changed,) = db.execute("SELECT changed FROM segments WHERE number = ?", (segment,)).fetchone()
+    return int(changed)
+
+
+def add_to_scope(db: Connection, scope: int, documents: int, passages: int, terms: int) -> None:
+    """Adds to a scope's counts. The numbers may be negative."""
+    update = """UPDATE scopes SET documents = documents + ?, passages = passages + ?,
+                terms = terms + ? WHERE number = ?"""
+    db.execute(update, (documents, passages, terms, scope))
+
+
+def add_to_segment(db: Connection, segment: int, documents: int, terms: int) -> None:
+    """Adds to a segment's counts. The numbers may be negative."""
+    update = """UPDATE segments SET documents = documents + ?, terms = terms + ? WHERE number = ?
+                RETURNING scope, documents"""
+    scope, total = db.execute(update, (documents, terms, segment)).fetchone()
+    if change := bool(total) - bool(total - documents):  # It became empty, or stopped being so.
+        db.execute("UPDATE scopes SET segments = segments + ? WHERE number = ?", (change, scope))
 
 
 def touch(db: Connection, row_id: int, position: int) -> None:

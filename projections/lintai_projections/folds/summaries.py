@@ -13,6 +13,7 @@ from lintai_events.bodies import Stamp
 from lintai_events.event import digest
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import SUMMARY, Document, Voice
+from lintai_projections.folds.projection import Erased, Projection
 from lintai_projections.language.sentences import shorten, split_lines
 
 RECENT_TURNS = 6
@@ -23,24 +24,37 @@ LINE_CHARS = 300
 TELLING_CHARS = 25
 
 
-def is_affected(db: Connection, document: Document) -> bool:
-    """Whether a change to the document is one to a summary. A chat of messages has none."""
-    if not document.session or document.concept != "message":
-        return bool(document.session)
-    row_id = segments.summary_row_id(segments.segment_of(document.row_id))
-    return bool(db.execute("SELECT 1 FROM documents WHERE row_id = ?", (row_id,)).fetchone())
+class Summaries(Projection):
+    """Stores each summary as a document, once per batch. A chat of messages has no summary."""
 
+    def __init__(self, db: Connection) -> None:
+        super().__init__(db)
+        self._outdated: dict[int, int] = {}  # Maps a segment to its scope.
 
-def fold(db: Connection, scope: int, segment: int) -> None:
-    first = _turns(db, segment, newest_first=False, limit=1)
-    recent = _turns(db, segment, newest_first=True, limit=RECENT_TURNS)[::-1]
-    if first:
-        query = "SELECT changed FROM segments WHERE number = ?"
-        (changed,) = db.execute(query, (segment,)).fetchone()
-        row_id = segments.summary_row_id(segment)
-        documents.store(
-            db, scope, replace(summarise(first[0], recent), row_id=row_id, changed=changed)
-        )
+    def put_document(self, scope: int, document: Document) -> None:
+        segment = segments.segment_of(document.row_id)
+        if document.session and (
+            document.concept != "message"
+            or documents.exists(self.db, segments.summary_row_id(segment))
+        ):
+            self._outdated[segment] = scope
+
+    def remove_document(self, erased: Erased) -> None:
+        segment = segments.segment_of(erased.row_id)
+        if documents.delete(self.db, segments.summary_row_id(segment)):
+            self._outdated[segment] = erased.scope
+
+    def finish(self) -> None:
+        db = self.db
+        for segment, scope in self._outdated.items():
+            if first := _turns(db, segment, newest_first=False, limit=1):
+                recent = _turns(db, segment, newest_first=True, limit=RECENT_TURNS)[::-1]
+                summary = replace(
+                    summarise(first[0], recent),
+                    row_id=segments.summary_row_id(segment),
+                    changed=segments.last_change(db, segment),
+                )
+                documents.store(db, scope, summary)
 
 
 def summarise(first: Document, recent: list[Document]) -> Document:

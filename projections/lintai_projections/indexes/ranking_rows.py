@@ -1,12 +1,14 @@
-"""Bulk reads of records together with the places of their vectors.
+"""Where each record's vectors are stored, and bulk reads of records with those places.
 
-The rows are plain tuples, because their readers transpose them into numpy columns.
+`vectors.py` fills the tables. They are declared here so that folding does not import numpy.
+The bulk reads return plain tuples, because their callers transpose them into numpy columns.
 """
 
 import json
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
+from lintai_projections.folds.projection import Erased, Projection
 from lintai_projections.folds.records import ID_BYTES
 from lintai_projections.folds.segments import PLACE_BITS
 
@@ -23,6 +25,16 @@ _TENANT_ROWS = f"""
            coalesce(count, 0), length(passages) / {ID_BYTES}, coalesce(expires, {NEVER}),
            speaker, passages, terms
     FROM documents CROSS JOIN records USING (row_id) LEFT JOIN vector_rows USING (row_id)"""
+
+
+class VectorRows(Projection):
+    schema = """
+    CREATE TABLE vector_rows (row_id INTEGER PRIMARY KEY, first INTEGER, count INTEGER);
+    CREATE TABLE vector_files (scope INTEGER PRIMARY KEY, rows, dimensions, embedder, checksum);
+    """
+
+    def remove_document(self, erased: Erased) -> None:
+        self.db.execute("DELETE FROM vector_rows WHERE row_id = ?", (erased.row_id,))
 
 
 def candidate_rows(db: Connection, scope: int, row_ids: Iterable[int]) -> list[CandidateRow]:

@@ -95,6 +95,7 @@ def _markdown_differences(store: Path, fresh: ReadModel) -> Iterator[str]:
         extra.discard(path)
         if not page.provider or markdown_pages.is_foreign(path):
             continue
-        if not path.exists() or path.read_bytes() != markdown_pages.render(fresh.db, page).encode():
+        expected = markdown_pages.render(fresh.db, page).encode()  # Empty if there is no file.
+        if (path.read_bytes() if path.exists() else b"") != expected:
             yield f"markdown: {path.relative_to(store)} differs"
     yield from (f"markdown: {path.relative_to(store)} is not in the log" for path in sorted(extra))
