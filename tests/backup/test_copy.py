@@ -1,7 +1,5 @@
 """The log's copy keeps up, forgets, and is nobody else's."""
 
-import sys
-
 import pytest
 
 from lintai.base.project import find_project
@@ -11,6 +9,7 @@ from lintai.store.project_store import Store
 from lintai_events.log import LogUnwritable
 from lintai_projections.lock import locked
 from tests.support.copies import copy_of, rows
+from tests.support.patched import kill_at
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import (
     DECISION,
@@ -24,16 +23,6 @@ from tests.support.stores import (
 )
 
 SECRET = "The merger is called zanzibar."
-# Runs `lintai forget`, and dies at the given call of the named function.
-KILLED = """
-import os, pkgutil, sys
-from lintai.cli import main
-owner, _, name = sys.argv[1].rpartition(".")
-owner, left = pkgutil.resolve_name(owner), iter(range(int(sys.argv[2]) - 1))
-real = getattr(owner, name)
-setattr(owner, name, lambda *a: os._exit(9) if next(left, None) is None else real(*a))
-main(["forget", "--matching", "zanzibar", "--yes"])
-"""
 
 
 def is_same(machine):
@@ -95,7 +84,7 @@ def test_a_long_log_is_copied_in_slices_with_what_was_erased_between_them(bare, 
 def test_a_forget_that_is_killed_on_its_way_to_the_copy_is_finished(bare, cli, point, call):
     cli("remember", SECRET)
     fill(bare, 60)
-    assert bare.run(sys.executable, "-c", KILLED, point, call, check=False).returncode == 9
+    kill_at(bare, point, "forget", "--matching", "zanzibar", "--yes", call=call)
     assert cli.json("status")["purge_pending"] is False
     assert not holders(bare.repo, "zanzibar") and is_same(bare)
 

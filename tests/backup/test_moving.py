@@ -1,7 +1,6 @@
 """A store that release 0.1.0 made in `.lint-ai/` moves under the git directory by itself."""
 
 import shutil
-import sys
 
 import pytest
 
@@ -9,21 +8,12 @@ from lintai.base.locate import holds_log
 from tests.support.conversation import Conversation
 from tests.support.copies import copy_of, rows
 from tests.support.machine import Machine
+from tests.support.patched import kill_at
 from tests.support.released import Released, is_acknowledged, needs_release
 from tests.support.stores import DECISION, OBEYING_MODES, QUESTION, holders
 
 pytestmark = needs_release
 LANTERNS = "Lanterns are polished on Fridays."
-# Runs `lintai list`, and dies at the given call of the named function.
-KILLED = """
-import os, pkgutil, sys
-from lintai.cli import main
-owner, _, name = sys.argv[1].rpartition(".")
-owner, left = pkgutil.resolve_name(owner), iter(range(int(sys.argv[2]) - 1))
-real = getattr(owner, name)
-setattr(owner, name, lambda *a, **k: os._exit(9) if next(left, None) is None else real(*a, **k))
-main(["list"])
-"""
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +86,7 @@ def test_a_hook_moves_it_and_answers(old):
 )
 def test_a_move_that_is_killed_is_finished_by_the_next_command(old, cli, point, call):
     before = rows(old.views / "log.db")
-    assert old.run(sys.executable, "-c", KILLED, point, call, check=False).returncode == 9
+    kill_at(old, point, "list", call=call)
     assert cli.json("status")["memories"] >= 2
     assert_moved(old, before)
 
@@ -106,7 +96,7 @@ def test_an_old_server_loses_no_write_and_answers_no_hook(old, cli, released):
     try:
         assert is_acknowledged(server, "Invoices go out monthly.")
         point = "lintai.store.log_files.delete"
-        assert old.run(sys.executable, "-c", KILLED, point, 2, check=False).returncode == 9
+        kill_at(old, point, "list", call=2)
         assert is_acknowledged(server, "Refunds take a week.")
 
         Conversation(old).turn("Coupons expire in May.", "Noted.")

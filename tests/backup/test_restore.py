@@ -2,23 +2,16 @@
 
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from lintai_events.shared.outbox import Outbox
 from tests.support.copies import copy_of, notice, rows
+from tests.support.patched import kill_at
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import DECISION, QUESTION, captured, fill, holders, opened, turn_draft
 
 LANTERNS = "Lanterns are polished on Fridays."
-KILLED = """
-import os, pkgutil, sys
-from lintai.cli import main
-owner, _, name = sys.argv[1].rpartition(".")
-setattr(pkgutil.resolve_name(owner), name, lambda *args, **options: os._exit(9))
-main(["restore"])
-"""
 
 
 def contents(cli):
@@ -79,7 +72,7 @@ def test_a_running_server_goes_on_with_the_restored_log(machine, cli, talk, serv
 def test_a_killed_restore_loses_nothing(bare, cli, point):
     cli("remember", DECISION)
     (bare.store / "log.db").write_bytes(b"junk" * 2000)
-    assert bare.run(sys.executable, "-c", KILLED, point, check=False).returncode == 9
+    kill_at(bare, point, "restore")
     cli("restore")
     assert contents(cli) == [DECISION] and not list(bare.store.glob("log.db.new*"))
 

@@ -2,7 +2,6 @@
 
 import random
 import sqlite3
-import time
 from math import inf
 from types import SimpleNamespace
 
@@ -19,6 +18,7 @@ from lintai_events.event import Draft, event_id
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import cursors, switches
 from tests.support.conversation import Conversation
+from tests.support.waiting import next_millisecond
 
 TIMESTAMPS = {"true": None, "past": "2020-01-01T00:00:00Z", "absent": " "}
 
@@ -31,9 +31,9 @@ class Play:
         self.append(HookRan(hook="session-start"))
 
     def append(self, body):
-        time.sleep(0.002)  # Times are whole milliseconds.
+        next_millisecond()
         self.log.append([Draft(body, event_id(), provider="claude")])
-        time.sleep(0.002)
+        next_millisecond()
 
     def event_factory(self):
         state = switches.Switches()

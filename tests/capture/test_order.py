@@ -1,4 +1,4 @@
-import time
+from tests.support.waiting import next_millisecond
 
 
 def test_a_backlog_neither_rewinds_nor_displaces_the_newest_turn(machine, talk):
@@ -9,7 +9,7 @@ def test_a_backlog_neither_rewinds_nor_displaces_the_newest_turn(machine, talk):
         chat.write(f"Abandoned question {number}", "Answer")
     chat.parent = fork_point
     chat.write("Take another way instead, please.", "Taken.")
-    time.sleep(0.002)  # Times are whole milliseconds.
+    next_millisecond()
     chat.turn("The newest question of them all", "The newest answer of them all.")
     chat.hook("session-end")
     documents = machine.view("source-documents")

@@ -14,6 +14,7 @@ from lintai.cli import output
 from tests.cli.terminal import shown
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
+from tests.support.waiting import next_millisecond
 
 
 @pytest.fixture
@@ -138,7 +139,7 @@ def test_a_linked_store_is_not_inspected(cli, bare, filled):
 def test_as_of_shows_what_had_been_ingested_by_then(cli):
     cli("remember", "First cents.")
     between = times.rfc3339(times.now())
-    time.sleep(0.01)
+    next_millisecond()
     cli("remember", "Second cents.")
 
     def notes(moment):

@@ -41,10 +41,11 @@ def doctor(cli):
 
 @pytest.fixture
 def only(monkeypatch):
-    """Leaves out a client's other checks: those that start processes take seconds."""
+    """Keeps only the named client checks. The checks that start processes take seconds."""
 
     def keep(*names):
         kept = [check for check in client_checks.CHECKS if check.__name__.lstrip("_") in names]
+        assert len(kept) == len(names), f"Not every one of {names} is a check."
         monkeypatch.setattr(client_checks, "CHECKS", kept)
 
     return keep

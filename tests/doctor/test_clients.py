@@ -13,7 +13,7 @@ from lintai.clients.wiring import hook_entries
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
 from tests.support.machine import SCRIPTS
-from tests.support.server import processes_of
+from tests.support.server import HAS_PROC, processes_of
 
 HOOKS = {
     "claude": ".claude/settings.json",
@@ -65,7 +65,8 @@ def test_all_clients_are_tried_and_nothing_is_left_behind(cli, bare, doctor):
     assert doctor.notes().count("have not run") == len(PROVIDERS)
     assert cli.json("inspect", "--inspect-view", "events") == events
     assert snapshot(bare.home, without=[".lint-ai"]) == files
-    assert not processes_of(bare) and not any("doctor" in n for n in os.listdir(bare.env["TMPDIR"]))
+    assert not (HAS_PROC and processes_of(bare))
+    assert not any("doctor" in n for n in os.listdir(bare.env["TMPDIR"]))
 
 
 def test_before_install_the_remedy_is_to_install_and_nothing_is_made(cli, bare, doctor, only):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.released import needs_release
+from tests.support.server import eventually, processes_of
 from tests.support.stores import needs_proc, sql
 from tools.harness.audit import audit
 from tools.harness.crowd import Crowd
@@ -19,6 +20,7 @@ MARKS = {"full-disk": pytest.mark.mounts, "upgrades": needs_release}
 NAMES = [pytest.param(name, marks=MARKS.get(name, [])) for name in SCENARIOS]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_no_promise_is_broken(name):
     command = [sys.executable, "-m", "tools.harness", name]
@@ -35,7 +37,8 @@ def test_the_audit_finds_each_broken_promise():
         crowd.hooks[0].step()
         sql(machine, "DELETE FROM bodies WHERE body LIKE '%mark901q%'")
         book.forgot("mark903q")
-        with site.start("sleep", "600", env={}):
+        with site.start("sleep", "600", env={}) as stray:
+            eventually(lambda: stray.pid in processes_of(machine))  # /proc shows it a bit later.
             found = "\n".join(audit(crowd, linger=0))
 
     for broken in (

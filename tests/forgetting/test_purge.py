@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import sys
 import time
 from contextlib import closing, suppress
 
@@ -12,18 +11,20 @@ from lintai.memory.forgetting import Selection, forget, is_pending, purge, selec
 from lintai.memory.maintenance import maintain_briefly
 from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.check import check
+from tests.support.patched import kill_at
 from tests.support.server import eventually
-from tests.support.stores import DECISION, QUESTION, fill, holders, needs_proc, opened, turn_draft
+from tests.support.stores import (
+    DECISION,
+    QUESTION,
+    WITH_LITTLE_SPACE,
+    fill,
+    holders,
+    needs_proc,
+    opened,
+    turn_draft,
+)
 
 WORD = "zanzibar"
-# Runs `lintai forget`, and dies as it calls the named function.
-KILLED = """
-import os, pkgutil, sys
-from lintai.cli import main
-owner, _, name = sys.argv[1].rpartition(".")
-setattr(pkgutil.resolve_name(owner), name, lambda *args, **options: os._exit(9))
-main(["forget", "--matching", "zanzibar", "--yes"])
-"""
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def impatient(monkeypatch):
     ],
 )
 def test_a_killed_forget_is_finished_by_the_next_command(bare, cli, filled, point):
-    assert bare.run(sys.executable, "-c", KILLED, point, check=False).returncode == 9
+    kill_at(bare, point, "forget", "--matching", "zanzibar", "--yes")
     assert is_pending(filled.store)
     assert cli.json("status")["purge_pending"] is False
     assert not holders(bare.store, WORD) and DECISION in cli.found(QUESTION)[0]
@@ -59,8 +60,7 @@ def test_a_killed_forget_is_finished_by_the_next_command(bare, cli, filled, poin
 
 def test_a_purge_that_finds_no_room_stays_due_and_keeps_nobody_from_reading(bare, cli, filled):
     write_tombstones(filled, select(filled, matching=WORD))
-    no_room = ("sh", "-c", 'ulimit -f 64 && exec "$@"', "sh")
-    listed = bare.run(*no_room, "lintai", "list")
+    listed = bare.run(*WITH_LITTLE_SPACE, "lintai", "list")
     assert "not yet cleaned out" in listed.stderr and "widget" in listed.stdout
     assert cli.json("status")["purge_pending"] is False
 

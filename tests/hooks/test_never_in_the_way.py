@@ -11,11 +11,12 @@ from lintai import relay
 from lintai.base.hook_protocol import budget_ms
 from lintai.clients.claude.hooks import PHASES
 from tests.support.machine import SCRIPTS
-from tests.support.server import PATIENCE_SECONDS, ask_listener, eventually, processes_of
+from tests.support.server import ask_listener, eventually, processes_of
 from tests.support.stores import (
     DECISION,
     OBEYING_MODES,
     QUESTION,
+    WITH_LITTLE_SPACE,
     WITHOUT_SPACE,
     captured,
     files_in,
@@ -24,6 +25,7 @@ from tests.support.stores import (
     recorded_faults,
     sql,
 )
+from tests.support.waiting import TIMEOUT_SECONDS
 
 AS_ON_MACOS = """
 import os, sys
@@ -52,8 +54,8 @@ def start(machine, *argv, env=None, **options):
 
 @pytest.mark.parametrize("kind", BAD_INPUT)
 def test_input_that_is_no_payload_gets_an_empty_answer_and_a_reason(machine, kind):
-    hook = start(machine, *HOOK, "user-prompt-submit")
-    answer, complaint = hook.communicate(BAD_INPUT[kind]())
+    with machine.start(*HOOK, "user-prompt-submit") as hook:
+        answer, complaint = hook.communicate(BAD_INPUT[kind]())
 
     assert (hook.returncode, answer) == (0, b"{}\n")
     assert complaint == b"lintai: The hook's input is not a JSON object of at most 32 MB.\n"
@@ -119,7 +121,7 @@ def test_a_client_that_has_stopped_reading_still_gets_its_turn_captured(machine,
 
 def test_input_that_never_ends_runs_into_the_budget(machine):
     with start(machine, *HOOK, "stop", env={"LINT_AI_HOOK_TIMEOUT_MS": "900"}) as hook:
-        assert hook.wait(PATIENCE_SECONDS) == 0
+        assert hook.wait(TIMEOUT_SECONDS) == 0
         assert hook.stdout.read() == b"{}\n"
         assert hook.stderr.read() == b"lintai: no answer within 900 ms (LINT_AI_HOOK_TIMEOUT_MS)\n"
     assert recorded_faults(machine) == ["Timed out at 900 ms."]
@@ -129,11 +131,16 @@ def test_input_that_never_ends_runs_into_the_budget(machine):
 def test_a_handler_that_hangs_is_ended_with_all_that_it_started(machine, talk):
     stuck = machine.home / "bin/git"
     stuck.parent.mkdir()
-    stuck.write_text("#!/bin/sh\nexec sleep 600\n")
+    stuck.write_text("#!/bin/sh\ntouch ~/git-has-run\nexec sleep 600\n")
     stuck.chmod(0o755)
     env = {"PATH": f"{stuck.parent}:{machine.env['PATH']}", "LINT_AI_HOOK_TIMEOUT_MS": "1000"}
-    done = machine.run(*HOOK, "session-start", stdin=json.dumps(talk().payload()), **env | ASKS_GIT)
 
+    def run_until_git_hangs():  # On a busy machine, the budget can end before git is started.
+        payload = json.dumps(talk().payload())
+        done = machine.run(*HOOK, "session-start", stdin=payload, **env | ASKS_GIT)
+        return (machine.home / "git-has-run").exists() and done
+
+    done = eventually(run_until_git_hangs)
     assert done.stdout == "{}\n"
     assert "no answer within 1000 ms" in done.stderr
     eventually(lambda: not processes_of(machine))
@@ -231,12 +238,11 @@ def test_no_state_of_the_store_blocks_a_compaction_or_a_stop_or_loses_the_turn(
 def test_a_disk_that_fills_up_is_not_taken_for_damage(machine, talk):
     fill(machine, 60)
     folders = set(machine.store.glob("projections/*"))
-    # Room for SQLite's shared memory and a journal, and not for a commit.
-    nearly_full = ("sh", "-c", 'ulimit -f 64 && exec "$@"', "sh")
     busy = talk()
     busy.write("Polish the lantern.", "Polished.")
     for event in ("stop", "session-end"):
-        done = machine.run(*nearly_full, *HOOK, event, stdin=json.dumps(busy.payload()))
+        # There is room for SQLite's shared memory and a journal, and not for a commit.
+        done = machine.run(*WITH_LITTLE_SPACE, *HOOK, event, stdin=json.dumps(busy.payload()))
         assert done.stdout == "{}\n"
         assert "free space" in done.stderr
 

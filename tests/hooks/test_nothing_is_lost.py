@@ -1,11 +1,10 @@
 """Hooks that are missed or killed, and text that is awkward to carry."""
 
 import json
-import subprocess
-import time
 
 import pytest
 
+from tests.support.command_line import put
 from tests.support.server import eventually, processes_of
 from tests.support.stores import DECISION, captured, needs_proc
 
@@ -18,13 +17,14 @@ def test_the_next_conversation_picks_up_what_a_session_end_missed(machine, talk,
     first.turn("Polish the lantern.", "Polished.")
     first.write(DECISION, "Understood.")
     if ending == "killed":
-        command = ["lintai-hook", "claude", "session-end"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, cwd=machine.repo, env=machine.env, **pipes) as hook:
-            hook.stdin.write(json.dumps(first.payload()).encode())
-            hook.stdin.close()
-            time.sleep(0.1)
-            hook.kill()
+        # With this scope the hook's child runs git before it captures. This git kills them both.
+        git = put(machine.home / "bin/git", "#!/bin/sh\nkill -9 $(cat ~/hook.pid) $PPID\n")
+        git.chmod(0o755)
+        env = {"PATH": f"{git.parent}:{machine.env['PATH']}", "LINT_AI_SCOPE": "branch"}
+        with machine.start("lintai-hook", "claude", "session-end", **env) as hook:
+            put(machine.home / "hook.pid", str(hook.pid))
+            hook.communicate(json.dumps(first.payload()).encode())
+        assert hook.returncode == -9
         eventually(lambda: not processes_of(machine))
 
     assert "integer cents" in talk().start()

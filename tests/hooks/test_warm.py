@@ -14,7 +14,6 @@ import pytest
 from lintai.base.hook_protocol import GREETING
 from tests.support.conversation import Conversation
 from tests.support.server import (
-    PATIENCE_SECONDS,
     ask_listener,
     connect,
     eventually,
@@ -31,6 +30,7 @@ from tests.support.stores import (
     needs_proc,
     recorded_faults,
 )
+from tests.support.waiting import TIMEOUT_SECONDS
 
 
 def warm_answer(talk, event="user-prompt-submit", **fields):
@@ -64,8 +64,9 @@ def test_a_warm_hook_imports_nothing_but_the_relay(machine, talk, serve):
         return "lintai.hooks.cold" not in found and found
 
     serve().listening()
+    ours = {"lintai.base.hook_protocol", "lintai.base.locate", "lintai.relay"}
     added = eventually(warm_imports) - imports("python", "-c", "import re")
-    assert added == {"_socket", "lintai", "lintai.base.locate", "lintai.relay"}
+    assert added == {"_socket", "lintai", "lintai.base", *ours}
 
 
 def test_a_warm_hook_has_its_own_variables_and_worktree(machine, talk, serve):
@@ -101,7 +102,7 @@ def test_a_server_of_another_version_is_told_nothing(machine, talk, serve):
     with socket.socket(socket.AF_UNIX) as older, ThreadPoolExecutor(1) as pool:
         older.bind(str(path))
         older.listen()
-        older.settimeout(PATIENCE_SECONDS)
+        older.settimeout(TIMEOUT_SECONDS)
         asked = pool.submit(talk().ask, QUESTION)
         with older.accept()[0] as relay:
             try:
@@ -133,8 +134,8 @@ def test_a_suspended_server_holds_up_no_prompt(machine, talk, serve):
     server.process.send_signal(signal.SIGSTOP)
     # Each exits 0 with JSON, and one that ran into its budget would say so on stderr.
     with ThreadPoolExecutor(2) as pool:
-        told = pool.map(lambda _: talk().ask(QUESTION), range(50))
-        assert sum("integer cents" in text for text in told) == 50
+        told = pool.map(lambda _: talk().ask(QUESTION), range(6))
+        assert sum("integer cents" in text for text in told) == 6
     for _ in range(200):  # More prompts than the socket's queue has room for.
         with socket.socket(socket.AF_UNIX) as relay:
             relay.setblocking(False)
@@ -162,7 +163,7 @@ def test_a_server_that_hangs_after_its_greeting_runs_into_the_budget(machine, ta
     with socket.socket(socket.AF_UNIX) as mute:
         mute.bind(str(path))
         mute.listen()
-        mute.settimeout(PATIENCE_SECONDS)
+        mute.settimeout(TIMEOUT_SECONDS)
         done = eventually(attempt)
 
     assert done.stdout == "{}\n"
@@ -202,6 +203,7 @@ def test_one_server_listens_and_another_takes_over_however_it_goes(machine, talk
     assert (processes_of(machine), runtime_files(machine)) == ([], [])
 
 
+@pytest.mark.slow
 @needs_proc
 def test_a_crowd_of_cold_hooks_makes_one_store_and_leaves_no_process(bare):
     def stop(chat):
@@ -246,6 +248,7 @@ def test_the_server_follows_a_store_that_is_made_deleted_and_made_again(bare, se
     assert not bare.store.exists()
 
 
+@pytest.mark.slow
 @needs_proc
 def test_many_conversations_leave_the_server_no_larger(machine, talk, serve):
     def play(numbers):

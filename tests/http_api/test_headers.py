@@ -1,6 +1,7 @@
 """The limits on headers, which `lintai http` and `lintai ui` get from `lintai.servers.serving`."""
 
 import asyncio
+import selectors
 from contextlib import asynccontextmanager
 
 import pytest
@@ -12,6 +13,24 @@ from lintai.servers import header_limits
 from lintai.servers.header_limits import MAX_HEADER_BYTES, LimitedProtocol
 
 START = b"POST / HTTP/1.1\r\nHost: localhost\r\n"
+
+
+class IdleClock(selectors.DefaultSelector):
+    """Counts only the time in which nothing was ready, so a busy machine causes no timeout."""
+
+    now = 0.0
+
+    def select(self, timeout=None):
+        ready = super().select(timeout)
+        self.now += 0 if ready else timeout or 0
+        return ready
+
+
+def run(coroutine):
+    loop = asyncio.SelectorEventLoop(clock := IdleClock())
+    loop.time = lambda: clock.now
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        return runner.run(coroutine)
 
 
 async def echo_length(scope, receive, send):
@@ -70,7 +89,7 @@ def test_slow_headers_end_the_connection(monkeypatch, sent, drip, statuses):
                     break
         return received
 
-    assert [own[:3] for own in asyncio.run(talk()).split(b"HTTP/1.1 ")[1:]] == statuses
+    assert [own[:3] for own in run(talk()).split(b"HTTP/1.1 ")[1:]] == statuses
 
 
 def test_a_slow_body_and_an_idle_connection_are_not_taken_for_slow_headers(monkeypatch):
@@ -85,7 +104,7 @@ def test_a_slow_body_and_an_idle_connection_are_not_taken_for_slow_headers(monke
                 assert b" 200 " in await reader.readuntil(b"\r\n\r\n300000")
                 await asyncio.sleep(0.3)
 
-    asyncio.run(talk())
+    run(talk())
 
 
 def test_trailers_count_as_headers():
@@ -98,4 +117,4 @@ def test_trailers_count_as_headers():
             except ConnectionError:
                 return b""
 
-    assert asyncio.run(talk()) == b""
+    assert run(talk()) == b""

@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from openapi_spec_validator import validate
 
 from tests.capture import made_up
@@ -32,6 +33,7 @@ def test_the_document_is_valid_and_names_every_route(server):
     assert {f"/{name}" for name in promised.split()} <= document["paths"].keys()
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(tmp_path):
     token = made_up.token()
     (tmp_path / "schemathesis.toml").write_text(CONFIG)

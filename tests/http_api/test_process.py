@@ -15,6 +15,7 @@ import pytest
 from lintai import SyncMemory
 from tests.support.server import eventually
 from tests.support.serving import serving, stored_bytes
+from tests.support.stores import needs_proc
 
 WRITERS = 8
 
@@ -112,6 +113,7 @@ def bytes_written(pid):
     return int(Path(f"/proc/{pid}/io").read_text().split("wchar:")[1].split()[0])
 
 
+@needs_proc
 def test_search_processes_answer_alike_see_every_write_and_may_die(tmp_path):
     with serving(tmp_path, "--workers", "2") as server:
         server.add("u", *(f"A walk by the harbour, past {n} boats." for n in range(12)))
@@ -132,6 +134,7 @@ def test_search_processes_answer_alike_see_every_write_and_may_die(tmp_path):
         assert burst("narwhal")[0]["id"] == theirs
 
 
+@needs_proc
 def test_search_processes_end_with_a_killed_server(tmp_path):
     def has_ended(pid):
         with suppress(OSError):

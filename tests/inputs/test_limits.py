@@ -65,6 +65,7 @@ def test_a_transcripts_huge_line_is_named_and_the_rest_is_taken(bare, provider):
     assert done.returncode == 0 and captured(bare) == REQUESTS
 
 
+@pytest.mark.slow
 def test_a_rollout_of_a_gigabyte_is_imported_and_a_stop_reads_only_what_is_new(machine):
     def stop():
         payload = {"session_id": file.id, "turn_id": file.turn, "transcript_path": str(file.path)}
@@ -123,6 +124,7 @@ def test_a_huge_scenario_and_a_huge_file_of_the_project_are_not_read(machine, cl
     assert json.loads(found.stdout)["results"] == []
 
 
+@pytest.mark.slow
 def test_a_tree_with_too_many_files_leaves_memory_searchable(machine, cli):
     cli("remember", "Zeppelins float.")
     blob = machine.git("rev-parse", "HEAD:README.md")
@@ -205,6 +207,7 @@ def test_the_http_server_names_each_limit_and_goes_on(tmp_path):
         assert server.ok("/add", **add)["ids"]
 
 
+@pytest.mark.slow
 def test_the_largest_bodies_succeed_under_the_cap(tmp_path):
     def compact(**body):
         return json.dumps(

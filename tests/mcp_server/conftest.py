@@ -7,7 +7,7 @@ from lintai.servers.mcp.calls import Calls
 
 
 class Tools:
-    """A server's calls, without its process."""
+    """Calls the MCP tools directly, without a server process."""
 
     def __init__(self, folder, scope=""):
         self._calls = Calls(find_project(folder), "claude", {"LINT_AI_SCOPE": scope})

@@ -20,4 +20,4 @@ second.join()
 
 
 def test_two_threads_can_load_the_ranking_at_once(bare):
-    assert bare.run(sys.executable, "-c", RACE).stderr == ""
+    assert bare.run(sys.executable, "-c", RACE, fresh=True).stderr == ""

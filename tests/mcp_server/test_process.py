@@ -7,6 +7,7 @@ import time
 import pytest
 
 from lintai.servers.mcp.calls import TOOLS
+from tests.support.patched import lintai_with
 from tests.support.server import (
     HANDSHAKE,
     ask_listener,
@@ -14,6 +15,7 @@ from tests.support.server import (
     processes_of,
     rpc,
     runtime_files,
+    sockets,
 )
 from tests.support.stores import QUESTION, fill, needs_proc, opened, write_lock
 
@@ -36,11 +38,8 @@ def search(query, id, **params):
 def replies(machine, script, **env):
     """Pipes in the script and ends the input. Every line that comes back must be JSON-RPC."""
     # A server that waits for a reply which never comes must hang, and not give up.
-    (machine.home / "sitecustomize.py").write_text(
-        "import lintai.servers.mcp.stdio\nlintai.mcp_server.stdio.DRAIN_SECONDS = 3600\n"
-    )
-    env["PYTHONPATH"] = str(machine.home)
-    lines = machine.lintai("mcp", stdin=script, **env).stdout.splitlines()
+    lintai = lintai_with("lintai.servers.mcp.stdio.DRAIN_SECONDS", 3600)
+    lines = machine.run(*lintai, "mcp", stdin=script, **env).stdout.splitlines()
     messages = [json.loads(line) for line in lines]
     assert all(message["jsonrpc"] == "2.0" for message in messages)
     return {message.get("id"): message for message in messages}
@@ -87,6 +86,7 @@ def test_text_is_utf_8_whatever_the_code_page_and_lone_surrogates_do_no_harm(mac
         assert answered[id]["result"]["structuredContent"]["results"][0]["content"] == note
 
 
+@pytest.mark.slow
 def test_the_handshake_does_not_wait_for_a_large_store_to_be_indexed(machine):
     fill(machine, 100_000, flush=False)
     answered = replies(machine, OPENING + rpc("tools/list", id=1))
@@ -107,11 +107,12 @@ def test_the_handshake_waits_for_no_storage_and_the_index_is_built_unasked(machi
             )
 
     fill(machine, 200, flush=False)
+    indexing_at_once = lintai_with("lintai.hooks.warm.FIRST_MAINTENANCE_SECONDS", 0)
     # With both locks held, a server that touched the store first could not answer at all.
     with write_lock(machine.store / "log.db"), write_lock(machine.store / "projections/lock"):
-        server = serve().shake_hands()
+        server = serve(lintai=indexing_at_once).shake_hands()
+        eventually(lambda: sockets(machine))
         assert len(server.request("tools/list")["tools"]) == len(TOOLS)
-        time.sleep(4)
 
     eventually(lambda: list(machine.store.glob("projections/*/text/meta.json")))
     eventually(is_indexed)
@@ -121,7 +122,7 @@ def test_the_handshake_waits_for_no_storage_and_the_index_is_built_unasked(machi
 @needs_proc
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, None])
 def test_the_server_ends_quietly_and_leaves_nothing(machine, serve, how):
-    server = serve().listening()
+    server = serve(fresh=how in (signal.SIGHUP, None)).listening()
     if how != signal.SIGHUP:  # That one comes while the SDK is still being imported.
         server.shake_hands().call("info")
 
@@ -154,10 +155,7 @@ def test_a_server_at_rest_never_wakes(machine, talk, serve):
             return False
 
     fill(machine, 60)
-    (machine.home / "sitecustomize.py").write_text(
-        "import lintai.hooks.warm\nlintai.hooks.warm.REST_SECONDS = 0.2\n"
-    )
-    server = serve(PYTHONPATH=str(machine.home)).shake_hands()
+    server = serve(lintai=lintai_with("lintai.hooks.warm.REST_SECONDS", 0.2)).shake_hands()
     assert server.call("search", query="cents")["results"]
     assert "integer cents" in ask_listener(talk(), "user-prompt-submit", prompt=QUESTION)
 

@@ -13,7 +13,7 @@ REMOTE = "git@example.com:acme/shop.git"
 
 @pytest.fixture
 def line(cluster, database):
-    """A way to the database that the test can cut."""
+    """A proxy for the database, which the test can disconnect."""
     with closing(Line(cluster.port, database)) as made:
         yield made
 

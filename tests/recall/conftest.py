@@ -57,7 +57,7 @@ def worked(talk, machine):
 
 @pytest.fixture
 def found(machine):
-    """The ids that a search gives."""
+    """Searches memory, and returns the ids of the results."""
 
     def search(query, limit=5, **options):
         env = options.pop("env", {})

@@ -1,10 +1,10 @@
 import re
-import time
 
 import pytest
 
 from lintai.base import fence, times
 from lintai.base.errors import LintaiError
+from tests.support.waiting import next_millisecond
 
 ids = fence.injected_ids
 OLD, NEW = "The payments timeout is 30 s.", "Bumped the payments timeout to a minute."
@@ -93,7 +93,7 @@ def test_a_pin_keeps_its_place_before_a_later_statement(machine, talk, said, fou
 def test_as_of_shows_what_was_thought_true_then(machine, said):
     old = said(OLD, days=9)
     then = times.now()
-    time.sleep(0.01)
+    next_millisecond()
     said(NEW)
     (result,) = machine.memory().search(ASKED, 5, as_of=then)
     assert (result.document.id, result.successor) == (old, None)

@@ -1,7 +1,6 @@
 """What a recording holds, and when."""
 
 import os
-import time
 
 import pytest
 
@@ -9,6 +8,7 @@ from lintai.capture import recorder
 from tests.support.conversation import Conversation
 from tests.support.recordings import Archive, Talk
 from tests.support.stores import DECISION, QUESTION, captured
+from tests.support.waiting import next_millisecond
 
 USAGE = {"input_tokens": 7, "cache_read_input_tokens": 900, "output_tokens": 40}
 
@@ -221,7 +221,7 @@ def test_a_result_that_quotes_memories_keeps_its_size_but_not_its_text(machine, 
     talk = Talk(machine)
     talk.user("Look it up.")
     call = talk.tool(tool, input, output=None)
-    time.sleep(0.002)  # A result in the same millisecond as its call has no known duration.
+    next_millisecond()  # A result in the same millisecond as its call has no known duration.
     returned = {"type": "tool_result", "tool_use_id": call, "content": "lanterns glow"}
     talk.row("user", [returned], promptId=talk.prompt_id)
     talk.stop("Found.")
@@ -269,7 +269,7 @@ def test_odd_rows_and_texts_are_recorded_as_far_as_they_make_sense(machine, cli)
 def test_a_turn_missed_while_memory_was_on_is_not_lost_to_a_sweep_for_the_recording(machine, cli):
     talk = Talk(machine).turn("First.", "One.")
     talk.write("Missed.", "Two.")
-    time.sleep(0.002)
+    next_millisecond()
     cli("disable")
     Talk(machine).start()
     assert Archive(machine, talk).texts("prompt") == ["First.", "Missed."]

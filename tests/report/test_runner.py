@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -50,8 +49,6 @@ def test_a_signal_ends_the_client_and_leaves_no_project(bare):
     stand_in.install(bare)
     argv = command(bare, prompts=["$ sleep 60"])
     with subprocess.Popen(argv, cwd=ROOT, env=bare.env, stdin=subprocess.DEVNULL) as runner:
-        while runner.poll() is None and not (bare.home / "calls.jsonl").exists():
-            time.sleep(0.05)
         eventually(lambda: stand_in.calls(bare))
         runner.send_signal(signal.SIGTERM)
     assert runner.returncode == 130 and leftovers(bare) == []

@@ -5,9 +5,9 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from threading import Event
 
+import pytest
 from tantivy import Index
 
 from lintai_projections.folds import documents
@@ -42,7 +42,7 @@ for number in range(15):
     text = f"{sys.argv[1]} {number}"
     store.log.append(batch(text))
     print(text, flush=True)
-    store.projections.settle()
+    store.projections.flush()
 """
 
 
@@ -70,7 +70,10 @@ def test_every_acknowledged_write_outlives_a_killed_writer_and_a_cut_index(machi
     assert sql(machine, "PRAGMA integrity_check") == [("ok",)]
 
 
-def test_servers_and_commands_that_come_and_go_do_not_disturb_a_steady_writer(machine):
+@pytest.mark.parametrize("rounds", [2, pytest.param(34, marks=pytest.mark.slow)])
+def test_servers_and_commands_that_come_and_go_do_not_disturb_a_steady_writer(
+    machine, serve, rounds
+):
     finished, written = Event(), []
 
     def write():
@@ -80,20 +83,21 @@ def test_servers_and_commands_that_come_and_go_do_not_disturb_a_steady_writer(ma
                 store.log.append([turn_draft(written[-1], f"s{len(written) // 20}")])
 
     def use_servers():
-        nursery = (sys.executable, "-m", "tests.store.nursery", 25, "fence0")
-        env = {"PYTHONPATH": str(Path(__file__).parents[2]), "LINT_AI_EMBEDDER": "off"}
-        return machine.run(*nursery, **env).stdout.split()
+        for ending in (signal.SIGKILL, signal.SIGTERM, None):
+            server = serve(LINT_AI_EMBEDDER="off").shake_hands()
+            assert server.call("search", query="fence0", corpus="memory")["results"]
+            server.stop(ending)
 
     with ThreadPoolExecutor(2) as pool:
         writer = pool.submit(write)
         try:
             eventually(lambda: len(written) > 1)
-            for _ in range(4):
-                found = pool.submit(use_servers)
-                assert machine.json("status")["faults"] == []
-                exported = machine.lintai("export").stdout
+            for _ in range(rounds):
+                servers = pool.submit(use_servers)
+                assert json.loads(machine.run("lintai", "status", "--json").stdout)["faults"] == []
+                exported = machine.run("lintai", "export").stdout
                 assert "Paint fence0." in exported and '"end":true' in exported
-                assert len(found.result()) == 25 and "0" not in found.result()
+                servers.result()
         finally:
             finished.set()
         writer.result()
@@ -128,9 +132,8 @@ def test_a_held_fold_lock_delays_new_turns_and_loses_none(machine, talk):
         assert held
         busy = talk()
         busy.write("Polish the lantern.", "Polished.")
-        budget = {"LINT_AI_HOOK_TIMEOUT_MS": "6000"}
-        busy.hook("stop", budget)
-        assert "integer cents" in talk().ask(QUESTION, budget)
+        busy.hook("stop")
+        assert "integer cents" in talk().ask(QUESTION)
 
     assert "lantern" in talk().start()
 

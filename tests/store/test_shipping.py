@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -239,6 +240,11 @@ def test_a_store_moves_under_the_git_directory_when_its_folder_gets_one(bare, cl
 
 
 def test_the_log_needs_no_shared_memory_and_flushes_the_drive(machine):
-    with opened(machine) as store:
-        asked = ("journal_mode", "synchronous", "fullfsync")
-        assert [store.local_log.ask(f"PRAGMA {n}")[0][0] for n in asked] == ["truncate", 2, 1]
+    script = """
+from lintai.base.project import find_project
+from lintai.store.project_store import Store
+log = Store(find_project()).local_log
+print(*(log.ask(f"PRAGMA {name}")[0][0] for name in ("journal_mode", "synchronous", "fullfsync")))
+"""
+    # Only a fresh process flushes: see tests/support/adjustments.py.
+    assert machine.run(sys.executable, "-c", script, fresh=True).stdout == "truncate 2 1\n"

@@ -1,16 +1,14 @@
 """The command line, run inside the test's own process on a throw-away machine."""
 
-import gc
 import io
 import json
-import os
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
 
-from lintai.base import settings
 from lintai.cli import main
+from tests.support.in_process import like_a_new_process
 
 
 class Done(NamedTuple):
@@ -19,17 +17,25 @@ class Done(NamedTuple):
     err: str
 
 
+class _Output(io.TextIOWrapper):
+    """Like a real stream, it takes bytes too."""
+
+    def __init__(self):
+        super().__init__(io.BytesIO(), "utf-8", "backslashreplace", "", write_through=True)
+
+    def getvalue(self):
+        return self.buffer.getvalue().decode()
+
+
 class CommandLine:
     def __init__(self, machine):
         self.machine = machine
 
     def run(self, *arguments, cwd=None, **env):
-        out, err, status = io.StringIO(), io.StringIO(), 0
-        settings.settings_file.cache_clear()
+        out, err, status = _Output(), _Output(), 0
         with (
-            patch.dict(os.environ, self.machine.env | env, clear=True),
+            like_a_new_process(self.machine.env | env, cwd or self.machine.repo),
             patch.object(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO()))),
-            chdir(cwd or self.machine.repo),
             redirect_stdout(out),
             redirect_stderr(err),
         ):
@@ -37,12 +43,10 @@ class CommandLine:
                 main([str(word) for word in arguments])
             except SystemExit as exit:
                 status = exit.code or 0
-        settings.settings_file.cache_clear()
-        gc.collect(1)  # Closes the store, as the end of a process would.
         return Done(status, out.getvalue(), err.getvalue())
 
     def __call__(self, *arguments, **options):
-        """Must succeed. Returns what it printed."""
+        """Runs a command that must succeed, and returns what it printed."""
         done = self.run(*arguments, **options)
         assert done.status == 0, done
         return done.out
@@ -51,7 +55,7 @@ class CommandLine:
         return json.loads(self(*arguments, "--json", **options))
 
     def refusal(self, *arguments, **options):
-        """Must fail with one line. Returns it."""
+        """Runs a command that must fail with a one-line message, and returns that message."""
         done = self.run(*arguments, **options)
         assert done.status != 0, done
         assert done.err.startswith("lintai: ") and done.err.count("\n") == 1, done
@@ -62,7 +66,7 @@ class CommandLine:
 
 
 def snapshot(folder, times=True, without=()):
-    """Every path below a folder, with its mode and content."""
+    """Maps every path below a folder to its mode and content."""
     found = {}
     for path in folder.rglob("*"):
         if not {".git", *without} & set(path.relative_to(folder).parts):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 class Conversation:
     def __init__(self, machine, cwd=None, session=None, at=None, branch="main"):
-        """With `at`, every row has that time; otherwise the present one."""
+        """With `at`, every row has that time; otherwise it has the current time."""
         self.machine = machine
         self.cwd = cwd or machine.repo
         self.session = session or str(uuid.uuid4())
@@ -58,7 +58,7 @@ class Conversation:
         return id
 
     def bookkeeping(self, kind, **fields):
-        """A row that is no message."""
+        """Writes a row that is not a message."""
         with self.path.open("a") as file:
             print(json.dumps({"type": kind, **fields}), file=file)
 
@@ -90,7 +90,7 @@ class Conversation:
         return self.hook("stop", last_assistant_message=answer)
 
     def turn(self, prompt, answer):
-        """A whole turn, captured by its Stop hook."""
+        """Writes a whole turn, and runs the Stop hook that captures it."""
         self.write(prompt, answer)
         self.stop(answer)
         return self

@@ -1,4 +1,4 @@
-"""The copy of a machine's log, and what hooks tell the user."""
+"""Reads the backup copy of a machine's log, and the notices that hooks show to the user."""
 
 import json
 import sqlite3
@@ -10,13 +10,13 @@ def copy_of(machine):
 
 
 def rows(path):
-    """All that a log's file says."""
+    """Returns the rows of a log file's tables."""
     with closing(sqlite3.connect(path)) as db:
         return [db.execute(f"SELECT * FROM {t}").fetchall() for t in ("meta", "events", "bodies")]
 
 
 def notice(conversation, event="user-prompt-submit", prefix=(), provider="claude", **fields):
-    """What the hook shows to the user."""
+    """Runs a hook, and returns the notice that it shows to the user."""
     payload = json.dumps(conversation.payload(prompt="Hello there.", **fields))
     done = conversation.machine.run(*prefix, "lintai-hook", provider, event, stdin=payload)
     return json.loads(done.stdout).get("systemMessage", "")

@@ -54,8 +54,8 @@ class Session:
         return run_hook("copilot", event, payload, self.cwd, self.env).get("additionalContext", "")
 
     def turn(self, prompt, answer="Done."):
-        told = self.hook("user-prompt-submit", prompt=prompt)
-        self.user(prompt, told)
+        context = self.hook("user-prompt-submit", prompt=prompt)
+        self.user(prompt, context)
         self.say(answer)
         self.hook("stop", transcript_path=str(self.path))
-        return told
+        return context

@@ -1,16 +1,16 @@
 """A Gemini CLI conversation: its change log, written as the client does, and its hooks."""
 
 import json
-import time
 import uuid
 from datetime import UTC, datetime
 
 from tests.support.command_line import put
 from tests.support.hooks import injected, run_hook
+from tests.support.waiting import next_millisecond
 
 
 def now():
-    time.sleep(0.002)  # A row's time is rounded to milliseconds.
+    next_millisecond()
     return datetime.now(UTC).isoformat()
 
 
@@ -75,15 +75,15 @@ class Chat:
         return injected(answer)
 
     def ask(self, prompt):
-        told = self.hook("before-agent", prompt=prompt)
-        self.user(prompt, *([as_context(told)] if told else []))
-        return told
+        context = self.hook("before-agent", prompt=prompt)
+        self.user(prompt, *([as_context(context)] if context else []))
+        return context
 
     def turn(self, prompt, answer="Done."):
-        told = self.ask(prompt)
+        context = self.ask(prompt)
         self.model(answer)
         self.hook("after-agent", prompt=prompt, prompt_response=answer)
-        return told
+        return context
 
 
 def as_context(text):

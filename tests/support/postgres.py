@@ -21,7 +21,7 @@ def cluster():
 
 @pytest.fixture
 def database(cluster):
-    """Its URL. The test may leave the server stopped."""
+    """Gives a new database's URL. The test may leave the server stopped."""
     url = cluster.new_database()
     yield url
     if not cluster.is_running():
@@ -34,7 +34,7 @@ def ask(cluster, url, query):
 
 
 def rows_of(cluster, url):
-    """All that the database's rows hold, as text."""
+    """Returns all of the database's rows as one text."""
     tables = ("logs", "events", "bodies")
     return str([ask(cluster, url, f"SELECT * FROM lintai.{table}") for table in tables])
 
@@ -52,14 +52,14 @@ def notes(log):
 
 
 class Line:
-    """A relay on loopback. `cut` hangs up, `mute` says nothing, and `deaf` drops the answers."""
+    """A loopback proxy. State `cut` hangs up, `mute` drops all data, and `deaf` drops replies."""
 
     def __init__(self, port, url):
         self.state = "open"
         self._port = port
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = url.replace(f":{port}/", f":{self._server.getsockname()[1]}/")
-        self.calls = []  # Since its state was last set.
+        self.calls = []  # The connections since the state was last set.
         self._ends = []
         threading.Thread(target=self._accept, daemon=True).start()
 

@@ -1,17 +1,17 @@
-"""Making recordings quickly, and reading their files as another program would."""
+"""Makes recordings, and reads their files as another program would."""
 
 import json
-import time
 
 from tests.support.conversation import Conversation
 from tests.support.hooks import injected, run_hook
+from tests.support.waiting import next_millisecond
 
 
 class Talk(Conversation):
-    """Its hooks run inside the test's process."""
+    """A conversation whose hooks call the handler directly, each in a later millisecond."""
 
     def hook(self, event, env=None, **fields):
-        time.sleep(0.002)  # A row's time is rounded to milliseconds.
+        next_millisecond()
         return injected(run_hook("claude", event, self.payload(**fields), self.cwd, env))
 
     def end(self):
@@ -19,7 +19,7 @@ class Talk(Conversation):
         return self
 
     def whole(self, *turns):
-        """From its start to its end, with each turn a prompt and its answer."""
+        """Plays a conversation from start to end. Each turn is a prompt and its answer."""
         self.start()
         for prompt, answer in turns:
             self.ask(prompt)

@@ -41,7 +41,7 @@ class Released:
             (self._scripts / name).chmod(0o755)
 
     def env(self, machine):
-        """With it, the machine's commands are the release's."""
+        """Returns variables with which the machine runs the release's commands."""
         return {"PATH": f"{self._scripts}:{machine.env['PATH']}"}
 
     def server(self, machine):

@@ -8,7 +8,7 @@ from lintai.capture.turns.turn_reader import Reader
 
 
 def requests_in(path, translate):
-    """For each turn that is worth keeping, its parts as pairs of origin and text."""
+    """Returns each kept turn's request as a list of (origin, text) pairs."""
     with path.open("rb") as file:
         reader = Reader(file, translate, 0, 0)
         turns = filter(None, [*reader, reader.last])
@@ -17,7 +17,7 @@ def requests_in(path, translate):
 
 
 def stored_requests(machine, rewound=None, **options):
-    """The first lines of the stored turns, sorted. `rewound` chooses those with that mark."""
+    """Returns the stored turns' first lines, sorted. `rewound` filters by that mark."""
     turns = machine.turns(**options)
     turns = [t for t in turns if rewound in (None, bool(t["filters"].get("rewound")))]
     return sorted(turn["content"].partition("\n")[0].partition(": ")[2] for turn in turns)

@@ -3,8 +3,6 @@
 import json
 import uuid
 
-from tests.support.hooks import injected
-
 SHAPES = ("user_message", "item_completed", "response_item")
 
 
@@ -73,6 +71,4 @@ class Rollout:
         """Returns the text that is injected."""
         payload = {"session_id": self.id, "cwd": self.cwd, "transcript_path": str(self.path)}
         payload |= {"turn_id": self.turn, **fields}
-        done = machine.run("lintai-hook", "codex", event, stdin=json.dumps(payload))
-        assert not done.stderr
-        return injected(json.loads(done.stdout))
+        return machine.hook(event, payload, provider="codex")

@@ -1,34 +1,24 @@
-"""An MCP server process driven by raw JSON-RPC, and what can be seen of its hook socket."""
+"""An MCP server process driven by raw JSON-RPC, and helpers for its hook socket."""
 
 import json
 import marshal
 import os
 import signal
 import socket
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from lintai.base.hook_protocol import ANSWER, FAULT, GREETING
 from tests.support.hooks import injected
+from tests.support.waiting import TIMEOUT_SECONDS, eventually
 
-# Only a test that fails waits this long, so it leaves room for a crowded machine.
-PATIENCE_SECONDS = 90
+HAS_PROC = Path("/proc/self/task").is_dir()
 HANDSHAKE = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
     "clientInfo": {"name": "test", "version": "1"},
 }
-
-
-def eventually(probe):
-    """The first true result."""
-    give_up = time.monotonic() + PATIENCE_SECONDS
-    while not (found := probe()):
-        assert time.monotonic() < give_up, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 def rpc(method, params=None, **fields):
@@ -37,7 +27,7 @@ def rpc(method, params=None, **fields):
 
 
 def runtime_files(machine):
-    return sorted(Path(machine.env["TMPDIR"]).glob("lintai-*/*"))
+    return machine.runtime_files()
 
 
 def sockets(machine):
@@ -45,10 +35,10 @@ def sockets(machine):
 
 
 def connect(machine):
-    """A connection that the project's listener has greeted, or None."""
+    """Returns a connection that the project's listener has greeted, or None."""
     for path in sockets(machine):
         client = socket.socket(socket.AF_UNIX)
-        client.settimeout(PATIENCE_SECONDS)
+        client.settimeout(TIMEOUT_SECONDS)
         with suppress(OSError):
             client.connect(str(path))
             if client.recv(len(GREETING)) == GREETING:
@@ -58,7 +48,7 @@ def connect(machine):
 
 
 def ask_listener(conversation, event, env=None, **fields):
-    """What the relay does, without its process and without its impatience for the greeting."""
+    """Sends a hook to the server as `lintai-hook` does, but waits longer for the greeting."""
     payload = json.dumps(conversation.payload(**fields)).encode()
     request = "claude", event, "", str(conversation.cwd), env or {}, payload, time.monotonic() + 20
     with eventually(lambda: connect(conversation.machine)) as client:
@@ -70,7 +60,7 @@ def ask_listener(conversation, event, env=None, **fields):
 
 
 def traced_hook(conversation, event, **fields):
-    """Whether the real relay was answered by a server, as its imports tell; and its answer."""
+    """Runs `lintai-hook`. Returns whether a server answered (its imports show), and stdout."""
     done = conversation.machine.run(
         *("lintai-hook", "claude", event),
         stdin=json.dumps(conversation.payload(**fields)),
@@ -83,7 +73,8 @@ def traced_hook(conversation, event, **fields):
 
 
 def processes_of(machine):
-    """The ids of the live processes that have this machine's home."""
+    """Returns the ids of the live processes that have this machine's home."""
+    assert HAS_PROC, "Mark this test with `needs_proc`."
     found, mark = [], f"HOME={machine.home}\0".encode()
     for path in Path("/proc").glob("[0-9]*/environ"):
         with suppress(OSError):
@@ -92,16 +83,9 @@ def processes_of(machine):
 
 
 class Server:
-    def __init__(self, machine, *arguments, cwd=None, **env):
+    def __init__(self, machine, *arguments, lintai=("lintai",), **options):
         self.machine = machine
-        self.process = subprocess.Popen(
-            ["lintai", "mcp", *arguments],
-            cwd=cwd or machine.repo,
-            env=machine.env | env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        self.process = machine.start(*lintai, "mcp", *arguments, **options)
         self.proc = Path(f"/proc/{self.process.pid}")
 
     def send(self, text):
@@ -132,12 +116,12 @@ class Server:
         return self
 
     def stop(self, how=signal.SIGKILL):
-        """By a signal, or with None by the end of input. Returns the exit status."""
+        """Sends a signal, or closes the input if `how` is None. Returns the exit status."""
         if how is None:
             self.process.stdin.close()
         else:
             self.process.send_signal(how)
-        return self.process.wait(PATIENCE_SECONDS)
+        return self.process.wait(TIMEOUT_SECONDS)
 
     def discard(self):
         self.stop()

@@ -1,15 +1,17 @@
-"""`lintai http` as a process of our own, on a loopback port that the system picks."""
+"""`lintai http` as a child process, on a loopback port that the system picks."""
 
 import http.client
 import json
 import os
-import subprocess
 import uuid
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tests.support.machine import SCRIPTS
+from tests.support import processes
+from tests.support.machine import linux_folders
+from tests.support.processes import SCRIPTS
+from tests.support.waiting import TIMEOUT_SECONDS
 
 
 class Answer(NamedTuple):
@@ -21,13 +23,13 @@ class Answer(NamedTuple):
 class Server:
     def __init__(self, home, process):
         self.home, self.index, self.process = home, home / "index", process
-        line = process.stderr.readline()
-        assert "Serving" in line, line + process.stderr.read()
+        line = process.stderr.readline().decode()
+        assert "Serving" in line, line + process.stderr.read().decode()
         self.url = line.split()[-1]
         self.port = int(self.url.rpartition(":")[2])
 
     def connect(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_SECONDS)
 
     def send(self, method, route, body=None, headers=None):
         with closing(self.connect()) as connection:
@@ -69,19 +71,24 @@ class Server:
 
 
 def environment(home, **env):
-    return {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **env}
+    return {
+        "HOME": str(home),
+        "PATH": os.defpath,
+        "LANG": processes.LANG,
+        **linux_folders(home),
+        **env,
+    }
 
 
 @contextmanager
-def serving(home, *flags, **env):
+def serving(home, *flags, fresh=False, **env):
     command = [SCRIPTS / "lintai", "http", "--bind", "127.0.0.1:0", "--index", home / "index"]
-    options = {"env": environment(home, **env), "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, *flags], cwd=home, **options) as process:
+    with processes.start([*command, *flags], home, environment(home, **env), fresh) as process:
         try:
             yield Server(home, process)
         finally:
             process.terminate()
-            complaints = process.communicate(timeout=120)[1]
+            complaints = process.communicate(timeout=TIMEOUT_SECONDS)[1].decode()
     assert "Traceback" not in complaints, complaints
 
 

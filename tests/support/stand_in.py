@@ -1,4 +1,4 @@
-"""Stands in for `claude -p` where a test needs a client that fails, hangs or tells on its setting.
+"""Stands in for `claude -p` where a test needs a client that fails, hangs or reports its input.
 
 It appends what it was given to $HOME/calls.jsonl. A prompt's `$ ...` line is run in a shell.
 """

@@ -1,9 +1,10 @@
-"""Filling a machine's store and looking into it, without a process for each step."""
+"""Fills a machine's store and reads it, in the test's own process."""
 
 import os
 import sqlite3
+import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -13,14 +14,20 @@ from lintai.store import error_log
 from lintai.store.project_store import Store
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, digest, event_id
+from tests.support.server import HAS_PROC
 
 DECISION = "We decided to keep all money as integer cents."
 QUESTION = "Do we keep all money as integer cents?"
 
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="reads Linux's /proc")
-# Prefixes of a command. Root ignores file modes until it gives up the capability to.
+needs_proc = pytest.mark.skipif(not HAS_PROC, reason="reads Linux's /proc")
+# These go in front of a command. Root ignores file modes unless it drops its capabilities.
 OBEYING_MODES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.getuid() == 0 else ()
 WITHOUT_SPACE = ("sh", "-c", 'ulimit -f 0 && exec "$@"', "sh")
+# Limits each file to 32 KB. Shells disagree on the unit of `ulimit -f`.
+_LIMIT = """import os, resource, sys
+resource.setrlimit(resource.RLIMIT_FSIZE, (32768, 32768))
+os.execvp(sys.argv[1], sys.argv[1:])"""
+WITH_LITTLE_SPACE = (sys.executable, "-ISc", _LIMIT)
 
 
 def opened(machine):
@@ -33,7 +40,7 @@ def turn_draft(request, session="earlier", **fields):
 
 
 def fill(machine, count, flush=True):
-    """The decision, then enough other turns that only the text index still proposes it."""
+    """Stores DECISION and `count` later turns. After many, only the text index finds it."""
     others = [turn_draft(f"Rename widget{n} in gadget{n}.", f"s{n // 50}") for n in range(count)]
     with opened(machine) as store:
         store.log.append([turn_draft(DECISION), *others])
@@ -42,7 +49,7 @@ def fill(machine, count, flush=True):
 
 
 def captured(machine):
-    """The request of every captured revision of a turn, in order."""
+    """Returns the request of every captured revision of a turn, in order."""
     with opened(machine) as store:
         turns = store.log.read(types=["TurnCaptured"])
         return [event.body.request for event in turns if event.body]
@@ -65,10 +72,16 @@ def write_lock(path):
 
 
 def files_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """Maps each file below a folder to its bytes. Others may be deleting files meanwhile."""
+    found = {}
+    for path in (Path(top, name) for top, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                found[path] = path.read_bytes()
+    return found
 
 
 def holders(folder, text):
-    """The files below a folder that hold the text, in any letter case."""
+    """Returns the names of the files below a folder that contain the text, in any letter case."""
     needle = text.lower().encode()
     return [path.name for path, content in files_in(folder).items() if needle in content.lower()]

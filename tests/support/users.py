@@ -10,7 +10,7 @@ from tests.support.serving import serving
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """Shared, so each test takes a `user` of its own."""
+    """A module's tests share this server, so each needs a `user` of its own."""
     with serving(tmp_path_factory.mktemp("server")) as running:
         yield running
 

@@ -7,7 +7,7 @@ import pytest
 from lintai.memory import forgetting
 from lintai.memory.service import MAX_NOTE_BYTES
 from lintai.servers.ui.routes import MAX_FORM_BYTES
-from lintai_projections.runtime import runner
+from lintai_projections.runtime import purge_rebuild, runner
 from tests.support.command_line import CommandLine
 from tests.support.recordings import Talk
 from tests.support.server import eventually
@@ -105,13 +105,15 @@ def test_a_conversation_goes_with_its_recording_and_spares_what_it_was_told(mach
 
 
 def test_a_purge_that_is_held_up_is_told_and_tried_again(bare, ui, monkeypatch):
-    monkeypatch.setattr(runner, "LOCK_WAIT", 0.05)
+    for module in (runner, purge_rebuild):
+        monkeypatch.setattr(module, "LOCK_WAIT", 0.05)
     id = keep(bare, "The codename is Zanzibar.")
     memory = ui.site.memory()
     forgetting.write_tombstones(memory, forgetting.select(memory, ids=[id]))
     with write_lock(bare.store / "projections/lock"):
         eventually(lambda: "files may still hold it" in ui.get("note").text)
     eventually(lambda: "what you forgot" not in ui.get("note").text)
+    ui.site.purger.wait()
     assert holders(bare.store, "Zanzibar") == []
 
 

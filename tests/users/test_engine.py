@@ -89,8 +89,10 @@ def test_a_locked_log_fails_writes_after_a_while_and_no_search(memory, folder, m
     memory.add("The harbour is full.")
     with closing(sqlite3.connect(folder / "log.db")) as db, ThreadPoolExecutor(1) as pool:
         db.execute("BEGIN IMMEDIATE")
+        tries, append = [], SqliteLog.append
+        monkeypatch.setattr(SqliteLog, "append", lambda *a, **k: tries.append(1) or append(*a, **k))
         adding = pool.submit(memory.add, "The river is low.", request_id="r")
-        time.sleep(0.2)  # So that the write is tried first.
+        eventually(lambda: tries)
         assert memory.search("harbour")
         assert not adding.done()
         monkeypatch.setattr(engine, "STALL_SECONDS", 0.0)
