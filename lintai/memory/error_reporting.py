@@ -13,7 +13,7 @@ from lintai.capture.redaction.redactor import Redactor
 from lintai.store import error_log
 from lintai.store.project_store import Store
 from lintai_events.log import LogError
-from lintai_projections.errors import Unavailable, is_disk_trouble
+from lintai_projections.errors import Unavailable, is_disk_error
 
 if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog
@@ -48,7 +48,7 @@ def _has_working_folder() -> bool:
 def report_error(store: Store | None, where: str, error: Exception) -> str:
     """Of an unforeseen error, whose message might quote a prompt, only the kind is kept."""
     message = str(error)
-    if is_disk_trouble(error):
+    if is_disk_error(error):
         message = (
             f"The store cannot be written ({error}). Check its permissions and the free space."
         )

@@ -120,7 +120,7 @@ def _explained(memory: MemoryService, positions: Callable[[Connection], list[int
 
 
 def _rule(id: str, rule: Rule | None) -> Json:
-    state = "holds" if rule and rule.holds else "removed"
+    state = "holds" if rule and rule.is_active else "removed"
     return {"id": id, "text": rule.text if rule else "", "state": state}
 
 

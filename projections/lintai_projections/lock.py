@@ -1,6 +1,7 @@
 """A lock between processes that is released when its holder dies.
 
-It is a write transaction on an empty SQLite file: timed, portable, and already imported.
+It is a write transaction on an empty SQLite file, which has a timeout, is portable, and needs no
+further import.
 """
 
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 
 @contextmanager
 def locked(path: Path, wait: float) -> Iterator[bool]:
-    """Yields whether the lock was had within `wait` seconds."""
+    """Yields whether the lock was acquired within `wait` seconds."""
     if path.exists() and path.stat().st_size:
         os.truncate(path, 0)  # Nothing is ever committed, so any content is damage.
     with closing(sqlite3.connect(path, timeout=max(wait, 0), isolation_level=None)) as db:

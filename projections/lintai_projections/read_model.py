@@ -1,4 +1,4 @@
-"""One complete set of projections, in one folder: the rows, and the index that follows them."""
+"""One complete set of projections in one folder: SQLite rows, a text index and vectors."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from lintai_projections.heap import CacheSizes
 from lintai_projections.indexes.ranking_rows import VectorRows
 from lintai_projections.indexes.text_index import TextIndex
 
-if TYPE_CHECKING:  # These bring numpy, which most hooks do without.
+if TYPE_CHECKING:  # These import numpy, which most hooks do not need.
     from lintai_projections.indexes.embedder import Embedder
     from lintai_projections.indexes.vectors import Vectors
 
@@ -48,8 +48,8 @@ ROWS = "state.db"
 _SCHEMA = """
 CREATE TABLE checkpoints (name TEXT PRIMARY KEY, position INTEGER, mark TEXT) WITHOUT ROWID;
 """ + "".join(projection.schema for projection in PROJECTIONS)
-# Records that are not in the text index yet are all candidates of a search. A commit costs about
-# as much as reading 3,000 of them, so commits wait for a group.
+# A search reads every record that is not in the text index yet. A commit to the index costs about
+# as much as reading 3,000 records, so records are committed in groups of at least this size.
 INDEX_GROUP = 48
 MAX_UNINDEXED_CANDIDATES = 3000
 INDEX_BATCH = 20_000
@@ -57,7 +57,7 @@ EMBED_BATCH = 1000
 
 
 class ReadModel:
-    """Writing needs the fold lock, unless no other process knows the folder."""
+    """A writer must hold the fold lock, unless no other process knows the folder."""
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
@@ -67,7 +67,7 @@ class ReadModel:
         if not create and not path.exists():
             raise Damaged(f"{path} is missing")
         self.db = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
-        # After a power cut the last batches may be gone, with their checkpoint; they fold again.
+        # A power cut may lose the last batches and their checkpoint. They are then folded again.
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute(f"PRAGMA cache_size = -{CacheSizes.pages_kb}")
         if create:
@@ -79,12 +79,12 @@ class ReadModel:
         return int(row[0]) if row else 0
 
     def mark(self, name: str) -> str:
-        """What a checkpoint was reached with, such as the vectors' embedder."""
+        """Returns the text stored with a checkpoint, such as the name of the vectors' embedder."""
         row = self.db.execute("SELECT mark FROM checkpoints WHERE name = ?", (name,)).fetchone()
         return str(row[0]) if row else ""
 
     def last_event(self) -> tuple[int, str]:
-        """Its position and id, in one read, since another process may be folding."""
+        """Returns the last event's position and id in one query, as another process may fold."""
         query = "SELECT position, mark FROM checkpoints WHERE name = 'rows'"
         position, id = self.db.execute(query).fetchone() or (0, "")
         return position, id
@@ -105,7 +105,7 @@ class ReadModel:
         return self
 
     def fold(self, events: Sequence[Event]) -> None:
-        """Folds the events that follow the checkpoint, and moves it, in one transaction."""
+        """Folds the events after the checkpoint and advances the checkpoint, in one transaction."""
         db = self.db
         with db:
             db.execute("BEGIN IMMEDIATE")
@@ -119,12 +119,12 @@ class ReadModel:
             self.set_checkpoint("rows", events[-1].position, events[-1].id)
 
     def unindexed(self, limit: int = INDEX_GROUP) -> int:
-        """How many records wait for the text index, counted up to `limit`."""
+        """Returns how many records are waiting for the text index, counted up to `limit`."""
         query = "SELECT count(*) FROM (SELECT 1 FROM records WHERE changed > ? LIMIT ?)"
         return int(self.db.execute(query, (self.checkpoint("text"), limit)).fetchone()[0])
 
     def index_text(self, batch: int = INDEX_BATCH) -> None:
-        """Commits about `batch` of the waiting records."""
+        """Adds about `batch` of the waiting records to the text index."""
         start = self.checkpoint("text")
         end = self.batch_end(start, batch)
         rows = self.db.execute(
@@ -166,7 +166,7 @@ class ReadModel:
         return self.checkpoint("vectors") if self.mark("vectors") == embedder.name else 0
 
     def batch_end(self, start: int, batch: int) -> int:
-        """The position by which `batch` more records have changed, or the last that is folded."""
+        """Returns the position by which `batch` more records have changed, or else the last one."""
         row = self.db.execute(
             "SELECT changed FROM records WHERE changed > ? ORDER BY changed LIMIT 1 OFFSET ?",
             (start, batch),
@@ -176,7 +176,7 @@ class ReadModel:
     def candidates(
         self, scope: int, terms: Sequence[int], limit: int
     ) -> tuple[list[int], list[int]]:
-        """The row_ids that the index proposes, best first, and those that it has not seen yet."""
+        """Returns the row ids that the text index proposes, best first, and the unindexed ones."""
         indexed = self.checkpoint("text")
         waiting = self.db.execute(
             """SELECT row_id FROM records INDEXED BY records_by_change
@@ -188,12 +188,13 @@ class ReadModel:
 
     def close(self) -> None:
         self.db.close()
-        self.text = TextIndex(self.folder / "text")  # An open one polls until it is dropped.
+        self.text = TextIndex(self.folder / "text")  # An open index polls until it is dropped.
 
 
 def _announce(change: Change, projections: list[Projection]) -> None:
-    for projection in projections:
-        if isinstance(change, Changed):
+    if isinstance(change, Changed):
+        for projection in projections:
             projection.put_document(change.scope, change.document)
-        else:
+    else:
+        for projection in projections:
             projection.remove_document(change)

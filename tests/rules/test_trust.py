@@ -83,7 +83,7 @@ def test_another_node_can_neither_reword_nor_remove_an_accepted_rule():
             Event(1, 1, "", "", 1, 1, "", node, "project", "", "", "id", body)
             for node, body in steps
         ]
-        return [rule.text for rule in rules.fold(events, "ours").rules if rule.holds]
+        return [rule.text for rule in rules.fold(events, "ours").rules if rule.is_active]
 
     ours, theirs = ("ours", RuleStated(at=1, text=RULE)), ("theirs", RuleStated(at=1, text=TYPED))
     accepted = ("ours", RuleAccepted(by="typed", text_digest=digest(RULE)))

@@ -150,7 +150,7 @@ RUINS: list[Callable[[Path, Random], object]] = [
 def ruins(crowd: Crowd, random: Random, count: int) -> None:
     """Every file in each way, then random ones. No process runs, as after a power cut."""
     # `rebuild --check` only reports damage, and may be the first to meet it.
-    crowd.site.book.excuses = f"{PASSING}|the live projections are damaged"
+    crowd.site.book.excuses = f"{PASSING}|the index is damaged"
     for number in range(count):
         crowd.close()
         for path in sorted((crowd.site.store / "projections").rglob("*")):

@@ -223,7 +223,7 @@ def _report(memory: MemoryService, rule: Rule, as_json: bool) -> None:
 
 def _outcome(rule: Rule) -> str:
     id = rule.id[:SHORT_ID]
-    if rule.holds:
+    if rule.is_active:
         where = "all of your projects" if rule.is_personal else "this project"
         return f"Rule {id} is active in {where}."
     return f"The rule waits until the user runs `lintai rules accept {id}` in their own terminal."

@@ -150,7 +150,7 @@ class Finder:
         """Whether forgetting it would take a pinned memory, or a rule that holds."""
         family = {event.subject for event in self._family([subject])}
         is_pinned = any(document and document.pinned for document in map(self._document, family))
-        return is_pinned or any(rule.holds and rule.id in family for rule in self._rules())
+        return is_pinned or any(rule.is_active and rule.id in family for rule in self._rules())
 
     def _recorded(self) -> Iterator[Event]:
         return (e for e in self._log.about(self._scope) if isinstance(e.body, StepRecorded))

@@ -16,7 +16,7 @@ from lintai.store.project_store import Store
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Event
 from lintai_events.log import LogBusy, LogUnwritable
-from lintai_projections.errors import Unavailable, is_disk_trouble
+from lintai_projections.errors import Unavailable, is_disk_error
 from lintai_projections.lock import locked
 from lintai_projections.runtime.purge_rebuild import PurgeRebuild
 from lintai_projections.runtime.runner import FOLDER, LOCK_WAIT, Progress
@@ -53,7 +53,7 @@ def purge(
     except OSError as error:
         raise Unavailable(with_remedy(error)) from error
     except sqlite3.Error as error:
-        if not is_disk_trouble(error):
+        if not is_disk_error(error):
             raise
         raise Unavailable(f"{error}. Check the store's permissions and free space.") from error
 

@@ -67,7 +67,7 @@ def _hide_memories(memory: MemoryService, before: int) -> bool:
     projections, head = memory.store.projections, memory.store.log.head()
     while projections.flush(memory.deadline):
         if projections.read(ReadModel.checkpoint, memory.deadline) < head:  # It may lack a pin.
-            raise Unavailable("another lintai process holds the fold lock.")
+            raise Unavailable("another lintai process is updating the index.")
         if not write_tombstones(
             memory, overdue(memory, before, limit), by_age=True, deadline=memory.deadline
         ):

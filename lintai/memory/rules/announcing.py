@@ -19,7 +19,9 @@ def new_rules(memory: MemoryService) -> str:
         announced = int(marker.read_text())
     if announced == last.position:
         return ""
-    holding = rulebook.distinct(rule for rule in rulebook.of_project(memory).rules if rule.holds)
+    holding = rulebook.distinct(
+        rule for rule in rulebook.of_project(memory).rules if rule.is_active
+    )
     new = [r for r in holding if r.accepted_position > announced and r.accepted_by != "command"]
     with suppress(OSError):
         marker.parent.mkdir(mode=0o700, exist_ok=True)

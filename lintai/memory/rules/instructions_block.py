@@ -26,7 +26,7 @@ def plan(path: Path, rules: Sequence[Rule]) -> Edit:
     newline = b"\r\n" if b"\r\n" in content else b"\n"
     found = _BLOCK.search(content)
     old = found[1].replace(b"\r\n", b"\n") if found else b"\n\n## Rules\n\n"
-    wanted = {wording(rule.text): rule.text for rule in rules if rule.holds}
+    wanted = {wording(rule.text): rule.text for rule in rules if rule.is_active}
     removed = {wording(rule.text) for rule in rules if rule.is_removed and rule.accepted_by}
     removed -= wanted.keys()
     kept = _ITEM.sub(lambda item: b"" if _wording(item[1]) in removed else item[0], old)

@@ -52,7 +52,7 @@ def remember(memory: MemoryService, text: str, quote: str) -> tuple[Rule, str]:
     else:
         by: Acceptance | None = None if reason else "quote"
         rule = rulebook.add(memory, text, by, quote=quote, turn=said.turn, session=said.session)
-    return rule, "" if rule.holds else reason
+    return rule, "" if rule.is_active else reason
 
 
 def _doubt(text: str, quote: str, said: Said | None) -> str:

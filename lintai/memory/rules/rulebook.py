@@ -22,7 +22,7 @@ def of_project(memory: MemoryService) -> Rules:
 def in_force(memory: MemoryService) -> list[Rule]:
     """The personal rules and then the project's, oldest first."""
     found = [*personal.read(), *sorted(of_project(memory).rules, key=lambda rule: rule.at)]
-    return distinct(rule for rule in found if rule.holds)
+    return distinct(rule for rule in found if rule.is_active)
 
 
 def distinct(found: Iterable[Rule]) -> list[Rule]:
@@ -59,7 +59,7 @@ def add(
         found = personal.read() if is_personal else of_project(memory).rules
         return [rule for rule in found if wording(rule.text) == wording(text)]
 
-    if known := [rule for rule in same() if rule.holds or (rule.waits and not by)]:
+    if known := [rule for rule in same() if rule.is_active or (rule.is_pending and not by)]:
         return known[0]
     scope = personal.SCOPE if is_personal else memory.scope
     body = RuleStated(at=times.now(), text=text, quote="" if quote == text else quote, copy_of=turn)

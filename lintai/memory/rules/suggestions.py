@@ -52,10 +52,10 @@ def suggest(memory: MemoryService) -> list[Suggestion]:
 def waiting(memory: MemoryService) -> list[Suggestion]:
     """The rules that an agent, a teammate or an export has stated, newest first."""
     rules, node = rulebook.of_project(memory).rules, memory.store.node
-    settled = {wording(rule.text) for rule in rules if not rule.waits}
+    settled = {wording(rule.text) for rule in rules if not rule.is_pending}
     return [
         Suggestion(rule.id, " ".join(rule.text.split()), rule.turn, origin=_origin(rule, node))
-        for rule in rulebook.distinct(rule for rule in reversed(rules) if rule.waits)
+        for rule in rulebook.distinct(rule for rule in reversed(rules) if rule.is_pending)
         if wording(rule.text) not in settled and byte_size(rule.text) <= MAX_RULE_BYTES
     ]
 

@@ -22,7 +22,7 @@ def _remember(memory: MemoryService, given: Remember) -> Json:
 
 
 def saved(rule: Rule, reason: str) -> Json:
-    if rule.holds:
+    if rule.is_active:
         return {"id": rule.id, "status": "saved"}
     command = f"lintai rules accept {rule.id[:SHORT_ID]}"
     note = f"{reason} It has no effect unless the user runs `{command}` in their own terminal."

@@ -1,8 +1,8 @@
-"""Recordings as files: `<provider>-sessions/<id>/manifest.json` and `events.jsonl`.
+"""Writes recordings as files: `<provider>-sessions/<id>/manifest.json` and `events.jsonl`.
 
-Those folders may hold other programs' files, so only a file that opens with our format's name is
-overwritten or deleted. New steps are appended; anything else rewrites the file. Writers hold the
-fold lock.
+Those folders may hold other programs' files, so only a file that starts with the name of lintai's
+format is overwritten or deleted. New steps are appended; any other change rewrites the file.
+Writers hold the fold lock.
 """
 
 import json
@@ -31,7 +31,7 @@ _MARKERS = {
     EVENTS: b'{"type": "header", "format": "lintai-recording"',
     _DRAFT: b"",
 }
-# Lower case only, since some file systems would take two ids for one. Windows has reserved names.
+# Only lower case is allowed, because some file systems ignore case. Windows has reserved names.
 _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0,79}")
 
 
@@ -49,14 +49,13 @@ def is_due(read_model: ReadModel) -> bool:
 
 
 def catch_up(read_model: ReadModel, log: Log, store: Path, deadline: float) -> bool:
-    """Writes the recordings that have changed. Returns whether it got through."""
+    """Writes the recordings that have changed. Returns whether it finished."""
     written = read_model.checkpoint(CHECKPOINT)
     due = recordings.changed_since(read_model.db, written)
     for position, changed in groupby(due, lambda recording: recording.changed):
         for recording in changed:  # One tombstone can change several.
-            write(
-                read_model.db, log, store, recording, afresh=not written
-            )  # A rebuild trusts no file.
+            # After a rebuild, no existing file is trusted.
+            write(read_model.db, log, store, recording, rewrite=not written)
         read_model.set_checkpoint(CHECKPOINT, position)
         if time.monotonic() > deadline:
             return not is_due(read_model)
@@ -64,9 +63,9 @@ def catch_up(read_model: ReadModel, log: Log, store: Path, deadline: float) -> b
 
 
 def sweep(db: Connection, store: Path) -> None:
-    """Deletes those of our files that the log does not account for."""
+    """Deletes the files that lintai wrote for recordings that are not in the log."""
     wanted = {folder_of(store, recording) for recording in recordings.every(db)}
-    for path in list(ours(store)):
+    for path in list(generated_files(store)):
         if path.parent not in wanted:
             _remove(path.parent)
         elif path.name == _DRAFT:
@@ -74,12 +73,12 @@ def sweep(db: Connection, store: Path) -> None:
 
 
 def remove_all(store: Path) -> None:
-    for folder in {path.parent for path in ours(store)}:
+    for folder in {path.parent for path in generated_files(store)}:
         _remove(folder)
 
 
 def write(
-    db: Connection, log: Log, store: Path, recording: Recording, afresh: bool = False
+    db: Connection, log: Log, store: Path, recording: Recording, rewrite: bool = False
 ) -> None:
     folder, facts = folder_of(store, recording), manifest(db, log, recording)
     if facts is None or is_foreign(folder):
@@ -87,7 +86,7 @@ def write(
         return
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
-    if not afresh and (after := _written_up_to(db, folder, recording, facts)):
+    if not rewrite and (after := _written_up_to(db, folder, recording, facts)):
         with (folder / EVENTS).open("ab") as file:
             file.writelines(_lines(db, log, recording, after))
     else:
@@ -98,7 +97,7 @@ def write(
 
 
 def differences(db: Connection, log: Log, store: Path) -> Iterator[str]:
-    extra = set(ours(store))
+    extra = set(generated_files(store))
     for recording in recordings.every(db):
         folder, facts = folder_of(store, recording), manifest(db, log, recording)
         if facts and not is_foreign(folder):
@@ -112,20 +111,23 @@ def differences(db: Connection, log: Log, store: Path) -> Iterator[str]:
 
 
 def is_foreign(folder: Path) -> bool:
-    """Whether something that is not ours stands where a recording's files would."""
+    """Returns whether another program's file or link is where a recording's files would."""
     for path in (folder.parent, folder):
         if path.is_symlink() or (path.exists() and not path.is_dir()):
             return True
     files = (folder / MANIFEST, folder / EVENTS)
-    return any(os.path.lexists(path) and not _is_ours(path) for path in files)
+    return any(os.path.lexists(path) and not _is_generated(path) for path in files)
 
 
-def ours(store: Path) -> Iterator[Path]:
-    return filter(_is_ours, store.glob("*-sessions/*/*"))
+def generated_files(store: Path) -> Iterator[Path]:
+    return filter(_is_generated, store.glob("*-sessions/*/*"))
 
 
-def _is_ours(path: Path) -> bool:
-    """A file that ends within the marker is ours: a crash can leave one, with nothing to lose."""
+def _is_generated(path: Path) -> bool:
+    """Returns whether lintai wrote the file.
+
+    A file that ends within the marker counts too: a crash can leave one, and it has no content.
+    """
     is_linked = any(part.is_symlink() for part in (path, path.parent, path.parent.parent))
     if path.name not in _MARKERS or is_linked or not path.is_file():
         return False
@@ -135,7 +137,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _written_up_to(db: Connection, folder: Path, recording: Recording, facts: Json) -> int:
-    """The position of the file's last step; 0 unless the file is as its manifest left it."""
+    """Returns the position of the file's last step, or 0 if it does not match its manifest."""
     with suppress(OSError, ValueError, LookupError, TypeError, OverflowError):
         old = json.loads(_content(folder / MANIFEST))
         is_intact = old["events_bytes"] == (folder / EVENTS).stat().st_size
@@ -166,9 +168,9 @@ def _content(path: Path) -> bytes:
 
 
 def _remove(folder: Path) -> None:
-    if files := [path for name in _MARKERS if _is_ours(path := folder / name)]:
+    if files := [path for name in _MARKERS if _is_generated(path := folder / name)]:
         for path in files:
             path.unlink()
-        with suppress(OSError):  # Other programs' files keep them.
+        with suppress(OSError):  # They stay if they contain other programs' files.
             folder.rmdir()
             folder.parent.rmdir()

@@ -1,4 +1,4 @@
-"""The files for people: Markdown and recordings. Writers hold the fold lock."""
+"""Keeps the Markdown pages and the recordings' files up to date. Writers hold the fold lock."""
 
 import time
 from math import inf
@@ -11,13 +11,13 @@ from lintai_projections.folds import segments
 from lintai_projections.read_model import ReadModel
 
 _CHECKPOINT, _PLACE = "markdown", "views"
-# Between two looks at the deadline.
+# How many pages are written between two checks of the deadline.
 PAGES = 50
 
 
 class Place(NamedTuple):
     folder: Path
-    unused: Path | None = None  # Where they may have been before, and must not stay.
+    unused: Path | None = None  # A former location, from which the file views are deleted.
     state: str = ""  # When it changes, none of the files is trusted and all are written again.
 
 
@@ -31,7 +31,7 @@ def is_misplaced(read_model: ReadModel, place: Place) -> bool:
 
 
 def write(read_model: ReadModel, log: Log, place: Place, deadline: float = inf) -> bool:
-    """Those that have changed. Returns whether it got through."""
+    """Writes the file views that have changed. Returns whether it finished."""
     if is_misplaced(read_model, place):
         sweep(read_model, place)
         read_model.set_checkpoint(_CHECKPOINT, 0)
@@ -47,7 +47,7 @@ def write(read_model: ReadModel, log: Log, place: Place, deadline: float = inf) 
 
 
 def sweep(read_model: ReadModel, place: Place) -> None:
-    """Deletes those of ours that the rows do not account for, and drafts that a kill left."""
+    """Deletes the file views that match no row, and the drafts that a killed writer left."""
     markdown_pages.sweep(read_model.db, place.folder)
     archives.sweep(read_model.db, place.folder)
     if place.unused:

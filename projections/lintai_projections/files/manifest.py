@@ -19,14 +19,17 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def line(step: Step) -> Json:
-    """Every field is there, with null for what is not known."""
+    """Returns a step as a line of events.jsonl. Every field is present, and null if unknown."""
     fields = asdict(step)
     first = {"type": recordings.type_of(step), "at_ms": fields.pop("at")}
     return first | {name: asdict(v) if isinstance(v, Struct) else v for name, v in fields.items()}
 
 
 def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
-    """None once all of it is erased. Reads a few events only, as each hook may call this."""
+    """Returns the manifest, or None once every step is erased.
+
+    It reads only a few events, because every hook may call it.
+    """
     groups = db.execute(
         """SELECT type, in_subagent, note, count(*), min(at), max(at), min(position)
            FROM recorded_steps WHERE recording = ? GROUP BY 1, 2, 3 ORDER BY 7""",
@@ -49,7 +52,7 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
         return next((line(e.body.step) for e in found if isinstance(e.body, StepRecorded)), {})
 
     checkout, start, end = first("checkout"), first("replay_start"), first("replay_end")
-    lacks = {
+    gaps = {
         "no-start": not (start or own["hook:start"] or own["hook:resume"]),
         "no-end": not (end if start else _has_ended(db, recording)),
         "unfinished-turn": _is_last_turn_open(db, recording),
@@ -69,8 +72,8 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
         "revision": checkout.get("revision"),
         "started": _time(min(group[4] for group in groups)),
         "updated": _time(max(group[5] for group in groups)),
-        "complete": not any(lacks.values()),
-        "incomplete": [reason for reason in lacks if lacks[reason]],
+        "complete": not any(gaps.values()),
+        "incomplete": [reason for reason in gaps if gaps[reason]],
         "turns": own["prompt"],
         "events": sum(group[3] for group in groups),
         "erased_events": erased,
@@ -79,9 +82,10 @@ def manifest(db: Connection, log: Log, recording: Recording) -> Json | None:
 
 
 def _lost_injections(db: Connection, log: Log, recording: Recording) -> int:
-    """Forgetting a memory erases its injections, which takes nothing from the conversation.
+    """Returns how many of the erased steps were injections.
 
-    An erased step does not tell its type, but each hook's step says how many followed it.
+    Forgetting a memory erases its injections, which leaves the conversation complete. The type of
+    an erased step is unknown, but each hook's step records how many injections followed it.
     """
     steps = recordings.events(db, log, recording, "hook")
     injected = sum(step.injected for _, step in steps if isinstance(step, HookStep))
@@ -99,7 +103,7 @@ def _has_ended(db: Connection, recording: Recording) -> bool:
 
 
 def _is_last_turn_open(db: Connection, recording: Recording) -> bool:
-    """A command that the client handles itself, such as /exit, needs no answer."""
+    """Returns whether the last prompt is unanswered. A command such as /exit needs no answer."""
     last = db.execute(
         """SELECT type, note FROM recorded_steps WHERE recording = ? AND NOT in_subagent
            AND type IN ('prompt', 'message', 'tool_call', 'answer', 'interruption')

@@ -1,8 +1,8 @@
-"""The view for people: one Markdown file per session, in `<provider>-memory/`.
+"""Writes one Markdown file per session, in `<provider>-memory/`.
 
-A long session goes on in further files, so that a new turn costs the same however many came before.
+A long session continues in more files, so that a new turn costs the same however many came before.
 
-Those folders may hold other programs' files, so only files that open with our marker are
+Those folders may hold other programs' files, so only files that start with lintai's marker are
 overwritten or deleted.
 """
 
@@ -34,7 +34,7 @@ def path_of(store: Path, page: Page) -> Path:
 
 
 def render(db: Connection, page: Page) -> str:
-    """Empty once all of its documents are forgotten."""
+    """Returns the page's text, which is empty once all of its documents are forgotten."""
     if not (found := list(documents.in_row_range(db, *page.row_ids()))):
         return ""
     part = f", part {page.number + 1}" if page.number else ""
@@ -54,22 +54,25 @@ def write(db: Connection, store: Path, page: Page) -> None:
 
 
 def sweep(db: Connection, store: Path) -> None:
-    """Deletes our files that stand for no page, a killed writer's draft among them."""
+    """Deletes the generated files that match no page, including a killed writer's draft."""
     wanted = {path_of(store, page) for _, page in segments.changed_since(db)}
-    for path in set(ours(store)) - wanted:
+    for path in set(generated_files(store)) - wanted:
         path.unlink()
 
 
 def remove_all(store: Path) -> None:
-    for path in list(ours(store)):
+    for path in list(generated_files(store)):
         path.unlink(missing_ok=True)
     for folder in store.glob("*-memory"):
-        with suppress(OSError):  # Other programs' files keep it.
+        with suppress(OSError):  # It stays if it contains other programs' files.
             folder.rmdir()
 
 
 def is_foreign(path: Path) -> bool:
-    """A file that ends within our marker is ours: a crash can leave one, with nothing to lose."""
+    """Returns whether another program's file, folder or link is at the path.
+
+    A file that ends within the marker is lintai's: a crash can leave one, and it has no content.
+    """
     if path.is_symlink() or path.is_dir():
         return True
     try:
@@ -79,7 +82,7 @@ def is_foreign(path: Path) -> bool:
         return False
 
 
-def ours(store: Path) -> Iterator[Path]:
+def generated_files(store: Path) -> Iterator[Path]:
     files = store.glob("*-memory/*.md")
     unlinked = (path for path in files if not path.parent.is_symlink())
     return (path for path in unlinked if not is_foreign(path) and path.stat().st_size)

@@ -43,9 +43,9 @@ class Activity(Projection):
 
 
 def is_work(document: Document) -> bool:
-    """Whether it is a turn of a conversation's main line, which no script began."""
-    is_aside = document.subagent or document.rewound or document.superseded_by
-    return document.is_turn and not is_aside and "script" not in document.origins
+    """Returns whether it is a turn of a conversation's main line, that no script started."""
+    is_off_main_line = document.subagent or document.rewound or document.superseded_by
+    return document.is_turn and not is_off_main_line and "script" not in document.origins
 
 
 def latest_on_branch(db: Connection, scope: int, branch: str, limit: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""What each conversation's context already holds, so that nothing is injected twice."""
+"""Tracks what each conversation's context already contains, so that nothing is injected twice."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -46,20 +46,20 @@ _FILTERED_RECALLS = """FROM recalls WHERE scope = ?1 AND ?2 IN ('', session)
 
 class Context(Struct, frozen=True):
     session: str = ""  # Empty in a subagent, which has not seen its parent's turns.
-    items: frozenset[str | int] = frozenset()  # Ids and lines' checksums of what was injected.
+    items: frozenset[str | int] = frozenset()  # The ids and line checksums that were injected.
     reset: int = 0  # Position of the last compaction.
     last_hook: str = ""  # The hook that last injected, and for which turn.
     last_turn: str = ""
 
     def holds(self, document: Document) -> bool:
-        """Whether the conversation has all of it, as its own turn or one that it forked from."""
+        """Returns whether the document is a turn of this conversation or of one it forked from."""
         return self.has_inherited(document.id) or self.has_lived(document)
 
     def has_inherited(self, id: str) -> bool:
         return _inherited(id) in self.items
 
     def has_lived(self, document: Document) -> bool:
-        """Whether it is one of this conversation's own turns, since the last compaction."""
+        """Returns whether it is one of this conversation's own turns since the last compaction."""
         return (
             bool(self.session)
             and document.session == self.session
@@ -145,32 +145,35 @@ def find(db: Connection, session: str, agent: str = "") -> Context:
 
 
 def last_recall(db: Connection, scope: str, session: str) -> tuple[int, int]:
-    """Positions of the last hook that weighed any memory, and of the last that injected; or 0.
+    """Returns the positions of the last hook that considered a memory and the last that injected.
 
-    `session` is the start of a session's id, so an empty one stands for all.
+    A position is 0 if there is no such hook. `session` is a prefix, so "" matches every session.
     """
-    weighed, injected = db.execute(
+    considered, injected = db.execute(
         """SELECT max(position), max(position * injected) FROM recalls
            WHERE scope = ? AND instr(session, ?) = 1""",
         (scope, session),
     ).fetchone()
-    return weighed or 0, injected or 0
+    return considered or 0, injected or 0
 
 
 def checksum_holders(db: Connection, memory: str) -> list[str]:
-    """The ids of the events that must be erased with the memory."""
+    """Returns the ids of the events that must be erased with the memory."""
     rows = db.execute("SELECT event FROM checksum_holders WHERE memory = ?", (memory,))
     return [event for (event,) in rows]
 
 
 def last_rules(db: Connection, scope: str, session: str) -> int:
-    """Position of the last hook that told rules, or 0. `session` is as for `last_recall`."""
+    """Returns the position of the last hook that injected rules, or 0. `session` is a prefix."""
     query = "SELECT max(position) FROM rule_injections WHERE scope = ? AND instr(session, ?) = 1"
     return db.execute(query, (scope, session)).fetchone()[0] or 0
 
 
 def injections(db: Connection, scope: str, session: str, limit: int) -> list[int]:
-    """Positions of a conversation's latest hooks that told memories, and of all with rules."""
+    """Returns the positions of a session's hooks that injected something, newest first.
+
+    `limit` applies to the hooks that injected memories, but not to those that injected rules.
+    """
     query = """SELECT * FROM (SELECT position FROM recalls WHERE scope = ?1 AND session = ?2
                               AND injected ORDER BY position DESC LIMIT ?3)
                UNION SELECT position FROM rule_injections WHERE scope = ?1 AND session = ?2

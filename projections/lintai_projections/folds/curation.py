@@ -1,4 +1,4 @@
-"""The user's own word on a document: pinned, or superseded. The later of the two stands."""
+"""Pins and supersedes documents. Each undoes the other, so the later event wins."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -33,8 +33,8 @@ class Curation(Projection):
         return save_changes(db, scope.number, modified, event.position)
 
 
-def applied(document: Document, word: Pinned | Unpinned | Superseded) -> Document:
-    match word:
+def applied(document: Document, body: Pinned | Unpinned | Superseded) -> Document:
+    match body:
         case Pinned():
             return replace(document, pinned=True, superseded_by="")
         case Unpinned():
@@ -44,7 +44,10 @@ def applied(document: Document, word: Pinned | Unpinned | Superseded) -> Documen
 
 
 def successor(db: Connection, scope: int, document: Document) -> Document | None:
-    """What stands in its place now. None if it stands itself, or if that has been forgotten."""
+    """Returns the current document that replaces this one, following a chain of replacements.
+
+    Returns None if the document is not superseded, or if its replacement no longer exists.
+    """
     last = document
     while last.superseded_by and (new := documents.find(db, scope, last.superseded_by)):
         last = new

@@ -1,4 +1,4 @@
-"""How far each client transcript on this node has been captured."""
+"""Tracks how far each client transcript on this node has been captured."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -27,7 +27,7 @@ class Cursor(Struct, frozen=True):
     session: str
     resume: int = 0
     end: int = 0
-    position: int = 0  # Of the event that set it.
+    position: int = 0  # The position of the event that set the cursor.
 
     def moved_to(self, scope: str, session: str) -> "Cursor":
         return replace(self, scope=scope, session=session)

@@ -1,4 +1,7 @@
-"""Source documents: what was captured or added, each at its most complete revision."""
+"""The `documents` table and its queries. A document is one captured turn or added memory.
+
+The table holds the most complete revision of each document. `revisions.py` fills it.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -36,7 +39,7 @@ CREATE TABLE reserved_rows (
 ) WITHOUT ROWID;
 """
 SUMMARY = "session-summary"
-# "other" is text in a request that is not the user's own word, such as a paste.
+# "other" is text in a request that is not the user's own words, such as a paste.
 Voice = Literal["user", "assistant", "other", "facts"]
 
 
@@ -64,7 +67,7 @@ class Document(Value, frozen=True, kw_only=True):
     speaker: str = ""
     subagent: str = ""
     title: str = ""
-    origins: tuple[Origin, ...] = ()  # Of a turn's first parts, which are its request.
+    origins: tuple[Origin, ...] = ()  # One for each of a turn's first parts, which are its request.
     paths: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     commits: tuple[Commit, ...] = ()
@@ -92,7 +95,7 @@ class Document(Value, frozen=True, kw_only=True):
         return self.concept in ("outcome", "checkpoint")
 
     def labels(self) -> list[str]:
-        """One for each part."""
+        """Returns the label of each part, such as "Request"."""
         starts = (0, *(part.end for part in self.parts))
         spans = zip(starts, self.parts, strict=False)
         return [self.content[start : part.start].strip(": \n") for start, part in spans]
@@ -101,7 +104,7 @@ class Document(Value, frozen=True, kw_only=True):
         return "\n".join(self.content[p.start : p.end] for p in self.parts if p.voice == voice)
 
     def final_answer(self) -> str:
-        """A turn's result without the prose that came before its last tool call."""
+        """Returns a turn's result without the prose that came before its last tool call."""
         results = (p for p, at in zip(self.parts, self.labels(), strict=True) if at == "Result")
         return "".join(self.content[part.start + self.answer_at : part.end] for part in results)
 

@@ -19,10 +19,10 @@ CREATE TABLE mentions (
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_name ON mentions (scope, name, is_own);
 """
-# Git's shortest usual form of a commit's id. Longer forms of one id meet here.
+# Git's shortest usual form of a commit's id. Longer forms are cut to this, so that they match.
 COMMIT_DIGITS = 7
 FILE = "file:"
-# A turn that ran a build, test or lint command with success has this name.
+# A turn that ran a build, test or lint command successfully has this name.
 RAN_COMMANDS = "commands:"
 MAX_NAMED = 32
 _TICKET_IN_BRANCH = r"(?i)(?:^|/)([a-z]{2,10}-\d{1,6})(?=[-_/]|$)"
@@ -53,18 +53,18 @@ class Mentions(Projection):
 
 
 def branch_tickets(branch: str) -> list[str]:
-    """Such as "ENT-221" of `alex/ent-221-totals`."""
+    """Returns the tickets in a branch's name, such as "ENT-221" in `alex/ent-221-totals`."""
     return [found.upper() for found in re.findall(_TICKET_IN_BRANCH, branch)]
 
 
 def references(text: str) -> list[str]:
-    """The tickets, PRs and commits that a text names, such as "ENT-221", "#87" and "3f8af0d"."""
+    """Returns the tickets, PRs and commits in a text, such as "ENT-221", "#87" and "3f8af0d"."""
     commits = (id[:COMMIT_DIGITS] for id in commit_ids(text))
     return list(dict.fromkeys([*tickets(text), *commits]))[:MAX_NAMED]
 
 
 def _own_names(document: Document) -> list[str]:
-    """Of what it made or worked on, rather than only named."""
+    """Returns the names of what the memory made or worked on, and did not only mention."""
     return [
         *(commit.id[:COMMIT_DIGITS] for commit in document.commits),
         *(f"#{pull.number}" for pull in document.pull_requests),

@@ -1,4 +1,4 @@
-"""Which events make up each recording. The rows hold no text: steps are read from the log."""
+"""Tracks which events make up each recording. The steps' text is read from the log."""
 
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
@@ -92,7 +92,7 @@ def has_steps_before(db: Connection, time: int) -> bool:
 
 
 def _select(db: Connection, where: str, *values: object) -> list[Recording]:
-    """In the order of their last change."""
+    """Returns the recordings in the order of their last change."""
     query = f"SELECT * FROM recordings WHERE {where} ORDER BY changed, number"
     return [Recording(*row) for row in db.execute(query, values)]
 
@@ -127,7 +127,7 @@ def _facts(step: Step) -> tuple[object, ...]:
 
 
 def _note(step: Step) -> str | None:
-    """The one word that the manifest needs of a step."""
+    """Returns the one detail of a step that the manifest needs."""
     match step:
         case recorded.HookStep():
             return step.moment

@@ -1,4 +1,4 @@
-"""Enriched records: each document's passages and terms, and the live counts that BM25 needs."""
+"""A record is a document's passages and terms. This fold also keeps the counts that BM25 needs."""
 
 import json
 from array import array
@@ -29,11 +29,11 @@ CREATE TABLE term_counts (key INTEGER PRIMARY KEY, documents INTEGER);
 """
 _OR_ADD = "ON CONFLICT DO UPDATE SET documents = documents + excluded.documents"
 ID_BYTES = 4
-# What ranking needs to know of a document without reading it.
+# The bits of `traits`: what ranking needs to know of a document without reading it.
 IS_MESSAGE, BY_ASSISTANT, ASKS, IS_PINNED, IS_REWOUND, IS_NOTE = 1, 2, 4, 8, 16, 32
 # A question this near the end of a message is what the next one answers.
 QUESTION_CHARS = 200
-# Each takes about 200 bytes until it is written, and a large batch can hold millions.
+# Each tallied term takes about 200 bytes, and a large batch can contain millions.
 MAX_TALLIED_TERMS = 100_000
 
 
@@ -52,13 +52,13 @@ def passages(document: Document) -> list[Passage]:
     return [
         Passage(number, part.voice, span.start, span.end, span.text(content))
         for number, part in enumerate(document.parts)
-        for start, end in _stretches(document, number)
+        for start, end in _spans_of_part(document, number)
         for span in split(content, start, end)
     ]
 
 
-def _stretches(document: Document, number: int) -> list[tuple[int, int]]:
-    """A turn's final answer begins a passage, apart from what was said on the way to it."""
+def _spans_of_part(document: Document, number: int) -> list[tuple[int, int]]:
+    """Returns a part's span, split in two so that a turn's final answer begins a passage."""
     _, start, end = astuple(document.parts[number])
     answer = start + document.answer_at
     is_divided = number == len(document.origins) and start < answer < end
@@ -156,7 +156,7 @@ class Records(Projection):
 def holders(
     db: Connection, row_ids: Iterable[int], ids: set[int]
 ) -> Iterator[tuple[int, set[int]]]:
-    """Those of the row_ids whose records hold any of the term ids, with the ids that they hold."""
+    """Yields each row id whose record contains any of the term ids, with the ids it contains."""
     query = "SELECT row_id, terms FROM json_each(?) CROSS JOIN records ON row_id = value"
     for row_id, packed in db.execute(query, (json.dumps(sorted(row_ids)),)):
         if held := ids.intersection(memoryview(packed).cast("I")):

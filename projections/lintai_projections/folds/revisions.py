@@ -35,6 +35,10 @@ _KEPT_BY_REVISIONS = ("row_id", "session", "rewound", "pinned", "superseded_by")
 class SourceDocuments(Projection):
     schema = segments.SCHEMA + documents.SCHEMA
 
+    def __init__(self, db: Connection) -> None:
+        super().__init__(db)
+        self._scopes: dict[str, int] = {}
+
     def fold_event(self, event: Event) -> Iterable[Change]:
         if document := from_event(event):
             return self._revise(event, document)
@@ -44,10 +48,15 @@ class SourceDocuments(Projection):
             self._reserve(event)
         return ()
 
+    def _scope_number(self, event: Event) -> int:
+        if event.scope not in self._scopes:
+            self._scopes[event.scope] = segments.scope_number(self.db, event.scope, event.time)
+        return self._scopes[event.scope]
+
     def _revise(self, event: Event, new: Document) -> list[Changed]:
         """Stores the document, unless a more complete revision of it is already stored."""
         db = self.db
-        scope = segments.scope_number(db, event.scope, event.time)
+        scope = self._scope_number(event)
         if old := documents.find(db, scope, new.id):
             if not _replaces(new, old):
                 return []
@@ -69,7 +78,7 @@ class SourceDocuments(Projection):
     def _reserve(self, event: Event) -> None:
         """Gives an erased document the row id that it had in a fold that saw its text."""
         db, id = self.db, event.subject
-        scope = segments.scope_number(db, event.scope, event.time)
+        scope = self._scope_number(event)
         if not documents.find_key(db, scope, id) and not documents.reserved_row_id(db, scope, id):
             documents.reserve(db, scope, id, _next_row_id(db, scope, event))
 
@@ -136,7 +145,7 @@ def _abandoned_by(
 
 
 def from_event(event: Event) -> Document | None:
-    """The document that an event states, not yet given a row_id."""
+    """Returns the document in an event, without a row id, or None if there is none."""
     body = event.body
     if not isinstance(body, TurnCaptured | DocumentAdded):
         return None
@@ -159,7 +168,7 @@ def from_event(event: Event) -> Document | None:
 
 
 def winner(revisions: list[Event]) -> Event:
-    """Of a document's unerased events, in the log's order, the one that the fold keeps."""
+    """Returns the revision that the fold keeps. Pass the unerased ones in the log's order."""
     kept = revisions[0]
     for event in revisions[1:]:
         new, old = from_event(event), from_event(kept)
@@ -169,7 +178,10 @@ def winner(revisions: list[Event]) -> Event:
 
 
 def _replaces(new: Document, old: Document) -> bool:
-    """Releases measure a turn's extent differently, so between two the later one wins."""
+    """Returns whether `new` is the better revision.
+
+    Releases measure a turn's extent differently, so the later release's revision wins.
+    """
     if new.capture_version != old.capture_version and new.concept == old.concept:
         return new.capture_version > old.capture_version
     return _completeness(new) > _completeness(old)
@@ -180,14 +192,14 @@ def _completeness(document: Document) -> tuple[int, bool]:
 
 
 def _is_dropped_plan(document: Document, turn: Document) -> bool:
-    """A plan goes with its turn, unless the turn that takes its place hands it over again."""
+    """A plan is abandoned with its turn, unless the turn that replaces it repeats the plan."""
     return document.concept == "plan" and f"Plan: {document.title}" not in turn.content
 
 
 def _turn(common: Document, turn: TurnCaptured) -> Document:
     request = _request_parts(turn)
     sections: list[tuple[str, Voice, str]] = [
-        # A subagent's task was written by the model, and is not the user's word.
+        # A subagent's task was written by the model, not by the user.
         ("Task", "assistant", turn.request[part.start : part.end])
         if turn.subagent
         else (*_REQUEST_SECTIONS[part.origin], turn.request[part.start : part.end])

@@ -1,5 +1,8 @@
-"""The rules of one scope. So few events touch them that they are folded straight from the log.
-They are therefore whole even while the other projections lag, and a personal log needs no other."""
+"""The rules of one scope.
+
+So few events affect rules that they are folded straight from the log on every read. They are
+therefore complete even while the other projections lag, and a personal log needs no projections.
+"""
 
 import re
 from collections.abc import Iterable
@@ -30,21 +33,21 @@ class Rule(Struct, frozen=True):
     is_personal: bool = False
 
     @property
-    def holds(self) -> bool:
+    def is_active(self) -> bool:
         return self.accepted_by is not None and not self.is_removed
 
     @property
-    def waits(self) -> bool:
+    def is_pending(self) -> bool:
         return self.accepted_by is None and not self.is_removed
 
 
 class Rules(Struct, frozen=True):
-    rules: list[Rule]  # In the order in which they were stated, whether they hold or not.
-    dismissed: set[str]  # The ids of suggestions.
+    rules: list[Rule]  # In the order in which they were stated, whether active or not.
+    dismissed: set[str]  # The ids of the suggestions that the user rejected.
 
 
 def wording(text: str) -> str:
-    """Two texts with the same wording differ only in case, spacing and punctuation.
+    """Normalises a text, so that texts that differ only in case, spacing and punctuation match.
 
     A comparison such as `>= 20` and a flag such as `-D` count as words.
     """
@@ -56,7 +59,10 @@ def read(log: Log, scope: str) -> Rules:
 
 
 def fold(events: Iterable[Event], node: str) -> Rules:
-    """As `node` sees them. Another node can withdraw only its own rule, and only while it waits."""
+    """Returns the rules as `node` sees them.
+
+    Another node can withdraw only its own rule, and only until that is accepted.
+    """
     rules: dict[str, Rule] = {}
     dismissed: set[str] = set()
     removed_at: dict[str, int] = {}

@@ -1,7 +1,7 @@
 """The scratchpad: working notes that stay out of recall.
 
 There is a row for each write, so erasing one leaves the others as a fresh fold would have them.
-A closed note keeps its row, by which it is forgotten with its later drafts, but not its value.
+A closed note loses its value but keeps its row, so that it can be forgotten with later versions.
 """
 
 from collections.abc import Iterable, Iterator
@@ -67,19 +67,19 @@ class Scratchpad(Projection):
 
 
 def with_key(db: Connection, scope: int, namespace: str, key: str) -> list[Note]:
-    """The open writes of a key, the latest last. There are several only after a race."""
+    """Returns the open writes of a key, oldest first. There are several only after a race."""
     return _open(db, scope, namespace, key, key, -1)
 
 
 def with_prefix(
     db: Connection, scope: int, namespace: str, prefix: str, limit: int = -1
 ) -> list[Note]:
-    """The open writes, by key, and then the latest last."""
+    """Returns the open writes, ordered by key and then oldest first."""
     return _open(db, scope, namespace, prefix, prefix + segments.LAST_CHARACTER, limit)
 
 
 def earlier_versions(db: Connection, scope: int, id: str) -> list[str]:
-    """The ids of the writes of the same key before this one, back to the last that was promoted."""
+    """Returns the ids of the earlier writes of the same key, since the last promoted one."""
     rows = db.execute(
         """SELECT old.id, old.promoted FROM scratchpad AS new
            CROSS JOIN scratchpad AS old USING (scope, namespace, key)

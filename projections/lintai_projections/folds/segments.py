@@ -37,7 +37,7 @@ CREATE VIEW pages AS
 """
 PLACE_BITS = 24
 PAGE_PLACES = 128
-# Place 0 is the session's summary, which is nobody's neighbour.
+# Place 0 is the session's summary, and the gap keeps it from being a turn's neighbour.
 FIRST_PLACE = 8
 # A prefix followed by this character sorts after every text that starts with the prefix.
 LAST_CHARACTER = chr(0x10FFFF)
@@ -65,7 +65,7 @@ class SessionSegment(Struct, frozen=True):
 
 class Page(Struct, frozen=True):
     segment: int
-    number: int  # From 0. The first holds the summary, and so changes whenever another does.
+    number: int  # Page 0 holds the summary, so it changes whenever another page does.
     scope: str
     id: str
     provider: str
@@ -77,7 +77,7 @@ class Page(Struct, frozen=True):
 
 
 def row_ids(segment: int) -> tuple[int, int]:
-    """The first and last row_id that a segment's own documents can have."""
+    """Returns the first and last row id that a segment's own documents can have."""
     return (segment << PLACE_BITS) + FIRST_PLACE, ((segment + 1) << PLACE_BITS) - 1
 
 
@@ -139,14 +139,14 @@ def changed_in_scope(db: Connection, scope: int, position: int) -> list[int]:
 
 
 def scope_number(db: Connection, name: str, time: int) -> int:
-    """Makes the scope if it is new."""
+    """Returns the scope's number, and creates the scope if it is new."""
     found = db.execute("SELECT number FROM scopes WHERE name = ?", (name,)).fetchone()
     insert = "INSERT INTO scopes (name, created) VALUES (?, ?) RETURNING number"
     return int((found or db.execute(insert, (name, time)).fetchone())[0])
 
 
 def next_row_id(db: Connection, scope: int, id: str, provider: str, session: str) -> int:
-    """Makes the segment if it is new."""
+    """Assigns the segment's next row id, and creates the segment if it is new."""
     number, size = db.execute(
         """INSERT INTO segments (scope, id, provider, session, size) VALUES (?, ?, ?, ?, 1)
            ON CONFLICT DO UPDATE SET size = size + 1 RETURNING number, size""",
@@ -182,6 +182,7 @@ def add_to_segment(db: Connection, segment: int, documents: int, terms: int) -> 
 
 
 def touch(db: Connection, row_id: int, position: int) -> None:
+    """Records that the event at `position` changed the document's segment and page."""
     segment = segment_of(row_id)
     db.execute("UPDATE segments SET changed = ? WHERE number = ?", (position, segment))
     if page := (row_id - summary_row_id(segment)) // PAGE_PLACES:
@@ -189,7 +190,10 @@ def touch(db: Connection, row_id: int, position: int) -> None:
 
 
 def changed_since(db: Connection, position: int = 0, limit: int = -1) -> list[tuple[int, Page]]:
-    """Each with the position of its last change, in that order. No position is cut in half."""
+    """Returns the pages that changed after a position, each with the position of its last change.
+
+    They are in that order. Pages that changed together are all returned, even beyond `limit`.
+    """
     query = "SELECT changed FROM pages WHERE changed > ? ORDER BY changed LIMIT ?"
     if not (changes := db.execute(query, (position, limit)).fetchall()):
         return []

@@ -21,7 +21,7 @@ LATER_REQUESTS = 3
 FILES = 10
 LINE_CHARS = 300
 # Shorter lines are acknowledgements and headings, such as "Done!" or "## Summary".
-TELLING_CHARS = 25
+INFORMATIVE_CHARS = 25
 
 
 class Summaries(Projection):
@@ -29,15 +29,14 @@ class Summaries(Projection):
 
     def __init__(self, db: Connection) -> None:
         super().__init__(db)
-        self._outdated: dict[int, int] = {}  # Maps a segment to its scope.
+        # Both map a segment to its scope.
+        self._outdated: dict[int, int] = {}
+        self._with_messages: dict[int, int] = {}  # These are outdated only if they have a summary.
 
     def put_document(self, scope: int, document: Document) -> None:
-        segment = segments.segment_of(document.row_id)
-        if document.session and (
-            document.concept != "message"
-            or documents.exists(self.db, segments.summary_row_id(segment))
-        ):
-            self._outdated[segment] = scope
+        if document.session:
+            changed = self._with_messages if document.concept == "message" else self._outdated
+            changed[segments.segment_of(document.row_id)] = scope
 
     def remove_document(self, erased: Erased) -> None:
         segment = segments.segment_of(erased.row_id)
@@ -46,6 +45,9 @@ class Summaries(Projection):
 
     def finish(self) -> None:
         db = self.db
+        for segment, scope in self._with_messages.items():
+            if documents.exists(db, segments.summary_row_id(segment)):
+                self._outdated[segment] = scope
         for segment, scope in self._outdated.items():
             if first := _turns(db, segment, newest_first=False, limit=1):
                 recent = _turns(db, segment, newest_first=True, limit=RECENT_TURNS)[::-1]
@@ -62,7 +64,7 @@ def summarise(first: Document, recent: list[Document]) -> Document:
     unfinished = last.concept == "checkpoint" and not last.superseded_by
     answered = [turn for turn in (recent[:-1] if unfinished else recent) if not turn.superseded_by]
     requests = [_opening(turn.said_by("user"), 1) for turn in answered if turn.id != first.id]
-    requests = [line for line in requests if len(line) >= TELLING_CHARS][-LATER_REQUESTS:]
+    requests = [line for line in requests if len(line) >= INFORMATIVE_CHARS][-LATER_REQUESTS:]
     if (first.id != last.id or not unfinished) and not first.superseded_by:
         requests.insert(0, _opening(first.said_by("user"), 1))
     paths = tuple(islice(dict.fromkeys(p for turn in recent[::-1] for p in turn.paths), FILES))
@@ -96,7 +98,7 @@ def summarise(first: Document, recent: list[Document]) -> Document:
 
 
 def _turns(db: Connection, segment: int, newest_first: bool, limit: int) -> list[Document]:
-    # By time, because the newest turn is captured ahead of a long backlog.
+    # The order is by time, because the newest turn is captured ahead of a long backlog.
     own: list[Document] = []
     others: list[Document] = []
     for turn in documents.of_segment_by_time(db, segment, newest_first):
@@ -104,12 +106,12 @@ def _turns(db: Connection, segment: int, newest_first: bool, limit: int) -> list
             (others if turn.subagent or turn.rewound else own).append(turn)
         if len(own) == limit:
             break
-    # A session that has a summary keeps one, whatever becomes of its turns.
+    # A session that has a summary keeps one, even if only rewound or subagents' turns are left.
     return own or others[:limit]
 
 
 def _opening(text: str, count: int) -> str:
-    """The first lines that say something."""
+    """Returns the first `count` informative lines as one row."""
     lines = split_lines(text[: LINE_CHARS * 3])
-    telling = [line for line in lines if len(line) >= TELLING_CHARS] or lines
-    return shorten(" ".join(telling[:count]), LINE_CHARS)
+    informative = [line for line in lines if len(line) >= INFORMATIVE_CHARS] or lines
+    return shorten(" ".join(informative[:count]), LINE_CHARS)

@@ -1,5 +1,8 @@
-"""The two switches of one provider on one node. So few events touch them that they are folded
-straight from the log, and are right even while the other projections lag."""
+"""The memory and recording switches of one provider on one node.
+
+So few events affect them that they are folded straight from the log on every read. They are
+therefore correct even while the other projections lag.
+"""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,12 +22,12 @@ class Switches(Struct, frozen=True):
     until_install: bool = False  # Memory is off, and the next `install` turns it on.
 
     def was_off(self, start: int, end: int) -> bool:
-        """Whether memory was off at any moment of that span."""
+        """Returns whether memory was off at any moment of that span."""
         ons = (*self.flips[1::2], float("inf"))
         return any(off <= end and start < on for off, on in zip(self.flips[::2], ons, strict=False))
 
     def was_recording(self, start: int, end: int) -> bool:
-        """Whether recording was on throughout that span."""
+        """Returns whether recording was on throughout that span."""
         flips = (*self.recording_flips, float("inf"))
         spans = zip(flips[::2], flips[1::2], strict=False)
         return any(on <= start and end <= off for on, off in spans)

@@ -1,4 +1,4 @@
-"""From text to unit vectors: WordLlama's static weights, or a function of the user's."""
+"""Turns text into unit vectors, with WordLlama's static weights, or a function of the user's."""
 
 from array import array
 from collections.abc import Callable, Sequence
@@ -25,12 +25,12 @@ STATIC_DIMENSIONS = 256
 class Embedder(Protocol):
     @property
     def name(self) -> str:
-        """Vectors made under another name are made again."""
+        """Identifies the embedder. When the name changes, all vectors are computed again."""
 
     def embed(self, texts: Sequence[str]) -> Floats: ...
 
     def embed_query(self, text: str, weight: Callable[[str], float]) -> Floats:
-        """`weight` tells how rare a word is in the store."""
+        """`weight` returns how rare a word is in the store."""
 
 
 class FunctionEmbedder:
@@ -57,8 +57,8 @@ class _Tokenizer(msgspec.Struct):
 class StaticEmbedder:
     """A text's vector is the sum of its word pieces' vectors.
 
-    It opens the package's two data files and cuts words into the longest known pieces. That ranks
-    as well as the model's own tokenizer, whose start-up alone would double a cold hook.
+    It opens the wordllama package's two data files and cuts words into the longest known pieces.
+    That ranks as well as the model's own tokenizer, whose start-up alone would double a cold hook.
     """
 
     name = "static"
@@ -70,7 +70,7 @@ class StaticEmbedder:
         # A word counts once, so that a repeated one does not drown the rest.
         words = (dict.fromkeys(text.split()) for text in texts)
         packed = [b"".join(map(self._pieces.__getitem__, own)) for own in words]
-        # Widening a row costs more than adding it, so each is widened once.
+        # Converting a row to float32 costs more than adding it, so each is converted once.
         used, places = np.unique(np.frombuffer(b"".join(packed), np.uint16), return_inverse=True)
         table = self._rows(used)
         sums = np.empty((len(texts), STATIC_DIMENSIONS), np.float32)
@@ -127,7 +127,7 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _package_file(name: str) -> Path:
-    """Found without importing the package, which takes 260 ms."""
+    """Locates a file of wordllama without importing the package, which takes 260 ms."""
     spec = find_spec("wordllama")
     if spec is None or spec.origin is None:
         raise FileNotFoundError("The wordllama package is missing. Reinstall lintai.")

@@ -1,7 +1,7 @@
 """The tantivy index, which proposes the candidates of a search.
 
 It holds term ids prefixed with their scope's number: no text, and nothing that one scope's query
-could match in another. Writes are upserts by row_id, so repeating one does no harm.
+could match in another. Writes are upserts by row id, so repeating one does no harm.
 """
 
 import os
@@ -17,8 +17,8 @@ from lintai_projections.errors import Damaged, Unavailable
 from lintai_projections.heap import give_back_memory
 
 WRITER_BYTES = 32_000_000
-# tantivy raises ValueError for everything. These are about another process or the disk.
-_CIRCUMSTANCES = re.compile(
+# tantivy raises ValueError for everything. These messages blame another process or the disk.
+_EXTERNAL_ERRORS = re.compile(
     r"LockBusy|No space left|File too large|quota exceeded|Read-only file|Permission ?[Dd]enied"
 )
 
@@ -37,7 +37,7 @@ class TextIndex:
         self._loaded_at: object = None
 
     def write(self, records: Iterable[tuple[int, int, bytes]], fresh: bool) -> None:
-        """Commits (row_id, scope, term ids) rows; when `fresh`, in place of all that was there."""
+        """Commits (row_id, scope, term ids) rows. If `fresh`, they replace the whole index."""
         with _guarded():
             if fresh:
                 self._folder.mkdir(exist_ok=True)
@@ -58,7 +58,7 @@ class TextIndex:
         give_back_memory()  # Each writer takes megabytes, and a server makes thousands of them.
 
     def search(self, checkpoint: int, scope: int, terms: Sequence[int], limit: int) -> list[int]:
-        """The row_ids that match best, of those indexed by `checkpoint` or later."""
+        """Returns the row ids that match best. The index is read as of `checkpoint` or later."""
         with _guarded():
             searcher = self._open(checkpoint)
             words = _words(scope, array("I", terms).tobytes()).split()
@@ -70,7 +70,7 @@ class TextIndex:
             return [int(row_id) for row_id in row_ids if row_id is not None]
 
     def contents(self, checkpoint: int) -> tuple[list[int], list[tuple[str, int]]]:
-        """All row_ids, and each term with its number of live documents."""
+        """Returns all row ids, and each term with its number of live documents."""
         with _guarded():
             searcher = self._open(checkpoint)
             everything = Query.all_query()
@@ -80,7 +80,10 @@ class TextIndex:
             return sorted(int(s or 0) for s in row_ids), sorted(c for c in counts if c[1])
 
     def _open(self, checkpoint: int) -> Searcher:
-        """The files are mapped into memory, so using one that was cut short ends the process."""
+        """Returns a searcher, which is reopened whenever a file has changed.
+
+        The files are memory-mapped, so reading a truncated one would kill the process.
+        """
         state: object
         try:
             state = checkpoint, [_state(file) for file in os.scandir(self._folder)]
@@ -92,7 +95,7 @@ class TextIndex:
 
 
 def _state(file: os.DirEntry[str]) -> tuple[int, int]:
-    """Of a lock file only the size counts: opening the index touches it."""
+    """Returns the size and time. A lock file's time is ignored: opening the index changes it."""
     found = file.stat()
     return found.st_size, 0 if file.name.endswith(".lock") else found.st_mtime_ns
 
@@ -106,9 +109,9 @@ def _guarded() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if isinstance(error, ValueError) and (cause := _CIRCUMSTANCES.search(str(error))):
+        if isinstance(error, ValueError) and (cause := _EXTERNAL_ERRORS.search(str(error))):
             raise Unavailable(f"the text index cannot be written just now ({cause[0]})") from error
-        # A Rust panic on a ruined file is no `Exception`, and its class cannot be imported.
+        # A Rust panic on a corrupt file is not an `Exception`, and its class cannot be imported.
         if isinstance(error, ValueError) or type(error).__name__ == "PanicException":
             raise Damaged(f"the text index is unreadable ({error})") from error
         raise

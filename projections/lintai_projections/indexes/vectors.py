@@ -2,10 +2,10 @@
 
 `.rows` holds the vectors as 8-bit numbers. `.signs` holds only their signs: a thirtieth of the
 bytes to scan, and close enough to propose candidates. A revised document gets new rows; its old
-ones stay until a rebuild, and can do no more than propose it.
+ones stay until a rebuild, and can only make the document a candidate.
 
-Any bytes pass for vectors, so the database keeps a checksum of each scope's last rows. It tells an
-overwritten file, or the zeros that a power cut leaves.
+Any bytes look like valid vectors, so the database keeps a checksum of each scope's last rows. That
+detects an overwritten file, or the zeros that a power cut leaves.
 """
 
 import mmap
@@ -26,7 +26,7 @@ from lintai_projections.folds import documents, records
 from lintai_projections.folds.documents import Document
 from lintai_projections.indexes.embedder import Embedder, Floats, unit
 
-# Components of unit vectors seldom pass 127 / 400.
+# Components of unit vectors seldom exceed 127 / 400.
 SCALE = 400
 ROW_ID_BYTES = 8
 # A short message often means little without the one that it answers.
@@ -35,7 +35,7 @@ PREVIOUS_MESSAGE_CHARS = 400
 GROUP_CHARS = 500_000
 MAX_OPEN_SCOPES = 64
 SCAN_BLOCK = 8192
-# More than one, since a text without words has a vector of zeros.
+# The checksum covers several rows, because a text without words has a vector of zeros.
 CHECKED_ROWS = 8
 
 
@@ -46,12 +46,12 @@ class ScopeVectors:
         self.signs = _mapped(stem.with_suffix(".signs"), count, _sign_bytes(dimensions))
 
     def nearest(self, query: Floats, limit: int) -> list[int]:
-        """The row_ids of about the `limit` nearest passages."""
+        """Returns the row ids of about the `limit` nearest passages."""
         rows: NDArray[np.intp] = np.arange(min(self.count, limit))
         if self.count > limit:
             distances = self._distances(signs_of(query[None]).view(np.uint64)[0])
             sample = np.sort(distances[:: (step := max(self.count // SCAN_BLOCK, 1))])
-            # A sample gives a cut that is sure to leave few, without ordering them all.
+            # A sample gives a threshold that leaves few rows, so that not all have to be sorted.
             rows = np.flatnonzero(distances <= sample[min(2 * limit // step + 4, len(sample) - 1)])
             rows = rows[np.argsort(distances[rows], kind="stable")[:limit]]
         row_ids: list[int] = self._rows[rows, :ROW_ID_BYTES].view(np.int64)[:, 0].tolist()
@@ -71,7 +71,7 @@ class ScopeVectors:
         return zlib.crc32(self.raw(max(self.count - CHECKED_ROWS, 0), CHECKED_ROWS))
 
     def _distances(self, signs: NDArray[np.uint64]) -> NDArray[np.uint16]:
-        """In blocks that fit the processor's cache, each as one flat run of words."""
+        """Returns the Hamming distances, computed in blocks that fit the processor's cache."""
         words, width = self.signs.view(np.uint64).ravel(), len(signs)
         pattern = np.tile(signs, min(self.count, SCAN_BLOCK))
         counts = np.empty(len(words), np.uint8)
@@ -97,7 +97,7 @@ class Vectors:
         if state is None or state[2] != embedder.name:
             return None
         stem = self._folder / str(scope)
-        # Using a mapped file that was cut short would end the process.
+        # Reading a mapped file that was truncated would kill the process.
         seen = state, _sizes(stem)
         if scope not in self._open or self._open[scope][0] != seen:
             if len(self._open) >= MAX_OPEN_SCOPES:
@@ -116,7 +116,7 @@ class Vectors:
     def fold(self, embedder: Embedder, start: int, end: int) -> None:
         """Embeds the records that changed after `start`, up to `end`."""
         changed: defaultdict[int, list[int]] = defaultdict(list)
-        # A message's vector includes the one before it, and so follows that one's revisions.
+        # A message's vector includes the one before it, so it changes with that message.
         query = f"""WITH due AS (
             SELECT scope, row_id FROM records WHERE changed > ? AND changed <= ?)
                     SELECT * FROM due UNION SELECT due.scope, next.row_id FROM due
@@ -175,7 +175,7 @@ class Vectors:
 
 
 def _with_wholes(texts: list[list[str]], passages: Floats) -> tuple[list[int], Floats]:
-    """Puts a vector of the whole before those of each document that has several passages.
+    """Inserts a whole-document vector before the vectors of each document with several passages.
 
     Returns each document's number of rows, and the rows.
     """
@@ -210,7 +210,7 @@ def signs_of(vectors: Floats) -> NDArray[np.uint8]:
 
 
 def _write(path: Path, first: int, rows: NDArray[np.uint8]) -> None:
-    """Over whatever a killed writer left past the checkpoint."""
+    """Writes the rows from row `first` on, over anything that a killed writer left there."""
     with open(os.open(path, os.O_CREAT | os.O_RDWR, 0o600), "r+b") as file:
         file.seek(first * rows.shape[1])
         file.write(rows.tobytes())

@@ -1,1 +1,4 @@
-"""Plain functions on text, shared by the folds and by recall."""
+"""Pure functions on text, shared by the folds and by recall.
+
+`passages.py` cuts a document into passages, and `terms.py` turns a passage into index terms.
+"""

@@ -1,4 +1,4 @@
-"""Languages other than English: telling them by their function words, and stemming their words.
+"""Detects languages other than English by their function words, and stems their words.
 
 Every word is stemmed as English, which suits identifiers too. A text in another language also gets
 that language's stems, each marked with the language's name, so they match nothing in English text.
@@ -13,7 +13,7 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from lintai_projections.language.stopwords import MORE_STOPWORDS, STOPWORDS
 
-# Those for which tantivy has both a stemmer and a list of function words.
+# The languages for which tantivy has both a stemmer and a list of function words.
 LANGUAGES = (
     *("german", "spanish", "french", "portuguese", "russian", "italian", "dutch"),
     *("swedish", "danish", "norwegian", "finnish", "hungarian"),
@@ -25,7 +25,10 @@ _PUNCTUATION = "¿¡?!.,;:()\"'«»„“”*_"
 
 
 def plain_word(word: str) -> str:
-    """In lower case, without punctuation or an elided article. Empty unless it is all letters."""
+    """Returns the word in lower case, without punctuation or an elided article.
+
+    The result is empty unless the rest consists only of letters.
+    """
     word = unicodedata.normalize("NFC", word).strip(_PUNCTUATION).lower().replace("’", "'")
     elided, _, rest = word.partition("'")
     word = rest if rest and elided in ("c", "d", "j", "l", "m", "n", "qu", "s", "t") else word
@@ -33,7 +36,7 @@ def plain_word(word: str) -> str:
 
 
 def as_function_word(word: str) -> tuple[str, ...]:
-    """The languages in which it is a function word. A Cyrillic word always speaks for Russian."""
+    """Returns the languages in which it is a function word. Cyrillic always counts as Russian."""
     plain = plain_word(word)
     if not plain:
         return ()
@@ -44,7 +47,7 @@ def as_function_word(word: str) -> tuple[str, ...]:
 
 
 def likeliest(votes: Iterable[str]) -> str:
-    """From `as_function_word` of each word in a text. Empty for English, or if nothing tells."""
+    """Picks a language from the results of `as_function_word`. Empty means English or unknown."""
     counts = Counter(votes)
     best = max(LANGUAGES, key=counts.__getitem__)
     return best if counts[best] >= MIN_FUNCTION_WORDS and counts[best] > counts[ENGLISH] else ""
@@ -56,7 +59,7 @@ def is_function_word(plain: str, language: str) -> bool:
 
 
 def stem(word: str, language: str) -> str:
-    """Such as `german:rechnung`. Empty for a function word, and for what is no plain word."""
+    """Returns a stem such as `german:rechnung`, or "" for a function word or a non-word."""
     plain = plain_word(word)
     if not plain or is_function_word(plain, language):
         return ""

@@ -1,4 +1,4 @@
-"""Cutting Markdown into passages that can be read by themselves.
+"""Cuts Markdown into passages that can be read by themselves.
 
 A passage is a few whole blocks: paragraphs, lists, tables or code. A heading or a line that ends
 in a colon stays with the block that it introduces. A block that is too long is cut between its
@@ -13,7 +13,7 @@ from typing import NamedTuple
 PASSAGE_BYTES = 650
 # A block is kept whole up to this size.
 BLOCK_BYTES = 900
-# A passage that is shorter than this takes in the next section too.
+# A passage that is shorter than this includes the next section too.
 SHORT_BYTES = 250
 MAX_LEAD_CHARS = 160
 
@@ -43,7 +43,7 @@ class _Block(NamedTuple):
 
 
 def split(text: str, start: int, end: int) -> list[Span]:
-    """The passages of `text[start:end]`, in order. There is at least one."""
+    """Returns the passages of `text[start:end]`, in order. There is at least one."""
     own = text[start:end]
     size = len(own.encode(errors="replace"))
     if size <= BLOCK_BYTES:
@@ -77,7 +77,7 @@ def _blocks(text: str, start: int, end: int) -> Iterator[_Block]:
 
 
 def _pieces(text: str, blocks: list[_Block], chars_per_byte: float) -> Iterator[tuple[Span, bool]]:
-    """Each block with what introduces it, and whether it must begin a passage of its own."""
+    """Yields each block with its introduction, and whether it must begin a passage of its own."""
     heading = introduction = lead = ""
     waiting: _Block | None = None
     for block in blocks:

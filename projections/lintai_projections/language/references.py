@@ -1,4 +1,4 @@
-"""The tickets, issues, pull requests and commits that a text names."""
+"""Finds the tickets, issues, pull requests and commits that a text names."""
 
 import re
 from collections.abc import Collection
@@ -29,7 +29,7 @@ _REFERENCE = rf"""(?xa)
     | (?:(?<![\w&#/=])|(?<=\d/)|(?P<repository>(?<![\w./-])[\w.-]{{1,40}}/[\w-]{{1,60}}))
       [#＃](?P<bare>{_NUMBER})
     """
-# What is numbered with `#` and is no issue, with the earlier numbers of its list; and colours.
+# Matches the text before a `#` that numbers something other than an issue, or starts a colour.
 _OTHER_THING = r"""(?xi)
     (?: \b (?: task|step|item|finding|fix|image|text|comment|suggestion|option|point|rule|line|row
              |test|case|attempt|round|phase|question|message|turn|session|error|problem|number|run
@@ -47,15 +47,16 @@ _LOOK_BACK_CHARS = 60
 
 
 def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
-    """Such as "ENT-221" and "#87", each once and in order. Pull requests count as issues do.
+    """Returns names such as "ENT-221" and "#87", once each and in order. PRs count as issues.
 
-    Given the project's `repositories`, by name in lower case, it leaves out those of others.
+    Given the project's `repositories`, by name in lower case, it leaves out references to
+    other repositories.
     """
     text = re.sub(_CODE_BLOCK, "", text)
     least = LEAST_ISSUE_BESIDE_A_LIST if re.search(_LIST_PLACE, text) else LEAST_ISSUE
     found = list(re.finditer(_REFERENCE, text))
     names = dict.fromkeys(filter(None, (_name(match, least) for match in found)))
-    if not names:  # By itself, "PR #6" is no place in a plan.
+    if not names:  # If it is the only reference, "PR #6" is a real PR and not a step of a plan.
         small = {m["called"] for m in found if m["sign"] and (m["pull"] or m["wide_pull"])}
         names = dict.fromkeys(f"#{number}" for number in small if len(small) == 1)
     if repositories:
@@ -67,7 +68,7 @@ def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
 
 
 def commit_ids(text: str) -> list[str]:
-    """Abbreviated or whole, as written. Digits alone are a number, and letters alone a word."""
+    """Returns short and full commit ids as written. An id must have both digits and letters."""
     found = re.findall(_COMMIT, text.replace("..", "  "))
     return list(dict.fromkeys(id for id in found if not id.isdigit() and not id.isalpha()))
 

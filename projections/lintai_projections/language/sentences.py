@@ -1,9 +1,9 @@
-"""Cutting text into lines (sentences, list items, rows of code)."""
+"""Cuts text into lines (sentences, list items, rows of code)."""
 
 import re
 from zlib import crc32
 
-# It opens with a plain space, for which the engine can scan much faster than for a look-behind.
+# The pattern starts with a plain space, which `re` finds much faster than a look-behind.
 _SENTENCE_END = re.compile(
     r" (?<=[.!?] )(?:(?<!\d\. )(?<!e\.g\. )(?<!i\.e\. )(?<!vs\. ) *(?=[^a-z\s])"
     r"|(?:(?<=\S\d\. )|(?<=\w \d\. )) *(?=[A-Z]))"
@@ -12,7 +12,7 @@ _WIDE_ENDS = re.compile("(?<=[。！？])")
 
 
 def split_lines(text: str) -> list[str]:
-    """The sentences of each row, stripped, without empty ones."""
+    """Returns the sentences of each row, stripped, without empty ones."""
     rows = text.splitlines()
     if not text.isascii():
         rows = [piece for row in rows for piece in _WIDE_ENDS.split(row)]
@@ -20,11 +20,11 @@ def split_lines(text: str) -> list[str]:
 
 
 def checksum(line: str) -> int:
-    """Names a line wherever it is repeated, without holding its text."""
+    """Identifies a line wherever it is repeated, without storing its text."""
     return crc32(line.encode())
 
 
 def shorten(text: str, limit: int) -> str:
-    """One row of at most `limit` characters."""
+    """Returns the text as one row of at most `limit` characters."""
     text = " ".join(text[: limit * 4].split())
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

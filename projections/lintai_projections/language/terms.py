@@ -1,8 +1,8 @@
-"""From text to index terms.
+"""Turns text into index terms.
 
 Words are stemmed and lose case and accents. An identifier gives its parts and itself, so that
-`getUserId` meets `get_user_id`, and `src/a/b.py` meets `b.py`. Scripts written without spaces give
-overlapping pairs of characters.
+`getUserId` matches `get_user_id`, and `src/a/b.py` matches `b.py`. Scripts written without spaces
+give overlapping pairs of characters.
 """
 
 import re
@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 # Longer runs without a space are encoded data, which nobody searches for.
 MAX_TOKEN_CHARS = 160
-# So many of a text's first words tell its language.
-TELLING_WORDS = 60
+# A text's language is detected from this many of its first words.
+LANGUAGE_WORDS = 60
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff"
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0e4e"  # Kana, Hangul and Thai too.
@@ -45,7 +45,7 @@ _stemmer = (
 
 
 class WordCache(dict[str, T]):
-    """Remembers a function of one word. Lookups through `map` run at the speed of a dict."""
+    """Caches a function of one word. Lookups through `map` run at the speed of a dict."""
 
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
@@ -68,7 +68,7 @@ def term_id(term: str) -> int:
 
 
 def packed_terms(text: str) -> bytes:
-    """The ids of the text's terms, four bytes each, and then those of its language's stems."""
+    """Returns the ids of the text's terms and then of its language's stems, four bytes each."""
     words = text.split()
     packed = b"".join(map(_word_ids.__getitem__, words))
     if language := language_of(words):
@@ -77,12 +77,12 @@ def packed_terms(text: str) -> bytes:
 
 
 def language_of(words: list[str]) -> str:
-    """Empty for English, or if the words do not tell."""
-    return languages.likeliest(chain.from_iterable(map(_votes.__getitem__, words[:TELLING_WORDS])))
+    """Returns the language's name, or "" if it is English or unknown."""
+    return languages.likeliest(chain.from_iterable(map(_votes.__getitem__, words[:LANGUAGE_WORDS])))
 
 
 def spaced(text: str) -> str:
-    """With spaces around each run of a script that has none."""
+    """Puts spaces around each run of a script that is written without them."""
     return text if text.isascii() else _UNSPACED_RUN.sub(r" \1 ", text)
 
 
@@ -91,7 +91,7 @@ def is_unspaced(term: str) -> bool:
 
 
 def name_parts(word: str) -> list[str]:
-    """The plain words in a word or identifier, as written, without those that carry no subject."""
+    """Returns the plain words in a word or identifier, as written, without stopwords."""
     parts = (
         [word]
         if word.isalpha() and word.islower()

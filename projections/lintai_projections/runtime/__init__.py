@@ -1,0 +1,5 @@
+"""Keeps the projections up to date with the log, and replaces them when necessary.
+
+A generation is one complete set of projections in a folder of its own. A rebuild or a purge builds
+a new generation beside the live one and then switches to it. Start with `runner.py`.
+"""

@@ -1,4 +1,4 @@
-"""Proves, row by row, that the live projections equal a fresh fold."""
+"""Checks, row by row, that the live projections equal a fresh fold."""
 
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
@@ -13,7 +13,7 @@ from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.folders import may_hold
 from lintai_projections.runtime.runner import Progress, Projections
 
-# They record how far and in which batches the work went, not its result.
+# These tables record how far and in which batches the work went, and not its result.
 _BOOKKEEPING = ("checkpoints", "vector_rows", "vector_files")
 
 
@@ -22,7 +22,7 @@ def check(
     progress: Progress | None = None,
     embedder: Embedder | None = None,
 ) -> list[str]:
-    """One line for each difference. Damage is reported, not mended."""
+    """Returns one line for each difference. Damage is reported, but not fixed."""
     with (
         projections.shadow_build(progress=progress, embedder=embedder) as fresh,
         projections.lock_or_fail(),
@@ -40,8 +40,8 @@ def check(
         except Exception as error:
             if not is_damage(error):
                 raise
-            return [f"the live projections are damaged: {error}"]
-        # Until its purge, what was forgotten leaves traces that depend on when it was folded.
+            return [f"the index is damaged: {error}"]
+        # Until the purge, a forgotten memory stays in a text index that was built before it went.
         last = projections.log.last([Forgotten.__name__])
         if found and last and any(may_hold(g.folder, last.position) for g in (read_model, fresh)):
             raise Unavailable("a deletion is still being applied. Try again.")
@@ -69,9 +69,10 @@ def differences(
         yield f"vectors: those of record {row} differ"
 
 
-def _first_difference(read_model: Iterable[object], fresh: Iterable[object]) -> int:
-    pairs = enumerate(zip_longest(read_model, fresh), 1)
-    return next((row for row, (ours, theirs) in pairs if ours != theirs), 0)
+def _first_difference(live: Iterable[object], fresh: Iterable[object]) -> int:
+    """Returns the number of the first row that differs, counted from 1, or 0 if none does."""
+    pairs = enumerate(zip_longest(live, fresh), 1)
+    return next((row for row, (actual, expected) in pairs if actual != expected), 0)
 
 
 def _vectors(generation: ReadModel, embedder: Embedder) -> Iterator[bytes | None]:
@@ -89,7 +90,7 @@ def _indexed(generation: ReadModel) -> object:
 
 
 def _markdown_differences(store: Path, fresh: ReadModel) -> Iterator[str]:
-    extra = set(markdown_pages.ours(store))
+    extra = set(markdown_pages.generated_files(store))
     for _, page in segments.changed_since(fresh.db):
         path = markdown_pages.path_of(store, page)
         extra.discard(path)

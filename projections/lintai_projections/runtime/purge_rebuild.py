@@ -1,7 +1,8 @@
-"""Replaces the projections that may have met an erased body with ones that never saw it.
+"""Replaces the projections that may have seen an erased body with ones that never saw it.
 
-The next generation is built beside the live one, in batches that any process can take up, so a
-deadline or a kill loses no work. The caller sees to it that only one process is at it.
+An erasure deletes rows at once, but traces stay in SQLite's free pages, the text index and the
+vector files. The next generation is built beside the live one, in batches that any process can
+continue, so a deadline or a kill loses no work. The caller ensures that only one process builds it.
 """
 
 from __future__ import annotations
@@ -26,12 +27,12 @@ from lintai_projections.runtime.runner import (
 if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder
 
-# Each is shorter than the last, so that little is left to fold under the lock.
+# Each round is shorter than the last, so that little is left to fold under the lock.
 CATCH_UP_ROUNDS = 3
 
 
 class PurgeRebuild:
-    """For the tombstone at a position, and all before it."""
+    """The rebuild for the tombstone at a given position, which also covers all earlier ones."""
 
     def __init__(
         self,
@@ -49,7 +50,7 @@ class PurgeRebuild:
         self._embedder = embedder
 
     def run(self) -> bool:
-        """Returns whether it got through. Raises `Unavailable` if another process is in the way."""
+        """Returns whether it finished. Raises `Unavailable` if another process blocks it."""
         while self._live_may_hold():
             try:
                 if not self._build_next():
@@ -62,13 +63,12 @@ class PurgeRebuild:
                     return False
         if self._projections.flush(self._deadline, self._progress) or self._deadline == inf:
             return True
-        with self._projections.lock_or_fail(
-            self._deadline
-        ):  # Tells a lack of time from a held lock.
+        # This raises if the cause was another process's lock, and not a lack of time.
+        with self._projections.lock_or_fail(self._deadline):
             return False
 
     def sweep(self) -> bool:
-        """Deletes all other generations, and every file for people that is not the live one's."""
+        """Deletes the other generations and obsolete file views. Returns whether it finished."""
         self._remove_others()
         with self._projections.lock_or_fail(self._deadline):
             # A rebuild that began before the tombstone may have been switched in meanwhile.
@@ -84,13 +84,13 @@ class PurgeRebuild:
         return True
 
     def _live_may_hold(self) -> bool:
-        read_model = self._folders.named()
-        return read_model is not None and may_hold(read_model, self._tombstone)
+        live = self._folders.named()
+        return live is not None and may_hold(live, self._tombstone)
 
     def _build_next(self) -> bool:
         projections, deadline = self._projections, self._deadline
         with self._next() as fresh:
-            # Writing goes on meanwhile, and readers must not be switched back in time.
+            # Events keep arriving, and readers must not be switched to an older state.
             for _round in range(CATCH_UP_ROUNDS):
                 projections.advance(fresh, deadline, progress=self._progress)
                 is_behind = deadline < inf and projections.lag(fresh) >= TIMED_BATCH
@@ -103,12 +103,13 @@ class PurgeRebuild:
 
     @contextmanager
     def _next(self) -> Iterator[ReadModel]:
-        """The one that was begun, if it is still there."""
+        """Yields the generation that an earlier call began, if it is usable, or else a new one."""
         begun = self._folders.named(NEXT)
-        # In slices even an outdated one is finished, or steady deleting would keep any from it.
+        # Under a deadline, finish the current rebuild even if newer deletions have arrived.
+        # Otherwise a steady stream of deletions would restart it forever.
         if begun and (self._deadline < inf or not may_hold(begun, self._tombstone)):
-            with in_use(begun) as is_ours:
-                if is_ours and begun != self._folders.named() and (begun / ROWS).exists():
+            with in_use(begun) as is_locked:
+                if is_locked and begun != self._folders.named() and (begun / ROWS).exists():
                     with closing(ReadModel(begun)) as fresh:
                         yield fresh
                     return
@@ -124,7 +125,8 @@ class PurgeRebuild:
                 fresh.index_text(TIMED_INDEX_BATCH)
             elif self._embedder and fresh.lacks_vectors(self._embedder):
                 fresh.embed(self._embedder, TIMED_BATCH)
-                if not fresh.lacks_vectors(self._embedder):  # Or steady writing could outrun it.
+                # Check before the deadline does, or steady writes could keep this from finishing.
+                if not fresh.lacks_vectors(self._embedder):
                     return True
             else:
                 return True
@@ -132,7 +134,7 @@ class PurgeRebuild:
                 return False
 
     def _remove_others(self) -> None:
-        """Those of other releases too, and the folders of `--as-of` and `rebuild`."""
+        """Removes the other generations, also those of other releases, `--as-of` and `rebuild`."""
         for folder in self._folders.others(inf):
             is_tainted = may_hold(folder, self._tombstone)
             wait = LOCK_WAIT if is_tainted and self._deadline == inf else 0

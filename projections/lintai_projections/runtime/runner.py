@@ -1,8 +1,8 @@
-"""Keeps a store's projections up with its log.
+"""Keeps a store's projections up to date with its log.
 
-Any process may fold, under one lock. Its holder may have been stopped, so every wait is timed, and
-a reader then makes do with what is folded. Work is done in checkpointed batches: whoever comes next
-goes on where a deadline or a kill ended it.
+Any process may fold, under one lock. The lock's holder may have been suspended, so every wait has a
+timeout, after which a reader uses stale data. Work is done in checkpointed batches, so the next
+process continues where a deadline or a kill stopped the last one.
 """
 
 from __future__ import annotations
@@ -36,29 +36,29 @@ if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]  # Events folded, of how many.
+Progress = Callable[[int, int], None]  # Is called with the events folded so far and their total.
 
 FOLDER = "projections"
 BATCH = 2000
-# Under a deadline: small enough that one batch of the largest turns takes about 50 ms.
+# The batch sizes under a deadline. One batch of the largest turns takes about 50 ms.
 TIMED_BATCH = 50
 TIMED_INDEX_BATCH = 1000
 LOCK_WAIT = 5.0
-# Of a read, each of which another process cut short by switching to a new generation.
+# How often a read is tried if other processes keep switching to a new generation during it.
 ATTEMPTS = 8
 
 
 class Projections:
-    """`deadline` is always a deadline on `time.monotonic`."""
+    """A store's live projections. Every `deadline` is a value of `time.monotonic`."""
 
     def __init__(self, store: Path, log: Log, views: Callable[[], Place] | None = None) -> None:
-        """`views` says where the files for people belong just now; by default, in the store."""
+        """`views` returns where the file views currently belong. The default is the store."""
         self.views = views or (lambda: Place(store))
         self.log = log
         self.folders = Folders(store / FOLDER)
         self._read_model: ReadModel | None = None
         self._opened: Path | None = None
-        self.is_stale = False  # Whether the last read lacked events that were there at its start.
+        self.is_stale = False  # Whether the last read missed events that were in the log.
 
     def read(
         self,
@@ -66,7 +66,10 @@ class Projections:
         deadline: float = inf,
         progress: Progress | None = None,
     ) -> T:
-        """Folds what is new, then queries. It makes do with less, but never shows the forgotten."""
+        """Folds the new events, then runs the query.
+
+        After the deadline it uses stale data, unless that could show a forgotten memory.
+        """
         head = self.log.head()
 
         def unless_forgotten(read_model: ReadModel) -> T:
@@ -80,7 +83,7 @@ class Projections:
                         raise Unavailable("a deletion is still being applied. Try again.")
             return query(read_model)
 
-        return self._healing(unless_forgotten, deadline, progress)
+        return self._with_repair(unless_forgotten, deadline, progress)
 
     def flush(
         self,
@@ -88,8 +91,8 @@ class Projections:
         progress: Progress | None = None,
         embedder: Embedder | None = None,
     ) -> bool:
-        """Also does the work that no answer has to wait for. Returns whether none is left."""
-        return self._healing(
+        """Folds, then updates the indexes and file views. Returns whether no work is left."""
+        return self._with_repair(
             lambda read_model: (
                 self._flush(read_model, deadline) and self.embed(read_model, embedder, deadline)
             ),
@@ -98,7 +101,10 @@ class Projections:
         )
 
     def follow_write(self, deadline: float) -> None:
-        """Settles if it can. The write is durable, and an error would have its caller repeat it."""
+        """Flushes after a write to the log, if possible.
+
+        The write is already durable, and an error would make the caller repeat it.
+        """
         try:
             self.flush(deadline)
         except (Unavailable, OSError, sqlite3.Error) as error:
@@ -106,13 +112,13 @@ class Projections:
                 raise
 
     def follow_views(self, deadline: float) -> None:
-        """Settles if the files for people belong elsewhere by now, or have been replaced."""
-        with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read sees to it.
+        """Flushes if the file views now belong elsewhere, or have been replaced."""
+        with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read retries.
             if file_views.is_misplaced(self._open(deadline), self.views()):
                 self.flush(deadline)
 
     def embed(self, read_model: ReadModel, embedder: Embedder | None, deadline: float) -> bool:
-        """Makes the vectors that are missing. Returns whether it got through."""
+        """Computes the missing vectors. Returns whether it finished."""
         while embedder and read_model.lacks_vectors(embedder):
             with self.lock(deadline) as held:
                 if not held or self.folders.named() != read_model.folder:
@@ -124,10 +130,10 @@ class Projections:
         return True
 
     def lag(self, generation: ReadModel | None = None) -> int:
-        """How many events a generation has not folded; by default, that of the last read."""
+        """Returns how many events a generation has not folded. The default is the last one read."""
         if generation:
             return self.log.head() - generation.checkpoint()
-        with suppress(sqlite3.DatabaseError):  # A purge may have shredded it since.
+        with suppress(sqlite3.DatabaseError):  # A purge may have emptied its file since.
             return self.lag(self._read_model) if self._read_model else 0
         return 0
 
@@ -141,7 +147,7 @@ class Projections:
     def shadow_build(
         self, as_of: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
     ) -> Iterator[ReadModel]:
-        """A fresh fold of the events ingested by `as_of`, deleted afterwards unless switched in."""
+        """Yields a fresh fold of the events up to `as_of`, and deletes it unless it went live."""
         with self.new_generation() as fresh:
             fresh.as_of = as_of
             try:
@@ -154,7 +160,7 @@ class Projections:
                     shutil.rmtree(fresh.folder, ignore_errors=True)
 
     def rebuild(self, progress: Progress | None = None, embedder: Embedder | None = None) -> None:
-        """Folds aside, then switches over. Readers use the old projections until then."""
+        """Builds a new generation and switches to it. Readers use the old one until then."""
         with self.shadow_build(inf, progress, embedder) as fresh, self.lock_or_fail():
             self.advance(fresh)
             self.switch_to(fresh.folder)
@@ -169,13 +175,13 @@ class Projections:
             yield fresh
 
     def switch_to(self, folder: Path, shred: bool = False) -> None:
-        """The caller holds the lock."""
+        """Makes a generation live and removes the others. The caller holds the lock."""
         self.folders.point(folders.CURRENT, folder)
         for old in self.folders.others():
             self.folders.remove(old, shred=shred)
 
     def renew_views(self) -> None:
-        """Leaves just the files for people that the live rows give. The caller holds the lock."""
+        """Updates the file views and deletes the obsolete ones. The caller holds the lock."""
         read_model = self._open(inf, has_lock=True)
         self.advance(read_model)
         file_views.write(read_model, self.log, place := self.views())
@@ -188,13 +194,13 @@ class Projections:
         progress: Progress | None = None,
         stop: int | None = None,
     ) -> None:
-        """Folds up to `stop` or the log's present end; one batch even past the deadline."""
+        """Folds up to `stop` or the end of the log. Even past the deadline, it folds one batch."""
         head = self.log.head() if stop is None else stop
         size = BATCH if deadline == inf else TIMED_BATCH
         position = generation.checkpoint()
         while position < head and (batch := self.log.read(position, min(size, head - position))):
             position = batch[-1].position
-            # Restored events keep their times, so those that count may stand anywhere.
+            # Restored events keep their times, so the log is not ordered by time.
             if events := [event for event in batch if event.time <= generation.as_of]:
                 generation.fold(events)
             if progress:
@@ -203,7 +209,7 @@ class Projections:
                 return
 
     def finish_under_lock(self, embedder: Embedder | None) -> ReadModel:
-        """The live projections with no work left. The caller holds the lock."""
+        """Brings the live projections up to date and returns them. The caller holds the lock."""
         read_model = self._open(inf, has_lock=True)
         self.advance(read_model)
         read_model.index_all(embedder)
@@ -212,7 +218,7 @@ class Projections:
 
     @contextmanager
     def lock(self, deadline: float) -> Iterator[bool]:
-        """Waits a part of the time that is left, so that there is some for making do."""
+        """Waits for only part of the remaining time, to leave some for reading stale data."""
         self.folders.root.mkdir(mode=0o700, exist_ok=True)
         wait = min((deadline - time.monotonic()) / 4, LOCK_WAIT)
         with locked(self.folders.root / "lock", wait) as held:
@@ -223,7 +229,7 @@ class Projections:
         with self.lock(deadline) as held:
             if not held:
                 raise Unavailable(
-                    "another lintai process holds the fold lock. "
+                    "another lintai process is updating the index. "
                     "Try again; if an agent is suspended, resume it."
                 )
             yield
@@ -234,26 +240,26 @@ class Projections:
             self._read_model = None
 
     def discard(self) -> None:
-        """Closes them for good."""
+        """Closes the projections permanently."""
         self.close()
 
-    def _healing(
+    def _with_repair(
         self, query: Callable[[ReadModel], T], deadline: float, progress: Progress | None
     ) -> T:
-        is_healed = False
+        is_repaired = False
         for _attempt in range(ATTEMPTS):
             try:
                 return query(self._caught_up(deadline, progress))
             except Exception as error:
-                if self._opened not in (None, self.folders.named()):  # It was removed under us.
+                if self._opened not in (None, self.folders.named()):  # It was replaced meanwhile.
                     self.close()
                     self._opened = None
-                elif is_damage(error) and not is_healed:
+                elif is_damage(error) and not is_repaired:
                     self._replace_damaged(deadline)
-                    is_healed = True
+                    is_repaired = True
                 else:
                     raise
-        raise Unavailable("other processes keep replacing the projections. Try again.")
+        raise Unavailable("other processes keep rebuilding the index. Try again.")
 
     def _caught_up(self, deadline: float, progress: Progress | None) -> ReadModel:
         read_model = self._open(deadline)
@@ -268,7 +274,7 @@ class Projections:
                 progress(read_model.checkpoint(), head)
             if time.monotonic() > deadline or read_model.checkpoint() >= head:
                 break
-        # Past this many, a search would miss the oldest records without a word.
+        # With more unindexed records than this, a search would silently miss the oldest ones.
         if read_model.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES:
             self._flush(read_model, deadline)
         return read_model
@@ -300,17 +306,17 @@ class Projections:
             self._read_model = ReadModel(folder)
             position, last = self._read_model.last_event()
             if last and [event.id for event in self.log.read(position - 1, 1)] != [last]:
-                raise Damaged("the projections were folded from another log")
+                raise Damaged("the index was built from another log")
         return self._read_model
 
     def _replace_damaged(self, deadline: float) -> None:
         self.close()
         with self.lock_or_fail(deadline):
-            if self.folders.named() == self._opened:  # Or somebody else has switched already.
+            if self.folders.named() == self._opened:  # Or another process has replaced it.
                 self.start_over()
 
     def start_over(self) -> Path:
-        """The caller holds the lock."""
+        """Switches to an empty generation. The caller holds the lock."""
         with self.new_generation() as empty:
             self.switch_to(empty.folder)
         return empty.folder

@@ -21,14 +21,14 @@ class ScratchProjections(Projections):
         scratch = Path(mkdtemp(prefix="lintai-reading-"))
         self._remove = weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         super().__init__(scratch, log)
-        # If another process changes them meanwhile, the log is folded from its start instead.
+        # If another process changes them during the copy, the log is folded from its start instead.
         with suppress(OSError):
-            if read_model := Folders(store / FOLDER).named():
-                before, copy = _state(read_model), self.folders.root / read_model.name
-                shutil.copytree(read_model, copy, ignore=shutil.ignore_patterns("*-shm"))
+            if live := Folders(store / FOLDER).named():
+                before, copy = _state(live), self.folders.root / live.name
+                shutil.copytree(live, copy, ignore=shutil.ignore_patterns("*-shm"))
                 for path in (copy, *copy.rglob("*")):
                     path.chmod(0o700)
-                if _state(read_model) == before:
+                if _state(live) == before:
                     self.folders.point(CURRENT, copy)
 
     def discard(self) -> None:
