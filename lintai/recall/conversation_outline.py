@@ -1,4 +1,4 @@
-"""A whole conversation in brief: each turn's request and how its answer opens, in pages."""
+"""A paged outline of a conversation: each turn's request and the start of its answer."""
 
 from sqlite3 import Connection
 
@@ -19,11 +19,11 @@ class Outline(Struct, frozen=True):
     count: int
     page: int
     pages: int
-    memories: list[Document]  # Of this page, in order of time.
+    memories: list[Document]  # The memories on this page, oldest first.
 
 
 def sessions_starting(db: Connection, scope: int, prefix: str) -> list[str]:
-    """Up to two conversations whose id starts so; or the one whose id it is."""
+    """Returns up to two conversation ids with this prefix, or only the exact match."""
     found = segments.sessions_with_prefix(db, scope, prefix)
     return [prefix] if prefix in found else found
 
@@ -49,7 +49,7 @@ def outline(db: Connection, scope: int, session: str, page: int) -> Outline | No
 
 
 def neighbours(db: Connection, document: Document) -> tuple[str | None, str | None]:
-    """The ids of the memories before and after it in its conversation."""
+    """Returns the ids of the memories before and after this one in its conversation."""
     if document.concept == documents.SUMMARY:
         return None, None
     before = documents.neighbour_id(db, document, later=False)

@@ -1,7 +1,7 @@
-"""Which passages of a ranking's best memories are worth showing.
+"""Chooses which passages of the best-ranked memories to show.
 
-A passage's worth is the logarithm of how likely it is to hold the answer, for each byte that it
-takes. `metrics/fit_recall.py` fits the weights on real projects' histories.
+A passage's `worth` is the logarithm of its chance of containing the answer, per byte that it takes.
+`metrics/fit_recall.py` fits the weights on real projects' histories.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,16 +15,16 @@ from lintai_projections.folds import records
 from lintai_projections.folds.records import Passage
 
 WEIGHTS = {
-    "memory": 4.43,  # Its memory's score.
-    "words": 2.13,  # Its own BM25, where the best passage has 1.
-    "covered": 1.63,  # The share of the query's weight that it holds.
+    "memory": 4.43,  # The score of the passage's memory.
+    "words": 2.13,  # The passage's BM25, scaled so that the best passage has 1.
+    "covered": 1.63,  # The share of the query's weight that the passage contains.
     "size": 0.55,
-    "final": 0.72,  # It is part of a turn's final answer, or of a note.
-    "opens": 2.15,  # It opens that, which is where an agent gives its result.
+    "final": 0.72,  # The passage is part of a turn's final answer, or of a note.
+    "opens": 2.15,  # The passage starts that answer, where an agent gives its result.
     "answers": 0.86,  # For the final answer, how well the turn's request matches.
-    "commits": 1.11,  # Its turn made a commit or opened a PR.
+    "commits": 1.11,  # The turn made a commit or opened a PR.
 }
-# What showing one more passage costs, beside its own bytes.
+# The cost of showing one more passage, in addition to its own bytes.
 OVERHEAD_BYTES = 100
 
 
@@ -38,15 +38,15 @@ def evidence(ranking: Ranking, placed: Placed) -> Iterator[tuple[Passage, dict[s
     document = placed.document
     passages = records.passages(document)
     words, covered = ranking.passage_scores(placed.matched)
-    if placed.replaces:  # It stands for the best of what it has superseded.
+    if placed.replaces:  # A successor gets the best passage score of the memory it replaces.
         words, covered = [max(words)] * len(passages), [max(covered)] * len(passages)
     labels = document.labels()
     final = [] if document.concept == "plan" else answer_passages(document, passages)
-    # A turn gives its result first. No part of a note is more of a result than another.
+    # A turn states its result first. A note has no such order, so its best match counts.
     opening = final[:1] if document.is_turn or not final else [passages[words.index(max(words))]]
     asked = [w for p, w in zip(passages, words, strict=True) if p.part < len(document.origins)]
     for passage, own_words, own_share in zip(passages, words, covered, strict=True):
-        # A list of tickets finds a turn, but tells a reader nothing.
+        # A list of tickets helps to find a turn, but is of no use to a reader.
         if labels[passage.part] == "Tickets":
             continue
         is_final = passage in final
@@ -75,7 +75,10 @@ def best_first(ranking: Ranking, results: Sequence[Placed]) -> list[Scored]:
 
 
 def share(scored: Sequence[Scored], budget: int) -> dict[int, list[Passage]]:
-    """For each memory's row_id, its best passage. What is left goes to the next best of any."""
+    """Returns the passages to show, by row id.
+
+    Every memory gets its best passage. The rest of the budget goes to the next best passages.
+    """
     chosen: dict[int, list[Passage]] = {}
     for _, placed, passage in scored:
         chosen.setdefault(placed.document.row_id, [passage])

@@ -57,9 +57,9 @@ class Handoff(Struct, frozen=True):
 
 
 def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
-    """`target` is a branch, a conversation's id or its start, a PR, a ticket or a commit.
+    """Builds the handoff for `target`, or for the latest work if `target` is empty.
 
-    Without one, it is the latest work.
+    `target` is a branch, a conversation's id or id prefix, a PR, a ticket or a commit.
     """
     if not (found := _conversations(db, scope, target)):
         return None
@@ -106,7 +106,7 @@ def _line(conversation: Conversation) -> str:
 
 
 def _quoted(quotes: list[Quote]) -> str:
-    """As a block quote, so that a stored heading cannot pass for one of the page's own."""
+    """Returns a block quote, so that a stored heading cannot look like a heading of the page."""
     blocks = ("\n".join(f"> {row}" for row in quote.rows()) for quote in quotes)
     return "\n>\n".join(filter(None, blocks))
 

@@ -1,8 +1,8 @@
-"""Where work stands: conversations, and the pieces of work that they belong to.
+"""Loads conversations and groups them into pieces of work.
 
-A conversation counts once for each branch that it was on. These join into one piece of work if
-they share a feature branch, a ticket in the branch's name or opening request, or a PR that they
-opened. Everything here is read from a bounded number of turns, however long a conversation is.
+A conversation counts once for each branch that it was on. Conversations belong to the same piece of
+work if they share a feature branch, a ticket in the branch's name or first request, or a PR that
+they opened. Only a bounded number of turns is read, however long a conversation is.
 """
 
 import re
@@ -24,7 +24,7 @@ from lintai_projections.folds.mentions import branch_tickets
 from lintai_projections.language.references import tickets
 from lintai_projections.language.sentences import split_lines
 
-# Work on these has no branch of its own, so each conversation there is a piece by itself.
+# Unrelated work shares these branches, so the branch alone does not join conversations.
 TRUNKS = frozenset({"", "HEAD", "main", "master", "trunk", "develop", "dev"})
 FIRST_TURNS, LAST_TURNS, TURNS_WITH_FACTS = 3, 8, 12
 # How many of the latest turns are looked through for conversations.
@@ -36,7 +36,7 @@ TURNS_OF_A_CONTEXT = 60
 # A sentence makes a good title if it names about two things, unlike "How about this logic".
 TITLE_WEIGHT = 2.0
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
-# Markup, and the polite opening of a request.
+# Matches markup and the polite opening of a request.
 _FILLER = re.compile(
     r"(?i)^(?:[#>*\s-]|(?:ok|okay|so|hi|hey|please|(?:can|could) (?:you|we)|let['’]?s)[ ,])+|\*\*"
 )
@@ -46,7 +46,7 @@ class Conversation(Struct, frozen=True):
     """One conversation's work on one branch."""
 
     branch: str
-    turns: list[Document]  # In order of time. Of a long conversation, only some.
+    turns: list[Document]  # Oldest first. A long conversation has only a sample here.
     earlier: list[Document] = []  # Turns of the earlier conversations of its piece of work.
 
     @property
@@ -59,25 +59,25 @@ class Conversation(Struct, frozen=True):
 
     @property
     def pull_requests(self) -> list[PullRequest]:
-        """Each with the last that was done to it."""
+        """Lists each PR once, with its latest action."""
         every = (pull for turn in (*self.earlier, *self.turns) for pull in turn.pull_requests)
         return list({pull.number: pull for pull in every}.values())
 
     @property
-    def is_a_persons(self) -> bool:
-        """False for a conversation that only agents and schedules spoke in."""
+    def has_human_prompt(self) -> bool:
+        """False if only agents and scheduled jobs wrote the conversation's prompts."""
         return any({"typed", "pasted", "plan"}.intersection(turn.origins) for turn in self.turns)
 
     def turns_around(self, memory: Document | None) -> list[Document]:
-        """Those whose commits and plans say what the memory is about: its own and the next few."""
+        """Returns the memory's turn and the next few, or all turns if no memory is given."""
         if memory is None:
             return [*self.earlier, *self.turns]
         return [turn for turn in self.turns if 0 <= turn.row_id - memory.row_id <= TURNS_AHEAD]
 
     def title(self, memory: Document | None = None) -> str:
-        """From its first PR, plan or commit, else from how it began.
+        """Returns a title from the first PR, plan or commit, or else from the first requests.
 
-        A long conversation does many things, so for one `memory` only those near it count.
+        A long conversation does many things, so for one `memory` only the nearby turns count.
         """
         turns, near = [*self.earlier, *self.turns], self.turns_around(memory)
         with_pulls = near if self.branch in TRUNKS else turns
@@ -97,7 +97,7 @@ class Conversation(Struct, frozen=True):
 def describe(
     document: Document, conversation: Conversation | None, whole: bool = False
 ) -> tuple[str, ...]:
-    """Which work a memory is from, or the `whole` conversation: a title, the branch and the PRs."""
+    """Returns the title, branch and PRs of a memory's work, or of its `whole` conversation."""
     memory = None if whole else document
     title = document.title or (conversation.title(memory) if conversation else "")
     pulls = conversation.pull_requests[-PULLS_NAMED:] if conversation else []
@@ -113,14 +113,14 @@ def describe(
 
 
 def is_instruction(typed: str) -> bool:
-    """Whether it is more than a question, a bare slash command or a "yes, go on"."""
+    """Returns whether the text is more than a question, a bare slash command or "yes, go on"."""
     return (
         not _BARE_COMMAND.fullmatch(typed) and subject_weight(typed) >= 1 and typed[-1] not in "?？"
     )
 
 
 def last_turns(db: Connection, segment: int) -> list[Document]:
-    """Of one conversation, on whichever branch, in order of time."""
+    """Returns a conversation's latest turns on any branch, oldest first."""
     return activity.last_turns(db, segment, TURNS_OF_A_CONTEXT)
 
 
@@ -143,18 +143,21 @@ def load(db: Connection, segment: int, branch: str, before: float = inf) -> Conv
 
 
 def latest(db: Connection, scope: int, branch: str | None = None) -> Iterator[Conversation]:
-    """Newest first, on one branch or on all. Only those that a person took part in."""
-    return _loaded(db, activity.latest_work(db, scope, RECENT_TURNS, branch))
+    """Yields the conversations that a person took part in, newest first, on one branch or all."""
+    return _load_conversations(db, activity.latest_work(db, scope, RECENT_TURNS, branch))
 
 
 def between(db: Connection, scope: int, start: int, end: int) -> Iterator[Conversation]:
-    return _loaded(db, activity.work_between(db, scope, start, end, RECENT_TURNS), end)
+    return _load_conversations(db, activity.work_between(db, scope, start, end, RECENT_TURNS), end)
 
 
 def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
-    """Those that worked on a ticket, PR or commit, newest first; else those that named it."""
+    """Yields the conversations that worked on a ticket, PR or commit, newest first.
+
+    If none did, it yields the conversations that mention the name.
+    """
     rows = activity.work_mentioning(db, scope, name, RECENT_TURNS)
-    named = list(islice(_loaded(db, rows), TURNS_WITH_FACTS))
+    named = list(islice(_load_conversations(db, rows), TURNS_WITH_FACTS))
     own = [conversation for conversation in named if _worked_on(conversation, name)]
     for branch in {conversation.branch for conversation in own} - TRUNKS:
         own += islice(latest(db, scope, branch), 2)
@@ -163,7 +166,7 @@ def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
 
 
 def pieces(conversations: Iterable[Conversation]) -> list[list[Conversation]]:
-    """Groups them. Given the newest first, the pieces and their conversations are newest first."""
+    """Groups conversations into pieces of work. Newest-first input gives newest-first output."""
     groups: list[tuple[set[str], list[Conversation]]] = []
     for conversation in conversations:
         own = keys(conversation)
@@ -182,30 +185,32 @@ def pieces(conversations: Iterable[Conversation]) -> list[list[Conversation]]:
 
 
 def joined(piece: list[Conversation]) -> Conversation:
-    """A piece's latest conversation, with the title and the PRs of the whole piece."""
+    """Returns a piece's latest conversation, with the title and the PRs of the whole piece."""
     return replace(piece[0], earlier=[turn for own in piece[:0:-1] for turn in own.turns])
 
 
 def keys(conversation: Conversation) -> set[str]:
-    """What it has in common with the other conversations of its piece of work."""
+    """Returns the branch, PRs and ticket by which a conversation joins a piece of work."""
     branch, turns = conversation.branch, conversation.turns
     opened = [p.number for turn in turns for p in turn.pull_requests if p.action == "opened"]
     named = [*branch_tickets(branch), *tickets(turns[0].said_by("user"))]
     # On a trunk, one conversation may open many PRs that have nothing to do with each other.
     own = {f"#{number}" for number in (opened[-1:] if branch in TRUNKS else opened)}
-    return {f"branch:{name}" for name in _feature(conversation)} | own | set(named[:1])
+    return {f"branch:{name}" for name in _feature_branch(conversation)} | own | set(named[:1])
 
 
 def _worked_on(conversation: Conversation, name: str) -> bool:
     return name in keys(conversation) or any(c.id.startswith(name) for c in conversation.commits)
 
 
-def _feature(conversation: Conversation) -> list[str]:
+def _feature_branch(conversation: Conversation) -> list[str]:
     return [] if conversation.branch in TRUNKS else [conversation.branch]
 
 
-def _loaded(db: Connection, rows: list[WorkTurn], before: float = inf) -> Iterator[Conversation]:
-    """Work that began on a trunk and moved to a branch stands where it ended."""
+def _load_conversations(
+    db: Connection, rows: list[WorkTurn], before: float = inf
+) -> Iterator[Conversation]:
+    """Loads the turns' conversations. One that moved from a trunk counts on its last branch."""
 
     def places() -> Iterator[tuple[int, str]]:
         seen = set()
@@ -219,11 +224,13 @@ def _loaded(db: Connection, rows: list[WorkTurn], before: float = inf) -> Iterat
                 yield segment, branch
 
     found = (load(db, segment, branch, before) for segment, branch in places())
-    return (conversation for conversation in found if conversation and conversation.is_a_persons)
+    return (
+        conversation for conversation in found if conversation and conversation.has_human_prompt
+    )
 
 
 def _lines(turn: Document, wanted: Origin) -> Iterator[str]:
-    """The first sentences of those parts of its request. Of a plan, that is its title."""
+    """Yields the first sentences of the request parts with this origin. A plan's is its title."""
     for origin, part in zip(turn.origins, turn.parts, strict=False):
         if origin == wanted:
             text = turn.content[part.start : min(part.end, part.start + 8 * TITLE_BYTES)]

@@ -1,4 +1,4 @@
-"""Passages as a reader is shown them: labelled with who said them, in the order of their text."""
+"""Turns passages into quotes for a reader: in text order, and labelled with who said them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from lintai_projections.folds.documents import Document
 from lintai_projections.folds.records import Passage
 
 GAP = "…"
-# Of a request that is shown only to say what an answer is about.
+# The limit for a request that is shown only to say what an answer is about.
 REQUEST_BYTES = 120
 # A table, a list, a heading or code must begin its own row.
 _BLOCK_START = re.compile(r"[|>]|#+ |```|~~~|[-*] |\d+\. ")
@@ -21,7 +21,7 @@ _PADDING = re.compile(r"(?<= ) +(?=\|)|(?<=---)-+(?=[ :]?\|)")
 
 class Quote(Struct, frozen=True):
     document: Document
-    label: str  # Empty if it goes on from the quote before.
+    label: str  # Empty if this quote continues the previous one.
     text: str
 
     def rows(self) -> list[str]:
@@ -42,7 +42,7 @@ def quoted(document: Document, passages: Iterable[Passage]) -> list[Quote]:
             label = ""
             if document.content[before.end : passage.start].strip(" \n-"):
                 text = f"{GAP}\n{text}"
-            else:  # It needs no heading or header of its own.
+            else:  # An adjacent passage need not repeat the heading or the table header.
                 text = _without_repeated_rows(text, before.text)
         found.append(Quote(document, label, text))
         before = passage
@@ -50,7 +50,7 @@ def quoted(document: Document, passages: Iterable[Passage]) -> list[Quote]:
 
 
 def with_request(document: Document, passages: Sequence[Passage]) -> list[Quote]:
-    """An answer comes with the opening of what was asked, unless that was only a "yes, go on"."""
+    """Quotes the passages after the start of their request, unless that was only "yes, go on"."""
     quotes = quoted(document, passages)
     if not document.is_turn or any(passage.part < len(document.origins) for passage in passages):
         return quotes
@@ -58,7 +58,7 @@ def with_request(document: Document, passages: Sequence[Passage]) -> list[Quote]
 
 
 def request_of(turn: Document, size: int = REQUEST_BYTES) -> list[Quote]:
-    """Its opening, in one row. What the user typed goes before a paste."""
+    """Returns the start of a turn's request on one line. Typed text is preferred to a paste."""
     parts = list(zip(turn.parts[: len(turn.origins)], turn.labels(), strict=False))
     own = [pair for pair in parts if pair[0].voice == "user"] or parts
     return [
@@ -68,7 +68,10 @@ def request_of(turn: Document, size: int = REQUEST_BYTES) -> list[Quote]:
 
 
 def answer_passages(document: Document, every: list[Passage] | None = None) -> list[Passage]:
-    """Those of a turn's final answer, or all of any other memory. `every` is all of its own."""
+    """Returns the passages of a turn's final answer, or all passages of any other memory.
+
+    A caller that already has the document's passages can pass them as `every`.
+    """
     every = every or records.passages(document)
     if not document.is_turn:
         return every
@@ -78,7 +81,7 @@ def answer_passages(document: Document, every: list[Passage] | None = None) -> l
 
 
 def fitting(passages: Iterable[Passage], room: int) -> Iterator[Passage]:
-    """In the given order, each that still fits."""
+    """Yields, in the given order, each passage that still fits into `room` bytes."""
     for passage in passages:
         if (size := size_of(passage)) <= room:
             room -= size
@@ -86,7 +89,7 @@ def fitting(passages: Iterable[Passage], room: int) -> Iterator[Passage]:
 
 
 def size_of(passage: Passage) -> int:
-    """With the marks that quote its rows."""
+    """Returns the passage's size in bytes, including its quote marks and a label."""
     return byte_size(passage.text) + len("> ") * (passage.text.count("\n") + 1) + len("Result: \n")
 
 
@@ -95,7 +98,7 @@ def as_text(quotes: Iterable[Quote]) -> str:
 
 
 def _unpadded(row: str) -> str:
-    """A table reads the same to a model without the padding that lines up its columns."""
+    """Removes the padding that lines up a table's columns, which a model does not need."""
     return _PADDING.sub("", row) if row.startswith("|") and row.endswith("|") else row
 
 

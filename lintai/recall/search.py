@@ -16,9 +16,9 @@ from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
-# The passages of so many memories compete for the results' places.
+# The passages of this many memories compete for a place in the results.
 CONSIDERED = 20
-EXCERPT_BYTES = 950  # One passage of any size.
+EXCERPT_BYTES = 950  # Enough for one passage of any size.
 
 
 class Result(Struct, frozen=True):
@@ -27,7 +27,7 @@ class Result(Struct, frozen=True):
     parts: dict[str, float]
     excerpt: str
     work: str  # Which work it is from: a title, the branch and the PRs.
-    successor: Document | None  # What the user has put in its place.
+    successor: Document | None  # The memory with which the user superseded this one.
 
 
 def search(
@@ -39,7 +39,7 @@ def search(
     history: bool,
     budget: int | None = None,
 ) -> list[Result]:
-    """With a `budget`, the results' texts share so many bytes, and the best get the most."""
+    """Returns the best results. A `budget` limits their total bytes, and the best get the most."""
     db = read_model.db
     ranking = rank(read_model, scope, query, max(limit, CONSIDERED) + SPARE_HITS, ranker)
     allowed = ranking.query.allowed
@@ -58,7 +58,7 @@ def search(
     row_ids = [placed.document.row_id for placed in found]
     scored = [each for each in scored if each.placed.document.row_id in row_ids]
     if budget is None:
-        shown = {s: excerpts.share(_of(s, scored), EXCERPT_BYTES)[s] for s in row_ids}
+        shown = {s: excerpts.share(_passages_of(s, scored), EXCERPT_BYTES)[s] for s in row_ids}
     else:
         headings = (" | ".join(about) for about in abouts)
         requests = (quote.text for p in found for quote in request_of(p.document))
@@ -77,9 +77,9 @@ def search(
 
 
 def _by_best_passage(scored: list[excerpts.Scored]) -> list[Placed]:
-    """A memory's score falls as its best passage falls behind the best of all.
+    """Reorders memories, lowering each score by how far its best passage trails the best of all.
 
-    The passages' weights are for a coding agent's turns, so a chat's message keeps its score.
+    The passage weights were fitted on coding agents' turns, so a chat message keeps its score.
     """
     top = max((each.placed.score for each in scored), default=0)
     successors = {s.placed.replaces.row_id: [s.placed] for s in scored if s.placed.replaces}
@@ -92,5 +92,5 @@ def _by_best_passage(scored: list[excerpts.Scored]) -> list[Placed]:
     return sorted(found.values(), key=lambda placed: -placed.score)
 
 
-def _of(row_id: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:
+def _passages_of(row_id: int, scored: list[excerpts.Scored]) -> list[excerpts.Scored]:
     return [each for each in scored if each.placed.document.row_id == row_id]

@@ -1,4 +1,4 @@
-"""The stretch of a text that shows best why a query found it."""
+"""Cuts out the part of a text that best shows why a query found it."""
 
 import re
 from collections import Counter
@@ -6,19 +6,19 @@ from collections import Counter
 from lintai_projections.language.terms import terms
 
 ELLIPSIS = "…"
-# A run without spaces is looked at in pieces.
+# A long run without spaces is split into pieces.
 _WORD = re.compile(r"\S{1,40}")
 _LINE_END = re.compile(r"[.!?] |[。！？\n]")
 
 
 def snippet(text: str, query: str, limit: int) -> str:
-    """At most `limit` characters. It takes time by the square of the matches: give an excerpt."""
+    """Returns at most `limit` characters. Time is quadratic in the matches, so pass an excerpt."""
     if len(text) <= limit:
         return text
     room = limit - 2 * len(ELLIPSIS)
     first, last = _densest(text, set(terms(query)), room)
     earliest = max(last - room, 0)
-    # From the start of the matching line if that fits, and else with some words before the match.
+    # Start at the matching line if that fits, and otherwise a few words before the match.
     starts = [end.end() for end in _LINE_END.finditer(text, earliest, first)]
     if starts or not earliest:
         start = max(starts, default=0)
@@ -33,7 +33,7 @@ def snippet(text: str, query: str, limit: int) -> str:
 
 
 def _densest(text: str, wanted: set[str], room: int) -> tuple[int, int]:
-    """The span of at most `room` characters with the most of the terms; a rare one counts more."""
+    """Returns the span of at most `room` characters with the most terms. Rare terms count more."""
     words = ((word.span(), wanted.intersection(terms(word[0]))) for word in _WORD.finditer(text))
     matches = [(span, found) for span, found in words if found]
     counts = Counter(term for _, found in matches for term in found)

@@ -11,7 +11,10 @@ _PATH = re.compile(r"(?<![\w./-])[\w.-]{0,100}+(?:/[\w.-]{1,100}+){0,20}")
 
 
 def file_states(document: Document, project: Project) -> dict[str, str]:
-    """`unchanged`, `changed` or `gone`. By content, so a squash or a rebase makes no difference."""
+    """Returns `unchanged`, `changed` or `gone` for each file that the memory touched.
+
+    Contents are compared, so a squash or a rebase makes no difference.
+    """
     states = {}
     for path, captured in document.stamp.files.items():
         if content_hash(project, path) == captured:
@@ -22,6 +25,6 @@ def file_states(document: Document, project: Project) -> dict[str, str]:
 
 
 def named_paths(text: str) -> list[str]:
-    """What may be the paths of files in a text."""
+    """Returns the words in a text that look like file paths."""
     words = (word.rstrip(".").removeprefix("./") for word in _PATH.findall(text))
     return list(dict.fromkeys(w for w in words if "." in w or "/" in w))[:MAX_NAMED_PATHS]

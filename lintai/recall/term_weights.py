@@ -1,10 +1,10 @@
-"""Words that any prompt of any project may hold. Sharing them says little about a subject."""
+"""Lower weights for words that are common in every project, and so say little about a subject."""
 
 from functools import cache
 
 from lintai_projections.language.terms import terms
 
-# They steer the conversation, and name nothing.
+# These words steer the conversation and name no subject.
 _STEERING = """
 actually ahead already alright anyway back bit carry cheers continue cool earlier exactly fine go
 going good got great hello hey hi hmm keep know last later lgtm like look looks lot maybe mean need
@@ -38,7 +38,7 @@ instead without
 代码 文件 错误 问题 使用 如何 修改 添加 函数 测试 設定 ファイル エラー 修正 追加 実装
 テスト 関数 方法 して する した
 """
-# The trade's own vocabulary: it names a topic, but one that many projects and tutorials share.
+# General technical vocabulary. It names a topic, but one that many projects and tutorials share.
 _TRADE = """
 algorithm bash binary boolean browser bundle button byte cache callback cli column compiler css
 database date docker dynamic element endpoint event export expression frontend backend git github
@@ -54,13 +54,13 @@ STEERING, PROGRAMMING, TRADE = 0.0, 0.3, 0.6
 
 @cache
 def specificity() -> dict[str, float]:
-    """How much each of these terms counts, where any other counts 1."""
+    """Returns the weight of each common term. Any other term has the weight 1."""
     kinds = ((_TRADE, TRADE), (_PROGRAMMING, PROGRAMMING), (_STEERING, STEERING))
     return {term: weight for words, weight in kinds for term in terms(words)}
 
 
 def subject_weight(text: str) -> float:
-    """About how many things the text names."""
+    """Returns roughly how many things the text names."""
     return weight_of(set(terms(text)))
 
 
@@ -69,5 +69,5 @@ def weight_of(own: set[str]) -> float:
 
 
 def has_subject(text: str) -> bool:
-    """False for an empty text, and for such as "yes", "continue" or "looks good, go ahead"."""
+    """False for an empty text, and for "yes", "continue", "looks good, go ahead" and the like."""
     return any(specificity().get(term, 1) for term in terms(text))

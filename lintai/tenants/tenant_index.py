@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lintai.recall.ranking import candidates
 from lintai.recall.ranking.candidates import Candidates, Ints
-from lintai.recall.ranking.query import KIN_SHARE, Query
+from lintai.recall.ranking.query import SYNONYM_SHARE, Query
 from lintai.recall.ranking.signals import K1, B
 from lintai.tenants.columns import Codes, Column, leaders, runs, starts
 from lintai.tenants.field_index import FieldIndex, Mask
@@ -204,7 +204,9 @@ class TenantIndex:
         """BM25, with the query's own weights."""
         if not query.terms:
             return np.zeros(0, np.int64)
-        weights = {id: KIN_SHARE * term.weight for term in query.terms for id in term.kin.values()}
+        weights = {
+            id: SYNONYM_SHARE * term.weight for term in query.terms for id in term.synonyms.values()
+        }
         weights |= {term.id: term.weight for term in query.terms}
         numbers, counts, sizes = self._postings.find(sorted(weights))
         per_term = K1 * B * scope.documents / max(scope.terms, 1)

@@ -10,8 +10,8 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from lintai.memory.workspace.block_ranking import Passage, Ranking
-from lintai.recall.ranking.query import KIN_SHARE
-from lintai.recall.ranking.synonyms import kin
+from lintai.recall.ranking.query import SYNONYM_SHARE
+from lintai.recall.ranking.synonyms import synonym_table
 from lintai.recall.search import Result
 from lintai_projections.indexes.embedder import Embedder
 from lintai_projections.language.passages import split
@@ -74,4 +74,6 @@ def _coverage(text: str, weights: Mapping[str, float]) -> float:
 
 
 def _share(term: str, present: set[str]) -> float:
-    return 1 if term in present else 0 if present.isdisjoint(kin().get(term, ())) else KIN_SHARE
+    if term in present:
+        return 1
+    return 0 if present.isdisjoint(synonym_table().get(term, ())) else SYNONYM_SHARE

@@ -1,4 +1,4 @@
-"""The block that a hook injects: fenced, marked as data, and cut at a whole item."""
+"""The block that a hook injects. It is fenced, marked as data, and holds only whole items."""
 
 from collections.abc import Iterator
 
@@ -30,7 +30,7 @@ _KINDS = {"outcome": "", "checkpoint": "unfinished turn"}
 class Item(Struct, frozen=True):
     """What is shown of one conversation, or of one note."""
 
-    document: Document  # The heading gives its id and date. Quotes may be of its other turns too.
+    document: Document  # Gives the heading's id and date. Quotes may come from later turns too.
     quotes: list[Quote]
     reason: str
     about: tuple[str, ...] = ()  # Which work it is from, in a few words.
@@ -39,7 +39,7 @@ class Item(Struct, frozen=True):
     confidence: float | None = None
 
     def considered(self, reason: str = "") -> list[tuple[Considered, str]]:
-        """For each document that it quotes: the log's record of that, and the quoted text."""
+        """Returns the log record and the quoted text for each document that the item quotes."""
         quotes: dict[str, list[Quote]] = {self.document.id: []}
         for quote in self.quotes:
             quotes.setdefault(quote.document.id, []).append(quote)
@@ -60,7 +60,7 @@ class Item(Struct, frozen=True):
 
 
 class Block:
-    """Takes items while they fit, and remembers what it was offered."""
+    """Accepts items while they fit, and records which were shown and which were held back."""
 
     def __init__(self, project: Project, budget: int) -> None:
         self.project = project
@@ -85,12 +85,12 @@ class Block:
         return True
 
     def remark(self, text: str) -> None:
-        """A line of lintai's own, at the end of this section."""
+        """Adds a line that lintai itself wrote to the end of this section."""
         self._sections[-1].append((0, f"[{text}]\n"))
         self.room -= byte_size(f"[{text}]\n")
 
     def new_section(self) -> None:
-        """Within a section the items stand newest first."""
+        """Starts a section. The items within each section are listed newest first."""
         self._sections.append([])
 
     def hold(self, item: Item, reason: str) -> None:
@@ -115,7 +115,7 @@ class Block:
             *(self._staleness(document) if item.quotes else []),
         ]
         heading = " ".join(" | ".join(facts).split())
-        # Every stored row is quoted, so none can pass for a heading of ours.
+        # Every stored line is quoted, so that none can look like one of lintai's headings.
         quoted = "".join(f"> {row}\n" for quote in item.quotes for row in quote.rows())
         return fence.defuse(printable(f"{heading}\n{quoted}"))
 
@@ -132,6 +132,6 @@ class Block:
 
 
 def _is_quoted_title(fact: str, item: Item) -> bool:
-    """A title that was taken from the request need not stand above that request."""
+    """Returns whether `fact` is a title that only repeats the item's first quote."""
     title = fact.strip('"').rstrip("…")
     return fact.startswith('"') and any(title in quote.text for quote in item.quotes[:1])

@@ -1,4 +1,4 @@
-"""What a conversation is told at its start, and again after a compaction."""
+"""The briefing that is injected at the start of a conversation, and after a compaction."""
 
 from itertools import islice
 
@@ -9,11 +9,11 @@ from lintai.recall.injection.injector import Injector
 from lintai.recall.pieces_of_work import Conversation
 from lintai_projections.folds import segments
 
-# For the latest conversations on this branch. A new branch gets the project's latest one.
+# The bytes for this branch's latest conversations. A new branch gets the project's latest one.
 STATE_BYTES = (1150, 750)
 OTHER_PIECES = 3
 CONVERSATIONS_LOOKED_AT = 12
-# Work is recent if it was done within this time of the store's latest.
+# Work is recent if it was done within this time of the latest work in the scope.
 RECENT_MS = 14 * 86_400_000
 WORDS_BYTES = 1200
 COMMANDS = 4
@@ -32,7 +32,7 @@ def brief(injector: Injector) -> None:
 
 
 def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversation]]:
-    """This branch's latest conversations, however old, and one of each other recent piece."""
+    """Returns this branch's latest conversations, of any age, and one per other recent piece."""
     db, scope = injector.db, injector.scope
 
     def is_new(conversation: Conversation) -> bool:
@@ -52,7 +52,7 @@ def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversati
 
 
 def inject_state(injector: Injector, conversation: Conversation, room: int, reason: str) -> None:
-    """A conversation that was given before is left out, and so is a second part of one."""
+    """Injects a conversation's state, unless the context or this block already has it."""
     if injector.refusal(conversation.last):
         return
     heading = injector.block.size(progress.state(conversation, 0, reason, injector.knows))
@@ -63,7 +63,7 @@ def inject_state(injector: Injector, conversation: Conversation, room: int, reas
 
 
 def brief_after_compaction(injector: Injector, session: str) -> None:
-    """What the user settled in this conversation and which commands worked, then pins and notes."""
+    """Injects the user's instructions and answers, the commands that worked, pins and notes."""
     segment = segments.of_session(injector.db, injector.scope, session)
     turns = pieces_of_work.last_turns(injector.db, segment) if segment else []
     if turns and (

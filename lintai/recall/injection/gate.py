@@ -1,8 +1,9 @@
-"""Whether a prompt needs memory clearly enough to be given some unasked.
+"""Decides whether a prompt needs memory clearly enough to inject some automatically.
 
-No single measure tells that, so a logistic regression combines the prompt's situation with how
+No single measure can decide that, so a logistic regression combines the prompt's situation with how
 well the best memory matches. `metrics/fit_recall.py` fits the coefficients on real projects'
-histories and on invented small stores, and sets the two biases by the noise that they allow.
+histories and on invented small stores, and sets the two biases (`opens` and `later`) by how many
+needless injections they allow.
 """
 
 from math import exp, log1p
@@ -23,7 +24,7 @@ from lintai_projections.indexes.embedder import Embedder, Floats, StaticEmbedder
 Evidence = dict[str, float]
 
 THRESHOLD = 0.5
-# Cosines of another embedder are on another scale, so it is judged as if there were none.
+# Another embedder's cosines are on a different scale, so it uses WITHOUT_VECTORS.
 WITH_STATIC_VECTORS: Evidence = {
     "opens": -0.48,
     "later": -1.65,
@@ -64,25 +65,28 @@ WITHOUT_VECTORS: Evidence = {
 
 # The wordings that count as evidence. situation.py has an example of each.
 WEIGHED_WORDINGS = ("past", "still", "in_general", "order", "definite")
-# Rarity in a store of a few documents says little, so it is reckoned as if there were more.
+# Rarity says little in a store of a few documents, so this many are added to the total.
 PRIOR_DOCUMENTS = 20
 # A subject that fills the whole store is still the prompt's subject.
 LEAST_RARITY = 0.3
 # In a memory of fewer terms than this, each match counts for more.
 SHORT_TERMS = 54
-# Of a conversation's own turns, the latest so many count as what it has had.
+# A term is not new to a conversation if it occurs in this many of its latest turns.
 OWN_TURNS = 60
 
 
 def confidence(found: Evidence, embedder: Embedder | None) -> float:
-    """From 0 to 1."""
+    """Returns the estimated probability that the prompt needs memory."""
     is_static = embedder is not None and embedder.name == StaticEmbedder.name
     model = WITH_STATIC_VECTORS if is_static else WITHOUT_VECTORS
     return 1 / (1 + exp(-log_odds(model, found)))
 
 
 def log_odds(model: Evidence, found: Evidence) -> float:
-    """An opening prompt that shares a rare identifier with its best match always passes."""
+    """Returns the log odds that the prompt needs memory.
+
+    A first prompt always passes if it shares a rare identifier with its best match.
+    """
     total = sum(weight * found[name] for name, weight in model.items())
     return max(total, 0) if found["opens"] and found["rare_identifier"] else total
 
@@ -115,8 +119,8 @@ def evidence(
         "is_question": situation.is_question,
         "new_names": situation.has_new_names,
         "cosine": found.cosines[row],
-        # The weight of the shared terms that this conversation has not had.
-        "new_here": log1p((held * ~_had(db, query, situation.segment)).sum()),
+        # The weight of the shared terms that are new to this conversation.
+        "new_here": log1p((held * ~_in_own_turns(db, query, situation.segment)).sum()),
         # How much of the prompt is in words that the store has at all.
         "known": weights.sum() / max(whole_weight, 1e-9),
         "length": log1p(min(found.passage_lengths[own].sum(), SHORT_TERMS)),
@@ -131,7 +135,7 @@ def evidence(
 
 
 def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
-    """How telling each term that the scope holds is, from 0 to 1; and the sum for all terms."""
+    """Returns a weight from 0 to 1 for each term in the scope, and the sum over all terms."""
     total = scope.documents + PRIOR_DOCUMENTS
     counts = {term.text: term.documents for term in query.terms}
     weights = {}
@@ -141,8 +145,8 @@ def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
     return np.array([weights[t.text] for t in query.terms], np.float32), sum(weights.values())
 
 
-def _had(db: Connection, query: Query, segment: int | None) -> np.ndarray:
-    """For each of the query's terms, whether this conversation's own turns hold it."""
+def _in_own_turns(db: Connection, query: Query, segment: int | None) -> np.ndarray:
+    """Returns, for each of the query's terms, whether this conversation's turns contain it."""
     latest = records.latest_row_ids(db, segment, OWN_TURNS) if segment else []
     holders = records.holders(db, latest, {term.id for term in query.terms})
     held = {id for _, ids in holders for id in ids}

@@ -1,4 +1,4 @@
-"""A few words that tell a person what was injected. They say nothing that the block does not."""
+"""A one-line summary of an injection, for the user. It says nothing that the block does not."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ TITLE_CHARS = 60
 # "Fix the login bug" names enough, and "Commit and push" does not.
 MIN_WEIGHT = 1.5
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-# These are in every briefing, so an item with another reason says more.
+# Every briefing has items with these reasons, so any other item makes a better headline.
 _ROUTINE = ("pinned", "recent")
 _FIXED_NAMES = {
     "commands": "commands that worked here",
@@ -26,7 +26,7 @@ _MARKUP = re.compile(r"^[#>*\s-]+(?<=\s)|\*\*|`")
 
 
 def headline(items: Sequence[Item], rules: int) -> str:
-    """Such as `'Fix the resume', 3 Feb, PR #186, and 2 more, with 4 rules`."""
+    """Returns a line such as `'Fix the resume', 3 Feb, PR #186, and 2 more, with 4 rules`."""
     if not items:
         return counted(rules, "rule")
     lead = min(items, key=lambda item: item.reason in _ROUTINE)
@@ -37,7 +37,7 @@ def headline(items: Sequence[Item], rules: int) -> str:
 
 
 def _describe(item: Item) -> list[str]:
-    """Of several PRs, none is named: the title may be another one's."""
+    """Returns the item's name, day and PR. Several PRs are left out: the title fits only one."""
     pulls = [found[0] for fact in item.about if (found := _PULL_REQUEST.match(fact))]
     return [_name(item), _day(item.document.at), *(pulls if len(pulls) == 1 else ())]
 
@@ -56,12 +56,12 @@ def _name(item: Item) -> str:
 
 
 def _weight(name: str) -> float:
-    """A bare number, as in "yes, do 1 and 2", names nothing."""
+    """Returns the subject weight without bare numbers, which name nothing in "yes, do 1 and 2"."""
     return subject_weight(_NUMBER.sub("", name))
 
 
 def _plain(text: str) -> str:
-    """One short row, with no character that a terminal would act on or hide."""
+    """Returns one short line, with no character that a terminal would act on or hide."""
     text = " ".join(_MARKUP.sub("", printable(text[: 8 * TITLE_CHARS])).split())
     text = "".join(filter(str.isprintable, text)).rstrip(".:。 ")
     if len(text) <= TITLE_CHARS:
@@ -71,7 +71,7 @@ def _plain(text: str) -> str:
 
 
 def _day(ms: int) -> str:
-    """With the year, unless it is this one."""
+    """Formats a day such as "3 Feb", and adds the year unless it is the current year."""
     then, now = times.to_local(ms), times.to_local(times.now())
     day = f"{then.day} {_MONTHS[then.month - 1]}"
     return day if then.year == now.year else f"{day} {then.year}"

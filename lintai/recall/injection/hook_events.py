@@ -23,7 +23,10 @@ def drafts(ran: HookRan, scope: str, provider: str, session: str) -> list[Draft]
 
 
 def read(log: Log, positions: Iterable[int]) -> Iterator[tuple[Event, HookRan]]:
-    """The hooks at these positions. Each shown memory has its lines, unless it was forgotten."""
+    """Yields the hook events at these positions, with the line checksums of each shown memory.
+
+    A memory that has been forgotten has no checksums.
+    """
     for position in positions:
         for event in log.read(position - 1, 1):
             if isinstance(ran := event.body, HookRan):

@@ -1,4 +1,4 @@
-"""The rules for all that hooks inject.
+"""Every injection goes through the `Injector`, which enforces three rules.
 
 1. A block has at most one item of each earlier conversation.
 2. Nothing is injected that the agent's context already holds.
@@ -22,12 +22,12 @@ class Injector:
         self.scope = scope
         self.context = context
         self.block = block
-        self.branch = branch  # The one that is checked out.
+        self.branch = branch  # The branch that is checked out.
         self.known = set(context.items)
         self._conversations: set[str] = set()
 
     def refusal(self, document: Document) -> str:
-        """Why nothing of the document can be injected, if that is so."""
+        """Returns the reason code if the document must not be injected, and otherwise ""."""
         if self.context.holds(document):
             return "in-context"
         if document.superseded_by:
@@ -35,7 +35,7 @@ class Injector:
         return "same-session" if document.group_id in self._conversations else ""
 
     def knows(self, text: str) -> bool:
-        """Whether the agent has been given most of the text's lines, from whichever memory."""
+        """Returns whether most of the text's lines were already injected, from any memory."""
         lines = checksums(text)
         return 2 * sum(line in self.known for line in lines) > len(lines)
 
@@ -44,7 +44,7 @@ class Injector:
         return pieces_of_work.describe(document, conversation)
 
     def inject(self, item: Item) -> bool:
-        """Returns whether it was added. If not, the block notes why."""
+        """Adds the item to the block and returns True, or records in the block why it cannot."""
         reason = self.refusal(item.document) or ("" if self.block.add(item) else "no-room")
         if reason:
             self.block.hold(item, reason)

@@ -1,4 +1,4 @@
-"""A document's sentences and rows. Their checksums record what was injected, without its text."""
+"""Splits documents into lines, whose checksums record what was injected without its text."""
 
 from collections.abc import Sequence
 
@@ -20,16 +20,16 @@ def lines_of(document: Document) -> list[Line]:
     return [
         Line(number, label or document.speaker, part.voice, text, checksum(text))
         for number, (part, label) in enumerate(zip(document.parts, document.labels(), strict=True))
-        for text in _worded_lines(document.content[part.start : part.end])
+        for text in _lines_with_words(document.content[part.start : part.end])
     ]
 
 
 def checksums(text: str) -> list[int]:
-    return [checksum(line) for line in _worded_lines(text)]
+    return [checksum(line) for line in _lines_with_words(text)]
 
 
 def rows(lines: Sequence[Line]) -> list[str]:
-    """Each part's first row carries its label."""
+    """Returns the lines as text, with a label on the first line of each part."""
     return [
         f"{line.label}: {line.text}"
         if line.label and (at == 0 or lines[at - 1].part != line.part)
@@ -38,6 +38,6 @@ def rows(lines: Sequence[Line]) -> list[str]:
     ]
 
 
-def _worded_lines(text: str) -> list[str]:
+def _lines_with_words(text: str) -> list[str]:
     lines = split_lines(text)
     return [line for line in lines if not line.startswith("```") and any(map(str.isalnum, line))]

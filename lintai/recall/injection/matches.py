@@ -22,19 +22,19 @@ from lintai_projections.read_model import ReadModel
 
 # In a long conversation, many of the best hits are its own turns.
 HITS = 60
-# The passages of so many memories compete for the block.
+# The passages of this many memories compete for the block.
 CONSIDERED = 20
-MAX_ITEMS, MAX_PASSAGES = 5, 3  # In a block, and of one memory.
-# A passage is left out if it is this much less likely to help than the best, as a logarithm.
+MAX_ITEMS, MAX_PASSAGES = 5, 3  # Items in a block, and passages of one memory.
+# A passage is left out if its worth, a logarithm, is this far below the best passage's.
 WORTH_BEHIND = 3.5
 LATER = "Later in that conversation"
 
 
 class Weighed(Struct, frozen=True):
     ranking: Ranking
-    matches: list[Placed]  # Best first, without what the conversation holds.
+    matches: list[Placed]  # Best first, without the memories that the context already holds.
     evidence: gate.Evidence
-    confidence: float  # That the prompt needs memory, from 0 to 1.
+    confidence: float  # The probability that the prompt needs memory.
 
 
 def weigh(
@@ -44,7 +44,7 @@ def weigh(
     preferred = None if situation.is_question else recent
     ranking = rank(read_model, scope, situation.query, HITS, replace(ranker, recency=preferred))
     found = standing(read_model.db, scope.number, ranking)
-    if preferred and preferred.ends:  # A task goes on from people's work, if there is any.
+    if preferred and preferred.ends:  # A task continues people's work, not scripts', if any exists.
         found = (placed for placed in found if "script" not in placed.document.origins)
     matches = list(islice((p for p in found if not injector.context.holds(p.document)), CONSIDERED))
     if not matches:
@@ -65,10 +65,10 @@ def inject(injector: Injector, weighed: Weighed) -> None:
 
 
 def items(injector: Injector, weighed: Weighed) -> list[Item]:
-    """Takes passages, best first, while they fit.
+    """Builds the block's items from the best passages that fit.
 
-    Each conversation's item is of its best match. One later turn may be quoted in it too, since
-    a conversation often corrects itself.
+    Each conversation gets one item, for its best match. The item may also quote one later turn,
+    since a conversation often corrects itself.
     """
     chosen: dict[str, list[tuple[Placed, list[Passage]]]] = {}
     made: dict[str, Item] = {}
@@ -78,7 +78,7 @@ def items(injector: Injector, weighed: Weighed) -> list[Item]:
         own = chosen.get(group, [])
         if any(other is placed for other, _ in own):
             own = [(p, [*passages, passage] if p is placed else passages) for p, passages in own]
-        elif _is_sequel(placed, own) if own else len(chosen) < MAX_ITEMS:
+        elif _is_follow_up(placed, own) if own else len(chosen) < MAX_ITEMS:
             own = [*own, (placed, [passage])]
         else:
             continue
@@ -91,9 +91,9 @@ def items(injector: Injector, weighed: Weighed) -> list[Item]:
 
 
 def _fresh_passages(injector: Injector, weighed: Weighed) -> Iterator[tuple[Placed, Passage]]:
-    """If the agent has been given the best ones already, weaker ones do not take their place.
+    """Yields the best passages that are new to the agent. Weaker ones do not replace known ones.
 
-    The best match is never given without what was said later on its subject.
+    The best match is always followed by what was said later on its subject.
     """
     every = excerpts.best_first(weighed.ranking, weighed.matches)
     newer = later_on_subject(weighed.matches)
@@ -109,7 +109,7 @@ def _fresh_passages(injector: Injector, weighed: Weighed) -> Iterator[tuple[Plac
             yield placed, passage
 
 
-def _is_sequel(placed: Placed, own: list[tuple[Placed, list[Passage]]]) -> bool:
+def _is_follow_up(placed: Placed, own: list[tuple[Placed, list[Passage]]]) -> bool:
     return len(own) == 1 and placed.document.at > own[0][0].document.at
 
 

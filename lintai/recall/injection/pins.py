@@ -13,14 +13,14 @@ from lintai_projections.folds.documents import Document
 from lintai_projections.folds.records import Passage
 
 PIN_BYTES, NOTE_BYTES = 2000, 950
-PINS = 60  # More than fit.
+PINS = 60  # More pins than a briefing can hold.
 NOTES = 5
 CUT = "cut short"
 REMARK_BYTES = 80
 
 
 def inject_pins(injector: Injector) -> tuple[int, int]:
-    """Newest first. Returns how many were cut, and how many did not fit at all."""
+    """Injects pins, newest first. Returns how many were cut short and how many did not fit."""
     db, block = injector.db, injector.block
     count = documents.count_pinned(db, injector.scope)
     pinned = list(documents.pinned(db, injector.scope, PINS))
@@ -38,7 +38,7 @@ def inject_pins(injector: Injector) -> tuple[int, int]:
 
 
 def inject_notes(injector: Injector, kept_room: int) -> None:
-    """The latest, while `kept_room` bytes stay free."""
+    """Injects the latest notes and decisions, as long as `kept_room` bytes stay free."""
     notes = [
         note
         for concept in ("note", "decision")
@@ -51,7 +51,7 @@ def inject_notes(injector: Injector, kept_room: int) -> None:
 
 
 def overflow_notice(db: Connection, scope: int, project: Project, rules_bytes: int) -> str:
-    """For the user, if a briefing cannot hold every pin whole."""
+    """Returns a warning for the user if a briefing cannot hold every pin in full."""
     room = BRIEFING_BYTES - rules_bytes
     injector = Injector(db, scope, Context(), Block(project, room), "")
     cut, left_out = inject_pins(injector)
@@ -64,7 +64,7 @@ def overflow_notice(db: Connection, scope: int, project: Project, rules_bytes: i
 
 
 def _item(injector: Injector, document: Document, room: int, reason: str) -> Item | None:
-    """None if the agent has it already, or if it is superseded."""
+    """Returns the document as an item, or None if the agent already has it or it is superseded."""
     every = [passage for passage in records.passages(document) if passage.voice != "facts"]
     passages: list[Passage] = []
     for passage in every:
@@ -80,7 +80,7 @@ def _item(injector: Injector, document: Document, room: int, reason: str) -> Ite
 
 
 def _add(injector: Injector, item: Item) -> bool:
-    """A pin does not use up its conversation's one item."""
+    """Adds the item directly, so that it does not count as its conversation's one item."""
     if is_added := injector.block.add(item):
         injector.known.update(line for quote in item.quotes for line in checksums(quote.text))
     return is_added

@@ -14,14 +14,14 @@ from lintai_projections.folds.records import Passage
 
 COMMITS_SHOWN = 3
 COMMIT_BYTES = 90
-WORDS_BYTES = 240  # Of one instruction or answer of the user's.
+WORDS_BYTES = 240  # The limit for one of the user's instructions or answers.
 # A shorter answer, such as "Pushed.", does not say where the work stands.
 SUBSTANTIAL_BYTES = 300
 # How many turns back the last substantial answer may be.
 TURNS_BACK = 6
 # An answer that names fewer things than this has not changed what is left to do.
-TELLING_WEIGHT = 2.0
-# A heading, or a sentence, with which an answer says what has not been done.
+INFORMATIVE_WEIGHT = 2.0
+# Matches a heading or a sentence in which an answer says what has not been done.
 _LEFT_TO_DO = re.compile(
     r"""(?imx) ^[#*\s>-]{0,8} (?: next\ steps?
         | remaining(?:\ (?:work|tasks|items|issues|steps))?
@@ -36,7 +36,7 @@ _LEFT_TO_DO = re.compile(
 
 
 def state(conversation: Conversation, room: int, reason: str, knows: Callable[[str], bool]) -> Item:
-    """Of about `room` bytes. With none to spare, it is only a heading."""
+    """Returns an item of about `room` bytes. With no room, the item is only a heading."""
     last = conversation.last
     about = pieces_of_work.describe(last, conversation, whole=True)
     commits = _commits(conversation, knows) if room > SUBSTANTIAL_BYTES else []
@@ -45,13 +45,13 @@ def state(conversation: Conversation, room: int, reason: str, knows: Callable[[s
 
 
 def last_words(conversation: Conversation, room: int, knows: Callable[[str], bool]) -> list[Quote]:
-    """Its last answers, each with what was asked."""
+    """Quotes the conversation's last answers, each after its request."""
     quotes: list[Quote] = []
-    for turn in _telling_turns(conversation):
+    for turn in _turns_to_quote(conversation):
         asked = [quote for quote in request_of(turn) if has_subject(quote.text)]
         room_for_answer = room - sum(byte_size(quote.text) for quote in asked)
-        fresh = [passage for passage in _by_worth(turn) if not knows(passage.text)]
-        # Its later passages say little without the one that opens it.
+        fresh = [passage for passage in _passages_by_priority(turn) if not knows(passage.text)]
+        # An answer's later passages make little sense without its first.
         opens = bool(fresh) and size_of(fresh[0]) <= room_for_answer
         chosen = list(fitting(fresh, room_for_answer)) if opens else []
         is_open = turn.concept == "checkpoint" and room_for_answer > 0
@@ -62,9 +62,9 @@ def last_words(conversation: Conversation, room: int, knows: Callable[[str], boo
 
 
 def left_to_do(conversation: Conversation) -> list[Quote]:
-    """What its last answer says has not been done. A mere "Pushed." does not count as the last."""
+    """Quotes what the last answer says is not done. Answers such as "Pushed." are skipped."""
     for turn in conversation.turns[::-1][:TURNS_BACK]:
-        if turn.paths or subject_weight(turn.final_answer()) >= TELLING_WEIGHT:
+        if turn.paths or subject_weight(turn.final_answer()) >= INFORMATIVE_WEIGHT:
             return quoted(
                 turn, [p for p in answer_passages(turn) if _LEFT_TO_DO.search(p.text)][-2:]
             )
@@ -72,7 +72,7 @@ def left_to_do(conversation: Conversation) -> list[Quote]:
 
 
 def users_words(turns: list[Document], room: int) -> list[Quote]:
-    """The user's answers to the agent's questions, and their first and latest instructions."""
+    """Quotes the user's answers to the agent's questions, and the first and latest instructions."""
     answers: list[list[Quote]] = []
     requests: list[list[Quote]] = []
     for turn in turns:
@@ -93,8 +93,8 @@ def users_words(turns: list[Document], room: int) -> list[Quote]:
     return [quote for own in sorted(kept, key=lambda own: own[0].document.at) for quote in own]
 
 
-def _telling_turns(conversation: Conversation) -> Iterator[Document]:
-    """Newest first: the last turn, and then the last with a substantial answer."""
+def _turns_to_quote(conversation: Conversation) -> Iterator[Document]:
+    """Yields the last turn, and then the latest turn with a substantial answer."""
     yield conversation.last
     for turn in conversation.turns[::-1][:TURNS_BACK]:
         if turn.concept == "outcome" and byte_size(turn.final_answer()) >= SUBSTANTIAL_BYTES:
@@ -103,8 +103,8 @@ def _telling_turns(conversation: Conversation) -> Iterator[Document]:
             return
 
 
-def _by_worth(turn: Document) -> list[Passage]:
-    """How the answer opens, what it leaves to do, and then the rest in order."""
+def _passages_by_priority(turn: Document) -> list[Passage]:
+    """Returns an answer's first passage, then those on what is left to do, then the rest."""
     passages = answer_passages(turn)
     if turn.concept == "checkpoint":
         return passages[-1:]

@@ -1,4 +1,4 @@
-"""What a prompt is told. Most are told nothing, and are let go before any search."""
+"""Recall for a prompt. Most prompts get no memory, and return before any search."""
 
 from __future__ import annotations
 
@@ -28,6 +28,6 @@ def recall(
         or not now.may_need_memory
     ):
         return
-    from lintai.recall.injection import matches  # Brings numpy.
+    from lintai.recall.injection import matches  # Imported late, because it loads numpy.
 
     matches.inject(injector, matches.weigh(read_model, scope, injector, now, ranker()))

@@ -1,7 +1,8 @@
-"""What can be told of a prompt before any search: who wrote it, where it stands, and its wording.
+"""What is known of a prompt before any search: its author, its wording, and whether it is first.
 
-In one project every prompt is on the project's topics, so shared words say little about whether
-memory would help. It mostly does at the start of a conversation, and when the user looks back.
+Every prompt in a project is on the project's topics, so shared words say little about whether
+memory would help. Memory mostly helps at the start of a conversation, and when the user refers to
+the past.
 """
 
 import re
@@ -57,10 +58,10 @@ _LOOKING_BACK = ("past", "back", "still", "asks", "question_mark")
 
 class Situation(Struct, frozen=True):
     typed: str
-    query: str  # With what was pasted. Empty for a plan, a notification or an agent's message.
-    segment: int | None  # Of this conversation, if it has a turn that the agent has seen.
+    query: str  # Typed and pasted text. Empty for a plan, a notification or an agent's message.
+    segment: int | None  # This conversation's segment, if it has a turn that the agent has seen.
     wording: frozenset[str]
-    has_new_names: bool  # It names a PR, ticket or commit that only earlier conversations had.
+    has_new_names: bool  # The prompt names a PR, ticket or commit from earlier conversations only.
 
     @property
     def opens(self) -> bool:
@@ -68,7 +69,7 @@ class Situation(Struct, frozen=True):
 
     @property
     def is_question(self) -> bool:
-        """Its answer may be of any age, while a task mostly goes on from the latest work."""
+        """A question's answer may be of any age, while a task mostly continues the latest work."""
         is_short = len(self.query.encode()) <= QUESTION_BYTES
         return (
             is_short

@@ -21,7 +21,7 @@ from lintai_projections.language.terms import terms
 
 # In a longer prompt, such words are part of a task.
 MAX_QUESTION_CHARS = 160
-# For the latest conversation that a question is about, and for the one before it.
+# The bytes for the latest conversation that a question is about, and for the one before it.
 STATE_BYTES = (1800, 900)
 PIECES, PIECE_BYTES = 5, 450
 COMMANDS = 4
@@ -63,7 +63,7 @@ _ABOUT_RUNNING = frozenset(
 
 
 def answer(injector: Injector, typed: str, opens: bool, now: int) -> bool:
-    """Injects the answer, if the prompt is such a question. Returns whether it is."""
+    """Injects the answer if the prompt is a state question, and returns whether it is one."""
     text = typed.lower()
     if len(text) > MAX_QUESTION_CHARS:
         return False
@@ -73,7 +73,7 @@ def answer(injector: Injector, typed: str, opens: bool, now: int) -> bool:
         _inject_states(injector, named, STATE_BYTES)
     elif asks_state and not _has_topic(_STILL_OPEN.sub("", _LEFT_OFF.sub("", text))):
         own, others = briefing.recent_work(injector)
-        if not opens:  # Then it is about this conversation's work, and none elsewhere.
+        if not opens:  # A later prompt asks about this branch's work only.
             own, others = [c for c in own if c.branch == injector.branch], []
         if asks_open:
             _inject_open_work(injector, [*own[:1], *others[:PIECES]])
@@ -100,7 +100,10 @@ def _named_work(injector: Injector, typed: str) -> list[Conversation]:
 
 
 def _work_of_named_time(injector: Injector, typed: str, now: int) -> list[Conversation]:
-    """The latest conversation of each piece of work, if the time is the prompt's only subject."""
+    """Returns the latest conversation of each piece of work from the time that a prompt names.
+
+    It returns nothing if the prompt has any other subject.
+    """
     spans, undated = named_spans(typed, now)
     if _has_topic(undated):
         return []
@@ -119,7 +122,7 @@ def _inject_states(injector: Injector, found: list[Conversation], rooms: Iterabl
 
 
 def _inject_open_work(injector: Injector, found: list[Conversation]) -> None:
-    """If no answer says what is left, the agent gets each piece's last state to judge by."""
+    """Injects what is left to do. If no answer says so, it injects each piece's last state."""
     every = [progress.left_to_do(conversation) for conversation in found]
     if not any(every):
         _inject_states(injector, found, [STATE_BYTES[1]] * PIECES)
@@ -130,7 +133,7 @@ def _inject_open_work(injector: Injector, found: list[Conversation]) -> None:
 
 
 def _inject_commands(injector: Injector, text: str) -> bool:
-    """A question with a subject of its own, such as "How do I test a webhook?", gets none."""
+    """Injects commands that worked, unless the question has a subject ("How do I test OAuth?")."""
     kinds = working_commands.kinds_in(text)
     if not kinds or _has_topic(text, _ABOUT_RUNNING):
         return False

@@ -10,7 +10,7 @@ from lintai_projections.folds import mentions
 from lintai_projections.folds.documents import Document
 
 TURNS_LOOKED_AT = 60
-# Words that tell what a command does, whether they stand in it or in a question about it.
+# Words that show what a command does, either in the command or in a question about it.
 _KINDS = {
     "test": r"(?<!la)test|spec\b|jest|mocha|phpunit|\btox\b|e2e",
     "lint": r"lint|ruff check|flake8|clippy|\bvet\b|rubocop|biome|staticcheck|shellcheck",
@@ -25,7 +25,7 @@ def kinds_in(text: str) -> set[str]:
 
 
 def that_worked(turns: Sequence[Document], limit: int, kinds: Collection[str] = ()) -> list[Quote]:
-    """The most used first. With `kinds`, only commands of those kinds."""
+    """Quotes the turns' commands, most used first. `kinds` limits them to those kinds."""
     runs = [(command, turn) for turn in turns for command in turn.commands]
     runs = [run for run in runs if not kinds or kinds_in(run[0].lower()).intersection(kinds)]
     last_run = dict(runs)
@@ -37,6 +37,6 @@ def that_worked(turns: Sequence[Document], limit: int, kinds: Collection[str] = 
 
 
 def latest_runs(db: Connection, scope: int) -> list[Document]:
-    """The latest turns that ran any, oldest first."""
+    """Returns the latest turns that ran such a command, oldest first."""
     found = mentions.turns_that_ran_commands(db, scope, TURNS_LOOKED_AT)
     return [turn for turn in found if not (turn.superseded_by or turn.rewound)]

@@ -1,4 +1,4 @@
-"""Gathering a query's candidates, and counting its terms in them. All reading happens here."""
+"""Fetches a query's candidates from the indexes, and counts the query's terms in them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from lintai.recall.ranking.query import KIN_SHARE, Query
+from lintai.recall.ranking.query import SYNONYM_SHARE, Query
 from lintai_projections.folds import documents
 from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Floats
@@ -16,21 +16,21 @@ from lintai_projections.read_model import ReadModel
 
 Ints = NDArray[np.int64]
 
-# Three times as many add 0.3 points of recall, and double the time.
+# Three times as many candidates add 0.3 points of recall, and double the time.
 BY_WORDS = 60
 BY_MEANING = 30
 BY_DATE = 30
 # The neighbours of this many of the best matches are candidates too: the answer often follows.
 WITH_NEIGHBOURS = 10
 NEIGHBOURS = (1, 2, -1)
-# If up to this many documents pass a filter, they are all candidates. With more, the indexes are
-# asked for as many more as the filter will take away.
-ALL_OF_A_SOURCE = 2000
-MAX_KIN_COUNTED = 3
+# If at most this many documents pass a filter, they are all candidates. Otherwise the indexes are
+# asked for more results, in proportion to what the filter will remove.
+MAX_FILTERED_CANDIDATES = 2000
+MAX_SYNONYMS_COUNTED = 3
 
 
 class Candidates(Struct, frozen=True):
-    """One entry per document, in the order of their row_ids, unless named for passages."""
+    """Arrays with one entry per document, in row id order, or one per passage or vector."""
 
     row_ids: Ints
     at: Ints
@@ -40,11 +40,11 @@ class Candidates(Struct, frozen=True):
     first_passage: Ints
     passage_lengths: Ints
     passage_exact_counts: Floats  # A column for each of the query's terms.
-    passage_counts: Floats  # Their kin count too, here and below.
+    passage_counts: Floats  # This field and `counts` include synonyms.
     counts: Floats
-    cosines: Floats  # The mean of the whole's and the nearest passage's; 0 without vectors.
+    cosines: Floats  # The mean of the document's and its best passage's cosine; 0 without vectors.
     vector_cosines: Floats
-    first_vector: Ints  # Where the document's are among them, and where the last one's end.
+    first_vector: Ints  # Each document's offset in `vector_cosines`, and then the end offset.
 
 
 def gather(
@@ -62,7 +62,7 @@ def gather(
             documents.row_ids_of_source(read_model.db, scope.number, source_prefix)
         )
         allowed = of_source if allowed is None else allowed & of_source
-    if allowed is not None and len(allowed) > ALL_OF_A_SOURCE:
+    if allowed is not None and len(allowed) > MAX_FILTERED_CANDIDATES:
         depth = max(depth, BY_WORDS) * scope.documents // len(allowed)
     proposed, waiting = read_model.candidates(scope.number, query.ids, max(BY_WORDS, depth))
     row_ids = {*proposed, *waiting, *also, *query.named}
@@ -75,14 +75,14 @@ def gather(
             documents.latest_row_ids_between(read_model.db, scope.number, start, end, BY_DATE)
         )
     if allowed is not None:
-        row_ids = set(allowed) if len(allowed) <= ALL_OF_A_SOURCE else row_ids & allowed
+        row_ids = set(allowed) if len(allowed) <= MAX_FILTERED_CANDIDATES else row_ids & allowed
     return assemble(candidate_rows(read_model.db, scope.number, row_ids), query, vectors)
 
 
 def assemble(
     rows: Sequence[CandidateRow], query: Query, vectors: tuple[ScopeVectors, Floats] | None
 ) -> Candidates | None:
-    """From rows such as `gather` selects, in the order of their row_ids."""
+    """Builds the candidates from rows such as `gather` selects, which are in row id order."""
     if not rows:
         return None
     *numbers, speakers, shapes, packed = zip(*rows, strict=True)
@@ -117,12 +117,12 @@ def from_columns(
 
 
 def _count(held: NDArray[np.uint32], lengths: Ints, query: Query) -> tuple[Floats, Floats]:
-    """Each term's count in each passage: its own, and together with its kin's."""
+    """Returns each term's count in each passage, first without and then with its synonyms."""
     wanted = np.array(ids := query.ids, np.uint32)
-    # A table on the ids' low halves finds the few places worth a look.
-    sieve = np.zeros(1 << 16, bool)
-    sieve[wanted & 0xFFFF] = True
-    (places,) = sieve.take(held & 0xFFFF).nonzero()
+    # A lookup table on the ids' low 16 bits quickly rules out most positions.
+    prefilter = np.zeros(1 << 16, bool)
+    prefilter[wanted & 0xFFFF] = True
+    (places,) = prefilter.take(held & 0xFFFF).nonzero()
     columns = wanted.searchsorted(met := held[places])
     is_match = wanted.take(columns, mode="clip") == met
     places, columns = places[is_match], columns[is_match]
@@ -130,12 +130,12 @@ def _count(held: NDArray[np.uint32], lengths: Ints, query: Query) -> tuple[Float
     cells = np.bincount(passages * len(wanted) + columns, minlength=len(lengths) * len(wanted))
     counts = cells.reshape(len(lengths), len(wanted)).astype(np.float32)
     column = {id: at for at, id in enumerate(ids)}
-    is_kin = np.zeros((len(ids), len(query.terms)), np.float32)
+    is_synonym = np.zeros((len(ids), len(query.terms)), np.float32)
     for at, term in enumerate(query.terms):
-        for id in term.kin.values():
-            is_kin[column[id], at] = 1
+        for id in term.synonyms.values():
+            is_synonym[column[id], at] = 1
     own: Floats = counts.take([column[term.id] for term in query.terms], 1)
-    return own, own + KIN_SHARE * np.minimum(counts @ is_kin, MAX_KIN_COUNTED)
+    return own, own + SYNONYM_SHARE * np.minimum(counts @ is_synonym, MAX_SYNONYMS_COUNTED)
 
 
 def _cosines(

@@ -46,7 +46,7 @@ class Span(NamedTuple):
 
 
 def named_spans(query: str, now: int) -> tuple[list[Span], str]:
-    """In local time. Also returns the query without the words that named them."""
+    """Returns the spans that the query names, in local time, and the query without those words."""
     spans, today = [], times.to_datetime(now).astimezone().date()
     if _HINT.search(query.lower()):
         for pattern, read in _READERS:
@@ -104,7 +104,7 @@ def _past(match: re.Match[str], today: date) -> Iterator[Days]:
 
 
 def _period(match: re.Match[str], today: date) -> Iterator[Days]:
-    """This or the last calendar week, month or year."""
+    """Yields the current or the previous calendar week, month or year."""
     named = match.groupdict()
     unit = named.get("unit", "week").lower()
 
@@ -128,7 +128,7 @@ def _recent_day(match: re.Match[str], today: date) -> Iterator[Days]:
     yield day, day
 
 
-# From the most exact to the least. What one has read, the later ones do not see.
+# Ordered from most to least exact. Text that one pattern matches is hidden from the later ones.
 _READERS: tuple[tuple[str, Reader], ...] = (
     (
         r"\b(?P<year>(?:19|20)\d\d)[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)\b(?![ T]\d\d:)",

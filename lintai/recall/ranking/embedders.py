@@ -1,4 +1,4 @@
-"""From the `embedder` setting to the embedder."""
+"""Loads the embedder that the `embedder` setting names."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lintai.base.errors import LintaiError
 from lintai_projections.indexes.embedder import Embedder, FunctionEmbedder, static_embedder
 
-if TYPE_CHECKING:  # Imported ahead of numpy, it breaks another thread's import of numpy for good.
+if TYPE_CHECKING:  # Importing this before numpy permanently breaks another thread's numpy import.
     from numpy.typing import ArrayLike
 
 
@@ -21,10 +21,10 @@ def load_embedder(setting: str) -> Embedder | None:
     def embed(texts: list[str]) -> ArrayLike:
         try:
             vectors: ArrayLike = resolve_name(setting)(texts)
-        except Exception as error:  # Its message could quote the text.
+        except Exception as error:  # The error's own message could quote the text.
             raise LintaiError(
                 f"The embedder {setting} failed ({type(error).__name__}). "
-                "Mend it, or run `lintai config embedder static`."
+                "Fix it, or run `lintai config embedder static`."
             ) from error
         return vectors
 

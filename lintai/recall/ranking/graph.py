@@ -1,6 +1,6 @@
-"""One hop through what memories share: files, symbols, errors and names.
+"""Finds memories that share an entity with a result: a file, a symbol, an error or a name.
 
-The edges are the text index's postings for a document's rare entities, so none is stored.
+The graph's edges are the text index's postings for rare entities, so no graph is stored.
 """
 
 import re
@@ -25,7 +25,7 @@ def one_hop(
     reached: dict[int, float] = {}
     for row_id, strength in seeds:
         document = documents.at_row_id(read_model.db, row_id)
-        # An entity's longest term is the whole of it.
+        # An entity's longest term is the whole entity, not one of its parts.
         wholes = (
             max(terms(e), key=len, default="") for e in (entities(document) if document else ())
         )

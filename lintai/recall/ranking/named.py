@@ -1,4 +1,4 @@
-"""The memories behind the commits, PRs, tickets and branches that a text names."""
+"""Finds the memories about the commits, PRs, tickets and branches that a text names."""
 
 import re
 from sqlite3 import Connection
@@ -6,20 +6,20 @@ from sqlite3 import Connection
 from lintai_projections.folds import activity, mentions
 from lintai_projections.folds.mentions import references
 
-# Of each name, the latest memories that have it.
+# How many of the latest memories are taken for each name.
 PER_NAME = 12
 MAX_NAMES = 8
-# What a memory counts that only names a PR or commit, where the one that made it counts 1.
+# The score of a memory that only mentions a PR or commit. The memory that made it scores 1.
 ONLY_NAMED = 0.5
 
-# A branch's name is told from a word by its slash or hyphen.
+# A slash or a hyphen distinguishes a branch's name from an ordinary word.
 _BRANCH = re.compile(r"(?<![\w./-])\w[\w.]{0,80}+(?:[/-][\w.]{1,80}+){1,20}")
 _NUMBER = re.compile(r"(?<![\w.,:/#-])[1-9]\d{1,4}(?![\w%/-]|[.,:]\d)")
 SHORT_QUERY_WORDS = 3
 
 
 def named_memories(db: Connection, scope: int, text: str) -> dict[int, float]:
-    """From a row_id to how closely it belongs to one of the names, from 0 to 1."""
+    """Maps each row id to how closely it belongs to one of the names, from 0 to 1."""
     found: dict[int, float] = {}
     for name in names_in(text):
         for mention in mentions.of_name(db, scope, name, PER_NAME):
@@ -32,7 +32,7 @@ def named_memories(db: Connection, scope: int, text: str) -> dict[int, float]:
 
 
 def names_in(text: str) -> list[str]:
-    """A number that is nearly all of a query, as in "about 172", is taken for a PR's."""
+    """Returns the commits, PRs and tickets named. In a short query, a bare number means a PR."""
     is_short = len(text.split()) <= SHORT_QUERY_WORDS
     numbers = [f"#{number}" for number in _NUMBER.findall(text)] if is_short else []
     return list(dict.fromkeys([*references(text), *numbers]))[:MAX_NAMES]

@@ -1,7 +1,7 @@
-"""The order of results: by score, except that a later statement on the best one's subject leads.
+"""Orders results by score, except that a later statement on the best result's subject goes first.
 
-Of two statements on one subject, the later is likelier to hold. Putting it first claims nothing
-about either of them, so nothing is marked and nothing is hidden.
+Of two statements on one subject, the later is more likely to be true now. Only the order changes:
+neither statement is marked as outdated, and neither is hidden.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,16 +18,17 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.language.terms import terms
 
-# Superseded documents drop out after ranking.
+# Extra hits to ask for, because superseded documents drop out after ranking.
 SPARE_HITS = 10
-# A later memory is on the best one's subject if it is among so many best, has this share of its
-# score, and shares this much of the shorter one's terms. All are fitted on changed facts.
+# A later memory is on the best result's subject if it is among the first LEADERS results, has this
+# share of the best score, and shares this much of the shorter text's terms. All three values were
+# fitted on cases in which a fact changed.
 LEADERS, OF_THE_SCORE, OF_THE_TERMS = 4, 0.12, 0.15
 # A longer memory is a piece of work rather than a statement, and keeps the place of its score.
 STATEMENT_CHARS = 700
-# Of a longer one, only so much is compared.
+# Only the start of a long memory is compared.
 COMPARED_CHARS = 3000
-# A memory from the time, the speaker or the PR that a query names is not passed by one that is not.
+# A later memory cannot overtake one that better matches the date, speaker or PR in the query.
 _ASKED_FOR = ("date", "speaker", "named")
 
 
@@ -35,11 +36,11 @@ class Placed(Struct, frozen=True):
     document: Document
     hit: Hit
     score: float  # Never more than that of the result before it.
-    replaces: Hit | None = None  # That of the superseded memory whose place it takes.
+    replaces: Hit | None = None  # The hit of the superseded memory whose place this one takes.
 
     @property
     def matched(self) -> Hit:
-        """The hit that earned it its place."""
+        """The hit that earned this result its place."""
         return self.replaces or self.hit
 
 
@@ -60,7 +61,10 @@ def in_order(
 def standing(
     db: Connection, scope: int, ranking: Ranking, history: bool = False
 ) -> Iterator[Placed]:
-    """By score. A superseded memory gives its place to its successor, and stays with `history`."""
+    """Yields results by score, with each superseded memory replaced by its successor.
+
+    With `history`, the superseded memory is yielded too.
+    """
     own_hits = {hit.row_id: hit for hit in ranking.hits}
     given: set[int] = set()
     for hit in ranking.hits:
@@ -77,7 +81,7 @@ def standing(
 
 
 def later_on_subject(results: list[Placed]) -> list[Placed]:
-    """Those that were said after the first result, on its subject. Newest first."""
+    """Returns the results on the first result's subject that are later than it, newest first."""
     best, *others = results[:LEADERS]
     later = [
         other
@@ -86,16 +90,16 @@ def later_on_subject(results: list[Placed]) -> list[Placed]:
         and other.matched.score >= OF_THE_SCORE * best.matched.score
         and not other.document.superseded_by
         and all(other.hit.parts.get(name, 0) >= best.hit.parts.get(name, 0) for name in _ASKED_FOR)
-        and _shared(best.document, other.document) >= OF_THE_TERMS
+        and _term_overlap(best.document, other.document) >= OF_THE_TERMS
     ]
     return sorted(later, key=lambda other: -other.document.at)
 
 
 def newest_statement_first(ranking: Ranking, results: list[Placed]) -> list[Placed]:
-    """A pinned result keeps its place, since the user has said that it holds."""
+    """Moves later statements ahead of the first result, unless the user has pinned that result."""
     if not results or results[0].document.pinned or not _is_statement(results[0]):
         return results
-    # A statement about `job20` does not pass the one about the `job19` that was asked for.
+    # If the query asks for `job19`, a statement about `job20` must not overtake the first result.
     asked = ranking.query.identifiers.intersection(terms(results[0].document.content))
     later = [
         placed
@@ -110,7 +114,7 @@ def _is_statement(placed: Placed) -> bool:
     return len(placed.document.content) <= STATEMENT_CHARS
 
 
-def _shared(one: Document, other: Document) -> float:
+def _term_overlap(one: Document, other: Document) -> float:
     first, second = (
         set(terms(f"{own.said_by('user')}\n{own.said_by('assistant')}"[:COMPARED_CHARS]))
         for own in (one, other)

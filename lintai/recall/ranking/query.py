@@ -11,28 +11,28 @@ from msgspec import Struct
 from lintai.recall.ranking.dates import Span, named_spans
 from lintai.recall.ranking.named import named_memories
 from lintai.recall.ranking.recency import Recency
-from lintai.recall.ranking.synonyms import kin
+from lintai.recall.ranking.synonyms import synonym_table
 from lintai.recall.term_weights import specificity
 from lintai_projections.folds import records
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language import languages
 from lintai_projections.language.terms import is_unspaced, language_of, spaced, term_id, word_terms
 
-# Of a pasted log, the rarest terms that the store knows say enough.
+# For a long query such as a pasted log, the rarest terms that the store has are enough.
 MAX_TERMS = 32
 MAX_ANALYSED_TERMS = 400
-# An identifier gives many terms. Together they weigh as their number to this power.
+# An identifier is split into several terms. Their total weight is their number to this power.
 PART_SHARING = 0.25
 # A run of Chinese, Japanese or Korean is many words, each of about three terms.
 UNSPACED_SHARE = 0.4
-# What a word that any prompt may hold still counts.
+# The weight of a word that is common in every project (see term_weights.py).
 EVERYDAY_SHARE = 0.6
-# What a synonym counts for the one that was asked, and how many such words a term
-# has at most: the commonest in the scope, since each costs time.
-KIN_SHARE = 0.55
-MAX_KIN = 4
+# A synonym's weight relative to the query's own term, and the most synonyms that a term gets. Each
+# costs time, so only the commonest in the scope are kept.
+SYNONYM_SHARE = 0.55
+MAX_SYNONYMS = 4
 FEW_WORDS = 4
-# An identifier that so few memories hold points at them.
+# An identifier is rare if at most this many memories contain it.
 RARE = 3
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|\w[_/.:]+\w|[A-Za-z]\d|--\w|`|[A-Z]{5}")
 # Japanese writes its particles and endings in hiragana, and Chinese has a few such characters.
@@ -42,50 +42,54 @@ _GRAMMAR = re.compile("[\u3041-\u309f的了吗呢吧是在和我你他她它们�
 class Term(Struct, frozen=True):
     text: str
     id: int
-    documents: float  # How many of the scope's documents hold it, or in part its kin.
+    documents: float  # How many of the scope's documents contain it. Synonyms count in part.
     share: float
     weight: float
-    kin: dict[str, int]  # Terms of the scope that may stand in its place, and their ids.
+    synonyms: dict[str, int]  # The term's synonyms that occur in the scope, with their ids.
 
 
 class Query(Struct, frozen=True):
     original: str
     text: str  # Without the words that name a date or a speaker.
-    terms: list[Term]  # Those that the scope holds, by id.
-    weights: dict[str, float]  # Of all terms, also those that no document has.
+    terms: list[Term]  # The terms that occur in the scope, sorted by id.
+    weights: dict[str, float]  # The weights of all terms, including those in no document.
     shares: dict[str, float]
     spans: list[Span]
     speakers: frozenset[str]
-    named: dict[int, float] = {}  # The row_ids behind the commits, PRs and tickets that it names.
-    allowed: frozenset[int] | None = None  # The row_ids that pass the caller's filters.
+    named: dict[int, float] = {}  # Row ids for the commits, PRs and tickets that the query names.
+    allowed: frozenset[int] | None = None  # The row ids that pass the caller's filters.
     recency: Recency | None = None
 
     @property
     def ids(self) -> list[int]:
-        """Of the terms and their kin, in order."""
-        return sorted({id for term in self.terms for id in (term.id, *term.kin.values())})
+        """The sorted ids of the terms and their synonyms."""
+        return sorted({id for term in self.terms for id in (term.id, *term.synonyms.values())})
 
     @property
-    def weights_with_kin(self) -> dict[str, float]:
-        kin = {other: KIN_SHARE * term.weight for term in self.terms[::-1] for other in term.kin}
-        return kin | self.weights
+    def weights_with_synonyms(self) -> dict[str, float]:
+        synonyms = {
+            other: SYNONYM_SHARE * term.weight
+            for term in self.terms[::-1]
+            for other in term.synonyms
+        }
+        return synonyms | self.weights
 
     @property
     def identifiers(self) -> set[str]:
-        """Of each, its longest term, which is the whole of it."""
+        """The query's identifiers, each as its longest term, which is the whole identifier."""
         words = (word for word in spaced(self.text).split() if _IDENTIFIER.search(word))
         return {max(word_terms[w], key=len) for w in words if word_terms[w]} - specificity().keys()
 
     @property
     def rare_identifiers(self) -> list[int]:
-        """Their places among the terms."""
+        """The indexes in `terms` of the rare identifiers."""
         own = self.identifiers
         return [
             n for n, term in enumerate(self.terms) if term.text in own and term.documents <= RARE
         ]
 
     def word_weight(self, word: str) -> float:
-        """For the query's vector."""
+        """Returns the weight of a word in the query's vector."""
         own = word_terms[word]
         return sum(self.weights.get(term, 0) for term in own) / max(len(own), 1)
 
@@ -95,7 +99,7 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
     text = undated if any(map(str.isalnum, undated)) else original  # "March" alone is a word too.
     speakers, text = _named_speakers(db, scope, text)
     shares, stems = term_shares(text), _other_stems(text)
-    others = _kin(shares)
+    others = _synonyms_of(shares)
     tables = (*others.values(), *stems.values())
     counts = records.document_counts(
         db, scope.number, {*shares, *(term for own in tables for term in own)}
@@ -103,17 +107,19 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
     weights, known = {}, []
     for term, share in shares.items():
         # In a small store even the commonest words are rare.
-        telling = share * (EVERYDAY_SHARE if term in specificity() else 1)
-        kin = sorted(others.get(term, set()) & counts.keys(), key=lambda t: (-counts[t], t))
-        del kin[MAX_KIN:]
+        base_weight = share * (EVERYDAY_SHARE if term in specificity() else 1)
+        synonyms = sorted(others.get(term, set()) & counts.keys(), key=lambda t: (-counts[t], t))
+        del synonyms[MAX_SYNONYMS:]
         # Another language's stem is used if it finds more memories than the English one.
         indexed = max([term, *stems.get(term, ())], key=lambda own: counts.get(own, 0))
-        holding = counts.get(indexed, 0) + KIN_SHARE * sum(counts[other] for other in kin)
-        kin += [term] if indexed != term and term in counts else []
-        weights[term] = telling * rarity(min(holding, scope.documents), scope.documents)
+        holding = counts.get(indexed, 0) + SYNONYM_SHARE * sum(counts[other] for other in synonyms)
+        synonyms += [term] if indexed != term and term in counts else []
+        weights[term] = base_weight * rarity(min(holding, scope.documents), scope.documents)
         if holding:
-            kin_ids = {other: term_id(other) for other in kin}
-            known.append(Term(term, term_id(indexed), holding, telling, weights[term], kin_ids))
+            synonym_ids = {other: term_id(other) for other in synonyms}
+            known.append(
+                Term(term, term_id(indexed), holding, base_weight, weights[term], synonym_ids)
+            )
     strongest = sorted(known, key=lambda term: -term.weight)[:MAX_TERMS]
     return Query(
         original,
@@ -128,7 +134,7 @@ def analyse(db: Connection, scope: Scope, original: str, now: int) -> Query:
 
 
 def _subject_words(text: str) -> list[str]:
-    """Without the function words of the text's language. English ones never give a term."""
+    """Returns the words without their language's function words. English ones have no term."""
     words = spaced(text).split()
     if not (language := language_of(words)):
         return words
@@ -137,7 +143,7 @@ def _subject_words(text: str) -> list[str]:
 
 
 def term_shares(text: str) -> dict[str, float]:
-    """The text's terms, each with its share of one word's weight."""
+    """Returns the text's terms, each with its share of one word's weight."""
     shares: dict[str, float] = {}
     for word in _subject_words(text):
         own = word_terms[word]
@@ -150,7 +156,7 @@ def term_shares(text: str) -> dict[str, float]:
 
 
 def _other_stems(text: str) -> dict[str, list[str]]:
-    """For a plain word's term, its stems in the languages that the text may be in.
+    """Maps each plain word's term to its stems in the languages that the text may be in.
 
     A few words, such as one noun, may be in any language.
     """
@@ -164,9 +170,9 @@ def _other_stems(text: str) -> dict[str, list[str]]:
     }
 
 
-def _kin(asked: Collection[str]) -> dict[str, set[str]]:
-    """Those of a phrase go to its first word."""
-    table, order = kin(), list(asked)
+def _synonyms_of(asked: Collection[str]) -> dict[str, set[str]]:
+    """Returns each term's synonyms. A phrase's synonyms are given to its first word."""
+    table, order = synonym_table(), list(asked)
     found = {term: set(table.get(term, ())) for term in order}
     for first, second in pairwise(order):
         found[first] |= table.get(f"{first} {second}", set())
@@ -178,7 +184,10 @@ def rarity(holding: float, total: float) -> float:
 
 
 def _named_speakers(db: Connection, scope: Scope, text: str) -> tuple[frozenset[str], str]:
-    """A name is taken out of the text: a speaker's own name is mostly said by the others."""
+    """Returns the speakers that the text names, and the text without their names.
+
+    The names are removed because a speaker's name is mostly said by the other speakers.
+    """
     named, rest = set(), text
     for name in records.speakers(db, scope.number):
         if name.casefold() in text.casefold():

@@ -1,4 +1,4 @@
-"""The one ranking: gather candidates, weigh their signals, keep the best."""
+"""The ranking for searches and hooks: gather candidates, weigh their signals, keep the best."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ from lintai_projections.indexes.embedder import Embedder, Floats
 from lintai_projections.indexes.vectors import ScopeVectors
 from lintai_projections.read_model import ReadModel
 
-# Unrelated texts seldom come this near. Below it, a shared word or date must speak for a result.
+# Unrelated texts seldom reach this cosine. Below it, a result needs one of the _REASONS signals.
 MIN_COSINE = 0.22
 GRAPH_SEEDS = 3
 _REASONS = ("neighbours", "date", "speaker", "named", "graph")
@@ -43,7 +43,7 @@ class Hit(Struct, frozen=True):
     row_id: int
     score: float
     parts: dict[str, float]
-    row: int  # Among the candidates.
+    row: int  # The index in the candidates' arrays.
 
 
 class Ranking(Struct, frozen=True):
@@ -53,7 +53,7 @@ class Ranking(Struct, frozen=True):
     words: Floats = np.zeros(0)  # BM25 of all candidates' passages.
 
     def passage_scores(self, hit: Hit) -> tuple[list[float], list[float]]:
-        """For each of its passages: its BM25, and the share of the query that it holds."""
+        """Returns the BM25 of each of the hit's passages, and the share of the query in each."""
         assert self.candidates
         first, *after = self.candidates.first_passage[hit.row : hit.row + 2].tolist()
         own = slice(first, after[0] if after else None)
@@ -104,7 +104,7 @@ def _best(found: Candidates, values: dict[str, Floats], limit: int) -> list[Hit]
     scores = parts.sum(0).round(4)
     reasons = sum(values.get(name, 0) for name in _REASONS)
     rows = np.flatnonzero((reasons > 0) | (found.cosines >= MIN_COSINE))
-    # Of two that match equally, the newer.
+    # Of two equal matches, the newer goes first.
     rows = rows[np.lexsort((-found.row_ids[rows], -found.at[rows], -scores[rows]))[:limit]]
     chosen = (found.row_ids[rows], scores[rows], parts.T[rows].round(3), rows)
     return [

@@ -8,19 +8,19 @@ from lintai.recall.pieces_of_work import RECENT_TURNS, TRUNKS
 from lintai_projections.folds import activity
 from lintai_projections.folds.segments import segment_of
 
-# A task often goes on from the last conversations without sharing a word with them. So their
-# last turns are always candidates.
+# A task often continues the last conversations without sharing a word with them, so their last
+# turns are always candidates.
 CONVERSATIONS, TURNS = 3, 5
 
 
 class Recency(Struct, frozen=True):
     ends: list[int]  # When each of the latest conversations was last active, newest first.
     latest_row_ids: list[int]
-    on_branch: frozenset[int]  # The row_ids of this feature branch's turns.
+    on_branch: frozenset[int]  # The row ids of this feature branch's turns.
 
 
 def of_work(db: Connection, scope: int, branch: str, own_segment: int | None) -> Recency:
-    """Without the conversation that is asking."""
+    """Describes the latest conversations, except the one that is asking."""
     conversations: dict[int, list[activity.WorkTurn]] = {}
     for turn in activity.latest_work(db, scope, RECENT_TURNS):
         conversations.setdefault(segment_of(turn.row_id), []).append(turn)

@@ -1,4 +1,4 @@
-"""The signals that a score is the weighted sum of. Plain functions of the candidates."""
+"""The signals whose weighted sum is a memory's score. Each is a pure function of the candidates."""
 
 import numpy as np
 
@@ -30,20 +30,20 @@ WEIGHTS = {
 K1, B = 1.2, 0.75
 # Matching a term at all counts for more in the neighbourhood than how densely it does.
 NEAR_K1, NEAR_B = 1.0, 0.3
-# What a term counts when the document so many places before (or, negative, after) has it.
+# The weight of a term in the document this many places earlier (or later, if negative).
 NEARBY = {1: 0.8, 2: 0.6, -1: 0.5, -2: 0.4}
-# A turn holds its own question and answer, so it leans less on the next than a message does.
+# A turn has both a question and its answer, so it depends less on its neighbours than a message.
 BETWEEN_TURNS = 0.5
 DAY = 86_400_000
-# What happened on a day is often told in the days after it.
-TOLD_WITHIN = 7 * DAY
+# What happened on a day is often reported in the days after it.
+REPORTED_WITHIN = 7 * DAY
 MIN_TOP_COSINE = 0.1
 # A memory this many conversations back is not recent at all.
 LONG_AGO = 60
 
 
 def signals(found: Candidates, query: Query, scope: Scope, passages: Floats) -> dict[str, Floats]:
-    """`passages` are the scores from `passage_words`."""
+    """Returns each signal's value for every candidate. `passages` comes from `passage_words`."""
     weights = np.array([term.weight for term in query.terms], np.float32)
     counts = found.counts
     lengths = np.add.reduceat(found.passage_lengths, found.first_passage)
@@ -100,7 +100,7 @@ def _scaled(values: Floats) -> Floats:
 
 
 def _shifted(row_ids: Ints, values: Floats, places: int) -> Floats:
-    """For each document, the values of the one so many places before it; else 0."""
+    """Returns for each document the values of the document `places` before it, or else 0."""
     other = row_ids.searchsorted(wanted := row_ids - places)
     is_there = row_ids.take(other, mode="clip") == wanted
     shifted: Floats = (values.take(other, 0, mode="clip").T * is_there).T
@@ -118,7 +118,7 @@ def _with_neighbours(
 
 
 def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> Floats:
-    """BM25 of whole sessions. Their counts are those of their candidates, which hold the most."""
+    """Returns each session's BM25. Terms are counted only in its candidates, which have most."""
     sessions = found.row_ids >> PLACE_BITS
     is_first = np.concatenate([[True], sessions[1:] != sessions[:-1]])
     (starts,) = is_first.nonzero()
@@ -135,7 +135,7 @@ def _session(found: Candidates, counts: Floats, query: Query, scope: Scope) -> F
 
 
 def _recent(found: Candidates, query: Query, recency: Recency) -> Floats:
-    """A note or a pin is never old. Nor is a memory with a rare identifier that the query has."""
+    """Returns recency from 0 to 1. Notes, pins and matches of a rare identifier never age."""
     since = (np.array(recency.ends[:LONG_AGO], np.int64) > found.at[:, None]).sum(1)
     is_lasting = found.traits & (records.IS_NOTE | records.IS_PINNED) > 0
     is_lasting |= (found.counts[:, query.rare_identifiers] >= 1).any(1)
@@ -146,6 +146,6 @@ def _recent(found: Candidates, query: Query, recency: Recency) -> Floats:
 def _date(at: Ints, query: Query) -> Floats:
     starts, ends = np.array(query.spans).T[:, :, None]
     within = ((at >= starts - DAY) & (at < ends + DAY)).any(0)
-    told_later = ((at >= starts) & (at < ends + TOLD_WITHIN)).any(0)
-    scores: Floats = (within.astype(np.float32) + told_later) / 2
+    reported_later = ((at >= starts) & (at < ends + REPORTED_WITHIN)).any(0)
+    scores: Floats = (within.astype(np.float32) + reported_later) / 2
     return scores

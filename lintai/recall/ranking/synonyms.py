@@ -1,7 +1,8 @@
-"""The words that a memory may use for what a prompt calls something else.
+"""Synonyms, for memories that use other words than the prompt does.
 
 People ask in plain words ("which bundler", "it froze") about turns written in jargon ("Vite",
-"blocks the main thread"). The table is the trade's general vocabulary, and knows no project.
+"blocks the main thread"). The table holds general programming vocabulary, and nothing that is
+specific to one project.
 """
 
 from collections import defaultdict
@@ -16,8 +17,8 @@ _TABLE = Path(__file__).with_name("synonyms.txt")
 
 
 @cache
-def kin() -> dict[str, frozenset[str]]:
-    """For a term, or two joined by a space, the terms that may stand in its place."""
+def synonym_table() -> dict[str, frozenset[str]]:
+    """Maps a term, or two terms joined by a space, to its synonyms."""
     found: defaultdict[str, set[str]] = defaultdict(set)
     for group in _TABLE.read_text(encoding="utf-8").splitlines():
         asked, _, said = group.partition(">")
@@ -28,5 +29,5 @@ def kin() -> dict[str, frozenset[str]]:
 
 
 def _term(word: str) -> str:
-    """Of a compound, the whole."""
+    """Returns the word's term. For a compound, that is the whole word and not a part."""
     return max(word_terms[word], key=len, default="")

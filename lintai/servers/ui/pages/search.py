@@ -58,7 +58,7 @@ def highlights(visit: Visit, text: str) -> frozenset[str]:
     text = as_query(text)
 
     def query(read_model: ReadModel, scope: Scope) -> frozenset[str]:
-        return frozenset(analyse(read_model.db, scope, text, times.now()).weights_with_kin)
+        return frozenset(analyse(read_model.db, scope, text, times.now()).weights_with_synonyms)
 
     return visit.memory.read(query, frozenset()) if text else frozenset()
 
