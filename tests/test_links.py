@@ -45,3 +45,10 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_leads_to_every_page():
     assert {page.name for page in DOCS} - {file.name for file, _ in links(README)} == set()
+
+
+def test_every_path_on_the_architecture_page_exists():
+    page = (ROOT / "docs/architecture.md").read_text()
+    paths = re.findall(r"`((?:lintai|events|projections|tests)/[\w/.]*)`", page)
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / path).exists()] == []
