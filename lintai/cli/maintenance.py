@@ -2,10 +2,10 @@
 
 from lintai.cli.opening import open_memory
 from lintai.cli.output import progress_bar, warn
+from lintai.memory import maintenance
 from lintai.memory.forgetting import is_pending
 from lintai.memory.forgetting.replaced import erase_replaced
 from lintai.memory.forgetting.retention import is_due
-from lintai.memory.maintenance import catch_up
 from lintai.memory.service import MemoryService
 from lintai_projections.errors import Unavailable
 
@@ -20,7 +20,7 @@ def run_maintenance(memory: MemoryService, force: bool = False) -> None:
         return
     try:
         with progress_bar("Cleaning up") as advance:
-            catch_up(memory, advance, force)
+            maintenance.run_maintenance(memory, advance, force)
     except Unavailable as error:
         warn(f"Forgotten text is not yet cleaned out of the store's files: {error}")
 

@@ -23,7 +23,7 @@ from lintai.base.locate import is_private, socket_path
 from lintai.base.project import Project, Tracker
 from lintai.hooks.handler import NotOurs, handle
 from lintai.memory.error_reporting import report_error
-from lintai.memory.maintenance import catch_up
+from lintai.memory.maintenance import run_maintenance
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai.store.storage import find_storage
@@ -194,7 +194,7 @@ class Listener:
             if time.monotonic() < self._handshake_until:
                 memory.flush()
             elif memory.flush(vectors=True):
-                if not catch_up(memory):
+                if not run_maintenance(memory):
                     return True
                 memory.warm_up()
                 return None

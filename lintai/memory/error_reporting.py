@@ -1,4 +1,4 @@
-"""Which errors are the user's or the machine's, and how to say each in a line."""
+"""Turns exceptions into one-line messages for the user, and records them in the error log."""
 
 import errno
 import os
@@ -18,17 +18,17 @@ from lintai_projections.errors import Unavailable, is_disk_error
 if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog
 
-# Errors whose message is ours, is meant for the user, and quotes no conversation.
+# lintai writes these errors' messages for the user, and they quote no conversation.
 USER_ERRORS = (LintaiError, LogError, Unavailable)
 
 
 def explain(error: Exception) -> str | None:
-    """None for what can only be a bug."""
+    """Returns a message for the user, or None if the error can only be a bug."""
     if isinstance(error, USER_ERRORS):
         return str(error)
     if isinstance(error, sqlite3.Error):
         return (
-            f"The projections cannot be used ({error}). "
+            f"The index cannot be used ({error}). "
             "Check the store's permissions and space, or run `lintai doctor`."
         )
     if not isinstance(error, OSError):
@@ -46,7 +46,10 @@ def _has_working_folder() -> bool:
 
 
 def report_error(store: Store | None, where: str, error: Exception) -> str:
-    """Of an unforeseen error, whose message might quote a prompt, only the kind is kept."""
+    """Records the error in the store's error log, and returns the recorded message.
+
+    An unexpected error's message might quote a prompt, so only its type and location are kept.
+    """
     message = str(error)
     if is_disk_error(error):
         message = (
@@ -70,7 +73,7 @@ def report_error(store: Store | None, where: str, error: Exception) -> str:
 
 @contextmanager
 def reporting_outage(store: Store, shared: "SharedLog") -> Iterator[None]:
-    """One fault when a shared log's database goes away, and not one for each attempt."""
+    """Records one error when a shared log's database goes down, not one for each attempt."""
     before = shared.outbox.last_failure().message
     yield
     if not before and (message := shared.outbox.last_failure().message):

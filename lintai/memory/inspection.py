@@ -26,7 +26,7 @@ EVENT_BATCH = 2000
 
 
 class Inspection:
-    """With a `provider`, only that provider's part."""
+    """The views of one scope. With a `provider`, they show only that provider's data."""
 
     def __init__(self, log: Log, state: ReadModel, scope: str, provider: str = "") -> None:
         self._log = log

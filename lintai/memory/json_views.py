@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 PREVIEW_CHARS = 200
-OUTLINE_BYTES = 200  # Of a request or an answer.
+OUTLINE_BYTES = 200  # The limit for a request or an answer.
 
 
 def source_document(document: Document) -> Json:
@@ -118,14 +118,14 @@ def conversation(outline: Outline) -> Json:
 
 
 def resume_command(document: Document) -> str | None:
-    """For the conversation that it is from, if its client has one."""
+    """Returns the command that resumes the memory's conversation, if its client has one."""
     command = adapter_for(document.provider).resume if document.provider in PROVIDERS else ""
     is_captured = document.is_turn or document.concept == "plan"
     return f"{command} {quote(document.session)}" if command and is_captured else None
 
 
 def _in_outline(document: Document) -> Json:
-    """Without the fields that would be empty, since the reader pays for each."""
+    """Returns an outline entry. Empty fields are left out, because each costs the agent tokens."""
     asked = request_of(document, OUTLINE_BYTES) if document.is_turn else []
     opening = "".join(passage.text for passage in answer_passages(document)[:1])
     fields = {

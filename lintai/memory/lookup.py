@@ -1,4 +1,4 @@
-"""What `show` and `get_memory` answer: one memory, or the outline of a conversation."""
+"""Answers `show` and `get_memory` with one memory, or with the outline of a conversation."""
 
 from lintai.base.errors import LintaiError
 from lintai.base.text import printable
@@ -10,7 +10,7 @@ from lintai_projections.folds.documents import Document
 
 
 def look_up(memory: MemoryService, id: str, page: int = 1) -> Json:
-    """`id` is a memory's or a conversation's, or a start of it that no other has."""
+    """Returns the memory or conversation with this id, or with this unique id prefix."""
     prefix = printable(id).strip()
     sessions: list[str] = memory.read(
         lambda read_model, scope: conversation_outline.sessions_starting(

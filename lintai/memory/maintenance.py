@@ -1,4 +1,4 @@
-"""What every start takes up: the age limits, replaced revisions, and a purge that is still due."""
+"""Runs the cleanup that is due: age limits, secrets in replaced revisions, and pending purges."""
 
 from __future__ import annotations
 
@@ -20,15 +20,20 @@ MAX_HOOK_LOG_BYTES = 4_000_000
 
 
 def maintain_briefly(memory: MemoryService) -> None:
-    """For a hook. It does only the work that is sure to end before `memory.deadline`."""
+    """Runs maintenance in a hook: only the work that is sure to end before `memory.deadline`."""
     is_small = (memory.store.folder / LOG).stat().st_size <= MAX_HOOK_LOG_BYTES
-    with suppress(Unavailable):  # Another process is at it.
+    with suppress(Unavailable):  # Another process is doing this work.
         if retention.apply(memory) and erase_replaced(memory):
             purge(memory.store, deadline=memory.deadline, finishes=is_small, wait=0)
 
 
-def catch_up(memory: MemoryService, progress: Progress | None = None, force: bool = False) -> bool:
-    """For a server or a command. Returns whether nothing is left; may raise `Unavailable`."""
+def run_maintenance(
+    memory: MemoryService, progress: Progress | None = None, force: bool = False
+) -> bool:
+    """Runs maintenance in a server or a command, and returns whether all of it is done.
+
+    It raises `Unavailable` if another process is in the way or the disk refuses writes.
+    """
     if not (retention.apply(memory, force) and erase_replaced(memory)):
         return False
     if not is_pending(memory.store):

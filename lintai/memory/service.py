@@ -1,4 +1,4 @@
-"""The one service that every surface calls: a project's memory, as one provider in one scope."""
+"""`MemoryService`: the core operations on a project's memory, for one provider in one scope."""
 
 from __future__ import annotations
 
@@ -63,17 +63,17 @@ T = TypeVar("T")
 
 MAX_NOTE_BYTES = 64_000
 MIN_ID_PREFIX = 4
-# The positions and clients of the first events in a store that began with memory off for all.
+# The positions and clients of the first events in a store that began with every client off.
 _ALL_OFF = list(enumerate(PROVIDERS[:4], 1))
 
 
 class MemoryService:
-    """Cheap to make, and meant for one request: settings and scope are resolved once."""
+    """An instance is cheap and serves one request, because it caches the settings and scope."""
 
     def __init__(
         self, store: Store, provider: str, env: Mapping[str, str], timeout: float = inf
     ) -> None:
-        """A read folds what is new for up to `patience` seconds, then makes do."""
+        """Reads fold new events until `timeout` seconds from now, and then use stale data."""
         self.store = store
         self.project = store.project
         self.adapter = adapter_for(provider)
@@ -103,7 +103,7 @@ class MemoryService:
         return MemoryService(self.store, provider, self._env, self.deadline - time.monotonic())
 
     def has_consent(self) -> bool:
-        """Whether hooks may capture here. A folder that Lint-AI left counts as having asked."""
+        """Returns whether hooks may capture here. A folder left by Lint-AI counts as consent."""
         everywhere = self.settings.everywhere and self.project.git_dir is not None
         return everywhere or self.store.is_wanted()
 
@@ -114,7 +114,7 @@ class MemoryService:
             return Switches(memory=self.has_consent())
         log, state = self.store.log, Switches()
         events = [event for event in log.read(types=switches.EVENT_TYPES) if event.node == log.node]
-        # A store that began with memory off for every client keeps it off for one added since.
+        # If a store began with memory off for every client, it is also off for clients added later.
         opening = [e for e in events[: len(_ALL_OFF)] if isinstance(e.body, MemoryDisabled)]
         began_off = [(e.position, e.provider) for e in opening] == _ALL_OFF
         for event in events:
@@ -123,32 +123,32 @@ class MemoryService:
         return state
 
     def enable(self, starts_recording: bool = False) -> None:
-        self._control(MemoryEnabled(starts_recording=starts_recording))
+        self._append_switch(MemoryEnabled(starts_recording=starts_recording))
         self.note_use()
 
     def disable(self) -> None:
         if self.has_consent():
-            self._control(MemoryDisabled())
+            self._append_switch(MemoryDisabled())
 
     def disable_until_install(self) -> None:
-        """Also stops recording, since hooks that stay for other projects would go on with it."""
+        """Turns memory and recording off. Hooks that stay for other projects would still record."""
         if self.has_consent():
             if self.switches().recording:
                 self.set_recording(False)
             if not self.switches().until_install:
-                self._control(MemoryDisabled(until_install=True))
+                self._append_switch(MemoryDisabled(until_install=True))
 
     def note_use(self) -> None:
-        """So that an uninstall in another project leaves this client's hooks in place."""
+        """Registers this project, so that an uninstall elsewhere keeps this client's hooks."""
         if self.store.copy and not self.store.of_users:
             known_projects.note(self.provider, self.project, self.store.node)
 
     def set_recording(self, on: bool) -> None:
         if on or self.has_consent():
-            self._control(RecordingSet(on=on))
+            self._append_switch(RecordingSet(on=on))
 
-    def _control(self, body: new_events.Switch) -> None:
-        # Memory is on by default in a store, so making one would turn it on for every client.
+    def _append_switch(self, body: new_events.Switch) -> None:
+        # Memory is on by default, so creating a store would otherwise turn it on for every client.
         kept_off = () if self.has_consent() else PROVIDERS
         off = MemoryDisabled(until_install=True)
         drafts = [new_events.switched(off, name) for name in kept_off]
@@ -170,19 +170,19 @@ class MemoryService:
     def document(
         self, content: str, source: str, at: int | None = None, paths: Sequence[str] = ()
     ) -> DocumentAdded:
-        """Of text that is redacted already; stamped with `paths`, or the files that it names."""
+        """Builds a document from redacted text, stamped with `paths` or the files that it names."""
         stamp = stamp_now(self.project, paths or named_paths(content), self.redact)
         at, paths = times.now() if at is None else at, tuple(paths or stamp.files)
         return DocumentAdded(at=at, content=content, source=source, paths=paths, stamp=stamp)
 
     def add(self, added: Iterable[DocumentAdded], session: str = "") -> list[Document]:
-        """One atomic append of documents that are redacted already."""
+        """Appends documents that are already redacted, in one transaction."""
         self.store.create()
         drafts = [new_events.added(body, self.scope, self.provider, session) for body in added]
         return list(filter(None, map(revisions.from_event, self.store.log.append(drafts))))
 
     def pin(self, id: str, pinned: bool = True) -> Document:
-        """Pinning what a note has corrected withdraws that correction."""
+        """Pins or unpins a memory. Pinning a memory that a note corrected undoes the correction."""
         document = self._curatable(id)
         note = self.successor(document) if pinned else None
         drafts = [new_events.pinned(document.id, self.scope, self.provider, pinned)]
@@ -192,7 +192,7 @@ class MemoryService:
         return curation.applied(document, Pinned() if pinned else Unpinned())
 
     def supersede(self, old_id: str, new_id: str) -> Document:
-        """A pin moves to the new one."""
+        """Replaces the old memory with the new one, which also takes over its pin."""
         old, new = self._curatable(old_id), self._curatable(new_id)
         if old.id == new.id:
             raise LintaiError("A memory cannot supersede itself. Name the old one, then the new.")
@@ -201,17 +201,17 @@ class MemoryService:
 
     def correct(self, id: str, text: str) -> Document:
         """Supersedes a memory by a new note. Returns the old one."""
-        old = self._standing(id)  # Checked first, or the note would be stored without its place.
+        old = self._uncorrected(id)  # Checked first, or a failure would leave the note stored.
         self.store.sync()  # Superseding needs a shared log's database.
         return self.supersede(old.id, self.remember(text).id)
 
     def retire(self, id: str) -> Document:
-        """It is no longer recalled, and nothing stands in its place."""
-        document = self._standing(id)
+        """Stops recalling a memory, without naming a successor."""
+        document = self._uncorrected(id)
         self._append(new_events.superseded(document, RETIRED, self.provider))
         return curation.applied(document, Superseded(by=RETIRED))
 
-    def _standing(self, id: str) -> Document:
+    def _uncorrected(self, id: str) -> Document:
         document = self._curatable(id)
         if self.successor(document):
             raise LintaiError("This memory has been corrected already. Correct the newer one.")
@@ -221,7 +221,7 @@ class MemoryService:
         document = self.get(id)
         if document.concept == SUMMARY:
             raise LintaiError(
-                f"{document.id} is a summary, which follows its turns. Name the turn instead."
+                f"{document.id} is a summary, which is made from its turns. Name a turn instead."
             )
         return document
 
@@ -252,9 +252,9 @@ class MemoryService:
         return importer.run(transcripts, on_bytes)
 
     def flush(self, progress: Progress | None = None, vectors: bool = False) -> bool:
-        """Brings the projections up to date, as far as patience allows. True if all are.
+        """Updates the projections until the deadline. Returns whether they are all up to date.
 
-        Without `vectors`, those are left to the next search, and numpy is not loaded.
+        Without `vectors`, embedding is left to the next search, and numpy is not loaded.
         """
         embedder = self.embedder if vectors else None
         return self.store.projections.flush(self.deadline, progress, embedder)
@@ -263,7 +263,7 @@ class MemoryService:
         self.store.projections.follow_write(self.deadline)
 
     def warm_up(self) -> None:
-        """In a process that will answer prompts, loads and looks up what they would wait for."""
+        """Loads the modules and caches that recall needs, so that a later prompt does not wait."""
         if "lintai.recall.injection.matches" not in sys.modules:
             import_module("lintai.recall.injection.prompt")
             import_module("lintai.recall.injection.matches")
@@ -288,14 +288,14 @@ class MemoryService:
 
     @contextmanager
     def snapshot(self, as_of: float = inf) -> Iterator[ReadModel]:
-        """The projections, for a long read that cannot be run twice."""
+        """Yields the read model for a long read that cannot be retried."""
         if as_of == inf:
             read_model = self.store.projections.read(ReadModel.verified, self.deadline)
             try:
                 yield read_model
             except Exception as error:
                 if is_damage(error) and self.store.projections.folders.named() != read_model.folder:
-                    raise Unavailable("A purge or rebuild came in between. Try again.") from error
+                    raise Unavailable("The index was rebuilt meanwhile. Try again.") from error
                 raise
         else:
             with self.store.projections.shadow_build(as_of) as past:
@@ -308,7 +308,7 @@ class MemoryService:
         source_prefix: str = "",
         filters: Filters = NO_FILTERS,
     ) -> Ranker:
-        """Also makes the vectors that it will need."""
+        """Returns the ranking options, after embedding the documents that have no vectors yet."""
         from lintai.recall.ranking.ranker import Ranker
 
         self.store.projections.embed(read_model, self.embedder, self.deadline)
@@ -354,12 +354,12 @@ class MemoryService:
         )
 
     def refuse_if_behind(self) -> None:
-        """After a read that found nothing, which says little if it had to make do."""
+        """Raises if the projections are stale. Call it when a read has not found an id."""
         if self.store.exists() and self.store.projections.is_stale:
             raise Unavailable("That id is not among the memories indexed so far. Try again.")
 
     def starting_with(self, id: str) -> list[Document]:
-        """Up to two memories whose id starts so."""
+        """Returns up to two memories whose ids start with this prefix."""
         prefix = id.strip().lower()
         if len(prefix) < MIN_ID_PREFIX or not (prefix.isascii() and prefix.isalnum()):
             return []
@@ -369,7 +369,7 @@ class MemoryService:
         )
 
     def get(self, id: str) -> Document:
-        """By its id, or by a prefix of it that no other has."""
+        """Returns the memory with this id or unique id prefix, or raises `LintaiError`."""
         found = self.starting_with(id)
         if len(found) > 1:
             raise LintaiError(

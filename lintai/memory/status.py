@@ -14,7 +14,7 @@ from lintai_events.log import LogError
 from lintai_projections.folds import cursors, segments
 from lintai_projections.folds.switches import Switches
 
-FAULTS_SHOWN = 5
+ERRORS_SHOWN = 5
 
 
 def status_line(state: Switches) -> str:
@@ -79,12 +79,12 @@ def full_status(memory: MemoryService) -> Json:
         "recording_retention": memory.settings.recording_retention,
         "purge_pending": is_pending(store) or bool(store.owed_erasure()),
         "fault_count": len(recent),
-        "faults": [f | {"time": times.rfc3339(f["time"] * 1000)} for f in recent[-FAULTS_SHOWN:]],
+        "faults": [f | {"time": times.rfc3339(f["time"] * 1000)} for f in recent[-ERRORS_SHOWN:]],
     }
 
 
 def backup_status(store: Store) -> Json:
-    """Brings the copy up to date first."""
+    """Updates the backup copy, and then returns its state."""
     error = store.back_up(wait=COPY_WAIT) if store.exists() else ""
     path = store.copy.path if store.copy and store.copy.path.exists() else None
     return {"path": path and str(path), "error": error or None, "lost": []}
@@ -95,7 +95,7 @@ def backend(store: Store) -> str:
 
 
 def storage_status(store: Store) -> Json:
-    """Asks the database, also if it has just failed to answer."""
+    """Returns the storage's state. It contacts a shared database even after a recent failure."""
     found: Json = {"backend": backend(store), "url": None, "name": None, "error": None}
     found |= {"unsent": 0, "unshared": 0}
     if store.storage:
@@ -110,7 +110,7 @@ def storage_status(store: Store) -> Json:
 
 
 def lag(memory: MemoryService) -> int:
-    """How many events are not folded yet."""
+    """Returns how many events are not folded yet."""
     return memory.store.projections.lag() if memory.store.exists() else 0
 
 
@@ -118,13 +118,13 @@ def search_diagnostics(memory: MemoryService) -> Json:
     found: Json = {"scope": memory.scope, "projection_lag": lag(memory)}
     if not memory.store.exists():
         found["note"] = "This project has no memory yet. `lintai install` starts it."
-    elif (shared := memory.store.shared) and (trouble := shared.outbox.last_failure().message):
-        found["note"] = f"Others' latest memories may be missing: {trouble}"
+    elif (shared := memory.store.shared) and (error := shared.outbox.last_failure().message):
+        found["note"] = f"Others' latest memories may be missing: {error}"
     return found
 
 
 def pins_notice(memory: MemoryService) -> str:
-    """A warning if the pinned memories no longer fit into the briefing, and otherwise nothing."""
+    """Returns a warning if the pinned memories no longer fit into the briefing, or else ""."""
     from lintai.memory.rules import rulebook, rules_block
     from lintai.recall.injection.pins import overflow_notice
 

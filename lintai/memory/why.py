@@ -1,4 +1,4 @@
-"""Explaining injections, from the ids, scores and reason codes in their hooks' events."""
+"""Explains injections, using the ids, scores and reason codes in their hooks' events."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -50,7 +50,10 @@ REASONS = {
 
 
 def explain(memory: MemoryService, session: str) -> list[Json]:
-    """Newest first: the last hooks that weighed a memory, injected one, and told rules."""
+    """Explains the last hooks that considered a memory, injected one or injected rules.
+
+    The newest comes first.
+    """
 
     def positions(db: Connection) -> list[int]:
         where = (db, memory.scope, session)
@@ -61,7 +64,7 @@ def explain(memory: MemoryService, session: str) -> list[Json]:
 
 
 def listing(memory: MemoryService, session: str) -> str:
-    """What one conversation was told, as a block for its agent. That has the full texts already."""
+    """Lists a conversation's injections for its agent, briefly: the agent has the full texts."""
     recalls = _explained(
         memory, lambda db: contexts.injections(db, memory.scope, session, HOOKS_LISTED)
     )

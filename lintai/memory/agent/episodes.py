@@ -1,4 +1,4 @@
-"""What an agent stores on purpose: observations, decisions and edits. Each is one append."""
+"""Stores an agent's observations, decisions and edits. Each is one append to the log."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from lintai_projections.language.sentences import split_lines
 # Sources, paths, tags and keys are names, and are repeated in every result.
 MAX_NAME_BYTES = 500
 MAX_METADATA_BYTES = 16_000
-# From 1970 to 2999: every platform can format those.
+# Times from 1970 to 2999, which every platform can format.
 TIMES = range(32_503_680_000_000)
 
 
@@ -38,7 +38,7 @@ def ingest(
     check_size("content", content, MAX_NOTE_BYTES, "Split it.")
     shown = _name(memory, "source", source)
     if any(memory.redact.excluded.spans(source)):
-        raise _excluded("source")
+        raise _excluded_error("source")
     if at is not None and at not in TIMES:
         raise LintaiError("t_ref must be from 1970 to 2999. Put other dates in the content.")
     kept = storable(dict(metadata or {}), memory.redact, "metadata", MAX_METADATA_BYTES)
@@ -59,12 +59,12 @@ def record_decision(
     labels = list(dict.fromkeys(_name(memory, "A tag", tag) for tag in tags))
     rows = [_text(memory, "decision", decision)]
     if why := memory.redact(rationale).strip():
-        rows.append(f"Why: {why}")  # A label that is a term would match every decision.
-    # A passage may begin at any line, and none of these may pass for what was chosen.
+        rows.append(f"Why: {why}")  # A label that is indexed as a term would match every decision.
+    # A passage may begin at any line, so each line is labelled as rejected.
     rejected = (line for text in alternatives for line in split_lines(memory.redact(text)))
-    aside = [f"Rejected alternative: {line}" for line in rejected]
-    aside += [f"Tags: {', '.join(labels)}"] if labels else []
-    rows += [_fenced("\n".join(aside))] if aside else []
+    details = [f"Rejected alternative: {line}" for line in rejected]
+    details += [f"Tags: {', '.join(labels)}"] if labels else []
+    rows += [_fenced("\n".join(details))] if details else []
     return _record(memory, "decision", rows, dedupe_key, {"tags": labels} if labels else {})
 
 
@@ -81,7 +81,7 @@ def record_edit(
     shown = _edited_path(memory, path)
     after, before, intent = map(memory.redact, (after, before, intent))
     kept = {row.strip() for row in after.splitlines()} | {""}
-    # Recall quotes single lines, and none of these may pass for the present code.
+    # Recall quotes single lines, so each old line is labelled and cannot look like current code.
     gone = [f"Before: {row}" for row in before.splitlines() if row.strip() not in kept]
     rows = [f"Edited {shown}: {intent.strip()}" if intent.strip() else f"Edited {shown}."]
     rows += [_fenced(code) for code in (after, "\n".join(gone)) if code.strip()]
@@ -107,7 +107,7 @@ def _append(memory: MemoryService, body: DocumentAdded, dedupe_key: str) -> Rece
     memory.store.create()
     log = memory.store.log
     id = event_id(log.key, memory.scope, body.concept, dedupe_key) if dedupe_key else event_id()
-    # The log decides who was first, so two servers that race agree.
+    # The log rejects a repeated id, so two servers that race agree on which was first.
     appended = log.append([new_events.added(body, memory.scope, memory.provider, id=id)])
     if not appended:
         return Receipt(log.lsn_of(id), was_duplicate=True)
@@ -129,21 +129,21 @@ def _name(memory: MemoryService, field: str, name: str) -> str:
 
 
 def _edited_path(memory: MemoryService, given: str) -> str:
-    """Relative to the checkout, if it is in there."""
+    """Returns the path, relative to the checkout if it is inside. Refuses an excluded path."""
     _name(memory, "path", given)
     checkout = memory.project.checkout
     file = checkout / given.strip().replace("\\", "/").replace("\0", "")
-    # A link may lead to an excluded file, or be the way by which the checkout was named.
+    # Both paths are checked: a symlink may lead to an excluded file, or to the checkout itself.
     written, real = Path(os.path.normpath(file)), Path(os.path.realpath(file))
     inside = [p.relative_to(checkout) for p in (written, real) if p.is_relative_to(checkout)]
     outside = [] if real.is_relative_to(checkout) else [real]
     paths = [path.as_posix() for path in (*inside, *outside)]
     if any(map(memory.redact.excluded.covers, paths)):
-        raise _excluded("path")
+        raise _excluded_error("path")
     return _name(memory, "path", paths[0])
 
 
-def _excluded(field: str) -> LintaiError:
+def _excluded_error(field: str) -> LintaiError:
     return LintaiError(
         f"{field} names a file that the user keeps out of memory (`exclude-paths`), so nothing "
         "was stored. Leave that file out."

@@ -1,4 +1,4 @@
-"""The one ranking in the short form of `memory.recall`."""
+"""Search results in the short form that the `memory.recall` tool returns."""
 
 from math import inf
 
@@ -11,10 +11,10 @@ from lintai.recall.snippet import snippet
 def recall(
     memory: MemoryService, query: str, k: int, source_prefix: str = "", as_of: float = inf
 ) -> list[Json]:
-    # The present needs no fold of its own.
+    # A time that is not in the past can use the current projections, without a rebuild.
     as_of = as_of if as_of < times.now() else inf
     results = memory.search(query, k, as_of, source_prefix=source_prefix)
-    # Text and meaning sum to 1 at most, but a date or a pin adds to that.
+    # The text and vector signals sum to at most 1, but a date or a pin can push a score higher.
     scale = max([1.0, *(result.score for result in results)])
     hits = []
     for result in results:

@@ -1,4 +1,4 @@
-"""Which scopes a store has, and what it can do."""
+"""Lists a store's scopes and capabilities."""
 
 from lintai.base import times
 from lintai.capture import scopes
@@ -10,7 +10,7 @@ from lintai_projections.read_model import ReadModel
 
 
 def list_scopes(memory: MemoryService) -> list[Json]:
-    """Oldest first, and nothing of what they hold. The caller's own is listed even while empty."""
+    """Lists the scopes, oldest first. The caller's own scope is listed even while it is empty."""
     created: dict[str, str | None] = {}
     if memory.store.exists():
         created |= memory.store.projections.read(_creation_times, memory.deadline)

@@ -1,4 +1,4 @@
-"""A scope's working notes: verbatim, found by key, and out of recall until they are promoted."""
+"""The scratchpad: working notes that are found by key, and are not recalled until promoted."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -30,28 +30,28 @@ MAX_LISTED_BYTES = MAX_NOTE_BYTES
 
 
 class Scratchpad:
-    """One namespace of it."""
+    """One namespace of a scope's scratchpad."""
 
     def __init__(self, memory: MemoryService, namespace: str = "") -> None:
         self._memory = memory
         self._namespace = self._checked("namespace", namespace or DEFAULT_NAMESPACE)
 
     def write(self, key: str, value: Any) -> int:
-        """Replaces what the key held. Returns the LSN."""
+        """Replaces the key's value, and returns the write's log sequence number."""
         memory, key = self._memory, self._checked("key", key)
         value = storable(value, memory.redact, "value", MAX_NOTE_BYTES, name=key)
         memory.store.create()
         subject, replaced = digest(event_id()), self._with_key(key)
         written = ScratchpadWritten(namespace=self._namespace, key=key, value=value)
         drafts = [self._draft(written, subject)]
-        # Closed, so that forgetting the new value cannot bring an old one back.
+        # The old writes are closed, so that forgetting the new value cannot bring an old one back.
         drafts += [self._draft(ScratchpadClosed(promoted=False), old.id) for old in replaced]
         if any(old.was_read for old in replaced):
             drafts.append(self._draft(ScratchpadRead(), subject))
         return memory.store.log.append(drafts)[0].lsn
 
     def read(self, key: str) -> Note | None:
-        """Also marks the note as worth promoting."""
+        """Returns the key's note, and marks it as read so that `consolidate` promotes it."""
         if not (writes := self._with_key(self._checked("key", key))):
             return None
         if not writes[-1].was_read:
@@ -59,7 +59,7 @@ class Scratchpad:
         return writes[-1]
 
     def grep(self, prefix: str) -> tuple[list[Note], bool]:
-        """The first notes whose keys start with `prefix`, and whether there are more."""
+        """Returns the first notes whose keys start with `prefix`, and whether there are more."""
         check_size("pattern", prefix, episodes.MAX_NAME_BYTES)
         writes = self._with_prefix(prefix, 2 * MAX_ENTRIES)
         listed: list[Note] = []
@@ -72,7 +72,7 @@ class Scratchpad:
         return listed, len(writes) == 2 * MAX_ENTRIES
 
     def consolidate(self) -> tuple[int, int]:
-        """Empties the namespace in one append. Returns how many were promoted, and archived."""
+        """Empties the namespace in one append. Returns the promoted and the archived count."""
         if not (writes := self._with_prefix("")):
             return 0, 0
         notes = {note.id: note for note in _latest(writes)}
@@ -108,26 +108,26 @@ class Scratchpad:
         )
 
     def _notes(self, query: Callable[[Connection, int], list[Note]]) -> list[Note]:
-        """A search can make do with what is folded, but an old value would pass for the latest."""
+        """Runs the query, but refuses stale data: an old value would look like the latest one."""
         memory, store = self._memory, self._memory.store
         if not store.exists():
             return []
 
         def when_folded(read_model: ReadModel) -> list[Note]:
             if store.projections.is_stale:
-                raise Unavailable("The scratchpad is still catching up with the log. Try again.")
+                raise Unavailable("The scratchpad is still being indexed. Try again.")
             scope = segments.find_scope(read_model.db, memory.scope)
             return query(read_model.db, scope.number) if scope else []
 
         return store.projections.read(when_folded, memory.deadline)
 
     def _draft(self, body: Body, subject: str) -> Draft:
-        """Each thing happens to a write once."""
+        """Builds an event with a deterministic id, so that the log stores it once per write."""
         id = event_id("scratchpad", type(body).__name__, subject)
         return Draft(body, id, self._memory.scope, self._memory.provider, "", subject)
 
     def _checked(self, field: str, name: str) -> str:
-        """Refused rather than redacted, which would make two names one."""
+        """Returns a valid name. A secret is refused, since redaction could make two names equal."""
         check_size(field, name, episodes.MAX_NAME_BYTES)
         if not name.strip() or "\n" in name:
             raise LintaiError(f"{field} must be one line of text. Give a short name.")

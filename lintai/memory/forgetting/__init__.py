@@ -1,12 +1,14 @@
-"""Forgetting for good, in three steps.
+"""Forgets memories permanently, in three steps. Read `selection.py` first.
 
 1. `select` finds what a request covers, and erases nothing.
-2. `write_tombstones` appends the tombstones, which erase the bodies in the same transaction.
-   From then on no read shows them, and no capture, import or restore stores them again.
-3. `purge` rewrites every file that may hold a trace. One purge serves all tombstones before it,
-   and whether one is due is read from the log, so a killed one is simply still due.
+2. `write_tombstones` appends a tombstone for each item, which erases the item's event bodies in the
+   same transaction. After that no read shows them, and no capture, import or restore stores them
+   again.
+3. `purge` rewrites every file that may still hold the text. One purge covers all earlier
+   tombstones. The log shows whether a purge is pending, so an interrupted purge simply runs again.
 
-`traces.find_traces` then checks the files, and names those that no purge rewrites.
+`traces.find_traces` then checks the files, and lists those that a purge does not rewrite.
+`retention.py` (age limits) and `replaced.py` (secrets in old revisions) erase automatically.
 """
 
 from lintai.memory.forgetting.erasing import Outcome, forget, write_tombstones

@@ -1,4 +1,4 @@
-"""From a selection to tombstones."""
+"""Writes the tombstones for a selection, and runs the purge that follows them."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 class Outcome(Struct, frozen=True):
     removed: int
-    purged: bool  # If not, the text is gone from every read, and the purge is still due.
-    reason: str = ""  # Why it is not purged.
+    purged: bool  # If False, no read shows the text, but the purge is still pending.
+    reason: str = ""  # Why the purge is still pending.
 
 
 def forget(
@@ -35,11 +35,11 @@ def forget(
 ) -> Outcome:
     removed = write_tombstones(memory, selection)
     if not removed and memory.store.owed_erasure():
-        with suppress(LogError):  # It stays owed, and the outcome says why.
+        with suppress(LogError):  # The erasure stays pending, and the outcome says why.
             memory.store.sync()
     try:
         while not purge(memory.store, progress, memory.embedder):
-            pass  # A rebuild from before the tombstones was switched in, and is replaced in turn.
+            pass  # A rebuild that began before the tombstones has finished, so another is needed.
     except Unavailable as error:
         return Outcome(removed, False, str(error))
     owed = memory.store.owed_erasure()
@@ -49,7 +49,7 @@ def forget(
 def write_tombstones(
     memory: MemoryService, selection: Selection, by_age: bool = False, deadline: float = inf
 ) -> int:
-    """Durable, and in effect at once. Returns how many of the selected were still there."""
+    """Appends tombstones, which take effect at once. Returns how many items were still stored."""
     if not selection.items:
         return 0
     store = memory.store
@@ -62,7 +62,7 @@ def write_tombstones(
 
 
 def tombstones(db: Connection, items: Sequence[Item], by_age: bool = False) -> list[Draft]:
-    """One for each item, and then those for the hook events that go with them."""
+    """Returns a tombstone for each item, then one for each event that holds its line checksums."""
     drafts, seen = [], set()
     for item in items:
         abandoned: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Looks through one scope's stored bodies, which hold more than any read shows."""
+"""Finds what to forget in one scope's event bodies, which hold more text than any read shows."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -31,7 +31,7 @@ _EVENT_ID = r"[0-9a-f]{32}"
 
 
 class Item(Struct, frozen=True):
-    """One subject, and so one tombstone."""
+    """One subject to forget. Each item gets one tombstone."""
 
     id: str
     scope: str
@@ -42,7 +42,7 @@ class Item(Struct, frozen=True):
     pinned: bool = False
 
     def as_json(self, with_text: bool) -> dict[str, object]:
-        """Once it is to be erased, showing the text would only put it in one more place."""
+        """Leave out the text when the item is being erased: showing it would make one more copy."""
         return {
             "id": self.id,
             "scope": self.scope,
@@ -55,7 +55,7 @@ class Item(Struct, frozen=True):
 
 
 class Filter(Struct, frozen=True):
-    """An event must pass all that are set."""
+    """An event must meet every condition that is set."""
 
     needles: tuple[str, ...] = ()
     session: str = ""
@@ -74,7 +74,7 @@ class Finder:
         self._rules = cache(lambda: rules.read(log, scope).rules)
 
     def resolve(self, given: str) -> str:
-        """The subject that an id stands for; empty if there is none."""
+        """Returns the subject with this id or id prefix, or "" if there is none."""
         id = given.strip().lower()
         if not id.isprintable():
             return ""
@@ -84,7 +84,9 @@ class Finder:
             return ""
         found = documents.with_id_prefix(self._db, self._number, id)
         if len(found) > 1:
-            raise LintaiError(f"Several memories have an id that starts with {id!r}. Give more.")
+            raise LintaiError(
+                f"Several memories have an id that starts with {id!r}. Give more of it."
+            )
         if found and found[0].concept == SUMMARY:
             raise LintaiError(
                 f"{found[0].id} is a summary, which is made from its turns. Forget those, or the "
@@ -96,7 +98,7 @@ class Finder:
     def filtered(self, wanted: Filter) -> dict[str, Item]:
         session = wanted.session and self._session(wanted.session)
         hits: dict[str, Item] = {}
-        holds = cache(lambda subject: self._holds(subject, wanted.needles))
+        holds = cache(lambda subject: self._contains(subject, wanted.needles))
         for event in filter(holds_text, self._log.about(self._scope)):
             if (
                 (not wanted.session or event.session == session)
@@ -108,49 +110,54 @@ class Finder:
                 if wanted.needles:
                     is_alone = _is_injection(event) and not holds(event.subject)
                 else:
-                    is_alone = bool(session) and self._is_guest(event)
-                self._note(hits, event, event.id if is_alone else event.subject, found.strip())
+                    is_alone = bool(session) and self._is_foreign_step(event)
+                self._add_item(hits, event, event.id if is_alone else event.subject, found.strip())
         if wanted.before:
             hits = {id: item for id, item in hits.items() if not self.is_kept(id)}
         return hits if wanted == Filter() else self.items(hits) | hits
 
     def items(self, subjects: Iterable[str]) -> dict[str, Item]:
-        """The subjects and all that holds the same text: copies, originals, and earlier drafts."""
+        """Returns the subjects and all that hold the same text: copies, originals, old versions."""
         found: dict[str, Item] = {}
-        for event in self._family(subjects):
-            self._note(found, event, event.subject)
+        for event in self._related_events(subjects):
+            self._add_item(found, event, event.subject)
         return found
 
     def step(self, given: str) -> dict[str, Item]:
-        """The recorded step with that id, if there is one."""
+        """Returns the recorded step with this id, if there is one."""
         id = given.strip().lower()
         if not (re.fullmatch(_EVENT_ID, id) and self._log.known([id])):
             return {}
         return self._as_steps(event for event in self._recorded() if event.id == id)
 
     def recorded_repeats(self, subjects: Collection[str]) -> tuple[dict[str, Item], list[Item]]:
-        """Other turns' steps that repeat the subjects: those of tools, which go with them, and
-        answers that have no memory by which they could be found."""
+        """Returns other turns' recorded steps that repeat the subjects' text, in two groups.
+
+        Tool steps come first, and are erased with the subjects. The second group is the model's
+        answers that have no memory through which the user could find them.
+        """
         if not subjects or self._log.last(RECORDED_TYPES) is None:
             return {}, []
         repeats = RecordedRepeats(self._log.about(self._scope, subjects))
         others = (e for e in self._recorded() if e.subject not in subjects and e.id not in subjects)
         of_tools, of_the_model = repeats.among(others)
-        answers = (e for e in of_the_model if self._is_guest(e) or not self._document(e.subject))
+        answers = (
+            e for e in of_the_model if self._is_foreign_step(e) or not self._document(e.subject)
+        )
         return self._as_steps(of_tools), list(self._as_steps(answers).values())
 
     def samples(self, subjects: Collection[str]) -> list[str]:
-        """A piece of each subject's text, to search files for."""
+        """Returns a sample of each subject's text, with which files can be searched."""
         texts: dict[str, list[str]] = {}
         for event in self._log.about(self._scope, subjects) if subjects else ():
             texts.setdefault(event.subject, []).extend(statements(event))
         return [sample_of(said) for said in texts.values() if said]
 
     def is_kept(self, subject: str) -> bool:
-        """Whether forgetting it would take a pinned memory, or a rule that holds."""
-        family = {event.subject for event in self._family([subject])}
-        is_pinned = any(document and document.pinned for document in map(self._document, family))
-        return is_pinned or any(rule.is_active and rule.id in family for rule in self._rules())
+        """Returns whether forgetting the subject would erase a pinned memory or an active rule."""
+        related = {event.subject for event in self._related_events([subject])}
+        is_pinned = any(document and document.pinned for document in map(self._document, related))
+        return is_pinned or any(rule.is_active and rule.id in related for rule in self._rules())
 
     def _recorded(self) -> Iterator[Event]:
         return (e for e in self._log.about(self._scope) if isinstance(e.body, StepRecorded))
@@ -158,10 +165,10 @@ class Finder:
     def _as_steps(self, events: Iterable[Event]) -> dict[str, Item]:
         found: dict[str, Item] = {}
         for event in events:
-            self._note(found, event, event.id)
+            self._add_item(found, event, event.id)
         return found
 
-    def _family(self, subjects: Iterable[str]) -> Iterator[Event]:
+    def _related_events(self, subjects: Iterable[str]) -> Iterator[Event]:
         seen, waiting = {""}, set(subjects)
         while waiting:
             seen |= waiting
@@ -176,7 +183,7 @@ class Finder:
             waiting -= seen
 
     def _session(self, given: str) -> str | None:
-        """The session with that id or name, or the only one whose id starts so."""
+        """Returns the session with this id or name, or with this unique id prefix."""
         found = set()
         for event in filter(holds_text, self._log.about(self._scope)):
             naming = getattr(event.body, "naming", None)
@@ -185,15 +192,17 @@ class Finder:
             if len(given) >= MIN_PREFIX and event.session.startswith(given):
                 found.add(event.session)
         if len(found) > 1:
-            raise LintaiError(f"Several sessions have an id that starts with {given!r}. Give more.")
+            raise LintaiError(
+                f"Several sessions have an id that starts with {given!r}. Give more of it."
+            )
         return found.pop() if found else None
 
-    def _holds(self, subject: str, needles: tuple[str, ...]) -> bool:
-        """Not counting its injections, which also hold labels and marks of ours."""
+    def _contains(self, subject: str, needles: tuple[str, ...]) -> bool:
+        """Returns whether the subject has a needle. Injections are skipped: lintai labels those."""
         events = filter(holds_text, self._log.about(self._scope, [subject]))
         return any(place_of(event.body, needles) for event in events if not _is_injection(event))
 
-    def _is_guest(self, event: Event) -> bool:
+    def _is_foreign_step(self, event: Event) -> bool:
         if not isinstance(event.body, StepRecorded):
             return False
         own = (event.body.step.turn, own_subject(event.provider, event.session))
@@ -203,8 +212,8 @@ class Finder:
         events = filter(holds_text, self._log.about(self._scope, [subject]))
         return min(events, key=lambda event: event.position).session
 
-    def _note(self, items: dict[str, Item], event: Event, id: str, place: str = "") -> None:
-        """A subject is shown as its memory if it has one, and else by its first step."""
+    def _add_item(self, items: dict[str, Item], event: Event, id: str, place: str = "") -> None:
+        """Adds an item, which is described by its memory if it has one, else by its first step."""
         if id in items and (event.type in RECORDED_TYPES or items[id].kind != "recording"):
             return
         kind, at, session, pinned = KINDS[event.type], self._time(event), event.session, False
@@ -214,7 +223,7 @@ class Finder:
         items[id] = Item(id, self._scope, kind, at, session, place or opening(event), pinned)
 
     def _time(self, event: Event) -> int:
-        """When its memory was said, at the latest revision; otherwise when it was stored."""
+        """Returns the time of the event's memory, or else the time when the event was stored."""
         key = documents.find_key(self._db, self._number, event.subject)
         return key.at if key else event.time
 

@@ -1,4 +1,4 @@
-"""What is left of a text once its memories are gone: later turns that repeated it, and copies."""
+"""Finds where a text remains after its memories are forgotten: later repeats, and copies."""
 
 from __future__ import annotations
 
@@ -23,10 +23,11 @@ from lintai_projections.read_model import ReadModel
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
 
-# Each line costs a search, so of a large selection only the first are followed.
+# Each line costs a search, so only the first lines of a large selection are searched for.
 MAX_LINES = 300
 CANDIDATES = 20
-# A line is repeated where this share of its terms stands in a few lines, as a question and answer.
+# A line is repeated if this share of its terms occurs within a few lines, such as a question and
+# its answer.
 SAME_LINE, WINDOW_LINES = 0.8, 3
 LEAST_TERMS, LEAST_UNCOMMON_TERMS = 3, 2
 # A memory with more new names than this is a piece of work, whose names later work shares.
@@ -35,9 +36,9 @@ _NAME = re.compile(r"(?<=\w )[A-Z]\w{2,}|\b(?=\w*\d)\w{5,}")
 
 
 def near_duplicates(memory: MemoryService, selection: Selection) -> list[Item]:
-    """The other memories that repeat a line of the selected, or a name that they brought in.
+    """Returns other memories that repeat a selected line, or a name that the selection introduced.
 
-    Recorded answers that are no memory come last.
+    Recorded answers that have no memory come last.
     """
     if not selection.items:
         return []
@@ -48,7 +49,7 @@ def near_duplicates(memory: MemoryService, selection: Selection) -> list[Item]:
 
 
 def copies_elsewhere(memory: MemoryService, selection: Selection) -> int:
-    """How many copies of the selected turns other scopes hold."""
+    """Returns how many copies of the selected turns other scopes hold."""
     turns = [item.id for item in selection.items if item.kind == "turn"]
 
     def count(read_model: ReadModel) -> int:
@@ -87,7 +88,7 @@ class _Search:
             held = [own & wanted for _, own in self._lines(other.row_id)]
             windows = (held[at : at + WINDOW_LINES] for at in range(len(held)))
             if any(len(set().union(*window)) >= least for window in windows):
-                self._note(other, wanted)
+                self._add_item(other, wanted)
 
     def _follow_names(self, scope: int, item: Item, lines: list[str]) -> None:
         names = {frozenset(terms(name)) for line in lines for name in _NAME.findall(line)}
@@ -99,7 +100,7 @@ class _Search:
                     new.append((name, others))
         for name, others in new if len(new) <= MAX_NAMES else ():
             for other in others:
-                self._note(other, name)
+                self._add_item(other, name)
 
     def _holders(self, scope: int, wanted: set[str], least: float) -> Iterator[Document]:
         ids = set(map(term_id, wanted))
@@ -113,7 +114,7 @@ class _Search:
         lines = lines_of(document) if (document := self._document(row_id)) else []
         return [(line.text, set(terms(line.text))) for line in lines if line.voice != "facts"]
 
-    def _note(self, other: Document, wanted: set[str]) -> None:
+    def _add_item(self, other: Document, wanted: set[str]) -> None:
         lines = [text for text, own in self._lines(other.row_id) if own & wanted]
         kind = "turn" if other.is_turn else other.concept
         preview = shorten(" ".join(lines), PREVIEW_CHARS)

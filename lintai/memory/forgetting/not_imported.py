@@ -25,7 +25,7 @@ from lintai_projections.folds import cursors
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
 
-# The text itself is not shown, because the user has not let lintai take it in.
+# The text is not shown, because the user has not allowed lintai to import it.
 PREVIEW = "(In a past conversation that is not imported. No import will take this turn.)"
 
 
@@ -40,7 +40,7 @@ def not_imported(memory: MemoryService, needles: tuple[str, ...]) -> Iterator[It
 
 
 def _followed(memory: MemoryService) -> set[str]:
-    """The transcripts that hooks read."""
+    """Returns the paths of the transcripts that hooks already read."""
     store = memory.store
     found = store.projections.read(
         lambda read_model: cursors.latest(read_model.db, store.node, memory.provider, sys.maxsize),

@@ -1,4 +1,4 @@
-"""Leaving no trace of erased bodies in any file of the store, or of its copy."""
+"""Removes every trace of erased event bodies from the store's files and from its backup copy."""
 
 from __future__ import annotations
 
@@ -40,11 +40,11 @@ def purge(
     finishes: bool = True,
     wait: float = PURGE_WAIT,
 ) -> bool:
-    """One purge for all that is pending. Returns whether it got through by `deadline`.
+    """Runs one purge for all pending tombstones. Returns whether it finished by `deadline`.
 
-    The last step cannot be cut into slices, so unless it `finishes` that is left to a later call.
-    It waits `wait` seconds for another purge, and raises `Unavailable` if a process is in the way,
-    or the disk takes no writes.
+    The last step cannot be interrupted, so `finishes=False` leaves it to a later call. The function
+    waits up to `wait` seconds for another purge. It raises `Unavailable` if another process is in
+    the way or the disk refuses writes.
     """
     try:
         return not is_pending(store) or _purge(store, progress, embedder, deadline, finishes, wait)
@@ -70,11 +70,11 @@ def _purge(
     marker.parent.mkdir(mode=0o700, exist_ok=True)
     with locked(marker.with_name("purge-lock"), wait) as held:
         if not held:
-            raise Unavailable("another lintai process is purging the store.")
+            raise Unavailable("another lintai process is cleaning up the store.")
         if (tombstone := _unpurged(store)) is None:
             return True
-        renewal = PurgeRebuild(store.projections, tombstone.position, deadline, progress, embedder)
-        if not renewal.run() or not finishes or not renewal.sweep():
+        rebuild = PurgeRebuild(store.projections, tombstone.position, deadline, progress, embedder)
+        if not rebuild.run() or not finishes or not rebuild.sweep():
             return False
         error_log.erase_messages(store.folder, tombstone.time)
         try:
@@ -91,7 +91,7 @@ def _erase_from_copy(store: Store, wait: float) -> None:
         try:
             copy.erase(store.local_log, wait)
         except FAILURES as error:
-            raise Unavailable(f"the copy in {copy.folder} cannot be purged. {error}") from error
+            raise Unavailable(f"the copy in {copy.folder} cannot be cleaned up. {error}") from error
 
 
 def _unpurged(store: Store) -> Event | None:
@@ -103,5 +103,5 @@ def _unpurged(store: Store) -> Event | None:
 
 
 def _marker(store: Store) -> Path:
-    """It names the last tombstone that was purged. Losing it costs no more than another purge."""
+    """Returns the file that names the last purged tombstone. Losing it costs one more purge."""
     return store.folder / FOLDER / "purged"

@@ -1,4 +1,4 @@
-"""The recorded steps of other turns that repeat a memory, as a parent's call repeats its subagent.
+"""Finds other turns' recorded steps that repeat a memory, such as a call to a subagent.
 
 Two texts are compared by the runs of three words that they share.
 """
@@ -13,9 +13,10 @@ from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Event
 from lintai_events.recorded import StepRecorded
 
-# A step repeats a text if it has all of its runs, or else this many and half of the shorter one's.
+# A step repeats a text if it has all of the text's runs. It also does if they share this many runs,
+# and at least half of the runs of the shorter one.
 LEAST_SHARED_RUNS = 6
-# A text with fewer runs, such as "That works now", is said by chance.
+# A text with fewer runs, such as "That works now", can be repeated by chance.
 LEAST_RUNS = 2
 
 Run = tuple[str, str, str]
@@ -25,7 +26,7 @@ class RecordedRepeats:
     def __init__(self, selected: Iterable[Event]) -> None:
         self._holders: dict[Run, list[int]] = defaultdict(list)
         self._sizes: list[int] = []
-        self._tasks: dict[str, list[str]] = defaultdict(list)  # Of subagents, by session.
+        self._tasks: dict[str, list[str]] = defaultdict(list)  # Subagents' tasks, by session.
         texts: set[str] = set()
         for event in selected:
             texts.update(statements(event))
@@ -38,7 +39,7 @@ class RecordedRepeats:
                 self._sizes.append(len(runs))
 
     def among(self, events: Iterable[Event]) -> tuple[list[Event], list[Event]]:
-        """The tools' calls and results that repeat it, and the model's messages that do."""
+        """Returns the tool steps that repeat a selected text, and the model's messages that do."""
         of_tools, of_the_model = [], []
         delegations = set()
         results = []
@@ -59,7 +60,7 @@ class RecordedRepeats:
         return of_tools, of_the_model
 
     def _delegates(self, session: str, call: recorded.ToolCallStep) -> bool:
-        """Whether it gave a selected subagent its task, of which the target is the start."""
+        """Returns whether the call started a selected subagent. Its target is the task's start."""
         if call.kind != "delegate" or not call.target:
             return False
         start = " ".join(words_in(call.target))

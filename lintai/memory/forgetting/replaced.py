@@ -1,7 +1,8 @@
-"""Erases a turn's replaced revision if it shows a secret that the present one hides.
+"""Erases a turn's old revision if it shows a secret that the current revision masks.
 
-No other revision is erased, because each tombstone costs a purge. A fresh fold no longer meets the
-turn where it first stood, so what happened to it since is stated again, in the same append.
+Other old revisions stay, because each tombstone costs a purge. After the erasure, a rebuild first
+meets the turn at a later position in the log. The events that came in between, such as a pin, are
+therefore written again in the same append.
 """
 
 from __future__ import annotations
@@ -36,22 +37,22 @@ if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
 
 BATCH = 200
-# This much on each side of a mask shows its place in another revision.
+# This many characters on each side of a mask locate the secret in another revision.
 CONTEXT_CHARS = 12
 MAX_MASKS = 100
 SHORTEST_SECRET = 4
 
 
 def erase_replaced(memory: MemoryService) -> bool:
-    """Of the turns that are new since the last call. False if its time ran out."""
+    """Checks the turns that are new since the last call. Returns False if time ran out."""
     store = memory.store
-    # Losing this marker costs no more than looking again.
+    # If this marker is lost, the turns are only checked again.
     marker, position = store.folder / FOLDER / "revisions-compared", 0
     with suppress(OSError, ValueError):
         noted, noted_id = marker.read_text().split()
         if [noted_id] == [event.id for event in store.log.read(int(noted) - 1, 1)]:
             position = int(noted)
-    # Where the log, its database or the projections are out of reach, the next call tries again.
+    # If the log, its database or the projections are unavailable, the next call tries again.
     with suppress(OSError, LogError, Unavailable):
         while batch := store.log.read(position, BATCH, [TurnCaptured.__name__]):
             if time.monotonic() > memory.deadline:
@@ -64,7 +65,7 @@ def erase_replaced(memory: MemoryService) -> bool:
 
 
 def _revised(memory: MemoryService, batch: list[Event]) -> list[list[Event]]:
-    """For each of this node's turns that has several revisions, its events and its copies'."""
+    """Returns the events of each local turn that has several revisions, including its copies'."""
     log = memory.store.log
     subjects: dict[str, set[str]] = defaultdict(set)
     for event in batch:
@@ -85,7 +86,11 @@ def _revisions(events: list[Event]) -> list[Event]:
 def _erase(memory: MemoryService, events: list[Event]) -> None:
     revisions = _revisions(events)
     present = winner(revisions)
-    shown = {old.id: _shown(old, present, memory.redact) for old in revisions if old is not present}
+    shown = {
+        old.id: _exposed_secrets(old, present, memory.redact)
+        for old in revisions
+        if old is not present
+    }
     if not (secrets := set().union(*shown.values())):
         return
     ids = [id for id, own in shown.items() if own]
@@ -98,15 +103,15 @@ def _erase(memory: MemoryService, events: list[Event]) -> None:
     store.log.append(store.projections.read(query, memory.deadline))
 
 
-def _shown(old: Event, present: Event, redact: Redactor) -> set[str]:
-    """The secrets that only the old revision shows."""
+def _exposed_secrets(old: Event, present: Event, redact: Redactor) -> set[str]:
+    """Returns the secrets that only the old revision shows."""
     was, now = "\n".join(texts_of(old)), "\n".join(texts_of(present))
     found: set[str] = set()
     assert isinstance(old.body, TurnCaptured) and isinstance(present.body, TurnCaptured)
     if old.body.capture_version < present.body.capture_version:
         for text in (old.body.request, old.body.result):
             found.update(text[start:end] for start, end in redact.spans(text))
-    # Other secrets were known only from their conversation, so the masks must point them out.
+    # Other secrets were recognised only from their conversation, so the masks must locate them.
     pieces = now.split(MASK)[: MAX_MASKS + 1]
     for before, after in pairwise(pieces):
         before = before[-CONTEXT_CHARS:].rpartition("\n")[2]
@@ -120,11 +125,12 @@ def _drafts(read_model: ReadModel, present: Event, ids: list[str], head: int) ->
     scope = segments.find_scope(read_model.db, present.scope)
     turn = scope and documents.find(read_model.db, scope.number, present.subject)
     if not scope or not turn or read_model.checkpoint() < head:
-        raise Unavailable("the projections are behind the log.")
+        raise Unavailable("the index is behind the log.")
     assert isinstance(present.body, TurnCaptured)
     again: list[tuple[str, Body]] = []
     if (turn.stamp, turn.session) != (present.body.stamp, present.session):
-        # They come from the first revision, so a copy that has them takes the present one's place.
+        # The stamp and session come from the first revision, so the current revision is replaced by
+        # a copy that has them.
         again, ids = [(turn.id, replace(present.body, stamp=turn.stamp))], [*ids, present.id]
     again += _curation(read_model, scope.number, turn)
     origin = (turn.scope, turn.provider, turn.session)
@@ -138,7 +144,10 @@ def _drafts(read_model: ReadModel, present: Event, ids: list[str], head: int) ->
 
 
 def _curation(read_model: ReadModel, scope: int, turn: Document) -> Iterator[tuple[str, Body]]:
-    """Superseding makes the successor hold again, so the whole chain is repeated."""
+    """Yields the turn's pin and its whole chain of successors, to be written again.
+
+    Superseding a memory makes its successor current, so each later link must be repeated too.
+    """
     if turn.pinned:
         yield turn.id, Pinned()
     link: Document | None = turn

@@ -1,4 +1,4 @@
-"""The age limits, which hold for every scope of a store."""
+"""Erases memories and recordings that are past their age limit, in every scope of a store."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ MAX_PAUSE_MS = 24 * 3600 * 1000
 
 
 def is_due(memory: MemoryService, force: bool = False) -> bool:
-    """Whether there is a limit, and its next round has come. A changed limit starts one."""
+    """Returns whether a limit is set and a round is due. Changing a limit makes one due."""
     if not any(limits := _limits(memory)):
         return False
     pause = min(min(filter(None, limits)) // ROUNDS_PER_LIMIT, MAX_PAUSE_MS)
@@ -42,11 +42,11 @@ def is_due(memory: MemoryService, force: bool = False) -> bool:
 
 
 def apply(memory: MemoryService, force: bool = False) -> bool:
-    """Hides what is past its limit, if a round is due. Returns whether it got through in time."""
+    """Erases what is past its limit, if a round is due. Returns whether it finished in time."""
     if not is_due(memory, force):
         return True
     (memories, recordings), now = _limits(memory), times.now()
-    if memories and not _hide_memories(memory, now - memories):
+    if memories and not _erase_memories(memory, now - memories):
         return False
     if recordings:
         _erase_recordings(memory, now - recordings)
@@ -62,11 +62,11 @@ def overdue(memory: MemoryService, before: int, limit: int | None = None) -> Sel
     )
 
 
-def _hide_memories(memory: MemoryService, before: int) -> bool:
+def _erase_memories(memory: MemoryService, before: int) -> bool:
     limit = None if memory.deadline == inf else TIMED_BATCH
     projections, head = memory.store.projections, memory.store.log.head()
     while projections.flush(memory.deadline):
-        if projections.read(ReadModel.checkpoint, memory.deadline) < head:  # It may lack a pin.
+        if projections.read(ReadModel.checkpoint, memory.deadline) < head:  # A pin could be missed.
             raise Unavailable("another lintai process is updating the index.")
         if not write_tombstones(
             memory, overdue(memory, before, limit), by_age=True, deadline=memory.deadline
@@ -81,7 +81,7 @@ def _overdue(log: Log, read_model: ReadModel, before: int) -> Iterator[Item]:
     db = read_model.db
     for scope in segments.all_scopes(db):
         finder = Finder(log, read_model, scope.name)
-        # A note that was added lately is not old, whatever time it speaks of.
+        # A recently added note is not old, even if it describes an earlier time.
         found = documents.unpinned_before(db, scope.number, before)
         ids = (d.id for d in found if d.is_turn or d.ingested < before)
         for id in chain(ids, scratchpad.unpromoted_before(db, scope.number, before)):
@@ -99,11 +99,11 @@ def _erase_recordings(memory: MemoryService, before: int) -> None:
 
 
 def _limits(memory: MemoryService) -> tuple[int, int]:
-    if memory.store.of_users:  # An application's store is no project's.
+    if memory.store.of_users:  # A project's limits do not apply to an application's store.
         return 0, 0
     return age_limit(memory.settings.retention), age_limit(memory.settings.recording_retention)
 
 
 def _marker(memory: MemoryService) -> Path:
-    """It holds the limits of the last round, and was written when that ended."""
+    """Returns the file with the last round's limits. Its mtime is when that round ended."""
     return memory.store.folder / FOLDER / "retained"

@@ -13,7 +13,7 @@ BLOCK_BYTES = 4_000_000
 
 
 def scan(paths: list[str], samples: set[bytes]) -> list[set[bytes]]:
-    """For each file, the samples that it holds. They are in lower case."""
+    """Returns the samples that each file contains. The samples must be in lower case."""
     command = [sys.executable, "-I", "-S", __file__]
     done = subprocess.run(command, input=marshal.dumps((paths, samples)), capture_output=True)
     if done.returncode:
@@ -21,7 +21,7 @@ def scan(paths: list[str], samples: set[bytes]) -> list[set[bytes]]:
     return list(marshal.loads(done.stdout))
 
 
-def _held(path: str, samples: set[bytes]) -> set[bytes]:
+def _samples_in(path: str, samples: set[bytes]) -> set[bytes]:
     found: set[bytes] = set()
     overlap = max(map(len, samples), default=0)
     with suppress(FileNotFoundError), open(path, "rb") as file:
@@ -34,4 +34,4 @@ def _held(path: str, samples: set[bytes]) -> set[bytes]:
 
 if __name__ == "__main__":
     given, wanted = marshal.load(sys.stdin.buffer)
-    marshal.dump([_held(each, wanted) for each in given], sys.stdout.buffer)
+    marshal.dump([_samples_in(each, wanted) for each in given], sys.stdout.buffer)

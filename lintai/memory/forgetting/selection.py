@@ -1,4 +1,4 @@
-"""What a request to forget covers."""
+"""Selects the items that a request to forget covers."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 class Selection(Struct, frozen=True):
     items: tuple[Item, ...] = ()
-    not_found: tuple[str, ...] = ()  # Of the ids that were asked for.
-    # Recorded answers that repeat the text and stay, since a report's results rest on them.
+    not_found: tuple[str, ...] = ()  # The requested ids that matched nothing.
+    # Recorded answers that repeat the text. They stay, because a report's results depend on them.
     recorded_answers: tuple[Item, ...] = ()
     # For the check after the purge: the text that was asked for, and a piece of each memory.
     matching: str = ""
@@ -51,11 +51,12 @@ def select(
     all_scopes: bool = False,
     with_unread: bool = False,
 ) -> Selection:
-    """The named ids, and what meets all of the other conditions. With neither, nothing.
+    """Selects the named ids, and whatever meets all the other conditions that are given.
 
-    An id or a session may be given by a start that no other has. An age spares what is pinned.
-    `with_unread` first captures the turns that no hook has read yet, and also looks for a text in
-    the conversations that are not imported. Nothing else is changed.
+    With no id and no condition, it selects nothing. An id or a session may be a unique prefix. An
+    age never selects a pinned memory. `with_unread` first captures the turns that no hook has read
+    yet, and also looks for the text in conversations that are not imported. That capture is the
+    only write.
     """
     if matching and not spellings(matching):
         raise LintaiError("The text to match is blank. Give the words to forget.")
@@ -63,7 +64,7 @@ def select(
         samples = (matching.strip(),) if matching else ()
         return Selection(not_found=tuple(ids), matching=matching, samples=samples)
     if with_unread and not memory.store.of_users:
-        with suppress(LogUnwritable):  # A preview must work there, and an erasure says why not.
+        with suppress(LogUnwritable):  # A preview must work anyway. An erasure reports the error.
             capture_unread(memory)
     before = (times.now() - older_than_ms or 1) if older_than_ms else 0
     wanted = Filter(spellings(matching), session, before, source_prefix)
@@ -86,7 +87,7 @@ def select(
                 if id not in named and (step := finder.step(id)):
                     found, named[id] = found | step, id
             samples += finder.samples(found)
-            if not before:  # An age is no reason to erase a later step.
+            if not before:  # Forgetting by age must not erase a newer step.
                 steps, repeating = finder.recorded_repeats(found)
                 found, answers = steps | found, answers + repeating
             for item in found.values():

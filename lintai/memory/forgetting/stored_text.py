@@ -1,4 +1,4 @@
-"""The text that a stored body holds, whatever its type."""
+"""Extracts the text from a stored event body of any type."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from lintai_events.bodies import DocumentAdded, RuleStated, ScratchpadWritten, S
 from lintai_events.event import Event
 from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
 
-# What the user is told that a body of each type is.
+# The name that users see for each type of body.
 KINDS = {
     "TurnCaptured": "turn",
     "DocumentAdded": "note",
@@ -20,14 +20,14 @@ KINDS = {
     **dict.fromkeys(RECORDED_TYPES, "recording"),
 }
 PREVIEW_CHARS = 120
-# Ids and our own vocabulary, in which a user's word could stand only by chance.
+# These fields hold ids and lintai's own vocabulary, so a user's word could match only by chance.
 _NOT_TEXT = {"role", "copy_of", "follows", "replaces", "origin"}
 # Fields that hold a caller's own JSON, where keys and numbers are text too.
 _FREE_FORM = {"metadata", "value", "filters"}
 _MAIN_FIELDS = ("request", "content", "result", "value", "text")
-# Only marks in pairs, around more than a short word: `*.pem` must not find every ".pem".
+# Matches only paired marks around more than a short word, so `*.pem` does not find every ".pem".
 _EMPHASIZED = r"(\*{1,3}|`|~~)([^\s*`][^*`]{4,}?)\1"
-# A stretch that reads the same in JSON and in Markdown, and is too long to occur by chance.
+# Matches text that is the same in JSON and in Markdown, and is too long to occur by chance.
 _SAMPLE = r'[^"\\\x00-\x1f]{12,80}'
 
 
@@ -36,7 +36,7 @@ def holds_text(event: Event) -> bool:
 
 
 def spellings(text: str) -> tuple[str, ...]:
-    """What to look for: the text, also without emphasis, and as it stands in a tool call's JSON."""
+    """Returns the forms to search for: as given, without emphasis, and escaped as in JSON."""
     if not comparable(text):
         return ()
     escaped = (json.dumps(text.strip(), ensure_ascii=ascii)[1:-1] for ascii in (False, True))
@@ -53,7 +53,7 @@ def opening(event: Event) -> str:
 
 
 def place_of(body: object, needles: tuple[str, ...]) -> str:
-    """The words around the first place that holds any of the spellings; empty if none does."""
+    """Returns the words around the first match of any needle, or "" if there is none."""
     for name, written in _texts("", body):
         for text in dict.fromkeys((written, rendered(written))):
             for at in map(comparable(text).find, needles):
@@ -66,7 +66,7 @@ def place_of(body: object, needles: tuple[str, ...]) -> str:
 
 
 def statements(event: Event) -> list[str]:
-    """What was said or noted in it, without paths, facts and the steps between."""
+    """Returns what was said or noted in the event, without paths, facts and intermediate steps."""
     match event.body:
         case TurnCaptured(request=request, result=result):
             return [request, result]
@@ -82,13 +82,13 @@ def statements(event: Event) -> list[str]:
 
 
 def sample_of(texts: list[str]) -> str:
-    """A piece by which a file can be searched for these texts; empty if they are too short."""
+    """Returns a sample with which files can be searched, or "" if the texts are too short."""
     pieces = (piece.strip() for text in texts for piece in re.findall(_SAMPLE, text))
     return max(pieces, key=len, default="")
 
 
 def _texts(name: str, value: object) -> Iterator[tuple[str, str]]:
-    """Each with the name of its field."""
+    """Yields each text in the value, with the name of its field."""
     if isinstance(value, Stamp):
         yield from _texts("branch", value.branch)
         yield from _texts("paths", list(value.files))
@@ -97,9 +97,9 @@ def _texts(name: str, value: object) -> Iterator[tuple[str, str]]:
             yield from _texts(field, getattr(value.step, field, None))
     elif isinstance(value, Struct):
         for field in value.__struct_fields__:
-            # A document's concept is one of our words, unless its caller named it.
-            is_ours = field in _NOT_TEXT or (field == "concept" and not name)
-            yield from () if is_ours else _texts(field, getattr(value, field))
+            # A document's concept is lintai's own word, unless the caller supplied it.
+            is_internal = field in _NOT_TEXT or (field == "concept" and not name)
+            yield from () if is_internal else _texts(field, getattr(value, field))
     elif isinstance(value, dict | list | tuple):
         for inner in (*value.values(), *value) if isinstance(value, dict) else value:
             yield from _texts(name, inner)

@@ -1,7 +1,7 @@
-"""Checking, after a purge, whether any file in the store's folders still holds the text.
+"""Checks, after a purge, whether any file in the store's folders still holds the text.
 
-A purge rewrites the files that lintai keeps up. It cannot know what a sync tool's "conflicted
-copy", a damaged log or a git stash holds, and it must not delete them, so they are named.
+A purge rewrites the files that lintai maintains. It must not change or delete a sync tool's
+"conflicted copy", a damaged log or a git stash, so those are listed for the user instead.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from lintai_projections.runtime.runner import FOLDER as PROJECTIONS
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
 
-# Each costs a pass over the files.
+# Each sample costs a pass over the files.
 MAX_SAMPLES = 50
 MAX_NAMED = 10
 STASH = "stash@"
@@ -33,7 +33,7 @@ _DROP_STASH = " For a stash, pop or drop it, then run `git gc --prune=now`."
 
 
 class Traces(Struct, frozen=True):
-    files: tuple[Path, ...] = ()  # Those that lintai does not keep up, and that may hold it.
+    files: tuple[Path, ...] = ()  # Files that lintai does not maintain and that may hold the text.
     is_clean: bool = False  # Everything was checked, and nothing was found.
 
     def warning(self) -> str:
@@ -53,7 +53,7 @@ def find_traces(memory: MemoryService, selection: Selection) -> Traces:
     samples = {_searched(sample) for sample in selection.samples[:MAX_SAMPLES] if sample}
     paths = sorted(own | set(_files(memory.store)))
     held = dict(zip(paths, scan([str(path) for path in paths], samples), strict=True))
-    # Other memories hold these, and so do their files, with good reason.
+    # A sample that is still in the log belongs to another memory, so files may rightly contain it.
     remembered = {sample for path in own for sample in held[path]}
     is_clean = not remembered and len(samples) == len(selection.samples) > 0
     if text := selection.matching:
@@ -74,20 +74,20 @@ def _searched(text: str) -> bytes:
 
 def _own_logs(store: Store) -> set[Path]:
     logs = [store.folder / LOG, *([store.copy.path] if store.copy else ())]
-    if not holds_log(str(store.project.views)):  # The empty one that a move has left.
+    if not holds_log(str(store.project.views)):  # An empty log that a move left behind.
         logs.append(store.project.views / LOG)
     return {Path(f"{log}{side}") for log in logs for side in ("", "-wal", "-shm", "-journal")}
 
 
 def _files(store: Store) -> Iterator[Path]:
-    """Also without a store: its Markdown files outlive a deleted `.git`."""
+    """Yields the store's files. The Markdown views remain even after `.git` has been deleted."""
     for folder in {store.folder, store.project.views}:
         if not folder.is_symlink():
             yield from (path for path in folder.rglob("*") if path.is_file())
 
 
 def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
-    """Those that `git stash -a` gave a file with the text, or that git cannot search."""
+    """Yields the stashes in which `git stash -a` saved the text, or which git cannot search."""
     root = store.project.root
     if not samples or not is_in_repository(str(root)):
         return
@@ -97,7 +97,7 @@ def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
     for number, parents in enumerate(listed.splitlines()):
         for untracked in parents.split()[2:]:
             try:
-                # It prints every line, so that no secret stands in a command line.
+                # git prints every line and Python searches them, so no secret is in a command line.
                 done = git.call(root, "grep", "-ah", "--no-color", "-e", "", untracked, "--", STORE)
                 text = done.stdout.lower()
                 may_hold = done.returncode > 1 or any(sample in text for sample in samples)
@@ -108,5 +108,5 @@ def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
 
 
 def _is_a_log(path: Path) -> bool:
-    """It is named without a search, since a database may split a text between two pages."""
+    """A log is reported without a search, because a database may split a text across pages."""
     return bool(re.fullmatch(r"(?:log|copy)\b.*\.db\b.*(?<!-shm)", path.name))

@@ -1,4 +1,4 @@
-"""Capturing the turns that no hook has read yet, so that a request to forget covers them too."""
+"""Captures the turns that no hook has read yet, so that a request to forget covers them too."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ from lintai_projections.folds.cursors import Cursor
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
 
-# These are read even if they have not grown, since a subagent of theirs may have.
+# This many latest conversations are read even if they have not grown, since a subagent's transcript
+# may have.
 LATEST_CONVERSATIONS = 5
 
 
@@ -46,8 +47,8 @@ def _cursors(memory: MemoryService) -> list[Cursor]:
 def _read(memory: MemoryService, cursor: Cursor) -> Iterator[Draft]:
     adapter, factory = memory.adapter, memory.event_factory().in_scope(cursor.scope)
     is_on = factory.switches.memory
-    # A turn from before memory went off would be captured once it is on again. The times of the
-    # switches still keep out the turns that were made since.
+    # Capture runs even while memory is off, or a turn from before that would be stored once memory
+    # is on again. The switches' timestamps still exclude the turns made while it was off.
     factory = replace(factory, switches=replace(factory.switches, memory=True))
     ending = Ending("unseen", before_forgetting=True)
     for draft in Capture(factory, adapter.translate, cursor, ending).run(inf):

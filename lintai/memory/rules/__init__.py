@@ -1,8 +1,12 @@
-"""Rules: what the user wants to hold in every conversation.
+"""Rules: instructions from the user that are injected into every conversation.
 
-1. A rule holds only once it is accepted, and acceptance never leaves or enters this node. Only the
-   user's own words or commands accept one, so no file, export or teammate can plant a rule.
-2. Only the user removes a rule. Nothing that is inferred drops one, and no budget cuts one.
-3. Patterns take only what is unmistakable. Anything else is a suggestion.
-4. Personal rules have a log of their own, and their text never enters a project's log.
+Read `rulebook.py` first: it reads, adds and removes rules. `rules_block.py` writes the injected
+block, `quoting.py` checks a rule that an agent proposes, and `suggestions.py` lists possible rules.
+
+1. A rule is active only once it is accepted, and an acceptance counts only on the node that made
+   it. Only the user's own words or commands accept a rule, so no file, export or teammate can plant
+   one.
+2. Only the user removes a rule. lintai never infers that a rule has ended, and never shortens one.
+3. Patterns save only unmistakable rules automatically. Anything else becomes a suggestion.
+4. Personal rules have their own log, and their text never enters a project's log.
 """

@@ -1,4 +1,4 @@
-"""Telling the user, once, of each rule that took effect without a command of theirs."""
+"""Notifies the user, once, of each rule that became active without a command from them."""
 
 from contextlib import suppress
 
@@ -13,16 +13,14 @@ SHORT_ID = 8
 def new_rules(memory: MemoryService) -> str:
     if (last := memory.store.log.last([RuleAccepted.__name__])) is None:
         return ""
-    # Losing this marker costs no more than a repeated notice.
+    # If this marker is lost, the notice is only repeated.
     marker, announced = memory.store.folder / FOLDER / "rules-announced", 0
     with suppress(OSError, ValueError):
         announced = int(marker.read_text())
     if announced == last.position:
         return ""
-    holding = rulebook.distinct(
-        rule for rule in rulebook.of_project(memory).rules if rule.is_active
-    )
-    new = [r for r in holding if r.accepted_position > announced and r.accepted_by != "command"]
+    active = rulebook.distinct(rule for rule in rulebook.of_project(memory).rules if rule.is_active)
+    new = [r for r in active if r.accepted_position > announced and r.accepted_by != "command"]
     with suppress(OSError):
         marker.parent.mkdir(mode=0o700, exist_ok=True)
         marker.write_text(str(last.position))

@@ -1,4 +1,4 @@
-"""Which rules a client reads anyway, in a file such as CLAUDE.md."""
+"""Finds the rules that a client already reads in an instructions file such as CLAUDE.md."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,10 +10,10 @@ from lintai.capture.record.typed_rules import sentences
 from lintai_projections.folds.rules import wording
 
 FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
-# Codex reads no more than this, so a rule that stands later in a file is told all the same.
+# Codex reads only this much of a file, so a rule that comes later is still injected.
 READ_BYTES = 32 * 1024
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-# An example in a fence, and a list under "Never do these", do not say what their words say.
+# Text in a code fence, or in a list under "Never do these", is not an instruction to do it.
 _NOT_MEANT = re.compile(
     r"(?ims)^ *```.*?(?:^ *```|\Z)"
     r"|^(?:#[^\n]*|(?=[^\n]*:\W{0,5}$)[^\n]*)\b(?:never|not|don['’]?ts?|avoid|forbidden)\b.*?(?=^#|\Z)"
@@ -22,7 +22,10 @@ _WRAPPED_ROW = re.compile(r"(?<=\w)\r?\n *(?=[a-z])")
 
 
 def held_by(project: Project, names: Sequence[str]) -> Callable[[str], bool]:
-    """Whole sentences are compared, since "Never use tabs" does not hold the rule "Use tabs"."""
+    """Returns a test for whether the first existing file of `names` contains a rule.
+
+    Whole sentences are compared, because "Never use tabs" does not contain the rule "Use tabs".
+    """
     paths = (project.checkout / name for name in names)
     first = next(filter(Path.is_file, paths), None)
     text = _read(first) if first else ""

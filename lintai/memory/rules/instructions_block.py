@@ -14,7 +14,7 @@ _ITEM = re.compile(rb"^[-*] +(.+(?:\n +\S.*)*)\n", re.M)
 
 
 def plan(path: Path, rules: Sequence[Rule]) -> Edit:
-    """Adds the rules that hold, and takes out those that were removed here.
+    """Plans an edit that adds the active rules and deletes those that the user removed.
 
     Any other row stays, since a teammate may have written it. The file is handled as bytes, so
     that the user's text needs no decoding.
@@ -43,7 +43,7 @@ def plan(path: Path, rules: Sequence[Rule]) -> Edit:
 
 
 def _row(text: str) -> bytes:
-    """A comment's opening would hide the rest of the file, or pass for one of our marks."""
+    """Returns a rule as a list item. A `<!--` in it would hide the rest or look like a marker."""
     return f"- {' '.join(text.split()).replace('<!--', '<! --')}\n".encode(errors="replace")
 
 

@@ -1,4 +1,4 @@
-"""The user's own log, whose rules hold in all of their projects."""
+"""The user's personal log, whose rules apply in all of their projects."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,7 +13,7 @@ from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import rules
 from lintai_projections.folds.rules import Rule
 
-SCOPE = PROJECT_SCOPE  # The log has no other.
+SCOPE = PROJECT_SCOPE  # The personal log has only this scope.
 _REMEDY = "Move it away, and add your personal rules again."
 
 
@@ -35,7 +35,7 @@ def append(drafts: Sequence[Draft]) -> None:
 
 
 def erase(id: str) -> None:
-    """`lintai forget` works on one project, so removing a personal rule leaves none of its text."""
+    """Erases a personal rule's text at once, because `lintai forget` only works on projects."""
     with closing(SqliteLog(path(), remedy=_REMEDY)) as log:
         log.append([tombstone(Forgotten(), SCOPE, id)])
         log.compact()

@@ -1,4 +1,4 @@
-"""A rule that the agent words. It holds at once only if it rests on what the user said."""
+"""Saves a rule that an agent wrote. It is active at once only if a user's quote supports it."""
 
 import os
 import re
@@ -18,12 +18,12 @@ from lintai_projections.folds import cursors
 from lintai_projections.folds.rules import Rule, wording
 
 MIN_QUOTE_WORDS = 3
-# The quote must have this part of the rule's subject words, or any "fix the tests" would do.
+# The quote must contain this share of the rule's subject words, or any quote would be enough.
 MIN_SHARE = 1 / 2
 CONVERSATIONS_LOOKED_AT = 50
 # Claude Code writes its transcript up to 150 ms late.
 TRANSCRIPT_DELAY_SECONDS = 0.3
-# Code, an address, a path, a file's name or a flag. The agent may not bring in any of its own.
+# Matches code, a URL, a path, a file name or a flag. The agent may not add any of its own.
 _LITERAL = re.compile(r"`[^`]+`|[\w~-]*(?:[/@\\]|\.(?=\w\w))[\w./@\\-]*\w|(?<!\S)--?\w[\w-]*", re.A)
 _NEGATION = re.compile(
     r"(?i)\b(?:no|not|never|\w+n['’]t|dont|stop|avoid|nie|nicht|kein\w*|nunca|não|jamais|pas|не)\b"
@@ -38,14 +38,16 @@ class Said(NamedTuple):
 
 
 def remember(memory: MemoryService, text: str, quote: str) -> tuple[Rule, str]:
-    """Returns the rule, and the reason if it waits."""
+    """Saves the rule. Returns it, with the reason if it must wait for the user's acceptance."""
     if not memory.switches().memory:
         raise LintaiError("Memory is off in this project, so no rule is saved.")
     text, quote = rulebook.cleaned(memory, text), " ".join(memory.redact(quote).split())
     said = _find(memory, quote)
     removed = {wording(rule.text) for rule in rulebook.of_project(memory).rules if rule.is_removed}
     reason = (
-        "The user has removed this rule." if wording(text) in removed else _doubt(text, quote, said)
+        "The user has removed this rule."
+        if wording(text) in removed
+        else _reason_to_wait(text, quote, said)
     )
     if said is None:
         rule = rulebook.add(memory, text, None)
@@ -55,7 +57,7 @@ def remember(memory: MemoryService, text: str, quote: str) -> tuple[Rule, str]:
     return rule, "" if rule.is_active else reason
 
 
-def _doubt(text: str, quote: str, said: Said | None) -> str:
+def _reason_to_wait(text: str, quote: str, said: Said | None) -> str:
     if not is_long_enough(quote, MIN_QUOTE_WORDS):
         return "The quote is too short."
     if said is None:
@@ -85,7 +87,10 @@ def _find(memory: MemoryService, quote: str) -> Said | None:
 
 
 def _running_turns(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptured]]:
-    """A server is not told which conversation calls it, so it looks at all that have grown."""
+    """Yields the open turn of every transcript that has grown.
+
+    An MCP server cannot know which conversation is calling it.
+    """
     store, factory = memory.store, memory.event_factory()
     latest = store.projections.read(
         lambda read_model: cursors.latest(
@@ -95,8 +100,8 @@ def _running_turns(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptur
     )
     for cursor in latest:
         has_grown = os.path.isfile(cursor.path) and os.path.getsize(cursor.path) != cursor.end
-        is_ours = has_grown and cursor.scope == memory.scope
-        turn = open_turn(cursor, memory.adapter.translate) if is_ours else None
+        is_relevant = has_grown and cursor.scope == memory.scope
+        turn = open_turn(cursor, memory.adapter.translate) if is_relevant else None
         if turn and not factory.is_private(turn):
             request, parts = request_of(turn, memory.redact)
             record = TurnCaptured(at=turn.began, request=request, request_parts=parts)
@@ -109,9 +114,9 @@ def _running_turns_after_a_delay(memory: MemoryService) -> Iterator[tuple[str, s
 
 
 def _stored_turns(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptured]]:
-    """Only this node's: a teammate's words, or an export's, are not the user's."""
+    """Yields this node's turns only, because a teammate's or an export's are not the user's."""
     log = memory.store.log
     for event in reversed(log.read(types=[TurnCaptured.__name__])):
-        is_ours = (event.node, event.scope) == (log.node, memory.scope)
-        if is_ours and isinstance(event.body, TurnCaptured):
+        is_relevant = (event.node, event.scope) == (log.node, memory.scope)
+        if is_relevant and isinstance(event.body, TurnCaptured):
             yield event.subject, event.session, event.body

@@ -1,4 +1,4 @@
-"""Reading, adding and removing the rules that apply in a project."""
+"""Reads, adds and removes the rules that apply in a project."""
 
 from collections.abc import Iterable, Sequence
 
@@ -20,7 +20,7 @@ def of_project(memory: MemoryService) -> Rules:
 
 
 def in_force(memory: MemoryService) -> list[Rule]:
-    """The personal rules and then the project's, oldest first."""
+    """Returns the active rules: the personal ones and then the project's, oldest first."""
     found = [*personal.read(), *sorted(of_project(memory).rules, key=lambda rule: rule.at)]
     return distinct(rule for rule in found if rule.is_active)
 
@@ -33,12 +33,12 @@ def distinct(found: Iterable[Rule]) -> list[Rule]:
 
 
 def cleaned(memory: MemoryService, text: str) -> str:
-    """Redacted, and on one row."""
+    """Returns the rule's text, redacted and on one line. Refuses one that is empty or too long."""
     text = " ".join(memory.redact(text).split()) if len(text) <= 10 * MAX_RULE_BYTES else text
     if byte_size(text) > MAX_RULE_BYTES:
         raise LintaiError(f"A rule can hold {MAX_RULE_BYTES} bytes. Shorten or split this one.")
     if not wording(text):
-        raise LintaiError("The rule has no words. Say what is to hold.")
+        raise LintaiError("The rule has no words. Write it as a sentence.")
     return text
 
 
@@ -52,7 +52,7 @@ def add(
     turn: str = "",
     session: str = "",
 ) -> Rule:
-    """Without `by` the rule waits. One that is there already is returned, and not added again."""
+    """Adds a rule, or returns an equal existing one. Without `by`, it waits for acceptance."""
     text = cleaned(memory, text)
 
     def same() -> list[Rule]:
@@ -75,7 +75,7 @@ def add(
 
 
 def remove(memory: MemoryService, rule: Rule) -> None:
-    """Its repeats go with it, or one of them would take its place."""
+    """Removes the rule and its duplicates, since a duplicate would otherwise take its place."""
     if rule.is_personal:
         personal.erase(rule.id)
         return

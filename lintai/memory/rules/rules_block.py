@@ -1,4 +1,4 @@
-"""The block in which a conversation is told the rules."""
+"""The block that injects the rules into a conversation."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from lintai_projections.folds.rules import Rule, wording
 
 # Up to this size the rules take their room from recall, and the briefing does not grow.
 BUDGET_BYTES = 2000
-# With recall's part this stays below the 10,000 characters that clients pass on whole.
+# Together with recall's block, this stays below the 10,000 characters that clients pass on uncut.
 MAX_BYTES = 5500
 _OPENING = (
     f"<{fence.RULES_TAG}>\nStanding rules from the user. Follow them unless told otherwise.\n"
@@ -33,7 +33,7 @@ class RulesBlock(Struct, frozen=True):
 
 
 def compose(rules: Sequence[Rule], project: Project, instructions: Sequence[str]) -> RulesBlock:
-    """Leaves out the rules that the client reads in its instructions file anyway."""
+    """Builds the block, without the rules that the client reads in its instructions file anyway."""
     is_held = held_by(project, instructions)
     due = [rule for rule in rules if not is_held(rule.text)]
     if not due:

@@ -1,7 +1,8 @@
 """Ranks what the user has said by how likely it is to be a rule, and groups the repeats.
 
-Two signs count: wording such as "always" or "make sure", and a pair of words that comes back in
-several conversations. Neither can tell a rule from a request, so a person or an agent must choose.
+Two signs count: wording such as "always" or "make sure", and a pair of words that recurs in several
+conversations. Neither reliably separates a rule from a request, so a person or an agent must
+choose.
 """
 
 import heapq
@@ -46,7 +47,7 @@ CUES = (
         r"|docs?|documentation|readme|changelog|ticket|subagents?|style|naming|comments?|git"
         r"|feedback|code)\b|コミット|ブランチ|テスト",
     ),
-    # An order.
+    # An imperative.
     (
         1.0,
         r"^(?:(?:yes|no|ok|okay|also|and|but|then|please|instead|let['’]?s)\W+)*"
@@ -66,7 +67,7 @@ CHAR_PENALTY = 1 / 60
 MIN_SCORE = -0.5
 # Two words are a pair if at most one other stands between them.
 PAIR_REACH = 2
-# Two sentences are repeats if they share a pair, and this part of the words of each.
+# Two sentences are repeats if they share a pair, and this share of each one's words.
 SAME_SHARE = 0.5
 
 Pair = tuple[str, str]
@@ -90,7 +91,7 @@ def statements(typed: str, turn: str, session: str, at: int) -> list[Statement]:
 
 
 def groups(said: Iterable[Statement]) -> Iterable[list[Statement]]:
-    """Best first. The first statement of a group stands for it."""
+    """Yields groups of repeated statements, best first. A group's first statement represents it."""
     copies: dict[str, list[Statement]] = defaultdict(list)
     for statement in said:
         copies[wording(statement.text)].append(statement)
@@ -110,7 +111,7 @@ def groups(said: Iterable[Statement]) -> Iterable[list[Statement]]:
     shown: Counter[Pair] = Counter()
 
     def score(number: int) -> float:
-        """A pair that the list has already counts for less, which makes room for other subjects."""
+        """A pair that is already listed counts for less, which makes room for other subjects."""
         best = max(repeats[pair] / (1 + 2 * shown[pair]) for pair in pairs[number])
         return scores[number] + best
 

@@ -1,8 +1,8 @@
-"""The words that tell what a sentence is about."""
+"""Extracts the words that say what a sentence is about."""
 
 from lintai_projections.language.terms import terms
 
-# They give an order its tone, and say nothing of its subject.
+# These words set an instruction's tone, and say nothing about its subject.
 _TONE_WORDS = """
     always never please pls ok okay yes yeah no let lets now also just need want make sure go get
     like think good great thanks one thing way first next again still really maybe us well see look
@@ -12,7 +12,7 @@ _TONE = frozenset(terms(_TONE_WORDS))
 
 
 def subject_terms(text: str) -> list[str]:
-    """In order. Pairs of hiragana are mostly a verb's ending, and are left out."""
+    """Returns the subject terms in order, without hiragana pairs, which are mostly verb endings."""
     return [
         term
         for term in terms(text)

@@ -1,4 +1,4 @@
-"""What may be a rule: those that wait for acceptance, and then the best of the user's own words."""
+"""Suggests rules: first those that wait for acceptance, then the best of the user's own words."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -27,7 +27,7 @@ class Suggestion(Struct, frozen=True):
     turn: str
     conversations: int = 1
     repeats: tuple[str, ...] = ()  # The ids of its other wordings.
-    origin: str = ""  # Of a waiting rule: why it is not the user's own word.
+    origin: str = ""  # For a waiting rule, who stated it.
 
     def remark(self) -> str:
         count = self.conversations
@@ -39,7 +39,7 @@ class Suggestion(Struct, frozen=True):
 
 
 def suggest(memory: MemoryService) -> list[Suggestion]:
-    """Best first, as many as fit."""
+    """Returns the best suggestions that fit into LIST_BYTES."""
     found, room = [], LIST_BYTES
     for suggestion in every(memory):
         room -= byte_size(suggestion.row()) + 1
@@ -50,7 +50,7 @@ def suggest(memory: MemoryService) -> list[Suggestion]:
 
 
 def waiting(memory: MemoryService) -> list[Suggestion]:
-    """The rules that an agent, a teammate or an export has stated, newest first."""
+    """Returns the unaccepted rules from an agent, a teammate or an export, newest first."""
     rules, node = rulebook.of_project(memory).rules, memory.store.node
     settled = {wording(rule.text) for rule in rules if not rule.is_pending}
     return [
@@ -70,12 +70,13 @@ def every(memory: MemoryService) -> Iterator[Suggestion]:
         wording(s) for rule in known for s in chain(*map(sentences, (rule.text, rule.quote)))
     }
     in_files = [instructions.held_by(memory.project, [name]) for name in instructions.FILES]
-    key = log.key  # It keeps an id, which outlives an erasure, from confirming the text.
+    # An id outlives an erasure, so it is keyed: a plain hash could confirm a guess of the text.
+    key = log.key
     for group in shortlist.groups(_statements(memory)):
         best, wordings = group[0], dict.fromkeys(wording(each.text) for each in group)
         ids = [digest("suggestion", key, text) for text in wordings]
-        is_flushed = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
-        if not (is_flushed or any(is_held(best.text) for is_held in in_files)):
+        is_settled = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
+        if not (is_settled or any(is_held(best.text) for is_held in in_files)):
             conversations = len({each.session for each in group})
             yield Suggestion(ids[0], best.text, best.turn, conversations, tuple(ids[1:]))
 
@@ -83,7 +84,7 @@ def every(memory: MemoryService) -> Iterator[Suggestion]:
 def accept(
     memory: MemoryService, suggestion: Suggestion, text: str = "", is_personal: bool = False
 ) -> Rule:
-    """With a `text`, in other words. A waiting rule is stated anew, and so becomes the user's."""
+    """Makes the suggestion the user's own rule, reworded as `text` if that is given."""
     quote, turn = ("", "") if is_personal else (suggestion.text, suggestion.turn)
     text = text or suggestion.text
     rule = rulebook.add(memory, text, "command", is_personal=is_personal, quote=quote, turn=turn)
@@ -103,7 +104,7 @@ def _origin(rule: Rule, node: str) -> str:
 
 
 def _statements(memory: MemoryService) -> Iterator[Statement]:
-    """Of each turn's last revision, newest first. A teammate's turns are left out."""
+    """Yields the sentences of each turn's last revision, newest first, except a teammate's."""
     log, latest = memory.store.log, dict[str, Event]()
     for event in log.read(types=[TurnCaptured.__name__]):
         if event.scope == memory.scope:

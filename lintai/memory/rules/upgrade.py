@@ -1,4 +1,4 @@
-"""Takes the unmistakable rules from the turns that an earlier release stored on this node."""
+"""Extracts the unmistakable rules from the turns that an earlier release stored on this node."""
 
 import time
 from contextlib import suppress
@@ -16,11 +16,11 @@ WAIT_SECONDS = 0.05
 
 
 def adopt_old_rules(memory: MemoryService) -> None:
-    """Works as far as time allows. The old turns end where this node's first new one stands."""
+    """Scans old turns until the deadline, or until this node's first turn from a newer release."""
     if not memory.store.exists():
         return
     log = memory.store.log
-    # Losing this marker costs no more than looking again.
+    # If this marker is lost, the turns are only scanned again.
     marker, position = memory.store.folder / FOLDER / "rules-adopted", 0
     with suppress(OSError, ValueError):
         position = int(marker.read_text())
@@ -28,7 +28,7 @@ def adopt_old_rules(memory: MemoryService) -> None:
     def is_old(event: Event) -> bool:
         return event.node != log.node or not getattr(event.body, "capture_version", 0)
 
-    limit = 1  # In most stores the first look ends it.
+    limit = 1  # Most stores have no old turns, and reading one event shows that.
     with suppress(OSError, LogBusy, LogUnwritable):
         while old := list(takewhile(is_old, log.read(position, limit, [TurnCaptured.__name__]))):
             if drafts := [d for event in old if event.node == log.node for d in _rules_of(event)]:

@@ -1,6 +1,9 @@
-"""Moving memory between stores, as a file of events. docs/export.md states the format.
+"""Moves memory between stores as a file of events, and recovers a damaged log from its copy.
 
-1. What only this node needs stays behind: switches, cursors, hooks' events, its age limits.
-2. A file is trusted in nothing. All of it is checked before any of it is stored.
-3. Events keep their ids, so restoring merges, and a repeat changes nothing.
+Read `export.py` first, then `restore.py`. docs/export.md specifies the file's format.
+
+1. Events that matter only on this node are not exported: switches, cursors, hook events and
+   erasures by age.
+2. A file is never trusted. All of it is validated before any of it is stored.
+3. Events keep their ids, so a restore merges, and restoring twice changes nothing.
 """

@@ -1,4 +1,4 @@
-"""Writing an export."""
+"""Writes an export."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ BATCH = 200
 def export(
     log: Log, file: BinaryIO, with_recordings: bool = False, scope: str = ""
 ) -> Counter[str]:
-    """Of every scope, unless one is named. Returns how many events each gave."""
+    """Exports every scope, or only `scope`. Returns the number of events for each scope."""
     left_out = LOCAL_TYPES.union(() if with_recordings else RECORDED_TYPES)
     written: Counter[str] = Counter()
     file.write(encode(Header(FORMAT, VERSION, log.key)))
@@ -34,7 +34,7 @@ def export(
         is_local = event.type in left_out or (
             isinstance(event.body, Forgotten) and event.body.by_age
         )
-        # Of an erased event its tombstone says all that another store needs to know.
+        # An erased event is skipped, because its tombstone is all that another store needs.
         if event.body is not None and not is_local and scope in ("", event.scope):
             what = (event.id, event.type, event.version, event.time, event.node)
             origin = (event.scope, event.provider, event.session, event.subject)
@@ -45,7 +45,7 @@ def export(
 
 
 def _events(log: Log) -> Iterator[Event]:
-    """To the very end, so that what is forgotten meanwhile is followed by its tombstone."""
+    """Reads to the current end, so an event forgotten during the export gets its tombstone too."""
     position = 0
     while batch := log.read(position, BATCH):
         yield from batch

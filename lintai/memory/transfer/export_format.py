@@ -10,7 +10,7 @@ from lintai.base.settings import MAX_SCOPE_CHARS
 from lintai.capture.event_factory import MAX_SESSION_CHARS
 
 FORMAT, VERSION = "lintai-export", 1
-# They count only on the node that wrote them.
+# These events have an effect only on the node that wrote them.
 LOCAL_TYPES = frozenset(
     (
         "HookRan",
@@ -57,12 +57,12 @@ class End(Struct, frozen=True):
 
 
 def checksum(fields: dict[str, Any]) -> str:
-    """Of the content, so that spacing, escapes and the order of keys may change on the way."""
+    """Hashes the content, so that spacing, escapes and key order may change in transit."""
     canonical = json.dumps(fields, sort_keys=True, separators=(",", ":"))
     return f"{zlib.crc32(canonical.encode()):08x}"
 
 
 def encode(line: Header | Entry | End) -> bytes:
-    """ASCII, which no program's idea of the encoding can damage, and no terminal acts on."""
+    """Encodes a line as ASCII, which survives a wrong encoding and is safe in a terminal."""
     fields = to_builtins(line)
     return json.dumps(fields | {"check": checksum(fields)}, separators=(",", ":")).encode() + b"\n"

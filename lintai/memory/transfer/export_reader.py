@@ -1,4 +1,4 @@
-"""Reading an export. Whatever is wrong with it is refused, with its line."""
+"""Reads an export. Any problem refuses the whole file, with the line number in the message."""
 
 import codecs
 import re
@@ -10,7 +10,7 @@ import msgspec
 from lintai.base.errors import LintaiError
 from lintai.memory.transfer import export_format
 from lintai.memory.transfer.export_format import FORMAT, LOCAL_TYPES, VERSION, End, Entry, Header
-from lintai.memory.transfer.validation import Soundness
+from lintai.memory.transfer.validation import Validator
 from lintai_events.bodies import BODY_TYPES, BODY_VERSION
 from lintai_events.event import Event
 
@@ -46,7 +46,7 @@ class Reader:
             ) from error
 
     def _events(self) -> Iterator[Event]:
-        rows, soundness = self._rows(), Soundness()
+        rows, validator = self._rows(), Validator()
         self.key = _header(next(rows, b"")).key
         for count, row in enumerate(rows):
             fields = _checked(row)
@@ -58,7 +58,7 @@ class Reader:
                 return
             event = _event(msgspec.convert(fields, Entry))
             if event.type not in LOCAL_TYPES:
-                soundness.check(event)
+                validator.check(event)
                 yield event
         raise Refusal("the file stops here, before the export's end")
 

@@ -1,4 +1,4 @@
-"""Replacing a damaged or deleted log by its copy."""
+"""Replaces a damaged or deleted log with its backup copy."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Recovered(Struct):
 
 
 def recover(store: Store, dry_run: bool = False) -> Recovered:
-    """The copy is never changed for the worse, so this can be repeated after a kill."""
+    """Rebuilds the log from its copy. The copy loses nothing, so a rerun after a kill is safe."""
     store.check_trust()
     copy, path, damage = store.copy, store.folder / LOG, _damage(store)
     if not copy or not copy.path.exists():
@@ -41,7 +41,7 @@ def recover(store: Store, dry_run: bool = False) -> Recovered:
         with open_copy(copy.path) as saved:
             saved.verify()
         if path.exists() and path.stat().st_size and not dry_run:
-            # What a damaged log can still give is saved too.
+            # First save to the copy whatever the damaged log can still provide.
             with suppress(LogDamaged), closing(SqliteLog(path)) as log:
                 copy.follow_under_lock(log)
         with open_copy(copy.path) as saved:

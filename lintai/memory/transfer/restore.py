@@ -1,4 +1,4 @@
-"""Merging an export into a store: all of it, or none."""
+"""Merges an export into a store, completely or not at all."""
 
 from collections.abc import Callable, Iterator
 from tempfile import TemporaryFile
@@ -22,8 +22,8 @@ from lintai_events.log import Log
 class Report(msgspec.Struct):
     events: int = 0
     restored: int = 0
-    skipped: int = 0  # The store has them already, or has forgotten their subject.
-    erased: int = 0  # How much of what the store held the file's tombstones name.
+    skipped: int = 0  # Events that the store already has, or whose subject it has forgotten.
+    erased: int = 0  # How many of the store's memories the file's tombstones erase.
 
 
 def restore(
@@ -33,9 +33,10 @@ def restore(
     dry_run: bool,
     before_erasing: Callable[[list[Event]], object],
 ) -> Report:
-    """The checked events wait in a nameless file, so the log is locked only for storing them.
+    """Restores an export. Checked events wait in a temporary file, to keep the log's lock short.
 
-    `before_erasing` gets an event of each memory that the file's tombstones name, and may raise.
+    `before_erasing` gets one event for each memory that the file's tombstones would erase. It may
+    raise an exception to cancel the restore.
     """
     store, rules = memory.store, Redaction(memory.settings)
     if store.storage and not dry_run:  # The key is checked against the shared log's.
@@ -43,7 +44,7 @@ def restore(
     store.sync()
     reader, report = Reader(file, name), Report()
     log = store.log if store.exists() else None
-    has_users, doomed = False, []
+    has_users, to_erase = False, []
     with TemporaryFile() as checked:
         for event in reader:
             checked.write(msgspec.json.encode(astuple(rules.apply(event))) + b"\n")
@@ -51,7 +52,7 @@ def restore(
             report.events += 1
             report.restored += dry_run and not (log and _would_skip(log, event))
             if log and isinstance(event.body, Forgotten):
-                doomed += [*filter(holds_text, log.about(event.scope, [event.subject]))][:1]
+                to_erase += [*filter(holds_text, log.about(event.scope, [event.subject]))][:1]
         if (
             has_users
             and log
@@ -62,13 +63,13 @@ def restore(
                 f"{name} holds users of the HTTP API, whom this store could neither find nor "
                 "delete, because it hashes their ids with another key. Restore it into a new store."
             )
-        if doomed:
-            before_erasing(doomed)
+        if to_erase:
+            before_erasing(to_erase)
         if not dry_run:
             store.create()
             checked.seek(0)
             report.restored = store.log.merge(_read_back(checked), reader.key)
-    report.erased = len(doomed)
+    report.erased = len(to_erase)
     report.skipped = report.events - report.restored
     return report
 

@@ -1,8 +1,8 @@
-"""Redacting an event from elsewhere. Whatever no rule matches stays exactly as it is.
+"""Redacts a restored event. Text that no rule matches stays exactly as it is.
 
-The user's own patterns and excluded paths always apply. So do the built-in rules, since an earlier
-release may have made the event, except in two cases: a turn that says it has passed them, and an
-application's data, which may have been stored unredacted on purpose.
+The user's own patterns and excluded paths always apply. The built-in rules apply too, because an
+earlier release may have written the event. They are skipped for a turn whose capture version is
+current, and for an application's data, which may have been stored unredacted on purpose.
 """
 
 import re
@@ -23,7 +23,7 @@ from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, RequestPart, Tu
 from lintai_events.event import Event
 from lintai_events.recorded import STEP_TEXTS, StepRecorded, ToolCallStep
 
-# The other fields hold ids and our own vocabulary, which a pattern could match only by chance.
+# The other fields hold ids and lintai's vocabulary, which a pattern could match only by chance.
 _TEXTS = frozenset(
     (
         *("request", "result", "content", "title", "source", "speaker", "author", "headings"),
@@ -32,7 +32,7 @@ _TEXTS = frozenset(
     )
 )
 _FREE_FORM = ("metadata", "value", "filters")
-# Something is found again by these, so they are not judged by their look.
+# These fields are used for lookups, so they are not masked merely for looking like a secret.
 _NAMES = ("paths", "source", "namespace", "key", "branch", "root", "folder", "author", "metadata")
 
 
@@ -40,9 +40,9 @@ class Redaction:
     def __init__(self, settings: Settings) -> None:
         self._patterns = [re.compile(pattern) for pattern in settings.redact_patterns]
         self._excluded = Exclusions(settings.exclude_paths)
-        self._secrets: dict[str, Repeats] = defaultdict(Repeats)  # Those of each conversation.
+        self._secrets: dict[str, Repeats] = defaultdict(Repeats)  # Known secrets, by conversation.
         self._questions: dict[str, str] = {}
-        self._built_in: Redactor | None = None  # For the present event.
+        self._built_in: Redactor | None = None  # The redactor for the current event.
         self._names: tuple[str, ...] = ()
 
     def apply(self, event: Event) -> Event:
@@ -107,12 +107,12 @@ class Redaction:
         return "".join(kept) + text[done:]
 
     def _moved(self, text: str, offset: int) -> int:
-        """Where an offset of the text is once that is masked."""
+        """Returns where an offset of the text is after masking."""
         before = ((start, min(end, offset)) for start, end in self._spans(text) if start < offset)
         return offset + sum(len(MASK) - (end - start) for start, end in before)
 
     def _spans(self, text: str, by_look: bool = True) -> list[Span]:
-        """In order, and apart from each other."""
+        """Returns the spans to mask, sorted and without overlaps."""
         found = [span_of(match) for pattern in self._patterns for match in pattern.finditer(text)]
         for start, end in self._built_in.spans(text, by_look) if self._built_in else ():
             if not any(text[start:end] in name for name in self._names):
@@ -127,7 +127,7 @@ class Redaction:
 
 
 def _names_in(event: Event) -> tuple[str, ...]:
-    """The paths that its other fields may repeat."""
+    """Returns the event's paths, which its other fields may repeat."""
     match event.body:
         case StepRecorded(step=ToolCallStep(kind="read" | "edit", target=str(path))):
             return (path,)

@@ -1,6 +1,7 @@
-"""What our own writers see to and the folds rely on, asked of an event from elsewhere.
+"""Checks that a restored event meets the conditions that lintai's own writers guarantee.
 
-The log is folded for ever, so one event that a fold cannot take would ruin the store.
+The folds rely on those conditions. Every rebuild reads the whole log, so one event that a fold
+cannot handle would make the store unusable.
 """
 
 import re
@@ -21,8 +22,8 @@ _REVISION = re.compile("[0-9a-f]{0,64}")  # It is handed to git.
 _CONTROL = re.compile(r"[\x00\r\n]")
 
 
-class Soundness:
-    """For one file. Raises ValueError."""
+class Validator:
+    """Validates the events of one file. `check` raises ValueError for an invalid event."""
 
     def __init__(self) -> None:
         self._documents: set[str] = set()
