@@ -33,9 +33,9 @@ _OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
 
 class LintaiStore(base.BaseStore):
-    """Keeps a graph's items as documents of one lintai user. The caller closes `memory`.
+    """Stores a graph's items as documents of one lintai user. The caller closes `memory`.
 
-    With an `agent_id`, its items carry that id, and it sees no other agent's.
+    With an `agent_id`, the store labels its items with that id and sees no other agent's items.
     """
 
     def __init__(
@@ -110,11 +110,11 @@ class LintaiStore(base.BaseStore):
 
     def _namespaces(self, op: base.ListNamespacesOp) -> list[Namespace]:
         every = {tuple(d.metadata["path"][:-1]) for d in self._all(self._source(()), Narrowing())}
-        kept = (n for n in every if all(_meets(n, wish) for wish in op.match_conditions or ()))
+        kept = (n for n in every if all(_meets(n, wanted) for wanted in op.match_conditions or ()))
         return sorted({n[: op.max_depth] for n in kept})[op.offset : op.offset + op.limit]
 
     def _all(self, prefix: str, narrowing: Narrowing) -> Iterator[SourceDocument]:
-        """In the order of their creation."""
+        """Yields all matching documents, oldest first."""
         offset, size = 0, _FIRST_PAGE
         while True:
             page = self._memory.list(
@@ -134,7 +134,10 @@ class LintaiStore(base.BaseStore):
         return digest(self._source(namespace), key, size=12)
 
     def _source(self, namespace: Namespace) -> str:
-        """Labels as digests, which redaction leaves alone and of which none starts another."""
+        """Returns the namespace as a path of digests.
+
+        Redaction leaves digests alone, and no digest is a prefix of another.
+        """
         agent = f"-{digest(self._agent_id, size=12)}" if self._agent_id else ""
         return "".join([f"langgraph{agent}/", *(f"{digest(n, size=12)}/" for n in namespace)])
 
@@ -147,7 +150,7 @@ def _fields(stored: Stored) -> dict[str, Any]:
 
 
 def _texts(value: Stored, index: bool | list[str] | None) -> Iterator[str]:
-    # Once it stands alone, a value no longer shows that its field's name makes it a secret.
+    # Redact first: a field's name can mark its value as a secret, and the names are dropped below.
     clean = storable(value, Redactor(by_look=False), "value", MAX_METADATA_BYTES)
     if index is None:
         yield from _leaves(clean)
@@ -164,7 +167,7 @@ def _leaves(value: object) -> Iterator[str]:
 
 
 def _with_fields(wanted: Mapping[str, Any]) -> dict[str, Any]:
-    """A LangGraph filter as one of ours, in which a field named `in` would be an operator."""
+    """Converts a LangGraph filter to lintai's, so that a field named `in` is not an operator."""
     return {FIELDS: {name: _condition(inner) for name, inner in wanted.items()}}
 
 
@@ -183,4 +186,6 @@ def _meets(namespace: Namespace, condition: base.MatchCondition) -> bool:
     if len(path) > len(namespace):
         return False
     start = 0 if condition.match_type == "prefix" else len(namespace) - len(path)
-    return all(wish in ("*", label) for wish, label in zip(path, namespace[start:], strict=False))
+    return all(
+        wanted in ("*", label) for wanted, label in zip(path, namespace[start:], strict=False)
+    )

@@ -1,5 +1,6 @@
-"""`Memory` and `SyncMemory`.
+"""The Python library: `SyncMemory`, and `Memory`, which runs the same calls on worker threads.
 
-A call becomes the body of an HTTP request, whether or not it is sent. So the embedded form and a
-server check, refuse and answer alike.
+Each call is encoded as the body of an HTTP request. `http_backend.py` sends that body to a server,
+and `embedded_backend.py` hands it to an engine (`lintai.tenants`) in this process. So both
+validate, refuse and answer in the same way. Read `synchronous.py` first.
 """

@@ -1,4 +1,4 @@
-"""`Memory`."""
+"""`Memory`, the library's asynchronous interface."""
 
 import builtins
 import os
@@ -43,7 +43,10 @@ class Memory:
         redact: bool = True,
         timeout: float = TIMEOUT_SECONDS,
     ) -> Self:
-        """A folder or a server's URL. Use it with `async with`, with `await`, or as it is."""
+        """Opens a folder or a server's URL.
+
+        Use the result directly, with `await` or `async with`.
+        """
         return cls(SyncMemory.open(path, token=token, redact=redact, timeout=timeout))
 
     async def add(
@@ -72,7 +75,7 @@ class Memory:
         source_prefix: str = "",
         **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SearchResult]:
-        """The best matches first. `max_chars` bounds all their `content` together."""
+        """Returns the best matches first. `max_chars` limits their total `content`."""
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
         return await _run(self._sync.search, query, user_id=user_id, **bounds, **narrowing)
 
@@ -87,7 +90,7 @@ class Memory:
         source_prefix: str = "",
         **narrowing: Unpack[Narrowing],
     ) -> str:
-        """Pins, matches and the user's profile as text for a prompt. A failure gives ""."""
+        """Returns pins, matches and the user's profile as text for a prompt, or "" on failure."""
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
         return await _run(
             self._sync.context, query, user_id=user_id, timeout=timeout, **bounds, **narrowing
@@ -98,7 +101,7 @@ class Memory:
         await _run(self._sync.upsert, document, user_id=user_id)
 
     async def get(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> SourceDocument | None:
-        """A message or a document, whole. None if it is unknown, forgotten or expired."""
+        """Returns a whole message or document, or None if it is unknown, forgotten or expired."""
         return await _run(self._sync.get, doc_id, user_id=user_id)
 
     async def list(
@@ -111,46 +114,46 @@ class Memory:
         order: Literal["newest", "oldest"] = "newest",
         **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SourceDocument]:
-        """What is remembered of a user, newest first, superseded memories included."""
+        """Returns a user's memories, newest first by default, including superseded ones."""
         page = {"source_prefix": source_prefix, "limit": limit, "offset": offset, "order": order}
         return await _run(self._sync.list, user_id=user_id, **page, **narrowing)
 
     async def supersede(
         self, old_id: str, replacement_id: str, *, user_id: str = DEFAULT_USER
     ) -> None:
-        """From now on a search gives the replacement where it would have given the old one."""
+        """Makes searches return the replacement in place of the old memory."""
         await _run(self._sync.supersede, old_id, replacement_id, user_id=user_id)
 
     async def history(
         self, doc_id: str, *, user_id: str = DEFAULT_USER
     ) -> builtins.list[HistoryEntry]:
-        """A memory's revisions, pins and supersessions, oldest first. Empty if `get` finds none."""
+        """Returns the changes to a memory, oldest first, or [] if `get` finds nothing."""
         return await _run(self._sync.history, doc_id, user_id=user_id)
 
     async def pin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
-        """Puts a memory at the top of every context whose narrowing it passes."""
+        """Puts a memory at the top of every context whose filters it passes."""
         await _run(self._sync.pin, doc_id, user_id=user_id)
 
     async def unpin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
-        """Makes it an ordinary memory again."""
+        """Removes a memory's pin."""
         await _run(self._sync.unpin, doc_id, user_id=user_id)
 
     async def forget(
         self, doc_id: str, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]
     ) -> bool:
-        """Erases a memory, if it passes the narrowing. Returns whether there was one."""
+        """Erases a memory if it passes the filters. Returns whether anything was erased."""
         return await _run(self._sync.forget, doc_id, user_id=user_id, **narrowing)
 
     async def forget_user(self, user_id: str, **narrowing: Unpack[Narrowing]) -> int:
-        """Erases all that a user stored, or what passes the narrowing. Returns how many."""
+        """Erases all of a user's memories, or those that pass the filters. Returns how many."""
         return await _run(self._sync.forget_user, user_id, **narrowing)
 
     async def expire(self, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]) -> int:
-        """Erases the memories that have expired, and are only hidden so far. Returns how many."""
+        """Erases expired memories, which until then are only hidden. Returns how many."""
         return await _run(self._sync.expire, user_id=user_id, **narrowing)
 
     async def close(self) -> None:
-        """An embedded store first purges what was erased from its files."""
+        """Closes the memory. An embedded store first removes erased text from its files."""
         with CancelScope(shield=True):
             await to_thread.run_sync(self._sync.close)
 

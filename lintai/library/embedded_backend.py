@@ -1,4 +1,4 @@
-"""A store in this process."""
+"""The backend that runs the store in this process."""
 
 import atexit
 import os
@@ -18,14 +18,14 @@ class Embedded:
         self._redact = redact
         self._is_closed = False
         self._engine = self._new_engine()
-        atexit.register(self.close)  # A deletion is purged also if nobody closes.
+        atexit.register(self.close)  # Deleted text is purged even if the caller never closes.
 
     def call(self, operation: str, body: bytes, timeout: float) -> Any:
         engine = self._own_engine()
         try:
             return engine.submit(engine.prepare(operation, body)).result(timeout)
         except TimeoutError:
-            raise MemoryUnavailable(f"Memory gave no answer in {timeout:g} s. Try again.") from None
+            raise MemoryUnavailable(f"No answer from memory in {timeout:g} s. Try again.") from None
 
     def close(self) -> None:
         atexit.unregister(self.close)

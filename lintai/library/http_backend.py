@@ -1,4 +1,4 @@
-"""A store behind `lintai http`."""
+"""The backend that sends each call to a `lintai http` server."""
 
 import os
 import time
@@ -12,9 +12,10 @@ from lintai.base.errors import LintaiError, MemoryUnavailable, Refused, RequestC
 from lintai.tenants.checking import too_large
 from lintai.tenants.schemas import MAX_BODY_BYTES, OPERATIONS, Problem
 
-# Before the second and third try, unless the server names a time. Every request can be repeated.
+# Seconds before the second and third attempt, or longer if the server asks. Every request is safe
+# to repeat.
 PAUSES = (0.1, 0.5)
-PASSING = (408, 429, 502, 503, 504)
+RETRIED_STATUSES = (408, 429, 502, 503, 504)
 
 
 class Remote:
@@ -38,22 +39,22 @@ class Remote:
             raise LintaiError("This memory is closed. Open it again.")
         if len(body) > MAX_BODY_BYTES:
             raise too_large()
-        until = time.monotonic() + timeout
+        deadline = time.monotonic() + timeout
         for pause in (*PAUSES, timeout):
             try:
-                left = max(until - time.monotonic(), 0.001)
+                left = max(deadline - time.monotonic(), 0.001)
                 response = self._client.post(operation, content=body, timeout=left)
             except httpx2.RequestError as error:
                 cause = f"{self._server} cannot be reached ({type(error).__name__}). Is it running?"
             else:
-                if response.status_code not in PASSING:
+                if response.status_code not in RETRIED_STATUSES:
                     return self._answer(operation, response)
                 cause, asked = (
                     self._problem(response).detail,
                     response.headers.get("Retry-After", ""),
                 )
                 pause = max(pause, int(asked) if asked.isdecimal() else 0)
-            if time.monotonic() + pause >= until:
+            if time.monotonic() + pause >= deadline:
                 break
             time.sleep(pause)
         raise MemoryUnavailable(cause)
@@ -65,7 +66,7 @@ class Remote:
 
     @property
     def _client(self) -> httpx2.Client:
-        """A forked child has its own. On a shared connection it could read another's answer."""
+        """Returns this process's client. After a fork, a shared connection could mix up answers."""
         pid = os.getpid()
         return self._clients.get(pid) or self._clients.setdefault(pid, self._new_client())
 
@@ -77,7 +78,7 @@ class Remote:
         try:
             return msgspec.json.decode(response.content, type=OPERATIONS[operation].answer)
         except msgspec.DecodeError:
-            raise LintaiError(f"{self._server} does not answer like lintai. Check it.") from None
+            raise LintaiError(f"{self._server} is not a lintai server. Check the URL.") from None
 
     def _problem(self, response: httpx2.Response) -> Problem:
         try:

@@ -1,4 +1,4 @@
-"""`SyncMemory`."""
+"""`SyncMemory`, the library's blocking interface."""
 
 import builtins
 import dataclasses
@@ -30,7 +30,7 @@ class _SdkModel(Protocol):
 
 
 class Narrowing(TypedDict, total=False):
-    """A memory must pass all that are given. A time has a zone, or is in Unix milliseconds."""
+    """Filters, all of which a memory must pass. Times have a zone, or are Unix milliseconds."""
 
     session_id: str | None
     run_id: str | None
@@ -56,7 +56,7 @@ class _Transport(Protocol):
 
 
 class SyncMemory:
-    """Memory for many users, in a folder or behind a server. Threads may share one."""
+    """Memory for many users, in a folder or on a server. Threads may share one instance."""
 
     def __init__(self, _transport: _Transport, _timeout: float, /) -> None:
         """Use `open`."""
@@ -72,7 +72,7 @@ class SyncMemory:
         redact: bool = True,
         timeout: float = TIMEOUT_SECONDS,
     ) -> Self:
-        """Opens the store in a folder, which is made if need be, or the server at a URL."""
+        """Opens the store in a folder, creating it if needed, or connects to a server by URL."""
         if sys.platform == "win32":
             raise LintaiError(WINDOWS_REFUSAL)
         if not os.fspath(path):
@@ -84,7 +84,7 @@ class SyncMemory:
         if not path.lower().startswith(("http://", "https://")):
             raise LintaiError("A server's URL starts with http:// or https://.")
         if not redact:
-            raise LintaiError("A server redacts unless it was started with --no-redact.")
+            raise LintaiError("redact=False needs a folder. For a server, use its --no-redact.")
         from lintai.library.http_backend import Remote
 
         return cls(Remote(path, token), timeout)
@@ -130,7 +130,7 @@ class SyncMemory:
         source_prefix: str = "",
         **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SearchResult]:
-        """The best matches first. `max_chars` bounds all their `content` together."""
+        """Returns the best matches first. `max_chars` limits their total `content`."""
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
         return [*self._call("search", user_id=user_id, query=query, **bounds, **narrowing).data]
 
@@ -145,9 +145,9 @@ class SyncMemory:
         source_prefix: str = "",
         **narrowing: Unpack[Narrowing],
     ) -> str:
-        """Pins, matches and the user's profile as text for a prompt.
+        """Returns pins, matches and the user's profile as text for a prompt.
 
-        A failure is logged and gives "", so that a turn goes on without memory.
+        On failure it logs a warning and returns "", so that the turn continues without memory.
         """
         bounds = {"top_k": top_k, "max_chars": max_chars, "source_prefix": source_prefix}
         try:
@@ -162,7 +162,7 @@ class SyncMemory:
         self._call("upsert", user_id=user_id, document=document)
 
     def get(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> SourceDocument | None:
-        """A message or a document, whole. None if it is unknown, forgotten or expired."""
+        """Returns a whole message or document, or None if it is unknown, forgotten or expired."""
         found: SourceDocument | None = self._call("get", user_id=user_id, doc_id=doc_id).data
         return found
 
@@ -176,45 +176,45 @@ class SyncMemory:
         order: Literal["newest", "oldest"] = "newest",
         **narrowing: Unpack[Narrowing],
     ) -> builtins.list[SourceDocument]:
-        """What is remembered of a user, newest first, superseded memories included."""
+        """Returns a user's memories, newest first by default, including superseded ones."""
         page = {"source_prefix": source_prefix, "limit": limit, "offset": offset, "order": order}
         return [*self._call("list", user_id=user_id, **page, **narrowing).data]
 
     def supersede(self, old_id: str, replacement_id: str, *, user_id: str = DEFAULT_USER) -> None:
-        """From now on a search gives the replacement where it would have given the old one."""
+        """Makes searches return the replacement in place of the old memory."""
         self._call("supersede", user_id=user_id, old_id=old_id, replacement_id=replacement_id)
 
     def history(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> builtins.list[HistoryEntry]:
-        """A memory's revisions, pins and supersessions, oldest first. Empty if `get` finds none."""
+        """Returns the changes to a memory, oldest first, or [] if `get` finds nothing."""
         return [*self._call("history", user_id=user_id, doc_id=doc_id).data]
 
     def pin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
-        """Puts a memory at the top of every context whose narrowing it passes."""
+        """Puts a memory at the top of every context whose filters it passes."""
         self._call("pin", user_id=user_id, doc_id=doc_id)
 
     def unpin(self, doc_id: str, *, user_id: str = DEFAULT_USER) -> None:
-        """Makes it an ordinary memory again."""
+        """Removes a memory's pin."""
         self._call("unpin", user_id=user_id, doc_id=doc_id)
 
     def forget(
         self, doc_id: str, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]
     ) -> bool:
-        """Erases a memory, if it passes the narrowing. Returns whether there was one."""
+        """Erases a memory if it passes the filters. Returns whether anything was erased."""
         return bool(self._call("delete", user_id=user_id, doc_id=doc_id, **narrowing).affected)
 
     def forget_user(self, user_id: str, **narrowing: Unpack[Narrowing]) -> int:
-        """Erases all that a user stored, or what passes the narrowing. Returns how many memories.
+        """Erases all of a user's memories, or those that pass the filters. Returns how many.
 
-        A narrowing keyword that is None or empty is refused, since it would spare nothing.
+        A filter that is None or empty is refused, since it would not limit the deletion.
         """
         return int(self._call("delete-user", user_id=user_id, **narrowing).affected)
 
     def expire(self, *, user_id: str = DEFAULT_USER, **narrowing: Unpack[Narrowing]) -> int:
-        """Erases the memories that have expired, and are only hidden so far. Returns how many."""
+        """Erases expired memories, which until then are only hidden. Returns how many."""
         return int(self._call("expire", user_id=user_id, **narrowing).affected)
 
     def close(self) -> None:
-        """An embedded store first purges what was erased from its files."""
+        """Closes the memory. An embedded store first removes erased text from its files."""
         self._transport.close()
 
     def __enter__(self) -> Self:
@@ -232,7 +232,7 @@ def _encoded(fields: Mapping[str, object]) -> bytes:
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=_plain)
     except (TypeError, ValueError, RecursionError) as error:
         raise Refused(f"The arguments are not JSON: {error}.") from None
-    return text.encode(errors="backslashreplace")  # For a lone surrogate that is JSON's escape.
+    return text.encode(errors="backslashreplace")  # A lone surrogate becomes its JSON escape.
 
 
 def _plain(value: object) -> object:

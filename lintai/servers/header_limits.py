@@ -5,7 +5,7 @@ import json
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-# With the request line. Browsers send the cookies of every other server on localhost.
+# This includes the request line. Browsers also send the cookies of every other server on localhost.
 MAX_HEADER_BYTES = 64 << 10
 HEADER_SECONDS = 10
 
@@ -14,7 +14,8 @@ class LimitedProtocol(HttpToolsProtocol):
     """A timer runs whenever a client has connected or sent data, but no request is being served."""
 
     _timer: asyncio.TimerHandle | None = None
-    _header_bytes = 0  # Received since the last of a body. So a body's trailers count too.
+    # Bytes since the headers ended or body data last came, so trailers count too.
+    _header_bytes = 0
     _has_begun = False  # Some of a request's headers have come, but not all.
     _is_refused = False
 
@@ -67,9 +68,12 @@ class LimitedProtocol(HttpToolsProtocol):
         self.transport.close()
 
     def _refuse(self, status: int, detail: str) -> None:
-        """The timer closes later. A close with unread data could destroy the answer on its way."""
+        """Sends an error.
+
+        The timer closes later, since closing with unread data can lose the reply.
+        """
         self._is_refused = True
-        if self._is_serving():  # An answer now would be mixed with that request's.
+        if self._is_serving():  # An error sent now would be mixed into the response in progress.
             self.transport.close()
             return
         body = json.dumps({"detail": detail, "field": None})

@@ -31,7 +31,7 @@ def origin(host: str, listener: socket.socket) -> str:
 
 
 def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **options: Any) -> None:
-    """Returns when a signal has stopped it and it has drained. `options` are uvicorn's."""
+    """Serves until a signal arrives and open requests finish. `options` are passed to uvicorn."""
     config = uvicorn.Config(
         app,
         loop="asyncio",
@@ -45,13 +45,13 @@ def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **opti
     )
     config.load()
     server, stops = uvicorn.Server(config), ending_signals()
-    # uvicorn raises the signal again after draining, which would end us before the purge.
+    # uvicorn raises the signal again after draining, which would end the process before the purge.
     for stop in stops:
         signal.signal(stop, server.handle_exit)
     gc.freeze()
     ready()
     server.run([listener])
-    # A second signal need not wait: a purge that is cut short is finished at the next start.
+    # A second signal ends the process at once. An interrupted purge finishes at the next start.
     for stop in stops:
         signal.signal(stop, signal.SIG_DFL)
 

@@ -1,7 +1,15 @@
-"""Memory for many users in one store: what the HTTP API serves and the library embeds.
+"""Memory for an application's many users, in one store. The HTTP API and the library use it.
 
-1. A user is a scope. Nothing that another user stores, or when, bears on an answer.
-2. A write is answered once it is durable and folded, so that no search has to wait for one.
+A tenant is one user of that application. The public API says "user" and `user_id`, and so does the
+class `User`. Each tenant has a scope of their own in the log.
+
+The caller's thread validates a request (`checking.py`), redacts it (`event_bodies.py`) and submits
+it to the `Engine`. The engine's one thread owns the store: it appends writes (`writing.py`), folds
+them, and answers reads (`reading.py`), searching an in-memory index for each tenant. A child
+process purges deleted text from the files (`purge_process.py`), and `lintai http` may start more
+processes that only search. Read `engine.py` first.
+
+1. What another tenant stores, and when, never affects an answer.
+2. A write is answered once it is durable and folded, so that no search has to wait for it.
 3. Every write can be repeated, and a repeat changes nothing.
-4. One thread owns the store. Others check and redact a request, and hand it over.
 """

@@ -1,4 +1,4 @@
-"""From what a caller sent to a request, or to a refusal that names the field."""
+"""Parses a request's body into a typed request, or raises an error that names the bad field."""
 
 import json
 import re
@@ -30,7 +30,7 @@ from lintai.tenants.schemas import (
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLACE = re.compile(r" - at (?:`key` in )?`\$\.?(.*)`$")
 _MISSING = re.compile(r"Object missing required field `(\w+)`")
-# msgspec's words, where they would not help.
+# Clearer wording for some of msgspec's error messages.
 _PLAINER = {
     f"Expected `str` matching regex {ID_PATTERN!r}": "Expected no NUL, U+FFFD or lone surrogate",
     f"Expected `str` matching regex {NOT_BLANK!r}": "Expected some text",
@@ -41,7 +41,8 @@ _CHOICES = {
     "order": "Expected `newest` or `oldest`",
 }
 _ITEM_TYPE = re.compile(ITEM_TYPES)
-# Outside strings, one of these comes before every value but the first. An empty list has none.
+# Matches up to the next comma or opening bracket outside a string. One of those precedes every
+# value but the first. Empty lists and objects are skipped, since they contain no value.
 _UP_TO_A_VALUE = re.compile(
     rb"""(?: [^",\[{]++ | "(?:[^"\\]++|\\.)*+" | \[\s*+\] | \{\s*+\} )*+ [,\[{]""", re.X | re.S
 )
@@ -71,18 +72,18 @@ def parse(operation: str, body: bytes | bytearray) -> UserRequest:
 
 
 def _decoded(body: bytes | bytearray) -> Any:
-    if (encoding := json.detect_encoding(body)) != "utf-8":  # As Windows saves it.
+    if (encoding := json.detect_encoding(body)) != "utf-8":  # Windows tools often save UTF-16.
         body = body.decode(encoding, "surrogatepass").encode(errors="surrogatepass")
     _check_values(body)
     try:
         return msgspec.json.decode(body)
     except (msgspec.DecodeError, UnicodeDecodeError):
         pass
-    return json.loads(body)  # It takes more memory, but reads lone surrogates and NaN.
+    return json.loads(body)  # This parser needs more memory, but reads lone surrogates and NaN.
 
 
 def _check_values(text: bytes | bytearray) -> None:
-    """Counts them before they are parsed, which could take 30 times the body's size."""
+    """Limits the number of JSON values before parsing, which can take 30 times the body's size."""
     if sum(map(text.count, b",[{")) < MAX_VALUES:
         return
     at = 0
@@ -106,10 +107,10 @@ def _check_fields(request: dict[str, Any], kind: type[UserRequest]) -> None:
     if issubclass(kind, EraseRequest):
         for name, given in request.items():
             if name != "user_id" and given in (None, "", {}):
-                cause = "Null or empty, so it would spare nothing. Give a value, or leave it out"
+                cause = "Null or empty, so it would not limit the deletion. Give a value or omit it"
                 raise Refused(f"{name}: {cause}.", name)
     if kind is DeleteRequest and request.keys() == {"user_id"}:
-        cause = "Required, unless another field narrows. To erase everything, use /delete-user"
+        cause = "Required, unless you give a filter. To erase everything, use /delete-user"
         raise Refused(f"doc_id: {cause}.", "doc_id")
 
 
@@ -118,7 +119,7 @@ def _checked_message(message: dict[str, Any], place: str) -> dict[str, Any]:
         kind = message.get("type")
         return {"role": "tool"} if isinstance(kind, str) and _ITEM_TYPE.match(kind) else message
     if not message.keys() <= _ACCEPTED[Message]:
-        # Each release of an SDK brings new fields, which it sends as null.
+        # New releases of an SDK add fields and send them as null, so null fields are allowed.
         _refuse_unknown({k: v for k, v in message.items() if v is not None}, Message, place)
     return message
 
@@ -140,26 +141,31 @@ def _too_deep(field: str) -> Refused:
     return Refused(f"{field}: Nested more than {MAX_NESTING} levels deep. Flatten it.", field)
 
 
-def _well_formed(value: Any, field: str, room: int, is_ours: bool = True) -> Any:
-    """With lone surrogates replaced, which JavaScript leaves where it cuts a string."""
+def _well_formed(value: Any, field: str, levels_left: int, is_api_field: bool = True) -> Any:
+    """Returns the value with lone surrogates replaced, and refuses nesting that is too deep.
+
+    JavaScript leaves a lone surrogate where it cuts a string in the middle of a character.
+    """
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
-    if is_ours and isinstance(value, float) and value.is_integer():
-        return int(value)  # To JSON, 10.0 is an integer. A caller's metadata keeps its types.
+    if is_api_field and isinstance(value, float) and value.is_integer():
+        return int(value)  # In JSON, 10.0 is an integer. A caller's metadata keeps its types.
     if not isinstance(value, dict | list):
         return value
-    if not room:
+    if not levels_left:
         raise _too_deep(one_row(printable(field), 80) or "body")
-    # In place, since a copy would double the memory that a large body takes.
+    # The value is changed in place, since a copy would double the memory of a large body.
     if isinstance(value, list):
         for index, item in enumerate(value):
-            value[index] = _well_formed(item, field, room - 1, is_ours)
+            value[index] = _well_formed(item, field, levels_left - 1, is_api_field)
         return value
     for key, item in value.items():
-        value[key] = _well_formed(item, field or key, room - 1, is_ours and key not in _FREE_FORM)
+        value[key] = _well_formed(
+            item, field or key, levels_left - 1, is_api_field and key not in _FREE_FORM
+        )
     if all(map(str.isascii, value)):
         return value
-    return {_well_formed(key, field, room): item for key, item in value.items()}
+    return {_well_formed(key, field, levels_left): item for key, item in value.items()}
 
 
 def _explained(message: str) -> Refused:

@@ -1,4 +1,4 @@
-"""Arrays that are appended to, and picking the greatest of many values."""
+"""NumPy helpers: growable arrays, integer codes for names, and fast top-k selection."""
 
 from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
@@ -8,27 +8,27 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 T = TypeVar("T")
 
-# Values are looked at in so many runs side by side. More would only give a slightly closer bound.
-RUN = 512
+# `leaders` splits the values into this many groups. More would tighten its bound only slightly.
+GROUPS = 512
 
 
 class Column:
     def __init__(self, dtype: DTypeLike, *width: int) -> None:
-        self._room: NDArray[Any] = np.zeros((0, *width), dtype)
-        self.values = self._room
+        self._buffer: NDArray[Any] = np.zeros((0, *width), dtype)
+        self.values = self._buffer
 
     def extend(self, new: ArrayLike) -> None:
-        size, new = len(self.values), np.asarray(new, self._room.dtype)
+        size, new = len(self.values), np.asarray(new, self._buffer.dtype)
         end = size + len(new)
-        if end > len(self._room):
-            self._room = np.empty((end + end // 8, *new.shape[1:]), new.dtype)
-            self._room[:size] = self.values
-        self._room[size:end] = new
-        self.values = self._room[:end]
+        if end > len(self._buffer):
+            self._buffer = np.empty((end + end // 8, *new.shape[1:]), new.dtype)
+            self._buffer[:size] = self.values
+        self._buffer[size:end] = new
+        self.values = self._buffer[:end]
 
 
 class Codes(Generic[T]):
-    """Numbers names as they come."""
+    """Gives each distinct name a consecutive integer code, in order of first appearance."""
 
     def __init__(self) -> None:
         self.names: list[T] = []
@@ -38,7 +38,7 @@ class Codes(Generic[T]):
         return [self._code(name) for name in names]
 
     def known(self, names: Iterable[T]) -> list[int]:
-        """The numbers of those names that have one."""
+        """Returns the codes of the given names, skipping names that have no code yet."""
         return [self._codes[name] for name in names if name in self._codes]
 
     def _code(self, name: T) -> int:
@@ -54,16 +54,16 @@ def starts(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def runs(firsts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The places of several runs, one after the other."""
+    """Returns the concatenated indexes of the ranges with the given starts and lengths."""
     offsets = (firsts - starts(lengths)).repeat(lengths)
     return offsets + np.arange(len(offsets))
 
 
 def leaders(values: NDArray[Any], limit: int) -> NDArray[np.intp]:
-    """The places of the `limit` greatest positive values and their equals, among a few more."""
+    """Returns the indexes of the `limit` greatest positive values, their ties, and a few more."""
     sample = values
-    if len(values) > 2 * RUN > 4 * limit:
-        # Where `limit` runs reach a value, at least as many values do.
-        sample = np.maximum.reduce(values[: len(values) // RUN * RUN].reshape(-1, RUN))
+    if len(values) > 2 * GROUPS > 4 * limit:
+        # If the maxima of `limit` groups reach a bound, at least `limit` values reach it.
+        sample = np.maximum.reduce(values[: len(values) // GROUPS * GROUPS].reshape(-1, GROUPS))
     bound = np.sort(sample)[-limit] if len(sample) > limit else 0
     return (values >= bound if bound else values > 0).nonzero()[0]

@@ -1,4 +1,4 @@
-"""From a request's `filters` to a tree of conditions. Nothing here reads the store."""
+"""Parses a request's `filters` into a tree of conditions. Nothing here reads the store."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NoReturn
@@ -14,14 +14,14 @@ MAX_CONDITIONS = 100
 MAX_CHOICES = 10_000
 ORDERINGS = ("gt", "gte", "lt", "lte")
 OPERATORS = ("eq", "ne", "in", "nin", *ORDERINGS, "contains", "icontains", "exists")
-# Under it, every key is a field's name, also one that is spelt like an operator.
+# Under this key, every key is a field's name, even if it is spelt like an operator.
 FIELDS = "$fields"
 _NEGATED = {"ne": "eq", "nin": "in"}
 
 
 class Condition(Struct, frozen=True):
     path: Path
-    operator: str  # One of `OPERATORS` that is no negation, or "object".
+    operator: str  # "object", or one of `OPERATORS` other than `ne` and `nin`.
     operand: Any = None
 
 
@@ -65,7 +65,7 @@ def _clauses(filters: dict[str, Any], field: str) -> Group:
 
 
 def _listed(wanted: Any, field: str) -> list[Filter]:
-    # An empty one would pass every memory, which a deletion must never do by accident.
+    # An empty filter would match every memory, which a deletion must never do by accident.
     if not (isinstance(wanted, list) and wanted and all(isinstance(w, dict) and w for w in wanted)):
         _refuse(field, "Expected a list of filters, none of them empty.")
     return [_clauses(each, f"{field}[{index}]") for index, each in enumerate(wanted)]

@@ -1,4 +1,9 @@
-"""The thread that owns the store, and the order in which it takes requests."""
+"""The thread that owns the store, and the order in which it serves requests.
+
+The thread works in rounds. A round commits a group of waiting writes, folds new events for a short
+time, and answers the reads and writes whose events are folded. When no request is waiting, it
+updates the text index. Each round also starts a purge if one is due.
+"""
 
 import logging
 import os
@@ -23,26 +28,26 @@ from lintai.tenants.tenant_service import READS, Job, Service
 from lintai_events.log import LogAway, LogBusy, LogError
 from lintai_projections.errors import Unavailable
 
-# A request fails once nothing has moved for this long.
+# A request fails once the log and the fold have made no progress for this long.
 STALL_SECONDS = 20.0
 RETRY_SECONDS = 0.005
 RECOVERY_SECONDS = 5.0
-# The text index is kept for the other commands, when no request has come for this long.
+# After this long without a request, the text index is updated. Only other commands use it.
 IDLE_SECONDS = 0.5
-# While searches wait, writes get this share of the time. They gather meanwhile, and share a commit.
+# While searches wait, writes get this share of the time. Writes that queue up share a commit.
 WRITE_SHARE = 0.1
 MAX_WRITE_PAUSE = 0.1
 STORE_ERRORS = (LintaiError, LogError, Unavailable, sqlite3.Error, OSError)
-# The cause is in the output of the node, since it names the database.
-AWAY = "The shared log cannot be used just now. Try again."
+# The cause names the database, so it goes to the server's output and not to the caller.
+SHARED_LOG_UNAVAILABLE = "The shared log is temporarily unavailable. Try again."
 FAILED = "The store failed, and the cause was logged. Try again."
-_NEWS = object()
+_WAKE_UP = object()
 
 logger = logging.getLogger("lintai")
 
 
 class Pause:
-    """While it lasts, the engine's thread waits with the store's files closed."""
+    """A request that the engine's thread close the store's files and wait until `is_over`."""
 
     def __init__(self) -> None:
         self.has_closed_files = False
@@ -50,24 +55,25 @@ class Pause:
 
 
 class Engine:
-    """Any thread may prepare and submit."""
+    """Runs the store's thread. Any other thread may call `prepare` and `submit`."""
 
     def __init__(self, store: Store, env: Mapping[str, str], redact: bool = True) -> None:
         self.service = Service(store, env)
-        self.has_failed = False  # In the last round, and not for a passing cause.
+        # Whether the last round failed with an error that is not transient.
+        self.has_failed = False
         self._redactor = Redactor if redact else NoRedaction
         self._inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._reads: list[Job] = []
         self._writes: list[Job] = []
-        self._durable: list[Job] = []  # Writes that wait for their fold.
-        self._next_write = self._moved = 0.0
-        self._next_tidy = inf
+        self._durable: list[Job] = []  # Committed writes that are not folded yet.
+        self._next_write = self._last_progress = 0.0
+        self._next_flush = inf
         self._progress: object = None
         self._is_closed, self._closing = False, threading.Lock()
         self._is_ending = False
         self.pid = os.getpid()
         self._store, self.storage = store, store.storage
-        self.following = self._new_following()
+        self.replication = self._new_replication()
         self._thread = threading.Thread(target=self._run, name="lintai", daemon=True)
         self._thread.start()
 
@@ -79,7 +85,7 @@ class Engine:
 
     def submit(self, prepared: Prepared) -> Future[Any]:
         job = Job(prepared, Future(), time.monotonic())
-        job.future.set_running_or_notify_cancel()  # A write cannot be called back.
+        job.future.set_running_or_notify_cancel()  # A submitted write cannot be cancelled.
         with self._closing:
             if self._is_closed:
                 raise LintaiError("This memory is closed. Open it again.")
@@ -87,7 +93,7 @@ class Engine:
         return job.future
 
     def close(self) -> None:
-        """Answers all that was submitted, and finishes the purge that is due."""
+        """Answers every submitted request, finishes any pending purge, and stops the thread."""
         with self._closing:
             self._is_closed = True
             self._inbox.put(None)
@@ -105,44 +111,49 @@ class Engine:
         return pause
 
     def _wait_out(self, pause: Pause) -> None:
-        """The store opens again on its next use."""
-        if self.following:
-            self.following.close()
-            self.following = None
+        """Closes the files and blocks until the pause is over.
+
+        The store reopens on its next use.
+        """
+        if self.replication:
+            self.replication.close()
+            self.replication = None
         self._store.close()
         pause.has_closed_files = True
         pause.has_begun.set()
         pause.is_over.wait()
         pause.has_closed_files = False
 
-    def _new_following(self) -> Replication | None:
+    def _new_replication(self) -> Replication | None:
         shared = self._store.shared
-        return Replication(shared, lambda: self._inbox.put(_NEWS)) if shared else None
+        return Replication(shared, lambda: self._inbox.put(_WAKE_UP)) if shared else None
 
     def _run(self) -> None:
         wait = 0.0
         while not self._is_ending or self._reads or self._writes or self._durable:
             self._take(wait)
-            cause = "another process holds the store. Try again."
+            cause = "another process has locked the store. Try again."
             try:
                 wait = self._watched_round()
                 self.has_failed = False
-            except (LogBusy, Unavailable) as error:  # Another process, or a deletion being folded.
+            # A lock is held, or a deletion is being folded.
+            except (LogBusy, Unavailable) as error:
                 cause, wait = str(error), RETRY_SECONDS
-                self._next_write = time.monotonic() + MAX_WRITE_PAUSE  # Or searches would starve.
+                # Writes pause before they retry, or searches would starve.
+                self._next_write = time.monotonic() + MAX_WRITE_PAUSE
             except Exception as error:
                 self.has_failed, wait = True, RECOVERY_SECONDS
                 known = explain(error)
                 logger.error("The store failed: %s", known or error, exc_info=not known)
                 self._fail(inf, MemoryUnavailable(known or FAILED))
-            if (stalled := time.monotonic() - STALL_SECONDS) > self._moved:
+            if (stalled := time.monotonic() - STALL_SECONDS) > self._last_progress:
                 self._fail(stalled, MemoryUnavailable(f"Memory is not answering: {cause}"))
-        if self.following:
-            self.following.close()
+        if self.replication:
+            self.replication.close()
         try:
             self.service.close()
         except STORE_ERRORS as error:
-            logger.warning("The purge is left to the next start: %s", error)
+            logger.warning("Cleanup of deleted text will finish at the next start: %s", error)
 
     def _take(self, wait: float) -> None:
         with suppress(queue.Empty):
@@ -157,22 +168,22 @@ class Engine:
                 job = self._inbox.get_nowait()
 
     def _watched_round(self) -> float:
-        """Folding a large deletion refuses reads for long, and is no stall."""
+        """Runs a round. Folding a large deletion blocks reads for long, but counts as progress."""
         try:
             return self._round()
         except Unavailable:
             if (progress := self.service.progress()) != self._progress:
-                self._progress, self._moved = progress, time.monotonic()
+                self._progress, self._last_progress = progress, time.monotonic()
             raise
 
     def _round(self) -> float:
-        """Returns how long the next may wait for a request."""
+        """Runs one round, and returns how long the thread may then wait for a request."""
         service, started = self.service, time.monotonic()
         before = service.head, service.folded
-        if self.storage and not self.following:
-            self.following = self._new_following()
-        if self.following and not self._follow(self.following):
-            return RECOVERY_SECONDS if self.following.trouble else 0
+        if self.storage and not self.replication:
+            self.replication = self._new_replication()
+        if self.replication and not self._replicate(self.replication):
+            return RECOVERY_SECONDS if self.replication.error else 0
         has_reads = bool(self._reads)
         may_write = not self._durable and (not has_reads or started >= self._next_write)
         if self._writes and may_write and (count := self._write()):
@@ -182,44 +193,48 @@ class Engine:
             pause = min(spent * (1 / WRITE_SHARE - 1), MAX_WRITE_PAUSE)
             self._next_write = started + spent + pause
             self._acknowledge()
-        if (has_reads or self._durable or service.folded < service.head or not self._moved) and (
-            service.read(self._reads)
-        ):
+        if (
+            has_reads or self._durable or service.folded < service.head or not self._last_progress
+        ) and (service.read(self._reads)):
             self._reads = [job for job in self._reads if not job.future.done()]
         self._acknowledge()
         now = time.monotonic()
-        has_moved = (service.head, service.folded) != before or not self._moved
-        if has_moved:
-            self._moved = now
-        if has_moved or (has_reads and self._next_tidy < inf):
-            self._next_tidy = now + IDLE_SECONDS
-        elif now >= self._next_tidy and service.tidy():
-            self._next_tidy = inf
-        due = min(service.purger.tend(), self._next_tidy)
+        has_progressed = (service.head, service.folded) != before or not self._last_progress
+        if has_progressed:
+            self._last_progress = now
+        if has_progressed or (has_reads and self._next_flush < inf):
+            self._next_flush = now + IDLE_SECONDS
+        elif now >= self._next_flush and service.flush():
+            self._next_flush = inf
+        due = min(service.purger.poll(), self._next_flush)
         if self._reads or self._writes or self._durable or service.folded < service.head:
-            return 0 if has_moved else RETRY_SECONDS
+            return 0 if has_progressed else RETRY_SECONDS
         return due - now
 
-    def _follow(self, following: Replication) -> bool:
-        """Returns whether requests can be answered. While the database is away, searches can."""
-        following.fetch()
-        self.service.look_for_others()
-        if following.trouble:
+    def _replicate(self, replication: Replication) -> bool:
+        """Fetches from the shared log, and returns whether requests can be answered.
+
+        While the database is unreachable, writes are refused, but searches work unless the local
+        copy is known to be behind.
+        """
+        replication.fetch()
+        self.service.notice_new_events()
+        if replication.error:
             self._writes = _refused(self._writes)
-        if following.is_behind and following.trouble:
+        if replication.is_behind and replication.error:
             self._reads = _refused(self._reads)
             self._answer_durable()
-        elif following.is_behind:
+        elif replication.is_behind:
             self.service.read([])
-            self._moved = time.monotonic()
-        return not following.is_behind
+            self._last_progress = time.monotonic()
+        return not replication.is_behind
 
     def _write(self) -> int:
         try:
             return self.service.write(self._writes)
-        except LogAway as error:  # It may have been committed, which a retry will find.
-            assert self.following
-            self.following.note(error)
+        except LogAway as error:  # The write may have been committed. A retry will detect that.
+            assert self.replication
+            self.replication.record_error(error)
             self._writes = _refused(self._writes)
             return 0
 
@@ -228,7 +243,10 @@ class Engine:
             self._answer_durable()
 
     def _answer_durable(self) -> None:
-        """Stored writes succeed even if their fold has failed. Reads then wait for that fold."""
+        """Acknowledges the committed writes, even if their fold failed.
+
+        Reads wait for that fold.
+        """
         for job in self._durable:
             self.service.required = max(self.service.required, job.position)
             _finish(job, job.answer)
@@ -248,7 +266,7 @@ class Engine:
 
 def _refused(jobs: list[Job]) -> list[Job]:
     for job in jobs:
-        _finish(job, MemoryUnavailable(AWAY))
+        _finish(job, MemoryUnavailable(SHARED_LOG_UNAVAILABLE))
     return []
 
 

@@ -1,4 +1,4 @@
-"""From a checked request to the bodies that it would store. All redaction happens here."""
+"""Turns a validated request into the event bodies to store. All redaction happens here."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -37,7 +37,7 @@ from lintai_events.bodies import DocumentAdded, Naming
 
 class Prepared(Struct, frozen=True):
     operation: str
-    request: Any  # Of the operation's type.
+    request: Any  # Its type is `OPERATIONS[operation].request`.
     bodies: list[DocumentAdded] = []
     redactions: int = 0
     fingerprint: str = ""
@@ -45,14 +45,14 @@ class Prepared(Struct, frozen=True):
     skipped_parts: int = 0
 
     def release(self) -> None:
-        """Frees what is now in the log, since folding it needs the memory."""
+        """Frees the text once it is in the log, because folding needs the memory."""
         self.bodies.clear()
         if isinstance(self.request, AddRequest):
             self.request.messages.clear()
 
 
 class NoRedaction(Redactor):
-    """Still keeps out what is not text, and memory that was only being quoted back."""
+    """Keeps secrets, but still removes unprintable characters and quoted blocks of memory."""
 
     def __call__(self, text: str, limit: int = 0, by_look: bool | None = None) -> str:
         text = without_blocks(printable(text))
@@ -77,7 +77,7 @@ def _messages(request: AddRequest, redact: Redactor) -> Prepared:
     for index, message in enumerate(request.messages):
         field = f"messages[{index}]"
         text, other_parts = spoken_text(message, f"{field}.content")
-        # The request is held until it is answered, and needs no second copy of what is stored.
+        # The request stays in memory until it is answered, so its copy of the text is dropped.
         request.messages[index] = Message(
             message.role, supersedes_id=message.supersedes_id, agent_id=message.agent_id
         )
@@ -103,7 +103,8 @@ def _messages(request: AddRequest, redact: Redactor) -> Prepared:
         )
         places.append(index)
         skipped_parts += other_parts
-        # Stored digests depend on this order. They are of redacted text, lest one betray a secret.
+        # Stored fingerprints depend on this order. They hash redacted text, so that they cannot
+        # reveal a secret.
         facts = (message.role, content, name, at, message.expires_at_ms, message.supersedes_id)
         stated.append((*facts, message.agent_id, own) if message.agent_id or own else facts)
     shared = [(request.agent_id, metadata.shared)] if request.agent_id or metadata.shared else []
@@ -112,7 +113,7 @@ def _messages(request: AddRequest, redact: Redactor) -> Prepared:
 
 
 def _fingerprint(session: str, stated: Sequence[object]) -> str:
-    """Equal to `digest` of the session and the JSON, without holding that as a string."""
+    """Returns `digest` of the session and the JSON, without copying the JSON into a string."""
     fingerprint = blake2b(f"{session}\0".encode(), digest_size=16)
     fingerprint.update(msgspec.json.encode(stated, order="sorted"))
     return fingerprint.hexdigest()
@@ -128,12 +129,12 @@ class _MessageMetadata:
         self._redact = redact
 
     def own(self, given: dict[str, Any] | None, field: str) -> dict[str, Any]:
-        """What one more message adds to the shared metadata, redacted."""
+        """Counts one more message against the limits, and returns its own metadata, redacted."""
         self._bytes_left -= self._size
         self._values_left -= self._values + _values(given) - 1
         if self._bytes_left < 0 or self._values_left < 0:
             limits = f"{MAX_BODY_BYTES:,} bytes or {MAX_METADATA_VALUES:,} values"
-            cause = f"All messages together have more than {limits} of it. Send them in parts"
+            cause = f"More than {limits} over all messages. Send the messages in parts"
             raise Refused(f"metadata: {cause}.", "metadata")
         return _json(given, self._redact, field) if given else {}
 
@@ -144,7 +145,7 @@ def _values(value: object) -> int:
 
 
 def _check_filters(filters: dict[str, Any], redact: Redactor) -> None:
-    """Refuses a comparison with a value that is stored masked, since it could never be right."""
+    """Refuses a filter on a value that redaction would mask, since it could never match."""
     for condition in conditions(parse_filters(filters)):
         if condition.operator in ("object", "exists") or condition.operand == MASK:
             continue
@@ -152,13 +153,11 @@ def _check_filters(filters: dict[str, Any], redact: Redactor) -> None:
         probe = {name: condition.operand}
         try:
             stored = _json(probe, redact, "filters")
-        except Refused:  # No memory holds such a value, so finding none is the right answer.
+        except Refused:  # No memory can contain such a value, so an empty result is correct.
             continue
         if stored != probe:
             field = one_row(printable(".".join(["filters", *map(redact, condition.path)])), 80)
-            cause = (
-                "Such a value is taken for a secret and stored masked, so no filter can match it"
-            )
+            cause = "This value looks like a secret. Secrets are stored masked, so it cannot match"
             raise Refused(f"{field}: {cause}.", field)
 
 
@@ -166,7 +165,8 @@ def _document(request: UpsertRequest, redact: Redactor) -> Prepared:
     given = request.document
     if redact(given.doc_id) != printable(given.doc_id):
         field = "document.doc_id"
-        raise Refused(f"{field}: It seems to hold a secret, and is stored as it is.", field)
+        cause = "It looks like a secret, and ids are stored unmasked. Choose another id"
+        raise Refused(f"{field}: {cause}.", field)
     at = _ms(given.timestamp, "document.timestamp")
     body = DocumentAdded(
         at=times.now() if at is None else at,

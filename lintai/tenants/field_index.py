@@ -1,7 +1,7 @@
-"""Which of one user's documents pass a request's narrowing fields.
+"""Finds which of a tenant's documents pass a request's filters.
 
-Each field that a request has asked about becomes a column of small numbers, one for each distinct
-value. A condition is then decided once for each value, and not once for each document.
+Each field that a request has filtered on becomes a column of integer codes, one code for each
+distinct value. A condition is then evaluated once for each distinct value, not for each document.
 """
 
 import operator
@@ -23,20 +23,20 @@ from lintai_projections.folds.documents import Document
 
 Mask = NDArray[np.bool_]
 
-# No filter can name these, since its own keys may not start with `$`.
+# Built-in columns. They cannot clash with a filter's fields, which may not start with `$`.
 AGENT, SESSION, SOURCE = ("$agent",), ("$session",), ("$source",)
-# Past this many, the columns that the present request does not use are dropped.
+# Above this many columns, those that the current request does not use are dropped.
 MAX_COLUMNS = 32
-# A column keeps the verdicts of so many conditions that had to look at each value in Python.
+# A column caches the results of this many conditions that are evaluated in a Python loop.
 MAX_VERDICTS = 16
-# What a distinct value takes beyond its own size.
+# The memory overhead of each distinct value.
 VALUE_BYTES = 150
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _OBJECT, _LIST, _BOOL = "object", "list", "bool"
 
 
 def wanted_by(request: Narrowed, user: User) -> Filter | None:
-    """All of the request's conditions but its time range."""
+    """Returns all of the request's conditions except its time range."""
     members: list[Filter] = [
         Condition(SESSION, "eq", user.session(session))
         for session in (request.session_id, request.run_id)
@@ -52,12 +52,12 @@ def wanted_by(request: Narrowed, user: User) -> Filter | None:
 
 
 def documents_at(db: Connection, row_ids: NDArray[np.int64]) -> Iterator[Document | None]:
-    """One for each row_id, in order. None stands for a document that has been erased."""
+    """Yields the document of each row id, in order, or None if it has been erased."""
     return documents.at_row_ids(db, row_ids.tolist())
 
 
 class FieldIndex:
-    """Documents are numbered by their place in `row_ids`, which may only grow between calls."""
+    """A document's number is its index in `row_ids`. Callers may only append to that array."""
 
     def __init__(self) -> None:
         self._columns: dict[Path, _Values] = {}
@@ -74,7 +74,7 @@ class FieldIndex:
         row_ids: NDArray[np.int64],
         at: NDArray[np.int64],
     ) -> Mask | None:
-        """None if the request narrows nothing."""
+        """Returns a mask of the documents that pass, or None if the request has no filter."""
         masks = []
         if wanted := wanted_by(request, user):
             self._load(db, user, {condition.path for condition in conditions(wanted)}, row_ids)
@@ -113,15 +113,15 @@ class FieldIndex:
 
 
 class _Values:
-    """One field of every document. A missing field counts as null."""
+    """The values of one field in all documents. A missing field counts as null."""
 
     def __init__(self) -> None:
         self.bytes = 0
         self._codes = Column(np.intp)
         self._distinct = Codes[Hashable]()
-        self._numbers = Column(np.float64)  # Of each distinct value; NaN if it is no number.
+        self._numbers = Column(np.float64)  # Each distinct value as a number, or NaN.
         self._verdicts: dict[Hashable, Column] = {}
-        # The distinct strings in order, and their codes. Made when a condition first needs them.
+        # The sorted distinct strings and their codes. They are built when a condition needs them.
         self._sorted: tuple[NDArray[np.object_], NDArray[np.intp]] | None = None
 
     def __len__(self) -> int:
@@ -145,7 +145,7 @@ class _Values:
         return self._verdicts_on(name, operand).take(self._codes.values)
 
     def _verdicts_on(self, name: str, operand: Any) -> Mask:
-        """One for each distinct value."""
+        """Returns, for each distinct value, whether it meets the condition."""
         verdicts: Mask = np.zeros(len(self._distinct.names), bool)
         if name == "in":
             verdicts[self._distinct.known(map(_key, operand))] = True
@@ -170,7 +170,7 @@ class _Values:
         return codes[cut:] if name in ("gt", "gte") else codes[:cut]
 
     def _strings(self, last: int) -> tuple[NDArray[np.object_], NDArray[np.intp]]:
-        """Among the `last` distinct values."""
+        """Returns the sorted strings among the `last` newest distinct values, and their codes."""
         names = self._distinct.names
         codes = range(len(names) - last, len(names))
         found = sorted((text, code) for code in codes if isinstance(text := names[code], str))
@@ -209,17 +209,22 @@ def _value(document: Document, path: Path, user: User) -> Any:
 
 
 def session_key(document: Document, user: User) -> str:
-    """`document.session` is that of the first revision, and a later one may name another."""
+    """Returns the key of the document's current session.
+
+    `document.session` is not enough: it is the first revision's session, and a later revision may
+    name another.
+    """
     naming = document.naming or UNNAMED
     if naming.session_key:
         return naming.session_key
-    if naming.id and naming.session and MASK not in naming.session:  # From an earlier release.
+    # An earlier release stored no session key.
+    if naming.id and naming.session and MASK not in naming.session:
         return user.session(naming.session)
     return document.session if naming.session or document.concept == "message" else ""
 
 
 def _key(value: Any) -> Hashable:
-    """Equal for equal JSON values. To Python, but not to JSON, `True` is 1."""
+    """Returns a hashable key that is equal for equal JSON values. In JSON, `true` is not 1."""
     if isinstance(value, dict):
         return _OBJECT, frozenset((name, _key(inner)) for name, inner in value.items())
     if isinstance(value, list):

@@ -1,8 +1,9 @@
 """Keeps a fork from carrying open SQLite files into the child.
 
-A child inherits SQLite's record of the parent's locks, but not the locks. Even a new connection
-there takes none, so the parent may remove the write-ahead log from under it. Therefore every engine
-closes its files for the moment of a fork, and a child refuses a folder whose files stayed open.
+A child inherits SQLite's record of the parent's locks, but not the locks. Even a new connection in
+the child then takes no lock, so the parent may delete the write-ahead log while the child uses it.
+Therefore every engine closes its files during a fork, and a child refuses a folder whose files
+stayed open.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The answer to `history`: what the log holds about one memory."""
+"""Answers `history` from the log's events about one memory."""
 
 from lintai.base import times
 from lintai.tenants.names import User, public_id_of, visible
@@ -34,9 +34,10 @@ def history(read_model: ReadModel, user: User, request: DocumentRequest) -> Hist
 
 
 def _events(user: User, document: Document) -> list[Event]:
-    """Oldest first. A superseded memory holds again once it supersedes another one itself.
+    """Returns the events about a document, oldest first.
 
-    That event is about the other memory, so the user's other events are read in this rare case.
+    A superseded memory becomes active again when it supersedes another memory. That event is about
+    the other memory, so in this rare case all of the user's events are read.
     """
     own = sorted(user.events([document.id]), key=lambda event: event.position)
     marks = [event for event in own if isinstance(event.body, Superseded | Pinned)]

@@ -1,15 +1,15 @@
-"""The text of a message, in the shapes that OpenAI's and Anthropic's APIs give it."""
+"""Extracts the text from a message in the format of OpenAI's or Anthropic's API."""
 
 from lintai.base.errors import Refused
 from lintai.tenants.schemas import MAX_CONTENT_CHARS, Message
 
-# The other roles instruct the model or carry a tool's output. Nobody said that in the conversation.
+# Other roles carry instructions or a tool's output, which nobody said in the conversation.
 SPOKEN_ROLES = ("user", "assistant")
 TEXT_TYPES = ("text", "input_text", "output_text")
 
 
 def spoken_text(message: Message, field: str) -> tuple[str, int]:
-    """What the user or the assistant said, and how many other parts stood beside it.
+    """Returns what the user or the assistant said, and the number of parts that are not text.
 
     The text is empty if the message is to be skipped.
     """

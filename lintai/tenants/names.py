@@ -1,4 +1,7 @@
-"""From the identifiers that a caller chose to those in envelopes. Stored ids depend on these."""
+"""Derives the scopes, subjects and event ids in the log from the ids that a caller chose.
+
+Stored data depends on these derivations, so they must not change.
+"""
 
 from collections.abc import Collection, Iterator
 from sqlite3 import Connection
@@ -27,14 +30,18 @@ class User:
         return digest(*self._secret, "agent", agent_id) if agent_id else ""
 
     def events(self, subjects: Collection[str] | None = None) -> Iterator[Event]:
-        """The unerased events about some of the user's documents; by default, about all."""
+        """Yields the unerased events about the given documents, or about all of the user's."""
         return self._log.about(self.scope, subjects)
 
     def event(self, *key: str) -> str:
         return event_id(*self._secret, *key)
 
     def subject(self, doc_id: str) -> str:
-        """A forgotten subject is barred for ever, so an id that is used again gets the next."""
+        """Returns the log's subject for a caller's document id.
+
+        A forgotten subject can never be used again, so an id that is reused gets the next subject
+        in a sequence.
+        """
 
         def nth(number: int) -> str:
             return digest(*self._secret, "document", doc_id, str(number))
@@ -48,7 +55,7 @@ class User:
         return nth(number)
 
     def find(self, db: Connection, id: str) -> Document | None:
-        """By the id that we gave it, or the one that its caller did."""
+        """Finds a document by the id that lintai gave it, or by the id that the caller chose."""
         if (scope := segments.find_scope(db, self.scope)) is None:
             return None
         own = documents.find(db, scope.number, id)
@@ -60,12 +67,12 @@ def public_id(document: Document) -> str:
 
 
 def public_id_of(db: Connection, user: User, subject: str) -> str:
-    """An erased document no longer has its caller's id, and is named by ours."""
+    """Returns the caller's id for a subject, or the subject itself if the document is erased."""
     document = user.find(db, subject)
     return public_id(document) if document else subject
 
 
 def visible(document: Document | None) -> Document | None:
-    """None once it has expired."""
+    """Returns the document, or None if it has expired."""
     has_expired = document and document.expires is not None and document.expires <= times.now()
     return None if has_expired else document

@@ -1,7 +1,7 @@
-"""What one user has said of themselves, and which of it a request needs most.
+"""A user's profile: what they have said about themselves, ranked for each request.
 
-It is read from the user's own messages when a context first asks, and is never stored. So it
-follows every correction and erasure, and nothing of it can outlive its message.
+The profile is built from the user's own messages at the first `context` request, and is never
+stored. So it reflects every correction and erasure, and no statement outlives its message.
 """
 
 import time
@@ -19,16 +19,17 @@ from lintai_projections.indexes.embedder import STATIC_DIMENSIONS, Floats, stati
 
 Rows = NDArray[np.intp]
 
-# A statement's weight grows by these shares with its bearing on the request, and the last is added.
-# They were fitted on the tuning cases of `metrics.context`.
+# A statement's weight is scaled up by its topic match and its similarity to the request, using the
+# first two shares. The recency share is then added. All three were fitted on the tuning cases of
+# `metrics.context`.
 TOPIC_SHARE, MEANING_SHARE, RECENCY_SHARE = 1.2, 2.0, 0.05
 # A longer statement takes the room of several, and is more often a story than a fact.
 BRIEF_CHARS = 70
 # Below this, a statement is neither lasting nor related enough to be worth a reader's attention.
 MIN_SCORE = TRAIT
-# A statement loses this much for each point of cosine, above the floor, to one that was chosen.
+# A statement loses the penalty times its cosine, above the floor, to a statement already chosen.
 REPEAT_PENALTY, REPEAT_FLOOR = 1.0, 0.3
-# A later statement of a change is shown with an earlier one that is this near in meaning.
+# A later statement that reports a change is shown with an earlier one if their cosine reaches this.
 CHANGE_COSINE = 0.35
 SHORTLIST = 200
 BATCH = 200
@@ -36,15 +37,15 @@ STATEMENT_BYTES = 4 * STATIC_DIMENSIONS + 400
 
 
 class Unfinished(Exception):
-    """The profile has not been read to its end yet. The next call goes on where this one ended."""
+    """The deadline passed before the profile was complete. The next call continues the work."""
 
 
 class Profile:
-    """Documents are numbered by their place in `row_ids`, which may only grow between calls."""
+    """A document's number is its index in `row_ids`. Callers may only append to that array."""
 
     def __init__(self, by_meaning: bool) -> None:
         self.statements: list[SelfStatement] = []
-        self.row_ids = Column(np.int64)  # Like the rest, one for each statement.
+        self.row_ids = Column(np.int64)  # Each column has one entry for each statement.
         self._by_meaning = by_meaning
         self._read = 0
         self._order: Rows = np.zeros(0, np.intp)
@@ -59,7 +60,7 @@ class Profile:
         return STATEMENT_BYTES * len(self.statements)
 
     def catch_up(self, db: Connection, row_ids: NDArray[np.int64], deadline: float) -> None:
-        """Reads at least one batch, however late it is."""
+        """Reads new documents until the deadline, but always at least one batch."""
         first = self._read
         while len(batch := row_ids[self._read : self._read + BATCH]):
             if self._read > first and time.monotonic() > deadline:
@@ -86,7 +87,7 @@ class Profile:
             self._read += len(batch)
 
     def shown_rows(self, shown: Mask | None) -> Rows:
-        """The statements of the shown documents, oldest first."""
+        """Returns the numbers of the statements in the shown documents, oldest first."""
         if len(self._order) < len(self.statements):
             self._order = np.lexsort((self.row_ids.values, self._at.values))
         return (
@@ -94,7 +95,10 @@ class Profile:
         )
 
     def best(self, query: str, rows: Rows) -> Iterator[int]:
-        """Of `shown_rows`, the most needed first. One that repeats an earlier one falls back."""
+        """Yields the most relevant of `rows` first.
+
+        Statements similar to a chosen one rank lower.
+        """
         if not len(rows):
             return
         asked = topics_of([query], "asked", self._by_meaning)[0]
@@ -116,7 +120,7 @@ class Profile:
             repeats = np.maximum(repeats, vectors @ vectors[best] - REPEAT_FLOOR)
 
     def updates(self, row: int, rows: Rows) -> list[int]:
-        """The latest statements among `rows` that may have overtaken this one."""
+        """Returns the later statements among `rows` that may have made this one outdated."""
         later = rows[int((rows == row).argmax()) + 1 :]
         found: list[int] = []
         if attribute := self.statements[row].attribute:
@@ -128,7 +132,7 @@ class Profile:
         return found
 
     def _embed(self, texts: list[str]) -> Floats:
-        """Always with the built-in embedder, to which the shares above were fitted."""
+        """Always uses the built-in embedder, because the shares above were fitted to it."""
         if self._by_meaning and texts:
             return static_embedder().embed(texts)
         return np.zeros((len(texts), STATIC_DIMENSIONS), np.float32)

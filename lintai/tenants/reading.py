@@ -1,4 +1,4 @@
-"""The answers to `search`, `context`, `get` and `list`."""
+"""Answers `search`, `context`, `get` and `list`."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,13 +35,13 @@ from lintai_projections.folds.segments import Scope
 from lintai_projections.indexes.embedder import Embedder
 from lintai_projections.read_model import ReadModel
 
-# Where superseded documents crowd the others out, the search goes this many times deeper.
+# If superseded documents crowd out the others, the search repeats with this many times the depth.
 DEEPER, MAX_DEPTH = 5, 5000
 # Under `max_chars`, a result leaves half of the room to those after it, unless it is this short.
 SHORT_CHARS = 400
-# Less says nothing.
+# A shorter excerpt would be useless.
 LEAST_CHARS = 40
-# A long history's first context reads its profile in slices, so that other requests get their turn.
+# A long history's profile is built in slices of this length, so that other requests can run.
 PROFILE_SECONDS = 0.04
 
 
@@ -53,7 +53,10 @@ class Reader:
 
     @contextmanager
     def snapshot(self, read_model: ReadModel) -> Iterator[int]:
-        """Every read needs one. Yields the position up to which it is folded and embedded."""
+        """Opens the snapshot that every read needs.
+
+        Yields the last folded and embedded position.
+        """
         with read_model.snapshot():
             position = read_model.checkpoint(
                 "vectors" if read_model.lacks_vectors(self._embedder) else "rows"
@@ -130,7 +133,7 @@ class Reader:
 
 
 def _page(read_model: ReadModel, scope: Scope, request: ListRequest) -> Iterator[Document]:
-    """By the database's own indexes, which spares loading the user's."""
+    """Reads a page through SQLite's indexes, which avoids loading the tenant's index."""
     return documents.unexpired_page(
         read_model.db,
         scope.number,
@@ -149,7 +152,7 @@ def _role(document: Document) -> str | None:
 def _contents(
     ranking: Ranking, found: Sequence[Placed], room: int | None
 ) -> Iterator[tuple[Placed, str, bool]]:
-    """Each with its content, and whether that was cut to the lines that bear on the query."""
+    """Yields each result, its content, and whether that was cut to the lines matching the query."""
     for placed in found:
         document, role = placed.document, _role(placed.document)
         label = f"{role}: " if role else ""
@@ -174,7 +177,7 @@ def _cut(label: str, ranking: Ranking, placed: Placed, chars: int) -> str:
 
 
 def _matching_text(ranking: Ranking, placed: Placed, chars: int) -> str:
-    """The parts of a document that match the query best, in about `chars` characters."""
+    """Returns the parts of a document that best match the query, in about `chars` characters."""
     passages = share(best_first(ranking, [placed]), chars)[placed.document.row_id]
     passages.sort(key=lambda passage: passage.start)
     return snippet("\n".join(passage.text for passage in passages), ranking.query.text, chars)

@@ -1,4 +1,4 @@
-"""A node's place in a shared log, as the engine's thread and `/health` see it."""
+"""Keeps this node's copy of a shared log current, and tells `/health` whether it is."""
 
 import logging
 from collections.abc import Callable
@@ -7,9 +7,9 @@ from lintai_events.log import LogBusy, LogError
 from lintai_events.shared.shared_log import SharedLog
 from lintai_events.shared.watcher import Watcher
 
-# Between two slices of folding. More would only run ahead of it.
+# The batches fetched between two slices of folding. More would only run ahead of the fold.
 BATCHES = 3
-# Also how soon a node tries again after the database kept it waiting.
+# This is also how soon a node retries after the database timed out.
 POLL_SECONDS = 1.0
 
 logger = logging.getLogger("lintai")
@@ -17,16 +17,20 @@ logger = logging.getLogger("lintai")
 
 class Replication:
     def __init__(self, shared: SharedLog, wake: Callable[[], object]) -> None:
-        self.is_behind = True  # At the last look that the database answered.
-        self.trouble = ""
+        self.is_behind = True  # As of the last fetch that succeeded.
+        self.error = ""
         self._shared = shared
         self._wake = wake
         self._has_answered = False
-        self._watcher = Watcher(shared.storage, self._look, POLL_SECONDS)
+        self._watcher = Watcher(shared.storage, self._on_poll, POLL_SECONDS)
 
     def fetch(self) -> None:
-        """Unless `trouble` or `is_behind`, the copy then has all that any node acknowledged."""
-        if self.trouble and not self._has_answered and self._shared.is_backing_off():
+        """Copies new events from the shared log.
+
+        Afterwards the copy has every write that any node acknowledged, unless `error` or
+        `is_behind` is set.
+        """
+        if self.error and not self._has_answered and self._shared.is_backing_off():
             return
         self._has_answered = False
         try:
@@ -34,26 +38,26 @@ class Replication:
         except LogBusy:
             raise
         except LogError as error:
-            self.note(error)
+            self.record_error(error)
         else:
-            if self.trouble:
-                logger.warning("The database answers again.")
-            self.trouble = ""
+            if self.error:
+                logger.warning("The database is reachable again.")
+            self.error = ""
 
     def why_unready(self) -> str:
-        """For anybody's eyes, so without the database's name."""
-        if self.trouble:
+        """Returns why the node is not ready, or "". The text is public, so it names no database."""
+        if self.error:
             return "The shared log cannot be used. See the server's output."
         return "Starting: the shared log is still being copied." if self.is_behind else ""
 
-    def note(self, error: LogError) -> None:
-        if str(error) != self.trouble:
+    def record_error(self, error: LogError) -> None:
+        if str(error) != self.error:
             logger.error("%s", error)
-        self.trouble = str(error)
+        self.error = str(error)
 
     def close(self) -> None:
         self._watcher.stop()
 
-    def _look(self, has_answered: bool) -> None:
+    def _on_poll(self, has_answered: bool) -> None:
         self._has_answered = has_answered
         self._wake()

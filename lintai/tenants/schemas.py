@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-# Lint-AI's limits, or above them, so that its clients fit.
+# These limits are at least Lint-AI's, so that its clients keep working.
 MAX_BODY_BYTES = 16 << 20
 MAX_CONTENT_CHARS = 1 << 20
 MAX_ID_CHARS = 256
@@ -15,7 +15,7 @@ MAX_TOP_K = 100
 # A 5 MB conversation of one-line messages has about 40,000.
 MAX_MESSAGES = 100_000
 MAX_NESTING = 32
-# A parsed value takes up to 250 bytes, however few it was written with. Metadata is held 3 times.
+# A parsed value takes up to 250 bytes, however short its JSON is. Metadata is in memory 3 times.
 MAX_VALUES, MAX_METADATA_VALUES = 700_000, 200_000
 MAX_LABEL_CHARS = 2000
 MAX_LABELS = 1000
@@ -35,8 +35,8 @@ Text = Annotated[str, Meta(max_length=MAX_CONTENT_CHARS, pattern=NOT_BLANK)]
 Ms = Annotated[int, Meta(ge=MIN_MS, le=MAX_MS, description="Unix milliseconds.")]
 Time = Annotated[float, Meta(ge=MIN_MS, le=MAX_MS)] | Annotated[datetime, Meta(tz=True)]
 Query = Annotated[str, Meta(max_length=MAX_CONTENT_CHARS)]
-TopK = Annotated[int, Meta(ge=1, description=f"More than {MAX_TOP_K} counts as that.")]
-HookPhase = Annotated[datetime, Meta(tz=True)]
+TopK = Annotated[int, Meta(ge=1, description=f"Larger values are capped at {MAX_TOP_K}.")]
+ZonedTime = Annotated[datetime, Meta(tz=True)]
 
 
 def milliseconds(time: float | datetime) -> int:
@@ -81,12 +81,12 @@ class SourceDocument:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchResult:
-    """`changed_by` names the memory that a caller put in this one's place, if any."""
+    """One search result. `changed_by` names the memory that superseded it, if any."""
 
     id: str
     content: str
     score: float
-    created_at: HookPhase
+    created_at: ZonedTime
     session_id: str | None
     role: str | None
     name: str | None
@@ -101,8 +101,8 @@ class SearchResult:
 class AddResult:
     """`ids` has an entry for each message, which is null if the message was skipped.
 
-    `skipped` counts those, `skipped_parts` the parts that were left out of the other messages, and
-    `redactions` the secrets that were hidden.
+    `skipped` counts the skipped messages, `skipped_parts` the parts left out of the other messages,
+    and `redactions` the secrets that were masked.
     """
 
     success: bool
@@ -120,7 +120,7 @@ class HistoryEntry:
     """One thing that happened to a memory, and when it was stored."""
 
     event: Literal["added", "revised", "superseded", "restored", "pinned", "unpinned"]
-    at: HookPhase
+    at: ZonedTime
     content: str | None = None
     metadata: dict[str, Any] | None = None
     superseded_by: str | None = None
@@ -131,7 +131,7 @@ class UserRequest(Struct, frozen=True):
 
 
 class Narrowed(UserRequest, frozen=True, kw_only=True):
-    """A memory must pass all of these that are given."""
+    """A request with filters. A memory must pass every filter that is given."""
 
     session_id: Id | None = None
     run_id: Annotated[Id, Meta(description="Another name for `session_id`.")] | None = None
@@ -143,7 +143,7 @@ class Narrowed(UserRequest, frozen=True, kw_only=True):
 
     @property
     def needs_fields(self) -> bool:
-        """Whether it narrows by anything but the source."""
+        """Whether the request has any filter other than `source_prefix`."""
         has_range = self.since is not None or self.until is not None
         return has_range or bool(self.session_id or self.run_id or self.agent_id or self.filters)
 
@@ -168,13 +168,13 @@ class UpsertRequest(UserRequest, frozen=True):
 class SearchRequest(Narrowed, frozen=True):
     query: Query
     top_k: TopK = 10
-    max_chars: Annotated[int, Meta(ge=1, description="Of all `content` together.")] | None = None
+    max_chars: Annotated[int, Meta(ge=1, description="Limits the total `content`.")] | None = None
 
 
 class ContextRequest(Narrowed, frozen=True):
     query: Query
     top_k: TopK = 10
-    max_chars: Annotated[int, Meta(ge=0, description="Of the whole text.")] = CONTEXT_CHARS
+    max_chars: Annotated[int, Meta(ge=0, description="Limits the whole text.")] = CONTEXT_CHARS
 
 
 class ListRequest(Narrowed, frozen=True):
@@ -184,11 +184,11 @@ class ListRequest(Narrowed, frozen=True):
 
 
 class EraseRequest(Narrowed, frozen=True):
-    """A narrowing field that is null or empty is refused, since it would spare nothing."""
+    """A filter that is null or empty is refused, since it would not limit the deletion."""
 
 
 class DeleteRequest(EraseRequest, frozen=True):
-    """It needs `doc_id`, a narrowing field, or both."""
+    """A deletion needs `doc_id`, a filter, or both."""
 
     doc_id: Id | None = None
 
@@ -248,7 +248,7 @@ class Operation(Struct, frozen=True):
     request: type[UserRequest]
     answer: type[Any]
     summary: str
-    refusals: tuple[int, ...] = ()  # The statuses that only it gives.
+    refusals: tuple[int, ...] = ()  # The error statuses that are specific to this operation.
 
 
 OPERATIONS = {
@@ -259,17 +259,17 @@ OPERATIONS = {
     "get": Operation(DocumentRequest, Found, "Read one memory"),
     "list": Operation(ListRequest, Documents, "List the user's memories, newest first"),
     "history": Operation(DocumentRequest, History, "List what happened to one memory"),
-    "supersede": Operation(SupersedeRequest, Changed, "Put one memory in another's place", (404,)),
+    "supersede": Operation(SupersedeRequest, Changed, "Replace one memory with another", (404,)),
     "pin": Operation(DocumentRequest, Changed, "Put a memory in every context", (404,)),
     "unpin": Operation(DocumentRequest, Changed, "Undo a pin", (404,)),
-    "delete": Operation(DeleteRequest, Changed, "Erase one memory, or those that pass"),
+    "delete": Operation(DeleteRequest, Changed, "Erase one memory, or all that match filters"),
     "expire": Operation(EraseRequest, Changed, "Erase the user's expired memories"),
-    "delete-user": Operation(EraseRequest, Changed, "Erase all of the user's memories that pass"),
+    "delete-user": Operation(EraseRequest, Changed, "Erase a user's memories, or those that match"),
 }
 
 # Fields that are accepted and not used. Any other unknown field is refused.
 IGNORED: dict[type[Any], tuple[str, ...]] = {
-    # Lint-AI's clients send these. None of them narrows there.
+    # Lint-AI's clients send these. Lint-AI does not filter by any of them either.
     AddRequest: ("options",),
     SearchRequest: ("options", "reference_date", "scope"),
     SourceDocument: ("doc_length",),

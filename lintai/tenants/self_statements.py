@@ -1,7 +1,7 @@
-"""Finding the sentences in which a user says something of themselves.
+"""Finds the sentences in which a user says something about themselves.
 
-A sentence is only ever quoted, with its date. So these rules decide what is worth the room, and
-never what is true.
+A sentence is only ever quoted, with its date. So these rules decide which sentences deserve space
+in a context, never which are true.
 """
 
 import re
@@ -10,22 +10,22 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-# Further into a message is mostly pasted text.
+# Only this much of a message is read, because the rest is mostly pasted text.
 READ_CHARS = 3000
 MAX_SENTENCE_CHARS = 320
-# How long what a sentence says is likely to hold, and how much harm overlooking it could do.
+# Weights, by how long a statement is likely to stay true and how harmful it is to overlook.
 VITAL, IDENTITY, HABIT, TRAIT, EVENT = 1.3, 0.8, 0.7, 0.5, 0.25
 
 
 class SelfStatement(Struct, frozen=True):
     text: str
     weight: float
-    attribute: str  # Such as "home", of which a person has one at a time. Otherwise empty.
+    attribute: str  # A property with one value at a time, such as "home". Otherwise empty.
     is_change: bool  # It says that something has ended or been replaced.
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    """In these patterns a space is a space, and a line break is only layout."""
+    """Compiles a pattern in which spaces count, but line breaks and indentation do not."""
     return re.compile(re.sub(r"\n *", "", text))
 
 
@@ -43,8 +43,8 @@ _FAMILY = r"""(?:wife|husband|partner|spouse|girlfriend|boyfriend|fianc\w+|sons?
     child|children|baby|toddler|twins|mum|mom|mother|dad|father|parents|sisters?|brothers?|
     grand\w+|dogs?|cats?|puppy|kitten)"""
 
-# The first frame that fits decides. Each has its weight, its attribute and its pattern.
-_FRAMES = [
+# Sentence patterns, each with a weight and an attribute. The first that matches is used.
+_PATTERNS = [
     (weight, attribute, _pattern(text))
     for weight, attribute, text in (
         (
@@ -118,7 +118,7 @@ _VITAL = _pattern(
 )
 _SUBJECTLESS = _pattern(r"^(?:\w+ly )?(?:allergic|vegan|vegetarian|diabetic)\b")
 _FIRST_PERSON = _pattern(r"\b(?:i|im|my|we|our)\b")
-# Other languages are known only by their commonest openings.
+# Other languages are recognised only by their most common sentence openings.
 _OTHER_LANGUAGES = _pattern(
     r"""\b(?:ich (?:bin|habe|wohne|lebe|arbeite|esse|mag|hei[sß]+e)|
     meine? \w+ (?:ist|hat|hei[sß]+t)|
@@ -128,7 +128,7 @@ _OTHER_LANGUAGES = _pattern(
     sou|estou|tenho|moro (?:em|n[oa])|sono|abito|mi chiamo|ik (?:ben|heb|woon|werk)|
     я \w+|у меня)\b|我(?:是|住|有|对|對|在|叫|不|喜欢|喜歡|搬|的)|(?:私|僕)[はの]|저는|나는"""
 )
-# These speak of the conversation or the task, and are taken out before the frames are tried.
+# These phrases are about the conversation or the task. They are removed before matching.
 _ABOUT_THE_TASK = _pattern(
     rf"""{_I_AM}(?:not )?(?:so |a (?:bit|little) )?(?:trying|looking|wondering|thinking|planning|
     meaning|wanting|worried|
@@ -143,14 +143,14 @@ _ABOUT_THE_TASK = _pattern(
     \b(?:i|we)'(?:ll|d(?! rather))|\bmy (?:question|bad|mistake|point)\b|
     \b(?:do|can|could|should|would|shall|am|did|will|if|when) (?:i|we)\b(?:'\w+)?"""
 )
-# In a question, only a stated reason or role says anything of the asker.
+# A question says something about the user only if it states a reason or a role.
 _PREMISE = _pattern(r"\b(?:as an?|since|because|given|being an?|i'm|i am|i have|i live|my)\b")
 _CHANGE = _pattern(
     r"""\b(?:any ?more|no longer|these days|now|again|used to|stopped|quit|gave up|switched|sold|
     changed|moved|instead|turns out|correction|outgr[eo]w\w*|passed away|died|left|replaced)\b"""
 )
-# What follows one of these is somebody else's "I", or an invented one.
-_HANDED_OVER = _pattern(
+# After one of these phrases, "I" means somebody else or an invented person.
+_OTHER_SPEAKER = _pattern(
     r"""\b(?:translate|proofread|rewrite|rephrase|summari[sz]e|edit|correct|fix|check|reply to|
     wrote|writes|says|said|sent me|texted)\b[^.!?\n]{0,80}:|
     \b(?:pretend|role.?play|let's say|imagine (?:that |i|you|we)|suppose (?:that |i|we)|
@@ -162,22 +162,22 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[DMS][rts]\.)(?<!\b(?:Co|Jr|vs)\.)(?<!\b(?:Mrs|Inc|Ltd|\w\.\w)\.)\s+"
     r"|(?<=[。！？])|\n+"
 )
-# A sentence that opens so cannot be understood without the one before it.
-_GOES_ON = _pattern(r"^(?:he|she|they|it|his|her|their|its)\b")
+# A sentence that starts with a pronoun cannot be understood without the previous sentence.
+_CONTINUATION = _pattern(r"^(?:he|she|they|it|his|her|their|its)\b")
 _PLAIN_QUOTES = str.maketrans("’‘“”", "''\"\"")
 
 
 def self_statements(message: str) -> Iterator[SelfStatement]:
-    """Those of a message that the user wrote, in order."""
+    """Yields the statements in a message that the user wrote, in order."""
     sentences = list(_sentences(message[:READ_CHARS]))
     if len(message) > READ_CHARS:
         del sentences[-1:]  # It was cut short.
     for (sentence, plain), (following, its_plain) in pairwise([*sentences, ("", "")]):
-        if _HANDED_OVER.search(plain):
+        if _OTHER_SPEAKER.search(plain):
             return
         if len(sentence) <= MAX_SENTENCE_CHARS and (found := _weighed(plain)):
             weight, attribute = found
-            goes_on = _GOES_ON.match(its_plain) and not following.endswith("?")
+            goes_on = _CONTINUATION.match(its_plain) and not following.endswith("?")
             if goes_on and len(sentence) + len(following) < MAX_SENTENCE_CHARS:
                 sentence = f"{sentence} {following}"
                 weight = VITAL if _VITAL.search(its_plain) else weight
@@ -185,7 +185,7 @@ def self_statements(message: str) -> Iterator[SelfStatement]:
 
 
 def _sentences(message: str) -> Iterator[tuple[str, str]]:
-    """Each as it was written, and in lower case with what it quotes blanked out."""
+    """Yields each sentence as written, and again in lower case with quotations blanked out."""
     text = _BLOCK.sub("\n", message)
     plain = _QUOTED.sub(lambda quote: "_" * len(quote[0]), text.translate(_PLAIN_QUOTES))
     start = 0
@@ -201,7 +201,8 @@ def _weighed(sentence: str) -> tuple[float, str] | None:
     if is_question and not _PREMISE.search(rest):
         return None
     weight, attribute = next(
-        ((weight, attribute) for weight, attribute, frame in _FRAMES if frame.search(rest)), (0, "")
+        ((weight, attribute) for weight, attribute, regex in _PATTERNS if regex.search(rest)),
+        (0, ""),
     )
     if not weight and _OTHER_LANGUAGES.search(rest):
         weight = HABIT

@@ -1,9 +1,10 @@
-"""Who speaks in a message that opens with "Name: "."""
+"""Finds the speaker of a message that starts with "Name: "."""
 
 import re
 
 _OPENING = re.compile(r"((?:[^\W\d_][\w'’.-]{0,29} ){0,2}[^\W\d_][\w'’-]{0,29}): +\S")
-# Words that open a line as a label. A speaker's name is taken out of a query, and these must stay.
+# Words that start a line as a label, not as a name. Search removes a speaker's name from the query,
+# and must not remove these.
 _LABELS = frozenset(
     """action address agenda also answer assistant background bug caution cause code command comment
     conclusion config context correction date deadline decision description details edit email
@@ -17,7 +18,7 @@ _LABELS = frozenset(
 
 
 def leading_name(text: str) -> str:
-    """Up to three capitalised words, none of them a label, an acronym or an error's class."""
+    """Returns up to three capitalised words, or "" if any is a label, acronym or error class."""
     opening = _OPENING.match(text)
     return opening[1] if opening and all(map(_may_be_name, opening[1].split())) else ""
 

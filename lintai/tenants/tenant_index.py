@@ -1,8 +1,8 @@
-"""One user's records in memory, from which a search takes its candidates.
+"""An in-memory index of one tenant's documents, from which a search takes its candidates.
 
-The store's text index would not do: its order rests on counts over all users, and on what other
-users' writes have pushed into it. Here the same documents always give the same candidates, in
-whatever batches they came.
+The store's text index is not used, because its ranking depends on term counts over all tenants and
+on how far other tenants' writes have advanced it. Here the same documents always give the same
+candidates, however they were batched.
 """
 
 from collections.abc import Iterable, Sequence
@@ -29,39 +29,41 @@ from lintai_projections.indexes.ranking_rows import NEVER, TenantRow
 from lintai_projections.indexes.vectors import ScopeVectors, signs_of
 from lintai_projections.read_model import ReadModel
 
-ALREADY = -NEVER
+DROPPED = -NEVER
 # The first seven columns of a `TenantRow`, and then those that are computed here.
 ROW_ID, AT, _, SESSION, FIRST_VECTOR, VECTORS, PASSAGES = range(7)
 FIRST_PASSAGE, FIRST_TERM, TERMS, SPEAKER, WIDTH = range(7, 12)
-# A document with its place in the columns, and a term with its posting.
+# Estimated memory for each document, and for each term with its posting.
 ROW_BYTES, TERM_BYTES = 300, 13
-# So many ended documents cost a search nothing to speak of.
-ENDED_ROWS = 1000
+# This many dropped rows do not slow a search noticeably.
+DROPPED_ROWS = 1000
 # Indexing or counting takes about 50 bytes a term, so documents go in groups of this many terms.
 GROUP_TERMS = 150_000
 
 
 class TenantIndex:
-    """Documents are numbered as they come. One that changes ends, and comes again.
+    """Numbers documents in order of arrival. A changed document is dropped and added again.
 
-    All is in flat arrays: reaching a hundred scattered objects took a tenth of a search.
+    Everything is in flat arrays, because reading a hundred scattered objects costs a tenth of a
+    search's time.
     """
 
     def __init__(self) -> None:
-        self.stale: set[int] = set()  # Slots that have changed since.
+        # The row ids of documents that changed after they were indexed.
+        self.stale: set[int] = set()
         self._bytes = 0
         self._fields = FieldIndex()
         self._profile: Profile | None = None
         self._numbers: dict[int, int] = {}  # By row_id.
         self._table = Column(np.int64, WIDTH)
         self._passages, self._terms = Column(np.uint32), Column(np.uint32)
-        # These are read whole, and so are not only in the table.
+        # Searches scan these columns whole, so they are kept as contiguous arrays.
         self._at, self._ends, self._lengths = Column(np.int64), Column(np.int64), Column(np.float32)
         self._first_end = NEVER
         self._speakers, self._sessions = Codes[str](), Codes[int]()
         self._session_terms = Column(np.int64)
         self._postings = Postings()
-        # For each vector: its document's number, and its signs, a column for each word of them.
+        # For each vector: its document's number, and its sign bits in one column for each 64 bits.
         self._owners = Column(np.int32)
         self._signs: list[Column] = []
 
@@ -73,8 +75,8 @@ class TenantIndex:
         return self._bytes + self._fields.bytes + (self._profile.bytes if self._profile else 0)
 
     @property
-    def is_mostly_ended(self) -> bool:
-        return len(self._at.values) > 2 * len(self) + ENDED_ROWS
+    def is_mostly_dropped(self) -> bool:
+        return len(self._at.values) > 2 * len(self) + DROPPED_ROWS
 
     def put(self, rows: Iterable[TenantRow], vectors: ScopeVectors | None) -> None:
         group, size = [], 0
@@ -118,7 +120,10 @@ class TenantIndex:
         self._drop(self._numbers.keys() - set(row_ids))
 
     def shown(self, db: Connection, user: User, request: Narrowed, now: int) -> Mask | None:
-        """Which documents are current, have not expired, and pass the request. None if all do."""
+        """Returns a mask of the current, unexpired documents that pass the filters.
+
+        None means all.
+        """
         row_ids = self._table.values[:, ROW_ID]
         passing = self._fields.passing(db, user, request, row_ids, self._at.values)
         if self._first_end > now:
@@ -134,7 +139,7 @@ class TenantIndex:
         return row_id in self._numbers and (shown is None or bool(shown[self._numbers[row_id]]))
 
     def oldest_first(self, shown: Mask | None) -> Ints:
-        """The row_ids of the shown documents."""
+        """Returns the row ids of the shown documents, oldest first."""
         chosen = slice(None) if shown is None else shown
         row_ids: Ints = self._table.values[:, ROW_ID][chosen]
         return row_ids[np.lexsort((row_ids, self._at.values[chosen]))]
@@ -149,7 +154,7 @@ class TenantIndex:
         depth: int,
         _source_prefix: str,
     ) -> Candidates | None:
-        """As `candidates.gather`, but among the shown documents. The others take nobody's place."""
+        """Works like `candidates.gather`, but hidden documents never take a candidate's place."""
         by_words = self._by_words(query, scope, shown, max(candidates.BY_WORDS, depth))
         chosen = {*by_words.tolist(), *self._neighbours(by_words, shown)}
         if vectors and self._signs:
@@ -190,7 +195,7 @@ class TenantIndex:
     def _drop(self, row_ids: Iterable[int]) -> None:
         for row_id in row_ids:
             row = self._table.values[number := self._numbers.pop(row_id)]
-            self._ends.values[number] = self._first_end = ALREADY
+            self._ends.values[number] = self._first_end = DROPPED
             self._session_terms.values[row[SESSION]] -= row[TERMS]
 
     def _add_signs(self, number: int, first: Ints, count: Ints, vectors: ScopeVectors) -> None:
@@ -201,7 +206,7 @@ class TenantIndex:
         self._owners.extend(np.arange(number, number + len(count)).repeat(count))
 
     def _by_words(self, query: Query, scope: Scope, shown: Mask | None, limit: int) -> Ints:
-        """BM25, with the query's own weights."""
+        """Returns the best documents by BM25, using the query's term weights."""
         if not query.terms:
             return np.zeros(0, np.int64)
         weights = {
@@ -227,7 +232,7 @@ class TenantIndex:
         return [n for n in found if n is not None and (shown is None or shown[n])]
 
     def _by_meaning(self, query: Floats, shown: Mask | None, limit: int) -> Ints:
-        """By how many of the signs agree."""
+        """Returns the documents whose vectors share the most sign bits with the query's."""
         owners, opposite = self._owners.values, ~signs_of(query[None]).view(np.uint64)[0]
         agreeing = np.zeros(len(owners), np.uint16)
         for column, word in zip(self._signs, opposite, strict=True):
@@ -240,18 +245,18 @@ class TenantIndex:
     def _latest(self, chosen: Mask, shown: Mask | None, limit: int) -> list[int]:
         (numbers,) = (chosen if shown is None else chosen & shown).nonzero()
         at = self._at.values[numbers]
-        found = leaders(at - ALREADY, limit)
+        found = leaders(at - DROPPED, limit)
         latest: list[int] = self._best(numbers[found], at[found], limit).tolist()
         return latest
 
     def _best(self, numbers: NDArray[Any], scores: NDArray[Any], limit: int) -> Ints:
-        """Best first. Ties go by row_id, since numbers depend on the batches."""
+        """Returns the best first. Ties are broken by row id, since numbers depend on batching."""
         order = np.lexsort((self._table.values[numbers, ROW_ID], scores))
         return numbers[order[: -limit - 1 : -1]]
 
 
 def _joined(parts: Sequence[Candidates]) -> Candidates:
-    """The places of passages and vectors count from the start of each part, and are moved."""
+    """Concatenates candidates, shifting each part's passage and vector offsets to match."""
     passages = starts(np.array([len(part.passage_lengths) for part in parts]))
     vectors = np.cumsum([0, *(part.first_vector[-1] for part in parts)])
     fields: dict[str, Any] = {

@@ -1,4 +1,7 @@
-"""The store as its one thread sees it. No call takes long: what cannot be done yet is left."""
+"""The store operations that the engine's thread runs.
+
+Each call does a short slice of work, and leaves the rest for a later call.
+"""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +21,7 @@ from lintai.tenants.event_bodies import Prepared
 from lintai.tenants.memory_history import history
 from lintai.tenants.names import User
 from lintai.tenants.profile import Unfinished
-from lintai.tenants.purger import Purger
+from lintai.tenants.purge_process import PurgeProcess
 from lintai.tenants.reading import PROFILE_SECONDS, Reader
 from lintai.tenants.writing import Change, Writer
 from lintai_events.erasure import ERASURE_TYPES
@@ -43,7 +46,7 @@ APPENDS: dict[str, Callable[[Writer, User, Prepared], Change]] = {
 }
 # How long searches wait behind the folding of a large write, or behind another process's lock.
 SLICE_SECONDS = 0.04
-# After this long a read is finished at once, since others might keep evicting its index.
+# After this long a read runs to completion, since other reads might keep evicting its index.
 MAX_SLICED_SECONDS = 15.0
 
 
@@ -51,17 +54,17 @@ class Job(Struct):
     prepared: Prepared
     future: Future[Any]
     arrived: float
-    answer: object = None  # Or the exception to raise.
-    position: int = 0  # What must be folded before a write is answered.
+    answer: object = None  # The result, or the exception to raise.
+    position: int = 0  # The log position that must be folded before a write is answered.
 
 
 class Service:
     def __init__(self, store: Store, env: Mapping[str, str]) -> None:
         store.use(env)
-        # Without patience, it never waits for a fold.
+        # With a timeout of 0, it never waits for a fold.
         self.memory = MemoryService(store, DEFAULT_PROVIDER, env, timeout=0)
-        self.purger = Purger(store.folder)
-        self.folded = 0  # Up to here all is folded and embedded.
+        self.purger = PurgeProcess(store.folder)
+        self.folded = 0  # All events up to this position are folded and embedded.
         self.head = 0  # The log's last position, as far as known.
         self.required = 0  # The last write that may have been acknowledged, by any process.
         self._erased = 0  # The position of the last tombstone that was noticed.
@@ -69,8 +72,11 @@ class Service:
         self._reader = Reader(self.memory.embedder)
 
     def read(self, jobs: Sequence[Job]) -> bool:
-        """Folds a slice of what is new. Then, unless that leaves them too early, gives answers."""
-        self.look_for_others()
+        """Folds a slice of new events, then answers the jobs if all acknowledged writes are folded.
+
+        Returns whether they are.
+        """
+        self.notice_new_events()
         embedder, deadline = self.memory.embedder, time.monotonic() + SLICE_SECONDS
 
         def answer(read_model: ReadModel) -> bool:
@@ -83,7 +89,7 @@ class Service:
         return self._store.projections.read(answer, deadline)
 
     def write(self, jobs: Sequence[Job]) -> int:
-        """Commits the first of the jobs, with those that can share it. Returns how many."""
+        """Commits the first job, and those after it that can share the commit. Returns how many."""
         projections, log, appended = self._store.projections, self._store.log, 0
 
         def commit(read_model: ReadModel) -> int:
@@ -112,12 +118,12 @@ class Service:
                 appended = len(log.append(drafts, SLICE_SECONDS))
             return len(group)
 
-        # Between processes, a request's check and its append must be one step.
+        # The lock keeps other processes from writing between a request's check and its append.
         projections.folders.root.mkdir(mode=0o700, exist_ok=True)
         with locked(projections.folders.root / "write-lock", SLICE_SECONDS) as held:
             if not held:
                 return 0
-            self.look_for_others()
+            self.notice_new_events()
             count = projections.read(commit, time.monotonic() + SLICE_SECONDS)
             if count:
                 self._advance(appended)
@@ -127,39 +133,45 @@ class Service:
         return count
 
     def progress(self) -> object:
-        """Changes while anything is folded, also if no read is possible yet."""
+        """Returns a value that changes while the fold advances, even if reads are still blocked."""
         return self._store.projections.progress()
 
-    def tidy(self) -> bool:
-        """A slice of the work that no answer waits for. Returns whether none is left."""
+    def flush(self) -> bool:
+        """Does a slice of the indexing that no request waits for.
+
+        Returns whether it is finished.
+        """
         return self._store.projections.flush(time.monotonic() + SLICE_SECONDS)
 
     def close(self) -> None:
-        """Finishes the purge that is due."""
+        """Finishes any pending purge, and closes the store."""
         try:
             self.purger.wait()
             forgetting.purge(self._store, embedder=self.memory.embedder)
         finally:
             self._store.close()
 
-    def look_for_others(self) -> None:
+    def notice_new_events(self) -> None:
         self._advance(0)
 
     def _advance(self, own: int) -> None:
-        """Takes note of new events. Other nodes' may have come with the `own` that we appended."""
+        """Updates `head` after this process appended `own` events.
+
+        Other writers may have added more.
+        """
         if (head := self._store.log.head()) == self.head:
             return
         if head != self.head + own:
-            self.required = head  # First, since other threads look at both.
+            self.required = head  # This is set before `head`, because other threads read both.
         tombstone = self._store.log.last(ERASURE_TYPES)
         if tombstone and tombstone.position != self._erased:
             if forgetting.is_pending(self._store):
-                self.purger.request()  # Also during a purge, which may have started before it.
+                self.purger.request()  # A running purge may have started before this deletion.
             self._erased = tombstone.position
         self.head = head
 
     def _answer(self, read_model: ReadModel, jobs: Sequence[Job]) -> None:
-        """One request's fault must not fail the others. A job that is unfinished stays open."""
+        """Answers each read. An error fails only its own job, and an unfinished job stays open."""
         log = self._store.log
         key = log.key
         for job in jobs:
@@ -181,7 +193,11 @@ class Service:
 
 
 def _group(jobs: Sequence[Job]) -> Sequence[Job]:
-    """Only adds can share a commit with earlier writes of the same user: the others read first."""
+    """Returns the leading jobs that can share one commit.
+
+    Only an `add` may follow another write of the same user, because the other operations must first
+    read that write's result.
+    """
     users, size = set(), 0
     for count, job in enumerate(jobs):
         operation, user = job.prepared.operation, job.prepared.request.user_id

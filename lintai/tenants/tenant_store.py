@@ -1,4 +1,4 @@
-"""A store that is a folder by itself, outside any project."""
+"""Opens a store that is a standalone folder, outside any project."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ class _FolderStore(Store):
 
     @property
     def copy(self) -> Copy | None:
-        """It has one only if it is also a project's store, and erasure must then reach it."""
+        """A log copy exists only if this is also a project's store. Erasure must then reach it."""
         return Copy(self.folder) if (self.folder / COPY).exists() else None
 
     def _protect(self) -> None:
@@ -54,7 +54,7 @@ def open_store(path: str | os.PathLike[str], create: bool = True, online: bool =
 
 
 def _project_of(folder: Path) -> Project:
-    """A project's store may be named too, by either of its folders."""
+    """Returns the project if the folder is its store or its file views, or else a stand-in."""
     if folder.name in (STORE, IN_GIT, WORKTREES_IN_GIT) and folder.parent.is_dir():
         project = find_project(folder.parent)
         if folder in (project.store, project.views):

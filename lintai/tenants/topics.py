@@ -1,4 +1,7 @@
-"""Links a request to the facts that bear on it without sharing a word: a snack to an allergy."""
+"""Links a request to relevant facts that share no word with it, such as a snack to an allergy.
+
+The topics and their words are in `topics.toml`.
+"""
 
 import re
 import tomllib
@@ -14,13 +17,13 @@ from lintai_projections.language.terms import word_terms
 
 Side = Literal["asked", "stated"]
 
-# A word that is not listed counts from nothing to fully as its cosine to a listed one rises so.
+# An unlisted word scores from 0 to 1 as its cosine to the nearest listed word goes between these.
 UNRELATED_COSINE, SAME_COSINE = 0.35, 0.75
 _WORD = re.compile(r"[^\W\d_]{2,30}")
 
 
 def topics_of(texts: Sequence[str], side: Side, by_meaning: bool) -> Floats:
-    """For each text and each topic, how surely the text is about it, from 0 to 1."""
+    """Returns a score from 0 to 1 for each text and topic: how surely the text is about it."""
     own = [_WORD.findall(text.lower()) for text in texts]
     rows = {word: row for row, word in enumerate(sorted(set().union(*own)))}
     by_term, count = _listed(side), len(_table())
@@ -59,7 +62,7 @@ def _listed(side: Side) -> dict[str, list[int]]:
 
 @cache
 def _vectors(side: Side) -> tuple[Floats, list[int]]:
-    """Of all listed words, and where each topic's words begin."""
+    """Returns the vectors of all listed words, and the index at which each topic's words begin."""
     words: list[str] = []
     firsts = []
     for topic in _table():

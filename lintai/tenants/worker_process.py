@@ -1,4 +1,4 @@
-"""Running a module of ours as a process."""
+"""The command and options that run a lintai module as a child process."""
 
 import os
 import sys
@@ -10,6 +10,9 @@ def command(module: str, *arguments: str) -> list[str]:
 
 
 def options() -> dict[str, Any]:
-    """It imports what this process does, and Ctrl-C reaches only this one, which then drains."""
+    """Gives the child this process's import path, and a process group of its own.
+
+    Ctrl-C then reaches only the parent, which can finish its requests first.
+    """
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     return {"env": os.environ | {"PYTHONPATH": path}, "process_group": 0}

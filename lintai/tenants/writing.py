@@ -1,4 +1,4 @@
-"""What each write appends. The caller holds the write lock, and all before is folded."""
+"""Builds each write's events. The caller holds the write lock and has folded the whole log."""
 
 from collections.abc import Sequence
 from sqlite3 import Connection
@@ -30,7 +30,8 @@ from lintai_events.log import Log
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 
-# Far fewer than a shared log takes within its statement timeout. One `add` is never split.
+# The most events in a commit, well within a shared log's statement timeout. An `add` is never
+# split.
 COMMIT_EVENTS = 20_000
 
 
@@ -40,7 +41,7 @@ class Change(Struct, frozen=True):
 
 
 class Writer:
-    """For one group of writes, which are appended together."""
+    """Builds the events for one group of writes, which are appended together."""
 
     def __init__(self, log: Log, db: Connection) -> None:
         self._log = log
@@ -48,9 +49,12 @@ class Writer:
         self._drafted: set[str] = set()
 
     def add(self, user: User, prepared: Prepared) -> Change:
-        """The log keeps event ids through erasure, so a retry is known after a deletion too."""
+        """Adds messages.
+
+        The log keeps the ids of erased events, so a retry is always recognised.
+        """
         request: AddRequest = prepared.request
-        # The first is made even if every message is skipped, since it tells that the id was used.
+        # The first key is needed even if every message is skipped, to detect a reused request id.
         count = max(len(prepared.bodies), 1)
         keys = [user.event("add", request.request_id, str(n)) for n in range(count)]
         receipt = user.event("accepted", request.request_id, prepared.fingerprint)
@@ -67,7 +71,7 @@ class Writer:
         )
         if self._is_known(keys[0]):
             if not self._is_known(receipt):
-                cause = "request_id: Already used for other content. Give each request its own."
+                cause = "request_id: Already used for other content. Use a new id."
                 raise RequestConflict(cause, "request_id", 409)
             return Change(answer)
         if not ids:
@@ -82,7 +86,7 @@ class Writer:
                     keyed[agent] = replace(body.naming, agent_key=user.agent(agent))
                 body = replace(body, naming=keyed[agent])
             drafts.append(new_events.added(body, *origin, id=key, subject=id))
-            # The old one may have been deleted, which is no reason to lose the new.
+            # If the old memory has been deleted, the new one is still stored.
             if message.supersedes_id and (old := user.find(self._db, message.supersedes_id)):
                 drafts += new_events.superseded(old, id)
         self._drafted |= {keys[0], receipt}
@@ -107,7 +111,7 @@ class Writer:
         return Change(Upserted(True, prepared.redactions), drafts)
 
     def pin(self, user: User, prepared: Prepared) -> Change:
-        """Also for `unpin`."""
+        """Handles both `pin` and `unpin`."""
         pins = prepared.operation == "pin"
         if (document := visible(user.find(self._db, prepared.request.doc_id))) is None:
             raise _no_such_memory("doc_id")
@@ -136,12 +140,12 @@ def _no_such_memory(field: str) -> Refused:
 
 
 def _corrected(old: Document, body: DocumentAdded, user: User) -> DocumentAdded:
-    """It stays a message by the same speaker, and keeps the labels that the correction leaves out.
+    """Returns a corrected message that keeps its speaker, and any session or agent left out.
 
     Otherwise a later deletion of its session or its agent would miss it.
     """
     before, naming = old.naming or UNNAMED, body.naming or UNNAMED
-    # A label that was read back masked is no new name.
+    # A caller may send back a masked label that it read. That must not count as a new name.
     if naming.session in ("", before.session):
         naming = replace(naming, session=before.session, session_key=session_key(old, user))
     if naming.agent in ("", before.agent):
@@ -157,7 +161,7 @@ def _corrected(old: Document, body: DocumentAdded, user: User) -> DocumentAdded:
 
 
 def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | None:
-    """The ids of the documents. None stands for all that the user has."""
+    """Returns the ids of the documents to erase, or None for all of the user's documents."""
     request: EraseRequest = prepared.request
     if prepared.operation == "delete-user" and request == EraseRequest(request.user_id):
         return None
@@ -180,10 +184,10 @@ def _to_erase(db: Connection, user: User, prepared: Prepared) -> list[str] | Non
 def write_tombstones(
     memory: MemoryService, db: Connection, user: User, prepared: Prepared
 ) -> Changed:
-    """For `delete`, `expire` and `delete-user`. The purge comes later."""
+    """Appends the tombstones for `delete`, `expire` and `delete-user`. The purge runs later."""
     ids = _to_erase(db, user, prepared)
     items = forgetting.select(memory, ids=ids or (), everything=ids is None, scope=user.scope).items
     drafts = tombstones(db, items)
-    # In parts, so that other writers get the log in between.
+    # They are appended in parts, so that other writers can use the log in between.
     parts = (drafts[at : at + COMMIT_EVENTS] for at in range(0, len(drafts), COMMIT_EVENTS))
     return Changed(True, sum(len(memory.store.log.append(part)) for part in parts))

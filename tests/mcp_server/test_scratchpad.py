@@ -120,7 +120,7 @@ def test_while_the_fold_is_held_up_no_old_value_passes_for_the_latest(bare, tool
     tools.pad("write", key="plan", value="old")
     tools.pad("write", key="plan", value="new")
     with monkeypatch.context() as patch, locked(bare.store / "projections/lock", 1):
-        patch.setattr(binding, "PATIENCE_SECONDS", 0.1)
+        patch.setattr(binding, "FOLD_TIMEOUT_SECONDS", 0.1)
         assert "Try again" in tools.refusal("memory.scratchpad_read", key="plan")
         assert tools("memory.recall", query="lanterns")["projection_lag"] == 2
 

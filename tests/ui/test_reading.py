@@ -165,7 +165,9 @@ def test_a_slow_past_shows_progress_first(machine, ui, monkeypatch):
     monkeypatch.setattr(time_travel, "WAIT_SECONDS", 0)
     keep(machine, DECISION, days_ago=5)
     held = Event()
-    monkeypatch.setattr(ui.site, "_opened_anew", lambda o=ui.site._opened_anew: held.wait() and o())
+    monkeypatch.setattr(
+        ui.site, "_open_for_thread", lambda o=ui.site._open_for_thread: held.wait() and o()
+    )
     waiting = ui.client.get("", params={"as_of": date(3)})
     held.set()
     assert waiting.status_code == 202 and "<progress" in waiting.text

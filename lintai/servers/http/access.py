@@ -1,4 +1,4 @@
-"""Where the server may listen, and whom it answers."""
+"""Decides where the server may listen, and which requests it accepts."""
 
 import hmac
 import re
@@ -25,7 +25,8 @@ class Access(Struct, frozen=True):
     def check(self, headers: Headers, needs_token: bool = True) -> None:
         host, origin = headers.get("host"), headers.get("origin")
         has_token = bool(self.token) and self._has_token(headers)
-        # A page can aim its own name at loopback. With a token, a proxy may pass any name on.
+        # A web page can point its own host name at loopback (DNS rebinding), so Host is checked. A
+        # request with the token is exempt, because a proxy may forward any host name.
         is_exposed = is_loopback(self.host) and not has_token
         if self.token and needs_token and not has_token:
             message = "Send the server's token as `X-Api-Key` or `Authorization: Bearer`."
@@ -39,7 +40,7 @@ class Access(Struct, frozen=True):
         authorization = headers.get("authorization", "")
         scheme = _SCHEME.match(authorization)
         offered = headers.get("x-api-key", ""), authorization[scheme.end() if scheme else 0 :]
-        # Digests, so that not even the length shows in the time.
+        # Digests are compared, so that timing does not even reveal the token's length.
         wanted = sha256(self.token.encode()).digest()
         digests = [sha256(text.encode("latin-1")).digest() for text in offered]
         return any([hmac.compare_digest(d, wanted) for d in digests])  # noqa: C419

@@ -27,7 +27,7 @@ class Metrics:
         )
         for name, meaning, value in (
             ("log_events", "Events in the log.", lambda: service.head),
-            ("fold_lag_events", "Events not folded yet.", lambda: service.head - service.folded),
-            ("purge_pending", "1 until deletions are purged.", lambda: service.purger.is_pending),
+            ("fold_lag_events", "Events not indexed yet.", lambda: service.head - service.folded),
+            ("purge_pending", "1 while a cleanup is pending.", lambda: service.purger.is_pending),
         ):
             Gauge(f"lintai_{name}", meaning, registry=registry).set_function(value)

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 REFUSALS = {
     401: "The token is missing or wrong.",
-    403: "The `Host` or the `Origin` is foreign.",
+    403: "The `Host` or `Origin` header is not allowed.",
     404: "The user has no memory with that id.",
     408: "The headers or the body did not arrive in time.",
     409: "The `request_id` was used before, with other content.",
@@ -31,7 +31,7 @@ REFUSALS = {
     422: "The body is not JSON, or a field is wrong or unknown.",
     429: "Too many requests.",
     431: "The headers are too large.",
-    503: "The store cannot be used just now.",
+    503: "The store is temporarily unavailable.",
 }
 OF_EVERY_OPERATION = (401, 403, 408, 413, 422, 429, 431, 503)
 RETRIED = (429, 503)
@@ -57,7 +57,7 @@ class Health(msgspec.Struct, frozen=True):
 
 
 def _add_checked_rules(schemas: Json) -> None:
-    """What `lintai.tenants.checking` demands beyond the types."""
+    """Adds the rules that `lintai.tenants.checking` enforces beyond the types."""
     for kind in {Message, SourceDocument, *(o.request for o in OPERATIONS.values())}:
         schema = schemas[kind.__name__]
         properties = schema["properties"]
@@ -77,7 +77,7 @@ def _add_checked_rules(schemas: Json) -> None:
     both = ("session_id", "run_id")
     add["not"] = {"required": [*both], "properties": {name: {"type": "string"} for name in both}}
     item = {
-        "description": "An item of OpenAI's Responses API that is no message. It is skipped.",
+        "description": "An item of OpenAI's Responses API that is not a message. It is skipped.",
         "type": "object",
         "properties": {"type": {"type": "string", "pattern": ITEM_TYPES}},
         "required": ["type"],
@@ -117,7 +117,7 @@ def document(has_token: bool) -> Json:
         for name, o in OPERATIONS.items()
     }
     text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
-    health = route("health", "Say whether it is ready", content[Health], (403, 503))
+    health = route("health", "Check that the server is ready", content[Health], (403, 503))
     paths["/health"] = {"get": health | {"security": []}}
     paths["/metrics"] = {"get": route("metrics", "Report to Prometheus", text, (401, 403))}
     itself = {"content": {"application/json": {"schema": {"type": "object"}}}}

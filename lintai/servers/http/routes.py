@@ -1,4 +1,4 @@
-"""The routes."""
+"""The HTTP API's routes, with limits on the number and size of requests in flight."""
 
 import asyncio
 import time
@@ -19,8 +19,8 @@ from lintai.base.errors import MemoryUnavailable, Refused
 from lintai.servers.http import openapi
 from lintai.servers.http.access import Access
 from lintai.servers.http.metrics import Metrics
-from lintai.servers.http.searcher import SEARCHES
-from lintai.servers.http.searchers import Searchers
+from lintai.servers.http.search_pool import SearchPool
+from lintai.servers.http.search_worker import SEARCHES
 from lintai.tenants.checking import too_large
 from lintai.tenants.engine import Engine
 from lintai.tenants.schemas import MAX_BODY_BYTES, OPERATIONS, Problem
@@ -29,10 +29,10 @@ Handler = Callable[[Request], Awaitable[Response]]
 
 MAX_IN_FLIGHT = 256
 MAX_BYTES_IN_FLIGHT = 3 * MAX_BODY_BYTES
-# A body takes many times its size while it is parsed and stored, so larger ones take turns.
+# Parsing and storing takes many times a body's size, so larger bodies are handled one at a time.
 LARGE_BYTES = 256 << 10
 BODY_SECONDS = 30
-# Checking and redacting more would hold up the other connections for over 10 ms.
+# A larger body is validated and redacted on a thread, or it would block the loop for over 10 ms.
 INLINE_BYTES = 16_000
 # `/health` reports that the server is not ready when a search would wait about a second.
 READY_LAG = 2000
@@ -46,7 +46,7 @@ _HEADERS = {
 
 class Api:
     def __init__(self, engine: Engine, access: Access, workers: int = 1) -> None:
-        self._searchers = Searchers(engine, workers - 1)
+        self._search_pool = SearchPool(engine, workers - 1)
         self._engine = engine
         self._access = access
         self._metrics = Metrics(engine.service)
@@ -71,7 +71,7 @@ class Api:
     @asynccontextmanager
     async def _lifespan(self, _app: Starlette) -> AsyncIterator[None]:
         yield
-        await self._searchers.close()
+        await self._search_pool.close()
 
     def _route(self, path: str, method: str, handler: Handler, needs_token: bool = True) -> Route:
         seconds = self._metrics.seconds.labels(path)
@@ -129,9 +129,9 @@ class Api:
         else:
             prepared = await asyncio.to_thread(self._engine.prepare, operation, body)
         body.clear()
-        self._searchers.start_if_needed()
+        self._search_pool.start_if_needed()
         if operation in SEARCHES:
-            return Response(await self._searchers.search(prepared), media_type=JSON)
+            return Response(await self._search_pool.search(prepared), media_type=JSON)
         answer = await asyncio.wrap_future(self._engine.submit(prepared))
         if prepared.redactions:
             self._metrics.redactions.inc(prepared.redactions)
@@ -141,10 +141,10 @@ class Api:
         service = self._engine.service
         if self._engine.has_failed:  # The cause names paths, and this route needs no token.
             raise MemoryUnavailable("The store cannot be used. See the server's output.")
-        if (following := self._engine.following) and (cause := following.why_unready()):
+        if (replication := self._engine.replication) and (cause := replication.why_unready()):
             raise MemoryUnavailable(cause)
         if (lag := service.required - service.folded) > READY_LAG:
-            raise MemoryUnavailable(f"Starting: {lag:,} events are still to be folded.")
+            raise MemoryUnavailable(f"Starting: {lag:,} events are not indexed yet. Try again.")
         return _json(openapi.Health("ok", __version__))
 
     async def _report(self, request: Request) -> Response:

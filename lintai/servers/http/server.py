@@ -1,4 +1,4 @@
-"""Serving the API until a signal stops it."""
+"""Serves the API until a signal stops it."""
 
 import logging
 import os
@@ -16,11 +16,11 @@ from lintai.tenants.tenant_store import open_store
 from lintai_projections.heap import map_large_blocks
 
 DRAIN_SECONDS = 60
-# By default. With more, the one process that speaks HTTP is the limit.
+# The cap on the default number of workers. With more, the one HTTP process is the bottleneck.
 MAX_WORKERS = 4
-# Longer than proxies and client pools keep theirs, so that it is they who close.
+# This is longer than the idle timeouts of proxies and client pools, so that they close first.
 KEEP_ALIVE_SECONDS = 75
-# A thread that redacts or folds much gives way this soon, and not after Python's 5 ms.
+# A busy thread releases the interpreter's lock this soon, instead of after Python's default 5 ms.
 SWITCH_SECONDS = 0.001
 # A limit on memory counts each thread's whole stack, which is 8 MB by default.
 STACK_BYTES = 3 << 20

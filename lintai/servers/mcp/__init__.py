@@ -1,4 +1,9 @@
-"""The MCP server on stdio, which also answers the project's hooks."""
+"""The MCP server on standard input and output. It also answers the project's hooks.
+
+`serve` starts the hook listener, then runs the MCP SDK (`stdio.py`). Tool calls run one at a time
+on a worker thread. `calls.py` lists all tools and dispatches each call, so read it first. A tool is
+an input model and a function on `MemoryService` (`tool.py`).
+"""
 
 import gc
 import os
@@ -23,7 +28,7 @@ def serve(project: Project, provider: str, env: Mapping[str, str]) -> None:
 
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, leave)
-    listener.start()  # Before the SDK, whose import takes a second.
+    listener.start()  # This comes before importing the SDK, which takes a second.
     gc.disable()
     from lintai.servers.mcp.stdio import run
 

@@ -1,4 +1,4 @@
-"""The scope that a server keeps from its start to its end."""
+"""Binds a server to one scope for its whole lifetime."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,8 +10,8 @@ from lintai.capture import scopes
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 
-# A call answers from what is folded by then, and its diagnostics give the lag.
-PATIENCE_SECONDS = 10.0
+# After this long, a call answers from what is folded so far, and its diagnostics report the lag.
+FOLD_TIMEOUT_SECONDS = 10.0
 DRIFT = (
     "The branch or the scope setting has changed since this server started, and it keeps its "
     "first scope. Tell the user to reconnect it, or to start a new conversation."
@@ -19,12 +19,12 @@ DRIFT = (
 
 
 class Binding:
-    """Notes the branch at once. The setting may need the store, and is noted at its first use."""
+    """Records the branch at once, and the scope setting at first use (it may need the store)."""
 
     def __init__(self, project: Project) -> None:
         self._setting = ""
         self._place: scopes.Place | None = None
-        with suppress(LintaiError):  # A call will say so, if its scope needs the branch.
+        with suppress(LintaiError):  # A call whose scope needs the branch reports the error.
             self._place = scopes.place_of(project)
 
     def scope(self, memory: MemoryService) -> str:
@@ -37,7 +37,7 @@ class Binding:
 
 class BoundMemory(MemoryService):
     def __init__(self, store: Store, provider: str, env: Mapping[str, str], to: Binding) -> None:
-        super().__init__(store, provider, env, PATIENCE_SECONDS)
+        super().__init__(store, provider, env, FOLD_TIMEOUT_SECONDS)
         self._binding = to
 
     @cached_property
@@ -45,7 +45,7 @@ class BoundMemory(MemoryService):
         return self._binding.scope(self)
 
     def has_drifted(self) -> bool:
-        """Whether a server that started now would have another scope, as the hooks then do."""
+        """Returns whether the scope has changed since the start. Hooks then use the new scope."""
         with suppress(LintaiError):  # The switches work even with settings that cannot be read.
             now = scopes.resolve_scope(self.settings.scope, self.project, self.store.node)
             return now != self._binding.scope(self)

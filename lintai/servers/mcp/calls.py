@@ -1,4 +1,4 @@
-"""All the tools: how they are described, and what a call to one gives."""
+"""Lists all tools, and runs a call to one of them."""
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -42,7 +42,11 @@ def described() -> list[types.Tool]:
 
 
 class Calls:
-    """Each opens the store anew: they are rare, and one left open keeps the server from resting."""
+    """Runs tool calls.
+
+    Each call reopens the store, because calls are rare and an open store would keep the server from
+    going idle.
+    """
 
     def __init__(self, project: Project, provider: str, env: Mapping[str, str]) -> None:
         self._project = Tracker(project)
@@ -50,7 +54,7 @@ class Calls:
         self._origin = provider, env
 
     def bind(self) -> None:
-        """If the scope cannot be had yet, the first call that needs it says why."""
+        """Fixes the server's scope now. If that fails, the first call that needs it reports why."""
         with suppress(*USER_ERRORS, OSError), closing(self._store()) as store:
             self._binding.scope(BoundMemory(store, *self._origin, self._binding))
 

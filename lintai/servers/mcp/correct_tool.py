@@ -34,10 +34,13 @@ def _correct(memory: MemoryService, given: Correct) -> Json:
 
 
 def _correct_rule(memory: MemoryService, rule: Rule, text: str) -> Json:
-    """The new wording holds at once only if it is the user's, as with `remember`."""
+    """Replaces or removes a rule.
+
+    As with `remember`, new wording is active at once only if the user said it.
+    """
     if rule.is_personal:
         raise LintaiError(
-            "This rule holds in all of the user's projects, so only they can remove it: with "
+            "This rule applies to all of the user's projects, so only they can remove it: with "
             f"`lintai rules remove {rule.id}` in their own terminal."
         )
     if text and wording(text) == wording(rule.text):

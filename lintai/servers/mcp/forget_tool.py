@@ -1,4 +1,4 @@
-"""`memory.forget`."""
+"""The `memory.forget` tool, which previews or erases memories."""
 
 from collections.abc import Sequence
 
@@ -59,7 +59,8 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
         answer["repeated_in"] = _shown(repeats, is_preview)
         notes.append(REPEATS_REMAIN)
     if not is_preview:
-        outcome = forgetting.forget(memory, selection)  # With nothing, it finishes a due purge.
+        # An empty selection still finishes a pending purge.
+        outcome = forgetting.forget(memory, selection)
         answer["removed"] = outcome.removed
         notes += [TRANSCRIPT_REMAINS] if outcome.removed else []
         if not outcome.purged:
@@ -70,7 +71,7 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
 
 
 def _shown(items: Sequence[Item], with_text: bool) -> list[Json]:
-    """Recorded steps must not push the memories out."""
+    """Returns the items to list. Memories come first, so recorded steps cannot crowd them out."""
     first = sorted(items, key=lambda item: item.kind == "recording")[:MAX_SHOWN]
     return [item.as_json(with_text) for item in first]
 

@@ -134,7 +134,10 @@ def _storing(
     run: Callable[[MemoryService, Any], Json],
     destructive: bool = False,
 ) -> Tool:
-    """A tool that stores text, which the off switch forbids. A first write makes the store."""
+    """Makes a tool that stores text and refuses while memory is off.
+
+    A first write creates the store.
+    """
 
     def if_memory_is_on(memory: MemoryService, given: Input) -> Json:
         if memory.store.exists() and not memory.switches().memory:

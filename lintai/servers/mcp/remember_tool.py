@@ -1,4 +1,4 @@
-"""`remember`."""
+"""The `remember` tool, which saves a rule that the user stated."""
 
 from pydantic import Field
 

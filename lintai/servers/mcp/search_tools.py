@@ -1,4 +1,4 @@
-"""The tools that search memory and the workspace, list memory, and work its switches."""
+"""The tools that search memory and the workspace, list memories, and turn memory on or off."""
 
 from typing import Literal
 
@@ -19,7 +19,7 @@ INSTRUCTIONS = (
 )
 MAX_QUERY_CHARS = 10_000
 MAX_FILTER_CHARS = 1000
-# The caller pays for each token, so the results' passages share this much for each result.
+# The caller pays for each token, so all passages share a budget of this many bytes per result.
 BYTES_A_RESULT = 800
 # A longer block of the workspace is given as an excerpt.
 WHOLE_CHARS = 1000
@@ -70,7 +70,7 @@ def _search(memory: MemoryService, given: Search) -> Json:
 
 
 def _brief(result: Json) -> Json:
-    """`get_memory` gives the fields of a memory that are left out here."""
+    """Shortens a search result. `get_memory` returns the fields that are left out here."""
     content, excerpt = result["content"], result.pop("excerpt")
     if result["corpus"] == "workspace":
         is_excerpt = len(content) > WHOLE_CHARS

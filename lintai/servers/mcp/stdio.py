@@ -1,4 +1,4 @@
-"""Serving the tools through the official SDK."""
+"""Serves the tools through the official MCP SDK."""
 
 import json
 import sys
@@ -19,11 +19,11 @@ from lintai.servers.mcp.calls import Calls, described
 from lintai.servers.mcp.search_tools import INSTRUCTIONS
 
 DRAIN_SECONDS = 30.0
-# Far above the largest call that a tool takes, so that those get the tool's own error.
+# This is far above any tool's limit, so that a call that is too large gets the tool's own error.
 MAX_MESSAGE_BYTES = 16_000_000
 _REFUSAL = {
     "code": types.INVALID_REQUEST,
-    "message": f"A message may have {MAX_MESSAGE_BYTES // 10**6} MB. Send less at a time.",
+    "message": f"A message may have {MAX_MESSAGE_BYTES // 10**6} MB at most. Send less at a time.",
 }
 _TOO_LONG = json.dumps({"jsonrpc": "2.0", "id": None, "error": _REFUSAL}) + "\n"
 
@@ -56,18 +56,19 @@ async def _serve(calls: Calls) -> None:
         on_call_tool=call_tool,
     )
     wire: Any = _Wire()
-    async with anyio.create_task_group() as aside:
-        aside.start_soon(bind)  # The handshake does not wait for the store.
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(bind)  # The handshake does not wait for the store.
         async with stdio_server(wire, wire) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
-        aside.cancel_scope.cancel()
+        tasks.cancel_scope.cancel()
 
 
 class _Wire:
     """Standard input and output, as the SDK's transport uses them.
 
-    The SDK drops the calls in progress at the end of input, and refuses the lone surrogates that
-    JavaScript clients send. So the end is held back until every request has its reply.
+    The SDK drops calls in progress when the input ends, so this class delays the end until every
+    request has a reply. It also replaces the lone surrogates that JavaScript clients send, which
+    the SDK refuses.
     """
 
     def __init__(self) -> None:
@@ -97,7 +98,7 @@ class _Wire:
                 await self._answered.wait()
 
     def _next_line(self) -> bytes | None:
-        """None for one past the limit, which is skipped."""
+        """Returns the next line, or None if it was over the limit and has been skipped."""
         line = self._input.readline(MAX_MESSAGE_BYTES)
         if len(line) < MAX_MESSAGE_BYTES or line.endswith(b"\n"):
             return line
@@ -114,7 +115,7 @@ class _Wire:
             self._answered.set()
 
     async def flush(self) -> None:
-        """`write` has flushed."""
+        """Does nothing, because `write` already flushes."""
 
 
 def _parsed(line: str) -> dict[str, Any]:

@@ -26,13 +26,15 @@ class Input(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_clients_send_it(cls, given: object) -> object:
-        """Null leaves an optional field out, and a list or an object may come as JSON text."""
+        """Treats null as an omitted optional field, and decodes lists and objects sent as JSON
+        text.
+        """
         if not isinstance(given, dict):
             return given
         taken = {}
         for name, value in given.items():
             if (field := cls.model_fields.get(name)) is None:
-                taken[name] = value  # So that it is refused.
+                taken[name] = value  # An unknown field is kept, so that validation refuses it.
             elif (value := _decoded(value, field)) is not None or field.is_required():
                 taken[name] = value
         return taken
@@ -48,13 +50,16 @@ class Tool(NamedTuple):
 
 
 def schema_of(model: type[Input]) -> Json:
-    """Short, since users pay for it in tokens, and without the `$ref` that some models refuse."""
+    """Returns a compact schema, since users pay for its tokens.
+
+    Some models refuse `$ref`, so references are inlined.
+    """
     schema = model.model_json_schema(schema_generator=_WithoutNulls)
     return _inlined(schema, schema.pop("$defs", {}))
 
 
 def explain(error: ValidationError, model: type[Input]) -> str:
-    """What is wrong with the arguments, without quoting their values."""
+    """Describes what is wrong with the arguments, without quoting their values."""
     problems = (
         f"{shorten('.'.join(map(str, problem['loc'])), FIELD_CHARS)}: "
         + ("Input should be an object" if problem["type"] == "model_type" else problem["msg"])
@@ -64,7 +69,7 @@ def explain(error: ValidationError, model: type[Input]) -> str:
 
 
 def _decoded(value: object, field: FieldInfo) -> object:
-    """Only for a field that cannot hold text. In any other, text that looks like JSON is text."""
+    """Decodes JSON text for a list or object field. In other fields, such text stays text."""
     if isinstance(value, str) and any(issubclass(k, list | dict | Input) for k in _kinds(field)):
         with suppress(ValueError, RecursionError):
             decoded = json.loads(value)

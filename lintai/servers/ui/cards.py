@@ -1,4 +1,4 @@
-"""A memory in a few lines, as lists show it."""
+"""Summarises a memory in a few lines, for lists."""
 
 from msgspec import Struct
 
@@ -16,8 +16,8 @@ LINE_CHARS = 330
 class Card(Struct, frozen=True):
     document: Document
     title: str
-    gist: list[str]  # How its answer opens.
-    marks: tuple[str, ...]  # Its kinds, but for a plain turn's.
+    gist: list[str]  # The first lines of the answer.
+    marks: tuple[str, ...]  # The memory's kinds, except "outcome", which is an ordinary turn.
 
 
 def card(document: Document) -> Card:
@@ -30,7 +30,7 @@ def card(document: Document) -> Card:
 
 
 def title(document: Document) -> str:
-    """What was asked, or how a note opens: as many whole lines as fit."""
+    """Returns the memory's title, or else as many of its first lines as fit."""
     if document.title:
         return shorten(document.title, TITLE_CHARS)
     start, end = (document.parts[0].start, document.parts[0].end) if document.parts else (0, 0)

@@ -1,6 +1,6 @@
-"""Which conversations hold which providers, branches, kinds and files.
+"""An index of each conversation's providers, branches, kinds and files, for the pages' filters.
 
-It lives in this process and follows the segments that change, so no hook pays for the filters.
+It is kept in this process and updated from changed segments, so it costs the hooks nothing.
 """
 
 from collections import Counter
@@ -25,9 +25,9 @@ class Facets(Struct, frozen=True, gc=False):
 
 
 class Entry(Struct, frozen=True):
-    """A conversation, or a memory outside any."""
+    """A conversation, or a memory that belongs to no conversation."""
 
-    at: int  # When its last memory was said.
+    at: int  # The time of its latest memory.
     segment: int
     row_ids: dict[Facets, list[int]]
 
@@ -68,7 +68,7 @@ class Catalog:
         self._counts = {name: Counter[str]() for name in Filter.__struct_fields__}
 
     def current(self, read_model: ReadModel, scope: Scope) -> list[Entry]:
-        """Newest first."""
+        """Updates the catalog, and returns its entries, newest first."""
         if self._source != (read_model.folder, scope.number):
             self._start_over((read_model.folder, scope.number))
         position = read_model.checkpoint()
@@ -86,7 +86,7 @@ class Catalog:
         return self._ordered
 
     def values(self, name: str, limit: int) -> list[tuple[str, int]]:
-        """A filter's commonest values, each with how many memories have it."""
+        """Returns a filter's most common values, each with the number of memories that have it."""
         return [(value, n) for value, n in self._counts[name].most_common(limit) if value and n]
 
     def _count(self, entry: Entry, sign: int) -> None:

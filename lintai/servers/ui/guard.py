@@ -1,7 +1,7 @@
-"""Whom the server answers, and what a browser may do with the answer.
+"""Decides which requests the server answers, and sets the browser's security headers.
 
-The token is the first part of every path. A cookie would also be sent to every other server on
-this machine, because cookies know no ports.
+The token is the first part of every path. It is not a cookie, because browsers would send a cookie
+to every other server on this machine, whatever its port.
 """
 
 import re
@@ -18,14 +18,14 @@ POLICY = (
 _HEADERS = {
     "Content-Security-Policy": POLICY,
     "Cache-Control": "no-store",
-    # With `no-referrer`, browsers would also blank the Origin of our own forms.
+    # With `no-referrer`, browsers would also blank the Origin header of lintai's own forms.
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-# Any port, since an SSH tunnel may change it.
+# Any port is allowed, since an SSH tunnel may change it.
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]{1,5})?")
 
 
@@ -35,7 +35,10 @@ def new_token() -> str:
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str, ticket: str = "") -> None:
-        """The `ticket` leads to the token once. It is for command lines, which `ps` shows."""
+        """`ticket` redirects to the token once.
+
+        It keeps the token off command lines, which `ps` shows.
+        """
         self._app = app
         self._token = token
         self._ticket = ticket

@@ -1,4 +1,4 @@
-"""What a hook told the agent and held back, from the ids and checksums in its event."""
+"""Reconstructs what a hook injected and withheld, from the ids and checksums in its event."""
 
 from collections.abc import Sequence
 from sqlite3 import Connection
@@ -15,7 +15,7 @@ from lintai_projections.folds.documents import Document
 
 # A client stamps a prompt a little before or after it runs the hook.
 SKEW_MS = 5000
-# Hooks have other names in each client, so the reasons tell what one was for.
+# Each client names its hooks differently, so the occasion is inferred from the recorded reasons.
 OCCASIONS = {
     "compacted": "After a compaction",
     "same-error": "After a failed command",
@@ -35,7 +35,7 @@ class Item(Struct, frozen=True):
     document: Document | None  # None once forgotten.
     title: str = ""
     lines: list[Line] = []
-    missing: int = 0  # Lines that were told, and that memory no longer has.
+    missing: int = 0  # The number of injected lines that the memory no longer has.
 
 
 class Recall(Struct, frozen=True):
@@ -53,7 +53,11 @@ def turns_of(db: Connection, scope: int, session: str) -> list[Document]:
 
 
 def turn_of(event: Event, ran: HookRan, turns: Sequence[Document]) -> Document | None:
-    """The event holds no prompt. Its turn began by then, and was captured afterwards."""
+    """Finds the turn in which a hook ran.
+
+    The event has no prompt, so this looks for a turn that began before the hook and was captured
+    after it.
+    """
     began = event.time - ran.ms
     if _occasion(ran):
         running = [t for t in turns if t.at <= began <= t.ingested and _is_own(t)]
@@ -73,7 +77,7 @@ def _is_own(turn: Document) -> bool:
 
 def _occasion(ran: HookRan) -> str:
     weighed = (*ran.shown, *ran.held)
-    if any(each.confidence is not None for each in weighed):  # Only a prompt passes the gate.
+    if any(each.confidence is not None for each in weighed):  # Only prompts get a confidence score.
         return "For a subagent's task" if ran.agent else ""
     reasons = {each.reason for each in weighed} | ({"compacted"} if ran.reset else set())
     named = (occasion for reason, occasion in OCCASIONS.items() if reason in reasons)

@@ -34,7 +34,7 @@ PARTS = {
     "branch": "It is from this branch",
     "passage": "What its best passage gained or lost against the others",
 }
-# How a memory's revision stands to the checkout, and the tone to say it in.
+# How a memory's commit relates to the checkout, and the style in which to show that.
 REVISIONS = {
     "exact": ("checked out now", "good"),
     "ancestor": ("in this branch's history", ""),

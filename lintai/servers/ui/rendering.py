@@ -1,4 +1,4 @@
-"""From a view to HTML, inside the frame that all pages share."""
+"""Renders a view as HTML, inside the frame that all pages share."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from lintai_events.event import PROJECT_SCOPE
 
 class Frame(Struct, frozen=True):
     notice: str = ""
-    scope: str = ""  # Unless it is the default.
+    scope: str = ""  # Empty for the default scope.
     memory_on: list[bool] = []  # For each client.
     recording: bool = False
     lag: int = 0
@@ -47,7 +47,7 @@ class Renderer:
         site, memory = visit.site, visit.site.memory()
         states = [site.memory(provider).switches() for provider in PROVIDERS]
         if purging := forgetting.is_pending(site.store) or site.purger.has_unchecked:
-            site.purger.start()  # Again, if something was in the way.
+            site.purger.start()  # This retries a purge that was blocked.
         frame = Frame(
             notice=site.notices.pop(visit.path, ""),
             scope="" if memory.scope == PROJECT_SCOPE else memory.scope,
@@ -61,7 +61,7 @@ class Renderer:
         return self._response(visit, view, frame)
 
     def problem(self, visit: Visit, message: str, code: int) -> HTMLResponse:
-        """Reads nothing, since the store may be the problem."""
+        """Renders an error page without reading the store, which may be what failed."""
         view = View("problem", {"message": message, "code": code}, code)
         return self._response(visit, view, Frame())
 

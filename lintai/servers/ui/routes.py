@@ -30,10 +30,10 @@ from lintai.servers.ui.site import Site
 from lintai.servers.ui.time_travel import NotReady
 from lintai.servers.ui.visit import View, Visit
 
-# A text is the address to go on to.
+# A page that returns a string redirects to that address.
 Page = Callable[[Visit], View | Response | str]
 
-# Room for a note that is too long, which then comes back to be shortened.
+# This leaves room for a note that is too long, so that the form can return it for shortening.
 MAX_FORM_BYTES = 16 * MAX_NOTE_BYTES
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -42,7 +42,7 @@ def _not_found(_visit: Visit) -> View:
     raise Refused("There is no such page.", status=404)
 
 
-# These can show memory as it stood.
+# These pages can also show memory as it was at an earlier time.
 DATED: dict[str, Page] = {
     "GET /": timeline.page,
     "GET /search": search.page,
@@ -102,7 +102,7 @@ def application(site: Site) -> Starlette:
 
 
 def _static(path: Path) -> Route:
-    """The browser may keep it: its address holds the token, and so is new at each launch."""
+    """Serves a static file. Caching is safe, since its address has the token of this launch."""
     content, headers = path.read_bytes(), {"Cache-Control": "private, max-age=86400, immutable"}
 
     async def endpoint(_request: Request) -> Response:
@@ -112,7 +112,7 @@ def _static(path: Path) -> Route:
 
 
 async def _fields(request: Request) -> Mapping[str, str] | None:
-    """None if the form is too large."""
+    """Returns the fields of the query, the form and the path, or None if the form is too large."""
     body = b""
     async for chunk in request.stream():
         if len(body := body + chunk) > MAX_FORM_BYTES:

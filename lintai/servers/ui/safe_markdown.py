@@ -1,4 +1,4 @@
-"""Stored text as HTML. Markdown gives it shape; nothing in it runs, loads or stays hidden."""
+"""Renders stored Markdown as HTML in which nothing runs, loads or is hidden."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from lintai_projections.language.terms import is_unspaced, spaced, word_terms
 
-# A page's own headings come first.
+# Headings in stored text are demoted by this many levels, below the page's own headings.
 HEADING_SHIFT = 2
 # A text of nothing but brackets costs time in proportion to this.
 MAX_NESTING = 20
@@ -26,13 +26,13 @@ def markdown(text: str, wanted: Wanted = frozenset()) -> Markup:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + HEADING_SHIFT, 6)}"
-        elif style := token.attrs.pop("style", ""):  # A table's alignment, which policy forbids.
+        elif style := token.attrs.pop("style", ""):  # The security policy forbids inline styles.
             token.attrs["class"] = str(style).removeprefix("text-align:")
     return Markup(_parser.renderer.render(tokens, _parser.options, {"wanted": wanted}))
 
 
 def inline(line: str, wanted: Wanted = frozenset()) -> Markup:
-    """One line out of its context. It has no links, since it may stand inside one."""
+    """Renders a single line. It gets no links, since it may be shown inside a link."""
     line = _ROW_MARK.sub("", line)
     return Markup(_parser.renderInline(line, {"wanted": wanted, "flat": True}))
 
@@ -46,7 +46,10 @@ def highlighted(text: str, wanted: Wanted) -> Markup:
 
 
 def _matches(text: str, wanted: Wanted) -> Iterator[tuple[int, int]]:
-    """Of an identifier or of a script without spaces, only the parts that match."""
+    """Yields the spans to highlight.
+
+    In identifiers and unspaced scripts, only the matching parts.
+    """
     for found in _WORD.finditer(text):
         start = found.start()
         for word in spaced(found[0]).split():
@@ -64,7 +67,7 @@ def _in_word(word: str, wanted: Wanted) -> list[tuple[int, int]]:
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Across an underscore or a dot too."""
+    """Merges spans that overlap or are one character apart, such as an underscore or a dot."""
     merged: list[tuple[int, int]] = []
     for first, last in sorted(spans):
         if merged and first <= merged[-1][1] + 1:
@@ -86,7 +89,7 @@ class _Renderer(RendererHTML):
         return f'<pre tabindex="0">{code}</pre>\n'
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        """Shows where it leads, whatever its text says."""
+        """Gives a link a tooltip with its real target, whatever its text says."""
         target = escape(tokens[idx].attrs["href"])
         opening = f'<a class="away" href="{target}" title="{target}" rel="noreferrer">'
         return "" if "flat" in env else opening

@@ -1,4 +1,4 @@
-"""Listening on loopback, opening the browser, and ending."""
+"""Listens on loopback, opens the browser, and shuts down."""
 
 import logging
 import socket
@@ -15,7 +15,7 @@ from lintai.servers.ui.site import Site
 
 HOST = "127.0.0.1"
 DRAIN_SECONDS = 5
-# A page gives up the interpreter at every row, and a purge must hand it back at once.
+# A page releases the interpreter's lock at every row, so a purge must return the lock quickly.
 SWITCH_SECONDS = 0.0002
 
 
@@ -24,7 +24,7 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(site: Site, listener: socket.socket, opens: bool, ready: Callable[[str], None]) -> None:
-    """Until a signal stops it. `ready` is given the address."""
+    """Serves until a signal arrives. `ready` is called with the address."""
     logging.basicConfig(format="lintai: %(message)s", level=logging.ERROR)
     sys.setswitchinterval(SWITCH_SECONDS)
     origin, ticket = serving.origin(HOST, listener), new_token() if opens else ""
@@ -39,5 +39,5 @@ def serve(site: Site, listener: socket.socket, opens: bool, ready: Callable[[str
         serving.run(app, listener, show, lifespan="off", timeout_graceful_shutdown=DRAIN_SECONDS)
         if site.purger.is_busy:
             print(
-                "lintai: Finishing a purge. Ctrl-C leaves it to the next command.", file=sys.stderr
+                "lintai: Finishing cleanup. Ctrl-C leaves it to the next command.", file=sys.stderr
             )

@@ -1,4 +1,4 @@
-"""What lasts from one request to the next."""
+"""The state that lasts from one request to the next."""
 
 import time
 from collections.abc import Mapping
@@ -10,16 +10,16 @@ from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.service import MemoryService
 from lintai.servers.ui.catalog import Catalog
 from lintai.servers.ui.guard import new_token
-from lintai.servers.ui.purger import Purger
+from lintai.servers.ui.purge_thread import PurgeThread
 from lintai.servers.ui.time_travel import Past
 from lintai.store.project_store import Store
 from lintai_projections.runtime.runner import Progress
 
-# After this much folding a page makes do with what there is, and says so.
-PATIENCE_SECONDS = 2.0
-# Each is a set of projections on disk. Two tabs can then compare two dates.
+# After folding for this long, a page shows stale data and says so.
+FOLD_TIMEOUT_SECONDS = 2.0
+# Each past date is a set of projections on disk. Keeping two lets two tabs compare dates.
 KEPT_DATES = 2
-# Not for every key that is typed.
+# The least time between two syncs with a shared log, so that typing does not sync at every key.
 FETCH_SECONDS = 5.0
 
 
@@ -28,8 +28,8 @@ class Site:
         self.token = new_token()
         self.store = Store(project, env)
         self.catalog = Catalog()
-        self.purger = Purger(self._opened_anew)
-        self.notices: dict[str, str] = {}  # What a form did, by the page that is to say it.
+        self.purger = PurgeThread(self._open_for_thread)
+        self.notices: dict[str, str] = {}  # Each form's result message, by the page that shows it.
         self._env = env
         self._tracker = Tracker(project)
         self._fetched = -inf
@@ -39,10 +39,12 @@ class Site:
         if (project := self._tracker.current()).store != self.store.project.store:
             self.store.close()
             self.store = Store(project, self._env)
-        return MemoryService(self.store, provider, self._env, inf if patient else PATIENCE_SECONDS)
+        return MemoryService(
+            self.store, provider, self._env, inf if patient else FOLD_TIMEOUT_SECONDS
+        )
 
     def prepare(self, progress: Progress) -> None:
-        """Does beforehand what the first page and the first search would wait for."""
+        """Folds and loads in advance, so that the first page and the first search do not wait."""
         memory = self.memory(patient=True)
         if self.store.exists():
             memory.flush(progress, vectors=True)
@@ -58,7 +60,7 @@ class Site:
     def past(self, as_of: int) -> Past:
         past = self._pasts.pop(as_of, None)
         if past is None or not past.is_valid(self.store.log):
-            past = Past(self._opened_anew, as_of, self.store.log.head())
+            past = Past(self._open_for_thread, as_of, self.store.log.head())
         self._pasts[as_of] = past
         while len(self._pasts) > KEPT_DATES:
             self._pasts.pop(next(iter(self._pasts))).close()
@@ -70,6 +72,6 @@ class Site:
         with closing(self.store):
             self.purger.wait()
 
-    def _opened_anew(self) -> MemoryService:
-        """With connections of its own, for another thread."""
+    def _open_for_thread(self) -> MemoryService:
+        """Opens the memory with new connections, for use on another thread."""
         return MemoryService(Store(self.store.project, self._env), DEFAULT_PROVIDER, self._env)

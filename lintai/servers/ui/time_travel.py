@@ -1,7 +1,7 @@
-"""Memory as it stood at a time: folded once, on a thread, and kept while somebody looks at it.
+"""Memory as it was at an earlier time. A thread folds it once and keeps it while it is in use.
 
-It may hold text that is forgotten later, and a purge waits for it. So it ends itself at the next
-tombstone, whichever process writes that.
+This snapshot may contain text that is forgotten later, and a purge has to wait for it. So it closes
+itself at the next tombstone, whichever process writes that.
 """
 
 import time
@@ -21,7 +21,7 @@ from lintai_projections.read_model import ReadModel
 
 T = TypeVar("T")
 
-# A small store is folded by then, and its page comes without one of progress before it.
+# A small store is folded within this time, so its page appears without a progress page first.
 WAIT_SECONDS = 1.0
 # Well within the time that a purge waits for a reader.
 POLL_SECONDS = 0.25
@@ -30,7 +30,7 @@ IDLE_SECONDS = 15 * 60
 
 class NotReady(Exception):
     def __init__(self, share: float) -> None:
-        self.share = share  # Of the work that is done.
+        self.share = share  # The fraction of the work that is done.
 
 
 class _Ended(Exception):
@@ -46,7 +46,7 @@ class Past:
         self._generation: ReadModel | None = None
         self._error: Exception | None = None
         self._reading = RLock()
-        self._settled, self._ended = Event(), Event()
+        self._ready, self._ended = Event(), Event()
         self._thread = Thread(target=self._run, args=(open_memory, as_of))
         self._thread.start()
 
@@ -58,12 +58,12 @@ class Past:
 
     def read(self, query: Callable[[ReadModel], T]) -> T:
         self._used = time.monotonic()
-        self._settled.wait(self._started + WAIT_SECONDS - self._used)
+        self._ready.wait(self._started + WAIT_SECONDS - self._used)
         with self._reading:
             if self._generation:
                 return query(self._generation)
         if self._error:
-            self._ended.set()  # It has been told, and the next visit tries again.
+            self._ended.set()  # The error is reported once, and the next visit tries again.
         raise self._error or NotReady(self._share)
 
     def close(self) -> None:
@@ -77,32 +77,32 @@ class Past:
                 self._fold_and_hold(memory, as_of)
         except Exception as error:
             self._error = error
-        self._settled.set()
+        self._ready.set()
 
     def _fold_and_hold(self, memory: MemoryService, as_of: int) -> None:
-        def go_on(done: int = 1, total: int = 1) -> None:
+        def check_in(done: int = 1, total: int = 1) -> None:
             self._share = done / total
             if time.monotonic() - self._used > IDLE_SECONDS:
                 self._ended.set()
             if not self.is_valid(memory.store.log):
                 raise _Ended
 
-        with memory.store.projections.shadow_build(as_of, go_on) as generation:
+        with memory.store.projections.shadow_build(as_of, check_in) as generation:
             while memory.embedder and generation.lacks_vectors(memory.embedder):
                 generation.embed(memory.embedder)
-                go_on()
+                check_in()
             self._generation = generation
-            self._settled.set()
+            self._ready.set()
             try:
                 while not self._ended.wait(POLL_SECONDS):
-                    go_on()
+                    check_in()
             finally:
                 with self._reading:
                     self._generation = None
 
 
 class MemoryThen(MemoryService):
-    """All that reads through `read` sees the past."""
+    """A `MemoryService` whose `read` sees the past."""
 
     def __init__(self, present: MemoryService, past: Past) -> None:
         super().__init__(present.store, present.provider, present._env)

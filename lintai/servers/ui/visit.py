@@ -34,7 +34,7 @@ class Paging(Struct, frozen=True):
 
 
 class Fields(dict[str, str]):
-    """One that was not sent is empty."""
+    """A request's fields. A field that was not sent reads as ""."""
 
     def __missing__(self, name: str) -> str:
         return ""
@@ -82,13 +82,13 @@ class Visit:
         return Paging(min(max(int(asked), 1), last), last, size)
 
     def url(self, path: str = "", /, **query: object) -> str:
-        """Stays at the time that is being shown."""
+        """Returns a page's address, keeping the `as_of` time that is being shown."""
         query = {"as_of": self.as_of is not None and self["as_of"], **query}
         given = urlencode({name: value for name, value in query.items() if value})
         return f"/{self.site.token}/{quote(path)}{'?' if given else ''}{given}"
 
     def done(self, notice: str, path: str = "") -> str:
-        """What a form answers: where to go on, and what to say there."""
+        """Returns the address to redirect to after a form, and saves the notice to show there."""
         self.site.notices[path] = notice
         return self.url(path)
 

@@ -1,4 +1,4 @@
-"""One conversation: its summary, and each prompt with what was kept and what was told."""
+"""One conversation: its summary, and each prompt with what was captured and injected."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -60,7 +60,7 @@ def _recalls(
     own: list[Document],
     shown: list[Document],
 ) -> dict[str, list[hook_recalls.Recall]]:
-    """By the id of each shown turn. Those from before the first turn have an empty one."""
+    """Returns the recalls by turn id. Recalls from before the first turn are under ""."""
     found: dict[str, list[hook_recalls.Recall]] = {document.id: [] for document in shown}
     found[""] = []
     first, last = shown[0].at - hook_recalls.SKEW_MS, max(document.ingested for document in shown)

@@ -1,4 +1,4 @@
-"""The user's own word: pins, corrections and notes."""
+"""The forms with which the user pins, corrects and adds memories."""
 
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted

@@ -1,4 +1,4 @@
-"""Forgetting: a preview first, and then exactly what it showed."""
+"""The pages that preview a deletion, and then erase exactly what the preview showed."""
 
 from lintai.base.errors import Refused
 from lintai.base.wording import counted

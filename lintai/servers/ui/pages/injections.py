@@ -1,4 +1,4 @@
-"""Each time that a hook weighed memories, newest first."""
+"""Lists the hook runs that considered memories for injection, newest first."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""One memory: its text, whether it still holds, and how it came to be."""
+"""One memory: its text, whether it is still active, and where it came from."""
 
 from collections import Counter
 from math import inf
@@ -40,7 +40,7 @@ def page(visit: Visit) -> View:
             "card": card(document),
             "replaced_by": card(new) if new else None,
             "replaces": _superseded(log, db, scope.number, document),
-            "way": _way(db, document, _events(log, document, visit.as_of)),
+            "way": _derivation(db, document, _events(log, document, visit.as_of)),
         }
         return View("memory", values)
 
@@ -62,8 +62,8 @@ def _events(log: Log, document: Document, as_of: int | None) -> list[Event]:
     return [event for event in own if event.time <= (inf if as_of is None else as_of)]
 
 
-def _way(db: Connection, document: Document, events: list[Event]) -> dict[str, Any]:
-    """From event to document, record and segment."""
+def _derivation(db: Connection, document: Document, events: list[Event]) -> dict[str, Any]:
+    """Describes how the memory was derived: its events, document, record and segment."""
     passages = records.passages(document)
     found = Counter(term for p in passages for term in terms(p.text))
     ordinal = documents.ordinal(db, document.row_id)

@@ -30,7 +30,7 @@ def listing(visit: Visit) -> View:
             recordings.with_steps(read_model.db)[::-1],
             _replays(store, read_model),
         )
-        # A replay stands under its baseline, unless that has expired or been forgotten.
+        # A replay is listed under its baseline, unless that has expired or been forgotten.
         under = {each["session_id"] for own in left for each in replays.get(own.session, [])}
         found = [recording for recording in left if recording.session not in under]
         paging, rows = visit.paging(len(found), PAGE), []
@@ -88,7 +88,7 @@ def _session(visit: Visit) -> recorded_sessions.Session:
 
 
 def _replays(store: Store, read_model: ReadModel) -> dict[str, list[Json]]:
-    """Their manifests, by baseline."""
+    """Returns the replays' manifests, grouped by baseline."""
     found: dict[str, list[Json]] = {}
     for recording in recordings.replays(read_model.db):
         if (facts := manifest(read_model.db, store.log, recording)) and facts["replay"]:

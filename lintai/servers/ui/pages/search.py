@@ -19,7 +19,7 @@ from lintai_projections.read_model import ReadModel
 
 FIRST, MORE = 10, 50
 EXCERPT_ROWS = 3
-# The index holds only hashes of words, so the latest memories say how a word may go on.
+# The index has only hashes of words, so completions come from this many of the latest memories.
 COMPLETED_FROM = 1000
 _LAST_WORD = re.compile(r"(?<!\w)\w{2,40}\Z")
 
@@ -64,7 +64,7 @@ def highlights(visit: Visit, text: str) -> frozenset[str]:
 
 
 def _completed(read_model: ReadModel, scope: Scope, typed: str) -> str:
-    """A last word that no memory holds becomes the commonest one that starts with it."""
+    """Completes a last word that no memory contains to the most common word that starts with it."""
     last = _LAST_WORD.search(typed)
     if not last or not terms(last[0]):
         return typed
@@ -81,7 +81,7 @@ def _completed(read_model: ReadModel, scope: Scope, typed: str) -> str:
 
 
 def _rows(result: Result, card: Card, wanted: frozenset[str]) -> list[str]:
-    """The excerpt's rows that the title does not say; if there are many, those that match."""
+    """Returns the excerpt's rows that the title lacks. If there are many, only matching rows."""
     labels = tuple(f"{label}: " for label in result.document.labels() if label)
     rows = [r.partition(": ")[2] if r.startswith(labels) else r for r in result.excerpt.split("\n")]
     fresh = [row for row in rows if adds_to(card.title, row)]

@@ -18,7 +18,7 @@ MAX_CHOICES = 100
 
 class Group(Struct, frozen=True):
     at: int
-    count: int  # Of the memories that pass the filter.
+    count: int  # The number of memories that pass the filter.
     branches: list[str]
     cards: list[Card]
 
@@ -54,7 +54,7 @@ def _size(entry: Entry) -> int:
 
 
 def _group(db: Connection, scope: int, entry: Entry) -> Group:
-    """Shows how it began, then the latest of what stands out, then how it ended."""
+    """Picks a conversation's first memory, its latest notable ones, and its last."""
     row_ids = sorted(row_id for own in entry.row_ids.values() for row_id in own)
     notable = [
         row_id for facets, own in entry.row_ids.items() if facets.kinds[1:] for row_id in own

@@ -1,4 +1,4 @@
-"""Shares out searches between the server's own engine and processes that only search."""
+"""Distributes searches between the server's own engine and the search worker processes."""
 
 import asyncio
 import logging
@@ -9,17 +9,17 @@ from pathlib import Path
 
 import msgspec
 
-from lintai.servers.http import searcher
+from lintai.servers.http import search_worker
 from lintai.tenants import worker_process
 from lintai.tenants.engine import Engine
 from lintai.tenants.event_bodies import Prepared
 from lintai.tenants.tenant_store import open_store
 from lintai_events.log import LogError
 
-# A smaller store's searches are quick enough for one core, until they are seen to queue.
+# Workers start once the store has this many events, or once `QUEUED` searches wait for the engine.
 EAGER_FROM_EVENTS = 10_000
 QUEUED = 3
-# One that takes longer has been stopped, or is stuck, and is replaced.
+# A worker that takes longer is suspended or stuck, and is replaced.
 ANSWER_SECONDS = 20
 RESTART_SECONDS = 5
 
@@ -54,16 +54,18 @@ class Child:
             await asyncio.sleep(RESTART_SECONDS)
 
     async def _run(self, folder: Path) -> None:
-        command = worker_process.command(searcher.__name__, str(folder))
+        command = worker_process.command(search_worker.__name__, str(folder))
         process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=PIPE, **worker_process.options()
         )
         assert process.stdout
         try:
-            await process.stdout.readexactly(searcher.LENGTH_BYTES)
+            await process.stdout.readexactly(search_worker.LENGTH_BYTES)
             self.process = process
             while True:
-                length = int.from_bytes(await process.stdout.readexactly(searcher.LENGTH_BYTES))
+                length = int.from_bytes(
+                    await process.stdout.readexactly(search_worker.LENGTH_BYTES)
+                )
                 self._answer(await process.stdout.readexactly(length))
         finally:
             self.process = None
@@ -77,35 +79,37 @@ class Child:
             future.set_result(answer)
 
 
-class Searchers:
+class SearchPool:
     def __init__(self, engine: Engine, count: int) -> None:
         self._engine = engine
         self._count = count
         # The engine's connection belongs to its thread.
         self._store = open_store(engine.service.memory.store.folder, online=False)
         self._children: list[Child] = []
-        self._own = 0  # Searches that the engine has at hand.
+        self._engine_searches = 0  # The number of searches in flight in the engine.
 
     def start_if_needed(self) -> None:
-        is_needed = self._own >= QUEUED or self._engine.service.head >= EAGER_FROM_EVENTS
+        is_needed = (
+            self._engine_searches >= QUEUED or self._engine.service.head >= EAGER_FROM_EVENTS
+        )
         if is_needed and not self._children:
             self._children = [Child(self._store.folder) for _ in range(self._count)]
 
     async def search(self, prepared: Prepared) -> bytes:
-        """The engine searches unless it is busier, so a lone client's users are held only once."""
+        """Uses a worker only if the engine is busier, so one client's indexes load only once."""
         ready = (child for child in self._children if child.process)
         child = min(ready, key=lambda child: len(child.waiting), default=None)
-        if child and len(child.waiting) < self._own:
+        if child and len(child.waiting) < self._engine_searches:
             with suppress(LogError):
                 asked = self._required(), prepared.operation, prepared.request
                 line = msgspec.json.encode(asked) + b"\n"
                 if answer := await child.ask(line):
                     return answer
-        self._own += 1
+        self._engine_searches += 1
         try:
             return msgspec.json.encode(await asyncio.wrap_future(self._engine.submit(prepared)))
         finally:
-            self._own -= 1
+            self._engine_searches -= 1
 
     async def close(self) -> None:
         for child in self._children:
@@ -114,7 +118,11 @@ class Searchers:
         self._store.close()
 
     def _required(self) -> int:
-        """What the engine has not seen yet, another process may have acknowledged."""
+        """Returns the log position that an answer must include.
+
+        Events that the engine has not seen yet count too, because another process may have
+        acknowledged them.
+        """
         head, service = self._store.log.head(), self._engine.service
         return service.required if head == service.head else head
 

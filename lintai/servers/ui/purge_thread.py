@@ -1,4 +1,4 @@
-"""Purges after a deletion, on a thread: that folds the whole store again, and no page waits."""
+"""Purges deleted text on a thread, so that no page waits while the whole store is folded again."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -13,9 +13,9 @@ from lintai.memory.service import MemoryService
 PURGED = "What you forgot is erased. The same words may still stand in other places."
 
 
-class Purger:
+class PurgeThread:
     def __init__(self, open_memory: Callable[[], MemoryService]) -> None:
-        self.problem = ""  # What stood in the way of the last try.
+        self.problem = ""  # Why the last attempt failed.
         self._open_memory = open_memory
         self._thread = Thread()
         self._unchecked: list[tuple[Selection, bool]] = []
@@ -30,18 +30,18 @@ class Purger:
         return self._thread.is_alive()
 
     def start(self) -> None:
-        """Unless one is under way, which also takes up what is forgotten meanwhile."""
+        """Starts a purge unless one is running. A running purge also handles later deletions."""
         if not self.is_busy:
             self._thread = Thread(target=self._run)
             self._thread.start()
 
     def start_and_check(self, selection: Selection, is_repeated: bool) -> None:
-        """After the purge, the files are searched for what was selected."""
+        """Starts a purge, and afterwards searches the files for traces of the selection."""
         self._unchecked.append((selection, is_repeated))
         self.start()
 
     def take_result(self) -> str:
-        """What the checks found, once."""
+        """Returns what the searches for traces found, and clears it."""
         results, self._results = list(dict.fromkeys(self._results)), []
         return " ".join(result for result in results if result != NO_TRACE or len(results) == 1)
 

@@ -1,8 +1,8 @@
 """A process that only searches, so that a server can use more than one core.
 
-It reads a line for each search: the position that the answer must include, the operation and the
-request. It writes the answer's length and the answer, which is empty if the server should search
-by itself. It ends with its input, and so with the server.
+It reads one JSON line for each search: the log position that the answer must include, the operation
+and the request. It writes the answer's length and then the answer. An empty answer tells the server
+to run the search itself. The process exits when its input closes, so it never outlives the server.
 """
 
 import gc
@@ -28,8 +28,8 @@ SEARCHES = ("search", "context")
 _decode = msgspec.json.Decoder(tuple[int, str, msgspec.Raw]).decode
 
 
-class Searcher:
-    """Never folds, and so never stands in the way of a write."""
+class SearchWorker:
+    """Answers searches from the projections. It never folds, so it never blocks a write."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -59,16 +59,18 @@ class Searcher:
 
 
 def main() -> None:
-    searcher = Searcher(open_store(sys.argv[1], create=False, online=False))
+    searcher = SearchWorker(open_store(sys.argv[1], create=False, online=False))
     gc.freeze()
-    # An embedder of the user's may print.
+    # A user's embedder may print, so answers use a private copy of standard output.
     with suppress(BrokenPipeError), open(os.dup(1), "wb") as output:
         os.dup2(2, 1)
-        output.write(bytes(LENGTH_BYTES))  # Ready.
+        # An empty answer tells the server that this worker is ready.
+        output.write(bytes(LENGTH_BYTES))
         output.flush()
         for line in sys.stdin.buffer:
             answer = b""
-            with suppress(Exception):  # The server will meet it too, and can mend or report it.
+            # The server then searches itself, and fixes or reports the error.
+            with suppress(Exception):
                 answer = searcher.answer(*_decode(line))
             output.write(len(answer).to_bytes(LENGTH_BYTES) + answer)
             output.flush()

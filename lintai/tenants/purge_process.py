@@ -1,7 +1,7 @@
-"""Purges in the background, once for many deletions.
+"""Purges deleted text in a child process, once for many deletions.
 
-A purge folds the whole store again. On a thread that would slow every search, because they share
-the interpreter's lock, so it runs as a process: this module.
+A purge folds the whole store again. On a thread, that would slow every search by competing for the
+interpreter's lock. So `PurgeProcess` runs this module as a program.
 """
 
 import logging
@@ -19,9 +19,9 @@ from lintai.memory.service import MemoryService
 from lintai.tenants import worker_process
 from lintai.tenants.tenant_store import open_store
 
-# Deletions come in runs.
+# Deletions come in bursts, so a purge waits this long for more.
 DELAY_SECONDS = 1.0
-# Under steady deleting, purges take a fifth of the time.
+# The pause after each second of purging. Under steady deletion, purges take a fifth of the time.
 REST_PER_SECOND = 4
 RETRY_SECONDS = 10.0
 POLL_SECONDS = 0.1
@@ -29,7 +29,7 @@ POLL_SECONDS = 0.1
 logger = logging.getLogger("lintai")
 
 
-class Purger:
+class PurgeProcess:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._process: subprocess.Popen[bytes] | None = None
@@ -41,8 +41,8 @@ class Purger:
         self._due = min(self._due, time.monotonic() + delay)
         self.is_pending = True
 
-    def tend(self) -> float:
-        """Starts a purge that is due. Returns when to be called again."""
+    def poll(self) -> float:
+        """Starts a purge if one is due. Returns the monotonic time at which to call again."""
         now = time.monotonic()
         if self._process and (status := self._process.poll()) is not None:
             self._process = None
@@ -69,7 +69,9 @@ class Purger:
                 **worker_process.options(),
             )
         except OSError as error:
-            logger.warning("The purge could not be started: %s", error)
+            logger.warning(
+                "Cleanup of deleted text could not start, and will be retried: %s", error
+            )
             self.request(RETRY_SECONDS)
 
 
@@ -79,7 +81,7 @@ def main() -> None:
         embedder = MemoryService(store, DEFAULT_PROVIDER, os.environ).embedder
         sys.exit(not forgetting.purge(store, embedder=embedder))
     except (*USER_ERRORS, OSError) as error:
-        sys.exit(f"lintai: The purge is still due: {error}")
+        sys.exit(f"lintai: Cleanup of deleted text failed, and will be retried: {error}")
 
 
 if __name__ == "__main__":
