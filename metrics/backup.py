@@ -1,4 +1,4 @@
-"""What the log's copy costs: each hook with and without it, by turns; and its making and restoring.
+"""Measures hooks with and without the log's backup copy, and the time to make and restore it.
 
 Run it from an installed, byte-compiled copy on an otherwise idle Linux machine.
 """
@@ -45,7 +45,7 @@ def measure(turns: int) -> Iterator[Row]:
         kept, without = pair = [stack.enter_context(bench()) for _ in range(2)]
         for here in pair:
             (copy := here.store.folder / COPY).unlink()
-            copy.symlink_to("nowhere")  # No copy is made through a link.
+            copy.symlink_to("nowhere")  # lintai makes no copy through a symbolic link.
             here.import_sessions("project", filler.sessions(turns))
             here.memory().flush(vectors=True)
         (copy := kept.store.folder / COPY).unlink()

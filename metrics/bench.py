@@ -1,4 +1,4 @@
-"""What the benchmarks share: a throw-away project, filled through the product's own paths."""
+"""The benchmarks' shared setup: a throw-away project, filled through lintai's own code."""
 
 import json
 import os
@@ -39,7 +39,10 @@ class Session(NamedTuple):
 
 
 class Bench:
-    """A git repository in a home of its own. Stores that are compared are scopes of it."""
+    """A git repository with its own home folder.
+
+    Each data set to compare is a scope in its store.
+    """
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -60,7 +63,7 @@ class Bench:
         return MemoryService(self.store, "claude", {"LINT_AI_SCOPE": scope, **env})
 
     def add_messages(self, scope: str, messages: Iterable[Message]) -> dict[str, Message]:
-        """Returns them by document id."""
+        """Stores the messages, and returns them by document id."""
         memory, added = self.memory(scope), {}
         for session, group in groupby(messages, lambda message: message.session):
             own = [message for message in group if message.text.strip()]
@@ -84,7 +87,7 @@ class Bench:
         self.memory(scope).import_transcripts(map(Transcript, paths))
 
     def transcript(self, session: Session) -> Path:
-        """Writes it as Claude Code would."""
+        """Writes the session's transcript as Claude Code would, and returns its path."""
         path = self.home / "transcripts" / f"{session.id}.jsonl"
         path.parent.mkdir(exist_ok=True)
         path.write_text("".join(self.rows(session)))
@@ -111,19 +114,19 @@ class Bench:
                 yield json.dumps(row) + "\n"
 
     def prompt_payload(self, prompt: str) -> bytes:
-        """The first prompt of a new conversation."""
+        """Returns the hook's input for the first prompt of a new conversation."""
         payload = {"session_id": str(uuid.uuid4()), "cwd": str(self.repo), "prompt": prompt}
         return json.dumps(payload).encode()
 
     def told(self, scope: str, prompt: str, **env: str) -> str:
-        """What the installed prompt hook injects."""
+        """Returns the text that the installed prompt hook injects."""
         hook = (SCRIPTS / "lintai-hook", "claude", "user-prompt-submit")
         answer = self.run(*hook, stdin=self.prompt_payload(prompt), LINT_AI_SCOPE=scope, **env)
         return str(json.loads(answer).get("hookSpecificOutput", {}).get("additionalContext", ""))
 
     @contextmanager
     def server(self) -> Iterator[subprocess.Popen[bytes]]:
-        """The MCP server, past its handshake, which makes hooks warm."""
+        """Runs the MCP server and completes its handshake. While it runs, hooks are warm."""
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         command = [SCRIPTS / "lintai", "mcp"]
         with subprocess.Popen(command, cwd=self.repo, env=self.env, **pipes) as server:
@@ -139,14 +142,14 @@ class Bench:
 
 @contextmanager
 def bench() -> Iterator[Bench]:
-    """Also keeps this process away from its user's own settings."""
+    """Yields a new `Bench`, and isolates this process from the user's own settings."""
     with tempfile.TemporaryDirectory(prefix="lintai-bench-") as home:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, TZ="UTC")
         yield Bench(Path(home))
 
 
 def paired(messages: Iterable[Message], prefix: str = "") -> Iterator[Session]:
-    """A chat's messages as turns: each request with its answer."""
+    """Groups a chat's messages into turns, each a request with its answer."""
     for session, group in groupby(messages, lambda message: message.session):
         own = list(group)
         turns = [
@@ -165,7 +168,7 @@ def invented_sessions() -> list[Session]:
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """In Markdown, ready for the docs."""
+    """Prints a Markdown table, ready for the docs."""
     for row in (heading, ["---"] * len(heading), *rows):
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)

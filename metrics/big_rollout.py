@@ -1,7 +1,7 @@
-"""What a Codex rollout that is swollen by inline images costs `import` and the Stop hook.
+"""Measures `import` and the Stop hook on a Codex transcript that is full of inline images.
 
-Each old turn has one 12 MB image, and each new one none. The hook is timed as a warm one. It first
-meets the file unread, and must keep the new turn within its budget while it catches up.
+Each old turn has one 12 MB image, and new turns have none. The hook is timed warm. At its first run
+the file is unread, and it must capture the new turn within its time budget while it catches up.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def stop_hook(here: Bench, path: Path) -> float:
 
 
 def imported(here: Bench, path: Path) -> tuple[float, int]:
-    """Seconds, and the peak of resident bytes."""
+    """Imports the file. Returns the seconds taken and the peak resident memory in bytes."""
     started = time.perf_counter()
     argv = [SCRIPTS / "lintai", "import", "--provider", "codex", path]
     with subprocess.Popen(argv, cwd=here.repo, env=here.env, stdout=subprocess.DEVNULL) as child:

@@ -1,4 +1,4 @@
-"""Whether a changed fact comes newest first, and a fact that still holds is left alone."""
+"""Checks that a changed fact's new version ranks first, and that unchanged facts are unaffected."""
 
 import argparse
 import re
@@ -12,13 +12,13 @@ from metrics.plain_bm25 import PlainBm25
 DAY = 86_400_000
 TOP = 5
 DAYS = {"old": 0, "new": 10}
-# The tuning cases reuse subjects and would contradict each other, so they are dealt out.
+# The tuning cases reuse subjects and would contradict each other, so they use several stores.
 STORES = {"tuning": 6, "held-out": 1}
 Case = dict[str, Any]
 
 
 class Outcome(NamedTuple):
-    """Where a case's two memories came, as "old" and "new", best first."""
+    """The order in which a case's two memories were returned, as "old" and "new", best first."""
 
     plain: list[str]
     searched: list[str]
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 def store(bench: Bench, scope: str, cases: list[Case]) -> None:
-    """The new side is said ten days after the old."""
+    """Stores the cases, with each new statement ten days after the old one."""
     for side in DAYS:
         for number, case in enumerate(cases):
             turn, at = Turn(**case[side]), said_at(side, number)

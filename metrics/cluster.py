@@ -45,7 +45,7 @@ class Cluster:
             return answer.fetchall() if answer.description else []
 
     def new_database(self, options: str = "") -> str:
-        """Returns its URL."""
+        """Creates a database and returns its URL."""
         name = f"db_{secrets.token_hex(6)}"
         self.ask(f"CREATE DATABASE {name} {options}")
         return self.url(name)
@@ -64,7 +64,7 @@ class Cluster:
         self._run("pg_ctl", "start", "-D", "data", "-l", "server.log", "-o", options)
 
     def crash(self) -> None:
-        """Stops it without a checkpoint, so that it has to recover."""
+        """Stops the server without a checkpoint, so that it has to recover."""
         self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""How long the commands take that a person waits for, against `python -c pass`.
+"""Times the interactive commands against `python -c pass`.
 
 Run it from an installed, byte-compiled copy. Exits 1 if a `--help` takes over 300 ms.
 """
@@ -19,7 +19,7 @@ RUNS, SURVEY_RUNS = 20, 3
 
 
 def seconds(here: Bench, words: list[str], runs: int, **env: str) -> tuple[float, float]:
-    """The medians of the command and of a bare Python, which take turns."""
+    """Returns the median times of the command and of a bare Python, run alternately."""
     command = partial(here.run, SCRIPTS / "lintai", *words, **env)
     python = partial(here.run, sys.executable, "-c", "pass")
     own, bare = zip(*((timed(command), timed(python)) for _ in range(runs)), strict=True)

@@ -1,8 +1,8 @@
-"""How often `context` holds the fact that a request needs, among 500 other messages.
+"""Measures how often `context` includes the fact that a request needs, among 500 other messages.
 
-The other messages are invented small talk, in which a fifth of the user's say something lasting of
-themselves. With `--longmemeval`, they are that benchmark's chats too, and its own questions are
-asked as well.
+The other messages are invented small talk, in which a fifth of the user's messages state a lasting
+personal fact. `--longmemeval` also uses that benchmark's chats as the other messages, and asks its
+questions.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def small_talk(number: int) -> list[Said]:
 
 
 def store(memory: SyncMemory, user: str, case: Case, others: list[Said]) -> None:
-    """The case's messages stand at random places, in their order."""
+    """Stores the case's messages in order, at random positions among the others."""
     places = random.Random(case["query"]).sample(range(0, len(others), 2), len(case["said"]))
     said = list(others)
     for place, text in reversed(list(zip(sorted(places), case["said"], strict=True))):
@@ -47,7 +47,7 @@ def store(memory: SyncMemory, user: str, case: Case, others: list[Said]) -> None
 
 
 def is_answered(case: Case, text: str) -> bool:
-    """The needed fact is there, and comes before any that it has overtaken.
+    """Returns whether the text has the needed fact, ahead of any fact that it replaced.
 
     Only quotes of the case's own messages count, since other messages may use the same words.
     """
@@ -77,7 +77,7 @@ def cases(
 
 
 def questions(memory: SyncMemory, corpora: Sequence[datasets.Corpus]) -> tuple[str, str]:
-    """Whether a message that the benchmark marks as evidence has a row, whole or in part."""
+    """Measures how often the context includes all or part of a message marked as evidence."""
     hits = searched = 0
     for corpus in corpora:
         (question,), evidence = corpus.questions, set()

@@ -1,4 +1,4 @@
-"""Readers of the public retrieval benchmarks, into one shape. The data is not part of lintai."""
+"""Reads the public retrieval benchmarks into one format. The data is not part of lintai."""
 
 import json
 import lzma
@@ -34,7 +34,7 @@ class Corpus(NamedTuple):
 
 
 def locomo(path: Path) -> Iterator[Corpus]:
-    """Categories 1-4. Evidence that names no turn is dropped, and so is a question without any."""
+    """Reads categories 1-4. Drops evidence that names no turn, and questions left with none."""
     for sample in json.loads(path.read_bytes()):
         talk, messages = sample["conversation"], []
         for session in (key for key in talk if re.fullmatch(r"session_\d+", key)):
@@ -58,7 +58,7 @@ def locomo(path: Path) -> Iterator[Corpus]:
 
 
 def longmemeval(path: Path) -> Iterator[Corpus]:
-    """Without the unanswerable questions. Session ids give the label away, so they are numbered."""
+    """Skips unanswerable questions, and renumbers sessions because their ids reveal the label."""
     with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as file:
         for sample in map(json.loads, file):
             if sample["question_id"].endswith("_abs"):
@@ -81,7 +81,7 @@ def longmemeval(path: Path) -> Iterator[Corpus]:
 
 
 def devmembench(folder: Path) -> Iterator[Corpus]:
-    """Without the unanswerable questions."""
+    """Skips unanswerable questions."""
     messages = []
     for session in json.loads((folder / "sessions.json").read_bytes()):
         name, at = session["sessionId"], _ms(session["metadata"]["date"], "%Y-%m-%d")

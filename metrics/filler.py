@@ -1,4 +1,4 @@
-"""Any number of coding turns for speed benchmarks, from the standard library's docstrings.
+"""Generates coding turns for speed benchmarks from the standard library's docstrings.
 
 They have what matters for speed: real technical prose, and a long tail of identifiers.
 """
@@ -21,7 +21,7 @@ _SKIPPED = {"site-packages", "test", "tests", "idle_test", "lib2to3"}
 
 @cache
 def _modules() -> list[tuple[str, list[tuple[str, str]]]]:
-    """Each module's path, and the name and docstring of all that it defines."""
+    """Returns each module's path, with the name and docstring of everything that it defines."""
     root, found = Path(sysconfig.get_path("stdlib")), []
     for path in sorted(root.rglob("*.py")):
         if _SKIPPED.isdisjoint(path.relative_to(root).parts):
@@ -42,7 +42,7 @@ def sessions(turns: int, seed: int = 0) -> Iterator[Session]:
 
 
 def prompts(count: int) -> list[str]:
-    """Each is about something in the filler, so the hook has all of its work to do."""
+    """Returns prompts that match the filler, so that the hook has to do all of its work."""
     chance, found = random.Random(1), []
     for path, defined in chance.choices(_modules(), k=count):
         name, text = chance.choice(defined)

@@ -1,7 +1,8 @@
 """Fits the weights in lintai/recall/injection/gate.py and excerpts.py, and prints them.
 
-It also reports the gate on each history when that one is left out of the fit. The prompts of
-coding-queries.json and the held-out changes are never used, so that other benchmarks can check it.
+It also evaluates the gate on each history with that history left out of the fit. The prompts of
+coding-queries.json and the held-out changes are never used, so that other benchmarks can check the
+result.
 """
 
 import argparse
@@ -19,10 +20,10 @@ from metrics.histories import holds, measure, rows
 from metrics.history_player import Json, labels_of
 from metrics.recall_cases import Case
 
-# The share that may pass, of the prompts that need nothing and reach the gate: among opening
-# prompts, and among later ones.
+# Of the prompts that reach the gate but need no memory, this share may pass. It differs for a
+# conversation's first prompt and for later ones.
 NOISE = {"opens": 0.48, "later": 0.04}
-# What each kind of case counts. A prompt that the labeller was unsure of counts as a weak need.
+# The weight of each kind of case. A prompt that the labeller was unsure of counts as a weak need.
 COUNTS = {"need": 2, "question": 0.5, "unsure": 0.15, "none": 1}
 COUNTS |= {"answerable": 0.15, "unrelated": 0.15}
 NEEDING = ("need", "question", "unsure", "answerable")
@@ -75,7 +76,7 @@ def fit_passages(cases: Sequence[Case]) -> Evidence:
 
 
 def left_out(cases: Sequence[Case], plays: Plays, names: Sequence[str]) -> Iterator[list[str]]:
-    """Each history's figures under a gate that was fitted without it."""
+    """Yields each history's figures under a gate that was fitted without that history."""
     measured = []
     for name, (labels, lines) in plays.items():
         model = fit_gate([case for case in cases if case.source != name], names, True)

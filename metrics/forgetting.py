@@ -1,4 +1,4 @@
-"""What forgetting costs: hiding, the purge against a rebuild, export and restore, and disk use."""
+"""Measures forgetting (tombstones, and a purge against a rebuild), export, restore and disk use."""
 
 import argparse
 import time
@@ -29,7 +29,7 @@ def seconds(work: Callable[[], object]) -> str:
 
 
 def disk(here: Bench) -> str:
-    here.store.close()  # Folds the write-ahead files in.
+    here.store.close()  # Closing merges SQLite's write-ahead logs into the databases.
     parts = disk_parts(here.store)
     return f"{sum(parts.values()) / 1e6:.1f} MB (log {parts['log'] / 1e6:.1f})"
 

@@ -42,7 +42,7 @@ def main() -> None:
         report = build(given.session, given.compare_session, *judging)
         saving.write(report, given.output, given.html, given.scenario)
         print(terminal.text(report), flush=True)
-    except BrokenPipeError:  # That is `| head`, which has had enough.
+    except BrokenPipeError:  # A reader such as `head` has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LintaiError, OSError) as error:
         sys.exit(f"lintai: {phrases.one_line(error)}")

@@ -1,4 +1,4 @@
-"""How cost grows: with the store, with a transcript's size, and with a server's conversations.
+"""Measures how cost grows with the store, a transcript's size, and a server's conversations.
 
 Times are CPU times, so other work on the machine matters little. Linux only.
 """
@@ -31,7 +31,7 @@ _QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEV
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float  # Resident, at the peak.
+    megabytes: float  # Peak resident memory.
 
 
 def cost(here: Bench, *arguments: str | Path) -> Cost:
@@ -124,7 +124,7 @@ def transcript() -> None:
 
 
 def warm_hook(here: Bench, event: str, session: str, **fields: str) -> None:
-    """As the installed hook asks the server, which on a busy machine it might not wait for."""
+    """Calls the server as the installed hook does. On a busy machine, that hook might time out."""
     path = here.home / "transcripts" / f"{session}.jsonl"
     payload = json.dumps({"session_id": session, "transcript_path": str(path), **fields}).encode()
     with socket.socket(socket.AF_UNIX) as server:
@@ -156,7 +156,7 @@ def _conversations(here: Bench, process: Path) -> Iterator[list[object]]:
             warm_hook(here, "stop", session.id, last_assistant_message=turn.answer)
         warm_hook(here, "session-end", session.id)
         if count in CONVERSATIONS:
-            time.sleep(2)  # Its upkeep.
+            time.sleep(2)  # The server runs its maintenance.
             assert len(here.store.log.read(types=["TurnCaptured"])) == count * TURNS_A_CONVERSATION
             pages = int((process / "statm").read_text().split()[1])
             files, threads = (len(os.listdir(process / name)) for name in ("fd", "task"))

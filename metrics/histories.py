@@ -1,4 +1,4 @@
-"""What the hooks and `search` give on real projects' histories, scored against their labels."""
+"""Scores the hooks and `search` on real projects' histories, against their labels."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ Values = dict[str, list[float]]
 
 
 def plain(text: str) -> str:
-    """Without case, emphasis, quoting and JSON's escapes."""
+    """Returns the text without case, emphasis, quotation marks or JSON escapes."""
     text = text.replace("\\n", " ").replace('\\"', '"').replace("\n> ", " ")
     return " ".join(text.replace("`", "").replace("*", "").lower().split())
 
@@ -26,7 +26,7 @@ def holds(label: Json, text: str) -> bool:
 
 
 def measure(labels: Json, lines: list[Json]) -> Values:
-    """For each measure, one value for each case."""
+    """Returns each measure's values, one for each case."""
     prompts = {line["id"]: line for line in lines if line["hook"] == "UserPromptSubmit"}
     sessions: dict[str, list[Json]] = defaultdict(list)
     for line in lines:
@@ -74,7 +74,7 @@ def _rules(labels: Json, lines: list[Json], prompts: dict[str, Json]) -> Values:
 
 
 def rows(measured: list[Values]) -> Iterator[list[str]]:
-    """A column for each history, and one for all together."""
+    """Yields the table's rows, with a column for each history and one for all together."""
 
     def cell(name: str, values: list[float]) -> str:
         if not values:

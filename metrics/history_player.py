@@ -43,7 +43,7 @@ def _text(row: Json) -> str:
 
 
 def _prompt(row: Json) -> str:
-    """What the client would give the prompt hook, or nothing."""
+    """Returns the prompt that the client would pass to the prompt hook, or ""."""
     is_aside = any(row.get(key) for key in ("isMeta", "isSidechain", "isCompactSummary"))
     if row.get("type") != "user" or is_aside:
         return ""
@@ -57,7 +57,7 @@ def _prompt(row: Json) -> str:
 
 
 def steps(file: Path, repo: Path) -> Iterator[Step]:
-    """Of one transcript, moved into `repo`."""
+    """Yields the hook calls for one transcript, with its paths moved into `repo`."""
     raw = lzma.decompress(file.read_bytes()).decode()
     if cwd := re.search(r'"cwd": ?"([^"]+)"', raw):
         raw = raw.replace(cwd[1], json.dumps(str(repo))[1:-1])
@@ -106,7 +106,7 @@ def steps(file: Path, repo: Path) -> Iterator[Step]:
 
 
 class Client:
-    """Claude Code's part: a throw-away home, a repository, the installed hooks, the MCP server."""
+    """Stands in for Claude Code, with a throw-away home, a repository, hooks and the MCP server."""
 
     def __init__(self, work: Path) -> None:
         home = work.resolve() / "home"
@@ -153,7 +153,7 @@ class Client:
             out.writelines(json.dumps(row | {"sessionId": session}) + "\n" for row in rows)
 
     def command(self, event: str, fields: Json) -> str:
-        """The one that the settings name for this event, if any."""
+        """Returns the command that the settings register for this event, if any."""
         subject = fields.get("tool_name") or fields.get("source") or fields.get("trigger", "")
         for group in self._hooks.get(event, ()):
             if group.get("matcher", "") in ("", "*") or re.fullmatch(group["matcher"], subject):
@@ -161,7 +161,7 @@ class Client:
         return ""
 
     def hook(self, event: str, session: str, **fields: Any) -> str:
-        """What the model is told."""
+        """Runs a hook, and returns the text that it injects."""
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.repo)}
         payload["transcript_path"] = str(self.transcripts / f"{session}.jsonl")
         answer = json.loads(self.answer(event, payload | fields) or "{}")
@@ -185,7 +185,7 @@ def kebab(event: str) -> str:
 
 
 def play(history: Path, client: Client) -> Iterator[Json]:
-    """A line for each start, prompt and labelled question, and for any other hook that spoke."""
+    """Yields a line for each start, prompt and labelled question, and any other injection."""
     plan = [step for file in sorted(history.glob("*.xz")) for step in steps(file, client.repo)]
     owners: dict[str, str] = {}
     for step in sorted(plan, key=lambda step: step.time):

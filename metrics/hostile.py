@@ -1,4 +1,4 @@
-"""Pieces of text that start one of our patterns and do not finish it."""
+"""Worst-case inputs: pieces of text that start one of lintai's patterns but do not finish it."""
 
 _DASHES = "-" * 5
 _WORDS = """

@@ -1,7 +1,7 @@
 """`lintai http` on loopback: recall and latency on LoCoMo, throughput, filters and other users.
 
-Larger stores are LoCoMo's messages again and again, as new sessions on later dates. Run it on an
-otherwise idle Linux machine.
+Larger stores repeat LoCoMo's messages as new sessions on later dates. Run it on an otherwise idle
+Linux machine.
 """
 
 import argparse
@@ -28,7 +28,7 @@ CLIENTS = 10
 ONE_USER = 25_000
 PER_USER = 250
 YEAR = 365 * 86_400_000
-# Searches with and without a writer take turns, so that both meet the same noise.
+# Searches with and without a writer alternate, so that both see the same background load.
 TURNS = 3
 Row = tuple[str, str]
 Json = dict[str, Any]
@@ -49,7 +49,10 @@ class Server:
         return answer
 
     def add(self, user: str, messages: Iterable[Message]) -> dict[str, str]:
-        """A request for each session. Returns the messages' ids by ours."""
+        """Sends one request for each session.
+
+        Returns the data set's message ids by lintai's ids.
+        """
         ids: dict[str, str] = {}
         for session, group in groupby(messages, lambda message: message.session):
             own = list(group)
@@ -158,7 +161,7 @@ def throughput(server: Server, corpora: Sequence[Corpus], seconds: float) -> Ite
 
 
 def filtered(server: Server, corpora: Sequence[Corpus]) -> Iterator[Row]:
-    """Each question is asked in every way in turn, with values that change from one to the next."""
+    """Asks each question with each kind of filter, varying the filter's values each time."""
     messages = list(islice(endless(corpora), ONE_USER))
     for first in range(0, ONE_USER, PER_USER):
         labelled = [
@@ -210,7 +213,7 @@ def crowd(alone: Server, among: Server, corpora: Sequence[Corpus], users: int) -
     for number in range(1, users):
         if number == users // 2:
             among.add("one", own)
-        # One long session each: the requests are not what is measured here.
+        # Each user gets one long session, since adding is not what is measured here.
         among.add(f"user {number}", (m._replace(session="s") for m in islice(others, PER_USER)))
     asked = [question.text for question in corpora[0].questions]
     first = [among.search(f"user {n}", asked[n % len(asked)])[1] for n in range(1, users)]

@@ -1,4 +1,4 @@
-"""What the installed prompt hook injects: answers where there are some, and silence elsewhere."""
+"""Checks that the prompt hook injects an answer where there is one, and nothing otherwise."""
 
 import argparse
 import json
@@ -18,7 +18,7 @@ PLAIN_ITEMS = 3
 
 
 def plain_hook(bench: Bench, scope: str) -> Callable[[str], str]:
-    """The best few turns by plain BM25, cut to the same budget."""
+    """Returns a baseline hook that injects the best turns by plain BM25, within the same budget."""
     texts = [document.content for document in bench.memory(scope).recent(10**9)]
     index = PlainBm25(texts)
     share = PROMPT_BYTES // PLAIN_ITEMS

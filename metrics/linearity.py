@@ -1,7 +1,7 @@
-"""Whether reading hostile text takes time in proportion to its size.
+"""Checks that the time to process hostile text is proportional to its size.
 
-Each piece is repeated to two sizes, and the worst again to two larger ones. Linear work grows as
-the size does, and quadratic work as its square.
+Each piece is repeated to two sizes, and the worst pieces are then tried at two larger sizes. Linear
+work grows with the size, and quadratic work with its square.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from metrics.bench import START, print_table
 from metrics.hostile import DATE_PIECES, TEXT_PIECES
 
 FACTOR = 8
-# In characters. Below the second, a text that has just outgrown its cut seems to grow too fast.
+# Sizes in characters. Below `CONFIRMED`, a text just over a truncation limit can look superlinear.
 SCREENED, CONFIRMED = 2500, 48_000
 SUSPECTS = 3
 # Shorter times are mostly noise.
@@ -79,7 +79,7 @@ class _File(io.BytesIO):
 
 
 def capture(rows: Callable[[str], Iterator[Row]], text: str) -> None:
-    """The text is the prompt, the answer, a command and its failure."""
+    """Captures a turn that uses the text as its prompt, answer, command and error output."""
     file = _File("".join(json.dumps(row) + "\n" for row in rows(text)).encode())
     reader = Reader(file, adapter_for(rows.__name__).translate, 0, START)
     for turn in filter(None, [*reader, reader.last]):

@@ -1,4 +1,4 @@
-"""The load process of `metrics.http_api`: a plan on stdin, what it measured on stdout.
+"""The load generator of `metrics.http_api`. It reads a plan on stdin and prints its timings.
 
 Each client is one connection that sends its next request when it has the answer to the last. It
 speaks HTTP itself, because a client library would take more of the machine than the server does.
@@ -32,7 +32,10 @@ class Client:
         self.socket.sendall(request)
 
     def receive(self) -> float | None:
-        """The seconds that the answer took, once it is whole."""
+        """Reads from the socket.
+
+        Returns the response time in seconds once the answer is complete.
+        """
         if not (chunk := self.socket.recv(1 << 20)):
             raise SystemExit("The server closed a connection.")
         self._received += chunk

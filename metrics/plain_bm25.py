@@ -26,7 +26,7 @@ class PlainBm25:
         self._searcher = index.searcher()
 
     def search(self, query: str, limit: int) -> list[int]:
-        """The rows of the best texts."""
+        """Returns the row numbers of the best matching texts."""
         words = sorted(set(_words(query)))
         any_word = [(Occur.Should, Query.term_query(_SCHEMA, "text", word)) for word in words]
         hits = self._searcher.search(Query.boolean_query(any_word), limit).hits

@@ -1,4 +1,4 @@
-"""The shared log: appends, the warm hook against the embedded log, catching up, and a node's costs.
+"""Measures the shared log: appends, the warm hook against SQLite, catching up, and node costs.
 
 The server is a throw-away one on loopback with PostgreSQL's defaults, so every commit is flushed.
 Run it from an installed copy on an otherwise idle Linux machine.
@@ -34,7 +34,7 @@ Row = tuple[str, str]
 
 
 def _append_until(url: str, start: float, size: int) -> int:
-    """Returns how many events it stored. With a `size` of 0, plain rows under no lock."""
+    """Returns how many events it stored. A `size` of 0 inserts plain rows without a lock."""
     log, body = PostgresLog(url, "appends", "0a"), DocumentAdded(at=1, content="x" * 1000)
     log.head()
     with psycopg.connect(url, autocommit=True) as db:
@@ -68,7 +68,7 @@ def appends(cluster: Cluster) -> Iterator[Row]:
 
 
 def hooks(cluster: Cluster) -> Iterator[Row]:
-    """Two projects with the same turns, whose hooks take turns."""
+    """Times the hooks alternately in two projects that have the same turns."""
     url, took = cluster.new_database(), {}
     with ExitStack() as stack:
         places = {name: stack.enter_context(bench()) for name in ("embedded", url)}

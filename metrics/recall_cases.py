@@ -30,11 +30,11 @@ HOOK_SECONDS = 20
 
 
 class Seen(NamedTuple):
-    """What the prompt hook weighed for one prompt."""
+    """What the prompt hook considered for one prompt."""
 
     with_vectors: Evidence
     without_vectors: Evidence
-    block: str  # What it would inject if the gate let it.
+    block: str  # What the hook would inject if the gate allowed it.
     passages: list[tuple[str, Evidence]]
 
 
@@ -43,12 +43,12 @@ class Case(NamedTuple):
     kind: str  # "need", "question", "unsure" or "none"; or, if invented, "answerable", "unrelated".
     seen: Seen
     label: Json | None = None
-    line: Json | None = None  # Of the played history.
+    line: Json | None = None  # The line from `history_player.play`.
 
 
 @contextmanager
 def watching() -> Iterator[list[Seen]]:
-    """While this is open, the prompt hook notes what it weighs, and injects no match."""
+    """Makes the prompt hook record what it considers, and inject no match."""
     seen: list[Seen] = []
     weigh = matches.weigh
 
@@ -92,7 +92,7 @@ class InProcess(Client):
 
 
 def of_history(history: Path) -> tuple[list[Json], list[Case]]:
-    """The lines of a play in which no match is injected, and the cases among them."""
+    """Plays a history without injecting matches. Returns its lines, and the cases among them."""
     labels, lines, cases = labels_of(history), [], []
     needs = {need["prompt"]: need for need in labels["needs"]}
     questions = iter(labels["questions"])
@@ -117,7 +117,7 @@ def of_history(history: Path) -> tuple[list[Json], list[Case]]:
 
 
 def invented(bench: Bench, data: Path) -> Iterator[Case]:
-    """Small stores, short notes and prompts about other things, which no history has."""
+    """Yields invented cases that no history has: small stores, short notes, unrelated prompts."""
     with watching() as seen:
         for scope, prompt, is_answer in list(_invented_prompts(bench, data)):
             payload = json.loads(bench.prompt_payload(prompt))
@@ -130,7 +130,7 @@ def invented(bench: Bench, data: Path) -> Iterator[Case]:
 def _invented_prompts(
     bench: Bench, data: Path
 ) -> Iterator[tuple[str, str, Callable[[str], bool] | None]]:
-    """Each with its scope, and a test of whether a block answers it; or None, if none can."""
+    """Yields each prompt, its scope, and a test of the block (None if no block can answer)."""
 
     def holding(*texts: str) -> Callable[[str], bool]:
         return lambda block: holds({"must_contain": texts}, block)

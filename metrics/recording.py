@@ -1,7 +1,7 @@
-"""What recording adds to the hook that ends a turn, and to the store.
+"""Measures what recording adds to the Stop hook's time and to the store's size.
 
 Two projects, one of them recording, take the same turns in alternation. The time is the handler's
-CPU time as in a warm hook, with the upkeep that follows its answer.
+CPU time as in a warm hook, with the maintenance that follows its answer.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from lintai.store.disk_usage import disk_bytes
 from metrics.bench import Bench, bench, print_table
 
 RESULT_CHARS = 4000
-# Real source code stands for what tools return.
+# Real source code stands in for tool output.
 SOURCE = "".join(path.read_text() for path in sorted(Path(lintai.__file__).parent.rglob("*.py")))
 
 

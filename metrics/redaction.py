@@ -1,4 +1,4 @@
-"""How many secrets stay off the disk, and what redaction takes of real conversations.
+"""Measures how many secrets stay off the disk, and what redaction masks in real conversations.
 
 The secrets are made up at run time from the patterns in gitleaks's `config/gitleaks.toml`. Each is
 pasted bare into a prompt, with no name beside it, and imported. It has leaked if eight of its
@@ -37,10 +37,10 @@ _parser = import_module("re._parser")
 EACH = 20
 LEAKED_CHARS = 8
 SHORTEST_PREFIX, LEAST_RANDOM_CHARS = 3, 24
-# Of a repeat without an upper limit, such as `\d+`.
+# The count used for a repeat without an upper limit, such as `\d+`.
 OPEN_REPEAT = 12
 PLACES = ("{}", "Try again with {} please.", "./deploy.sh {} --force", 'connect("{}")')
-# These describe a file's or a command's form, and no token.
+# These rules describe the form of a file or a command, not a token.
 NO_TOKENS = ("curl-auth-", "generic-api-key", "kubernetes-secret-yaml", "nuget-", "private-key")
 _KEPT_FORMS = r"(?i)[0-9a-f]{40}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _VISIBLE = string.ascii_letters + string.digits + string.punctuation
@@ -167,7 +167,7 @@ def report_secrets(rules: Path, seed: int) -> None:
 
 
 class _Watched(Redactor):
-    """Notes what it hides, with the words around it."""
+    """Records what it masks, with the surrounding words."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -195,7 +195,7 @@ def turns_of(history: Path) -> Iterator[Turn]:
 
 
 def report_histories(histories: list[Path]) -> None:
-    """Whether what was hidden is ordinary text takes a reader, so each piece is printed."""
+    """Prints each masked piece, because only a reader can tell whether it was ordinary text."""
     rows = []
     for history in histories:
         stored = changed = 0

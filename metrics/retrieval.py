@@ -13,7 +13,7 @@ from metrics.bench import Bench, bench, paired, print_table
 from metrics.datasets import Corpus, Message
 from metrics.plain_bm25 import PlainBm25
 
-DEPTH = 50  # Results that are looked through for five different sessions.
+DEPTH = 50  # How many results are scanned to find five different sessions.
 _NOT_IN_CHATS = ("graph", "standing", "named", "recent", "branch")
 LEFT_OUT = [signal for signal in WEIGHTS if signal not in _NOT_IN_CHATS]
 Found = list[tuple[str, str]]  # Message and session, best first.
@@ -21,7 +21,7 @@ Search = Callable[[Corpus, str], Found]
 
 
 class Stores:
-    """Each corpus in a scope of its own."""
+    """Stores each corpus in a scope of its own."""
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
@@ -50,7 +50,7 @@ class Stores:
 
 
 def recalls(corpora: list[Corpus], search: Search) -> tuple[float, float]:
-    """In percent: of evidence messages in the top 10, and of evidence sessions in the top 5."""
+    """Returns recall in percent, of messages in the top 10 and of sessions in the top 5."""
     messages, sessions = [], []
     for corpus in corpora:
         for question in corpus.questions:

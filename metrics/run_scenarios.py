@@ -1,7 +1,7 @@
 """Play scenarios through a real client, with memory and without, and report. Spends model tokens.
 
-For each: a new repository, its earlier conversations, a recorded baseline, and that one's replays.
-Arguments after `--` go to the client, such as `-- --permission-mode acceptEdits`.
+Each scenario gets a new repository, its earlier conversations, a recorded baseline, and replays of
+that baseline. Arguments after `--` go to the client, such as `-- --permission-mode acceptEdits`.
 """
 
 import argparse
@@ -37,7 +37,7 @@ REPEAT = 5
 # The user's own git settings could sign, run hooks or ignore the scenario's files.
 GIT = ("git", "-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false")
 AUTHOR = ("-c", "user.name=Scenario", "-c", "user.email=scenario@example.com")
-# They would aim git, the hooks or the client at another project.
+# These variables would point git, the hooks or the client at another project.
 ELSEWHERE = re.compile(r"LINT_AI_(?!HOOK_TIMEOUT_MS|EMBEDDER|GRAPH).*|GIT_.*|CLAUDE_PROJECT_DIR")
 
 
@@ -54,7 +54,7 @@ class Play:
         self.set_up()
         for prompts in self.scenario.history:
             self.converse(prompts)
-            # What the agent wrote down would tell the arm without memory too.
+            # Files that the agent wrote would leak the answer to the run without memory.
             self.call(*GIT, "reset", "--hard", "--quiet", self.revision)
             self.call(*GIT, "clean", "-ffdxq", "--exclude", STORE)
         self.lintai("record", "start")
@@ -65,7 +65,7 @@ class Play:
         baseline = Path(recordings[0]["folder"])
         try:
             self.replay(recordings[0]["session_id"])
-        finally:  # They were paid for, so they are kept after Ctrl-C too.
+        finally:  # The results cost tokens, so they are kept even after Ctrl-C.
             shutil.copytree(baseline.parent, output / "sessions")
         validate_in = self.project if self.scenario.validator else None
         report = build(output / "sessions" / baseline.name, (), path, validate_in)
@@ -85,7 +85,7 @@ class Play:
         self.lintai("enable")
 
     def converse(self, prompts: Sequence[str]) -> None:
-        """As a replay's memory arm runs the client, but with capture on."""
+        """Runs the client as a replay with memory does, but with capture on."""
         stage = Stage(
             provider=self.options.provider,
             origin=find_project(self.project),
@@ -170,7 +170,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def chosen(options: argparse.Namespace) -> dict[Path, Scenario]:
-    """Finds every fault that it can before a token is spent."""
+    """Loads the chosen scenarios, and reports any errors before tokens are spent."""
     bundled = {path.stem: path for path in sorted(SCENARIOS.glob("*.json"))}
     paths = [bundled.get(name, Path(name)) for name in options.scenarios or bundled]
     scenarios = {path: read_scenario(path) for path in paths}
@@ -191,7 +191,7 @@ def chosen(options: argparse.Namespace) -> dict[Path, Scenario]:
 
 
 def run_all(options: argparse.Namespace) -> bool:
-    """Whether every run came to its end. A wrong answer is a result, and no fault."""
+    """Returns whether every run finished. A wrong answer is a result, not an error."""
     scenarios, is_whole = chosen(options), True
     prompts = sum(
         sum(map(len, each.history)) + len(each.prompts) * (1 + 2 * options.repeat)

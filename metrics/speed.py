@@ -20,7 +20,7 @@ from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, bench, print_t
 from metrics.plain_bm25 import PlainBm25
 
 WARM_RUNS, COLD_RUNS = 200, 30
-# People do not send prompts back to back. The server does its upkeep in between.
+# People do not send prompts back to back. The server runs its maintenance in between.
 PAUSE_SECONDS = 0.1
 IDLE_SECONDS = 10
 Row = tuple[str, str]
@@ -33,7 +33,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def against_python(bench: Bench, event: str, payloads: Iterable[bytes]) -> tuple[float, str, int]:
-    """The median in seconds, that as text with its ratio, and how many hooks injected."""
+    """Returns the median in seconds, its ratio to Python as text, and how many hooks injected."""
     hook, answers, hooks, bare = (SCRIPTS / "lintai-hook", "claude", event), [], [], []
     for payload in payloads:
         time.sleep(PAUSE_SECONDS)
@@ -51,7 +51,7 @@ def prompt_hook(bench: Bench, runs: int) -> str:
 
 
 def stop_hook(bench: Bench, transcript_bytes: int) -> tuple[float, str]:
-    """A transcript's bulk is tool output and bookkeeping, which one wide row stands for."""
+    """Times the Stop hook. One large row per turn stands in for tool output and bookkeeping."""
     name = f"stop-{transcript_bytes}"
     turns = (turn for session in filler.sessions(10**6, transcript_bytes) for turn in session.turns)
     path, minutes = bench.transcript(Session(name, [])), count()
@@ -68,7 +68,7 @@ def stop_hook(bench: Bench, transcript_bytes: int) -> tuple[float, str]:
 
     while path.stat().st_size < transcript_bytes:
         payload = next_turn()
-    for _ in range(10):  # Hooks work off the backlog.
+    for _ in range(10):  # The hooks capture the backlog first.
         bench.run(SCRIPTS / "lintai-hook", "claude", "stop", stdin=payload)
     bench.run(SCRIPTS / "lintai", "search", "settled")
     return against_python(bench, "stop", (next_turn() for _ in range(WARM_RUNS // 4)))[:2]
@@ -78,7 +78,9 @@ def footprint(server: subprocess.Popen[bytes]) -> Iterator[Row]:
     process = Path(f"/proc/{server.pid}")
 
     def cpu_ns() -> int:
-        return sum(int(f.read_text().split()[0]) for f in process.glob("task/*/schedstat"))
+        # This is Linux's id for a process's CPU clock, as from clock_getcpuclockid(3). It counts
+        # threads that have ended, and is finer than the 10 ms ticks in /proc/PID/stat.
+        return time.clock_gettime_ns(~server.pid << 3 | 2)
 
     pages = int((process / "statm").read_text().split()[1])
     yield "MCP server, resident", f"{pages * os.sysconf('SC_PAGE_SIZE') / 1e6:.0f} MB"

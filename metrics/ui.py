@@ -24,7 +24,7 @@ from metrics.bench import SCRIPTS, Bench, print_table
 RUNS = 9
 PROMPTS = 200
 OFFLINE = ["--disable-background-networking", "--disable-component-update"]
-# From the start of the navigation: the server's answer, and the page loaded and painted.
+# Times from the start of navigation to the server's answer, and to the loaded and painted page.
 TIMES = """async () => {
     const painted = await new Promise(done => new PerformanceObserver(list => {
         done(list.getEntries().at(-1).startTime)

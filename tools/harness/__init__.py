@@ -1,8 +1,10 @@
-"""The fault harness: eight real processes work on one store while things go wrong around them.
+"""The fault harness: eight real processes work on one store while faults are injected.
 
-1. `workers` drive the installed commands, and write in a `Book` what was acknowledged.
-2. `scenarios` do the harm. They end only processes that the harness started.
-3. `audit` holds the store against the book. Every broken promise is one line.
+1. `workers` and `clients` drive the installed commands, and record acknowledged writes and
+   deletions in a `Book`.
+2. `scenarios` and `routes` inject the faults. They end only processes that the harness started.
+3. `audit` compares the store with the book, and prints one line for each broken guarantee.
 
-A seed fixes each worker's choices, though not how the processes interleave. It needs Linux.
+Read `__main__.py` first. A seed fixes each worker's choices, but not how the processes interleave.
+The harness needs Linux.
 """

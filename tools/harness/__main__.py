@@ -12,7 +12,7 @@ from tools.harness.crowd import Crowd
 from tools.harness.scenarios import SCENARIOS, small_disk
 from tools.harness.site import new_site
 
-# How long a hook may take past its budget. The short form must hold on any overloaded machine.
+# Seconds that a hook may exceed its budget. The short run must pass even on an overloaded machine.
 LONG_GRACE, SHORT_GRACE = 0.5, 4.0
 OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
 

@@ -1,4 +1,4 @@
-"""Holding a store against what was promised, once the harm is over."""
+"""Checks the store against the book after a scenario has ended."""
 
 import json
 import os
@@ -20,7 +20,7 @@ from tools.harness.book import WORD
 from tools.harness.crowd import Crowd
 from tools.harness.site import Site
 
-# A killed HTTP server's purge runs to its end.
+# The purge process of a killed HTTP server keeps running until it finishes.
 LINGER_SECONDS = 60.0
 NAMED = 5
 
@@ -36,7 +36,7 @@ def audit(crowd: Crowd, linger: float = LINGER_SECONDS) -> Iterator[str]:
     for fault in error_log.recent(site.store):
         if fault["message"] != error_log.ERASED and not re.search(book.excuses, fault["message"]):
             yield f"{fault['where']} swallowed a fault: {fault['message']}"
-    # A missed hook loses nothing, and reading a transcript again brings nothing back.
+    # A missed hook must lose nothing, and rereading a transcript must not restore forgotten text.
     for talk in (talk for worker in crowd.hooks for talk in worker.conversations):
         talk.hook("session-end")
     yield from _each_once(site, book.said - book.forgotten - book.doubtful, "said")
@@ -73,7 +73,7 @@ def _each_once(site: Site, wanted: set[str], what: str) -> Iterator[str]:
 
 
 def _files(site: Site) -> Iterator[str]:
-    """The first command finishes what a kill has left undone."""
+    """Checks the store's files. The first command finishes any work that a kill interrupted."""
     machine = site.machine
     checked = machine.lintai("rebuild", "--check", check=False)
     if checked.returncode:

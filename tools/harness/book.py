@@ -1,4 +1,4 @@
-"""What was promised during a run, and what was seen to go wrong."""
+"""The record of a run: what lintai acknowledged, and what went wrong."""
 
 import re
 import threading
@@ -6,20 +6,20 @@ from collections import Counter
 from itertools import count
 from random import Random
 
-# Every write holds one of these words, and no other write does.
+# Each write contains a unique marker word of this form.
 WORD = re.compile(r"mark\d+q")
-# What a caller may be told while others hold the store, or the machine is overloaded.
+# Transient errors, which are acceptable while the store is locked or the machine is overloaded.
 PASSING = r"[Tt]ry again|no answer within|Timed out at|another (lintai )?process|is still in use"
 
 
 class Book:
-    """Any thread may write in it."""
+    """Tracks the state of each marker word. Any thread may update it."""
 
     def __init__(self) -> None:
         self.written: set[str] = set()  # Acknowledged, and nobody has asked to forget them.
         self.forgotten: set[str] = set()  # Acknowledged as forgotten.
-        self.said: set[str] = set()  # In a transcript, whatever became of its hook.
-        self.doubtful: set[str] = set()  # Asked to be forgotten, with no answer.
+        self.said: set[str] = set()  # In a transcript, whether or not its hook succeeded.
+        self.doubtful: set[str] = set()  # A deletion was requested but not acknowledged.
         self.broken: list[str] = []
         self.counts: Counter[str] = Counter()
         self.slowest_hook = 0.0
@@ -40,7 +40,7 @@ class Book:
             self.counts["writes"] += 1
 
     def doom(self, among: list[str], random: Random) -> str | None:
-        """Takes one of a worker's acknowledged words, which it is about to forget."""
+        """Picks one of a worker's acknowledged words for the worker to forget next."""
         if not among:
             return None
         word = among.pop(random.randrange(len(among)))

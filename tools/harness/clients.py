@@ -16,7 +16,10 @@ from tools.harness.workers import HUNG_SECONDS, THINGS, Worker
 
 
 class Client(Worker):
-    """Of a server, which it starts again after a kill. Then it repeats the write, as it may."""
+    """A server's client.
+
+    After a kill it restarts the server and retries the write, which is safe.
+    """
 
     chance = 0.2
 
@@ -52,7 +55,7 @@ class Client(Worker):
         return self.complaints.read().decode()
 
     def ask(self, kind: str, **arguments: Any) -> Any:
-        """None for a refusal, or if the server is gone."""
+        """Sends a request. Returns the answer, or None if it was refused or the server is gone."""
         assert self.process
         answer = None
         cut_off = suppress(OSError, EOFError, http.client.HTTPException)

@@ -1,4 +1,4 @@
-"""All the workers at once."""
+"""Runs all the workers at the same time."""
 
 import time
 import traceback
@@ -9,7 +9,7 @@ from tools.harness.clients import Client, Http, Mcp
 from tools.harness.site import Site
 from tools.harness.workers import Forgetter, Hooks, Rebuilder, Worker
 
-# The quick workers rest for up to this long, or they would make the store too large for the slow.
+# Fast workers pause for up to this long, or they would make the store too large for slow ones.
 PAUSE_SECONDS = 0.5
 
 
@@ -24,7 +24,7 @@ class Crowd:
     def work(
         self, steps: int = 1, until: Callable[[], bool] = lambda: True, only: Sequence[Worker] = ()
     ) -> None:
-        """All go on until each has made its steps, and the condition holds."""
+        """Runs all workers until each has done its steps and the condition is true."""
         made = dict.fromkeys(only or self.workers, 0)
 
         def drive(worker: Worker) -> None:

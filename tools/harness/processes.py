@@ -1,4 +1,4 @@
-"""Looking at the processes that the harness started, and killing one in the midst of its work."""
+"""Inspects the processes that the harness started, and kills one in the middle of its work."""
 
 import os
 import signal
@@ -10,13 +10,13 @@ from random import Random
 from subprocess import Popen
 
 POLL_SECONDS = 0.004
-# A fuse grows when it hits and shrinks when it is too late, so that about one in five is: the
-# kills then fall all over an operation, however slow the machine is.
+# The delay before a kill grows after a hit, and shrinks when the operation ended first. About one
+# kill in five then comes too late, so kills are spread over the whole operation on any machine.
 FIRST_SECONDS, AFTER_HIT, AFTER_MISS = 0.03, 1.1, 0.7
 
 
 def family(pid: int) -> list[int]:
-    """The process, and lintai's processes below it."""
+    """Returns the process and its lintai descendants."""
     found = [pid]
     with suppress(OSError):
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
@@ -54,14 +54,14 @@ def is_stopped(pid: int) -> bool:
 
 
 def starved(task: str) -> float:
-    """For how long a process or thread has been ready to run, with no core to run on."""
+    """Returns how long a process or thread has waited for a free core."""
     with suppress(OSError):
         return int(Path(f"/proc/{task}/schedstat").read_text().split()[1]) / 1e9
     return 0
 
 
 class Process(Popen[bytes]):
-    """It knows, once it has been waited for, how long it `starved`."""
+    """A process that records, when it is waited for, how long it waited for a free core."""
 
     starved = 0.0
 
@@ -74,16 +74,18 @@ class Process(Popen[bytes]):
 
 
 class Fuse:
-    """Kills during one kind of operation."""
+    """Kills a process during one kind of operation, after an adaptive delay."""
 
     def __init__(self, random: Random) -> None:
-        self.victim = 0  # Of the last operation, if it had one.
+        self.victim = 0  # The process killed in the last operation, if any.
         self._random = random
         self._seconds = FIRST_SECONDS
 
     @contextmanager
     def burning(self, process: Popen[bytes], chance: float, opened: Path | None) -> Iterator[None]:
-        """It is lit once a process has `opened` that file: a kill during imports proves nothing."""
+        """Starts the delay once the file `opened` is open, since a kill during imports tests
+        nothing.
+        """
         self.victim = 0
         draw, share, choice = (self._random.random() for _ in range(3))
         if draw >= chance:

@@ -10,12 +10,12 @@ from tools.harness.crowd import Crowd
 from tools.harness.site import Site
 from tools.harness.workers import Forgetter, Worker
 
-# A process may be writing a Markdown file just as git takes its folder away.
+# A process may be writing a Markdown file just as git removes its folder.
 VANISHED = "No such file or directory"
 
 
 def cleans(crowd: Crowd, _random: Random, count: int) -> None:
-    """`git clean -xdf` under the servers."""
+    """Runs `git clean -xdf` while the servers are running."""
     crowd.site.book.excuses = f"{PASSING}|{VANISHED}"
     for _ in range(count):
         crowd.site.machine.run("git", "clean", "-xdf", check=False)
@@ -23,7 +23,7 @@ def cleans(crowd: Crowd, _random: Random, count: int) -> None:
 
 
 def stashes(crowd: Crowd, _random: Random, count: int) -> None:
-    """Between `git stash -a` and its `pop`, things are written and forgotten."""
+    """Writes and forgets memories between `git stash -a` and `git stash pop`."""
     machine, book = crowd.site.machine, crowd.site.book
     for _ in range(count):
         crowd.close()
@@ -41,7 +41,7 @@ def stashes(crowd: Crowd, _random: Random, count: int) -> None:
 
 
 def clones(crowd: Crowd, _random: Random, count: int) -> None:
-    """The clone is deleted and made again. An old export and the transcripts then fill it."""
+    """Deletes and recreates the clone, then refills it from an old export and the transcripts."""
     site = crowd.site
     machine, book = site.machine, site.book
     origin, export = site.folder / "origin.git", site.folder / "export.jsonl"
@@ -52,7 +52,8 @@ def clones(crowd: Crowd, _random: Random, count: int) -> None:
         forgotten, private = book.new_word(), book.new_word()
         talk.at = site.now()
         talk.turn(f"Call it {forgotten}.", "Noted.")
-        machine.lintai("export", "--with-recordings", "-o", export)  # It has no tombstone for it.
+        # The export predates the deletion.
+        machine.lintai("export", "--with-recordings", "-o", export)
         machine.lintai("forget", "--matching", forgotten, "--yes")
         machine.lintai("disable")
         talk.at = site.now()
@@ -67,7 +68,7 @@ def clones(crowd: Crowd, _random: Random, count: int) -> None:
 
 
 def moves(crowd: Crowd, _random: Random, count: int) -> None:
-    """Under the MCP servers, and another project with an age limit of its own takes the path."""
+    """Moves the project while MCP servers run. A project with its own age limit takes the path."""
     machine = crowd.site.machine
     for number in range(count):
         crowd.servers[-1].close()  # It was given the store's path.
@@ -87,7 +88,7 @@ def moves(crowd: Crowd, _random: Random, count: int) -> None:
 
 
 def upgrades(crowd: Crowd, _random: Random, count: int) -> None:
-    """A server of the last release writes to `.lint-ai/`, while its log is moved amid kills."""
+    """Migrates the log amid kills, while a server of the last release writes to `.lint-ai/`."""
     site = crowd.site
     machine, book = site.machine, site.book
     released = Released(site.folder / "released")

@@ -1,4 +1,4 @@
-"""What goes wrong. Each scenario is done to a crowd at work, some number of times."""
+"""The fault scenarios. Each injects its fault `count` times while the workers run."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ from tools.harness.processes import is_stopped, locks_for_writing
 from tools.harness.site import Site
 
 DISK_BYTES = 64_000_000
-# What SQLite locks for a write transaction.
+# The byte that SQLite locks for a write transaction.
 RESERVED_BYTE = 0x40000001
 CATCH_SECONDS = 120
 NO_ROOM = r"free space|No space|Free some space|and space|Check its owner|Permission ?[Dd]enied"
@@ -34,7 +34,7 @@ def kills(crowd: Crowd, _random: Random, count: int) -> None:
 
 
 def stops(crowd: Crowd, random: Random, count: int) -> None:
-    """As by Ctrl-Z. The server is later resumed or killed."""
+    """Suspends a server as Ctrl-Z would, and later resumes or kills it."""
     site, (server, *_) = crowd.site, crowd.servers
     locks = [
         (site.store / "projections/lock", RESERVED_BYTE),
@@ -76,7 +76,7 @@ def _stop_holding(pid: int, path: Path, byte: int) -> bool:
 
 
 def full_disk(crowd: Crowd, random: Random, count: int) -> None:
-    """First with no room at all; then with some, so that work fails halfway."""
+    """Fills the disk: first completely, then nearly, so that work fails halfway."""
     site = crowd.site
     ballast = site.machine.repo / "ballast"
     site.book.excuses = f"{PASSING}|{NO_ROOM}"
@@ -92,7 +92,7 @@ def full_disk(crowd: Crowd, random: Random, count: int) -> None:
 
 @contextmanager
 def small_disk(site: Site) -> Iterator[None]:
-    """The project is moved to it. This process must have a mount namespace of its own."""
+    """Moves the project to a small file system. This process needs its own mount namespace."""
     repo = site.machine.repo
     aside = repo.rename(site.folder / "aside")
     repo.mkdir()
@@ -105,13 +105,13 @@ def small_disk(site: Site) -> Iterator[None]:
 
 
 def read_only(crowd: Crowd, _random: Random, count: int) -> None:
-    """By turns under running servers, and before they start."""
+    """Makes the store read-only, alternately while servers run and before they start."""
     site = crowd.site
     site.book.excuses = f"{PASSING}|{NO_ROOM}"
     for number in range(count):
         if number % 2:
             crowd.close()
-        # A server may delete a file under chmod's hands.
+        # A server may delete a file while chmod runs.
         site.machine.run("chmod", "-R", "u-w", site.store, check=False)
         crowd.work()
         site.machine.run("chmod", "-R", "u+w", site.store, check=False)
@@ -125,7 +125,7 @@ def obeying_modes(site: Site) -> Iterator[None]:
 
 
 def clock(crowd: Crowd, random: Random, count: int) -> None:
-    """By anything from seconds to years, and at last right again."""
+    """Sets the clock back by seconds to years, and finally restores it."""
     for _ in range(count):
         crowd.site.set_clock_back(int(10 ** random.uniform(1, 8)))
         crowd.work()
@@ -148,7 +148,7 @@ RUINS: list[Callable[[Path, Random], object]] = [
 
 
 def ruins(crowd: Crowd, random: Random, count: int) -> None:
-    """Every file in each way, then random ones. No process runs, as after a power cut."""
+    """Damages every file in each way, then random files. No process runs, as after a power cut."""
     # `rebuild --check` only reports damage, and may be the first to meet it.
     crowd.site.book.excuses = f"{PASSING}|the index is damaged"
     for number in range(count):
@@ -162,7 +162,10 @@ def ruins(crowd: Crowd, random: Random, count: int) -> None:
 
 
 def damaged_log(crowd: Crowd, random: Random, count: int) -> None:
-    """Everything is refused, the file stays as it is, and `restore` brings all back."""
+    """Damages the log.
+
+    Commands must refuse and leave it unchanged, and `restore` must recover all.
+    """
     site, book = crowd.site, crowd.site.book
     book.excuses = f"{PASSING}|Run `lintai restore`"
     for number in range(count):

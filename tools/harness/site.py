@@ -1,4 +1,4 @@
-"""A throw-away project, and the state of the world that its processes run in."""
+"""A throw-away project, and the environment that its processes run in."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ from tools.harness.book import Book
 from tools.harness.processes import Process
 
 BUDGET_SECONDS = DEFAULT_BUDGET_MS / 1000
-# Only root can set the real clock. This one is read at each call, so it also moves under a server.
+# Only root can set the real clock. This fake one is read at each call, so running servers see it.
 _CLOCK = """
 import time
 real = time.time_ns
@@ -33,7 +33,7 @@ class Site:
         self.book = Book()
         self.machine = Machine(folder, folder)
         self.machine.commit(".gitignore", ".lint-ai/\n")
-        self.prefix: tuple[str, ...] = ()  # Of every worker's command.
+        self.prefix: tuple[str, ...] = ()  # It is put before every worker's command.
         self.kills = False
         self._behind = 0
 
@@ -46,7 +46,7 @@ class Site:
         return self.store / "log.db"
 
     def files(self) -> list[Path]:
-        """All that lintai keeps: the store, the files for people, and the user's own folder."""
+        """Returns all of lintai's files: the store, the file views, and the user's own folder."""
         folders = self.store, self.machine.views, self.machine.home / ".local"
         found = (Path(top, n) for each in folders for top, _, names in os.walk(each) for n in names)
         return list(found)
@@ -61,7 +61,7 @@ class Site:
         return (datetime.now(UTC) - timedelta(seconds=self._behind)).isoformat()
 
     def set_clock_back(self, seconds: int) -> None:
-        """For the processes that start after the first call."""
+        """Sets the fake clock back. Only processes started after the first call use that clock."""
         folder, self._behind = self.folder / "clock", seconds
         if not folder.exists():
             folder.mkdir()
@@ -71,7 +71,7 @@ class Site:
         (folder / "next").replace(folder / "behind")
 
     def holders(self, word: str) -> list[str]:
-        """Those of its files that hold the word."""
+        """Returns the files of lintai that contain the word."""
         found = []
         for path in self.files():
             try:

@@ -17,24 +17,25 @@ from tools.harness.book import WORD
 from tools.harness.processes import Fuse, starved
 from tools.harness.site import BUDGET_SECONDS, Site
 
-# Longer than any wait of lintai's own.
+# This is longer than any of lintai's own timeouts.
 HUNG_SECONDS = 300
 TURNS_IN_A_CONVERSATION = 6
 THINGS = ("invoices", "lanterns", "the ledger", "refunds", "the importer", "coupons")
-# They change each other, so that hooks inject one memory with a line of another.
+# These sentences update each other, so that hooks inject one memory with a line of another.
 SENTENCES = ("We decided that {} go by the name {}.", "We switched {} to {}.")
 HIDDEN = "The text is now hidden"
 
 
 class Worker(ABC):
-    chance = 0.7  # That an operation is to be killed.
+    chance = 0.7  # The probability of killing an operation.
 
     def __init__(self, site: Site, name: str) -> None:
         self.site, self.book, self.name = site, site.book, name
         self.random = Random(f"{site.seed} {name}")
         self.own: list[str] = []  # Acknowledged words that it may forget.
-        self.opens: Path | None = None  # Kills wait for this file to be opened, and not the log.
-        self.took = 0.0  # The last command, less the time that it waited for a core.
+        # If set, kills wait for this file to be opened instead of the log.
+        self.opens: Path | None = None
+        self.took = 0.0  # The last command's duration, less its wait for a core.
         self._fuses: dict[str, Fuse] = defaultdict(lambda: Fuse(Random(self.random.random())))
 
     @abstractmethod
@@ -67,7 +68,7 @@ class Worker(ABC):
     def run(
         self, *argv: str, stdin: str = "", waits: bool = True, **env: str
     ) -> subprocess.CompletedProcess[str] | None:
-        """None if it was killed."""
+        """Runs a command. Returns None if it was killed."""
         started = time.monotonic() - starved("thread-self")
         kind = " ".join(word for word in argv if not re.search(r"\d", word))
         with self.site.start(*argv, env=env) as process, self.at_risk(kind, process, waits) as fuse:
@@ -83,7 +84,7 @@ class Worker(ABC):
 
 
 class Hooks(Worker):
-    """Holds conversations. A cold one looks for its server where there is none."""
+    """Runs conversations through the hooks. A cold worker's hooks find no server."""
 
     def __init__(self, site: Site, name: str, is_cold: bool) -> None:
         super().__init__(site, name)
@@ -108,11 +109,11 @@ class Hooks(Worker):
             self.wrote(word)
 
     def end_conversation(self) -> None:
-        self.conversations[-1].hook("session-end")  # With time enough for all that is unread.
+        self.conversations[-1].hook("session-end")  # It has time to capture all unread turns.
         self._turns = 0
 
     def hook(self, event: str, **fields: str) -> bool:
-        """Returns whether it ended with no complaint, which is all that a hook acknowledges."""
+        """Returns whether the hook ended without an error, which is its only acknowledgement."""
         payload, book = json.dumps(self.conversations[-1].payload(**fields)), self.book
         env = {"TMPDIR": str(self.site.machine.home)} if self._is_cold else {}
         forgotten = set(book.forgotten)
@@ -153,7 +154,7 @@ class Forgetter(Worker):
             self.book.refused("forget", done.stderr)
 
     def _naming(self, word: str) -> list[str]:
-        """Half of the time by id, which must leave no more of the text than matching it does."""
+        """Selects by id half of the time, which must erase the text as fully as matching does."""
         by_text = ["--matching", word]
         seen = self.random.random() < 0.5 and self.run("lintai", "forget", *by_text, "--json")
         items = json.loads(seen.stdout)["items"] if seen and not seen.returncode else []
