@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from lintai.clients import PROVIDERS
 from lintai.memory import forgetting
 from lintai.memory.service import MAX_NOTE_BYTES
 from lintai.servers.ui.routes import MAX_FORM_BYTES
@@ -134,7 +135,8 @@ def test_each_client_has_its_own_two_switches(machine, ui):
 
 def test_in_a_project_without_memory_a_switch_changes_only_itself(ui):
     shown = ui.post("switches", provider="codex", switch="memory", on=1)
-    assert shown.all('aria-checked="(.*?)"') == ["false"] * 2 + ["true"] + ["false"] * 5
+    others = ["false"] * (2 * len(PROVIDERS) - 3)
+    assert shown.all('aria-checked="(.*?)"') == ["false", "false", "true", *others]
 
 
 @pytest.mark.parametrize("with_stray_copy", [False, True])
