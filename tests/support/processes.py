@@ -43,7 +43,7 @@ def _forkable(argv, env):
 
 
 class ForkServer:
-    """Each pytest worker runs one. Without one, as in tools/faults, every process is fresh."""
+    """Each pytest worker runs one. Without one, every process is fresh."""
 
     running = None
 
@@ -66,9 +66,12 @@ class ForkServer:
         self._requests.close()
         self.process.communicate()
 
-    def fork(self, argv, cwd, env):
+    def fork(self, argv, cwd, env, errors=None):
+        """With `errors`, the child writes its stderr to that file."""
         (its_input, stdin), (stdout, its_output), (stderr, its_errors) = (os.pipe() for _ in "123")
         channel, its_channel = socket.socketpair()
+        if errors:
+            os.dup2(errors.fileno(), its_errors, inheritable=False)
         descriptors = [its_input, its_output, its_errors, its_channel.detach()]
         try:
             socket.send_fds(self._requests, [b"!"], descriptors)

@@ -16,12 +16,12 @@ FIRST_SECONDS, AFTER_HIT, AFTER_MISS = 0.03, 1.1, 0.7
 
 
 def family(pid: int) -> list[int]:
-    """Returns the process and its lintai descendants."""
+    """Returns the process and its descendants, except git."""
     found = [pid]
     with suppress(OSError):
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
-                if b"lintai" in Path(f"/proc/{child}/cmdline").read_bytes():
+                if b"python" in Path(f"/proc/{child}/cmdline").read_bytes():
                     found += family(int(child))
     return found
 

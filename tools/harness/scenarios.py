@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from tests.support.processes import ForkServer
 from tests.support.stores import OBEYING_MODES
 from tools.harness import routes
 from tools.harness.book import PASSING
@@ -31,6 +32,13 @@ def kills(crowd: Crowd, _random: Random, count: int) -> None:
     site.kills, site.book.excuses = True, f"{PASSING}|was killed"
     crowd.work(until=lambda: site.book.counts["kills"] >= count)
     site.kills = False
+
+
+@contextmanager
+def with_forks(site: Site) -> Iterator[None]:
+    """Forks most processes with lintai already imported. Imports would take most of the time."""
+    with ForkServer() as site.forks:
+        yield
 
 
 def stops(crowd: Crowd, random: Random, count: int) -> None:
@@ -198,7 +206,7 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    "kills": Scenario(kills, 15, 10_000),
+    "kills": Scenario(kills, 15, 10_000, with_forks),
     "stops": Scenario(stops, 2, 6),
     "full-disk": Scenario(full_disk, 1, 12, small_disk),
     "read-only": Scenario(read_only, 1, 4, obeying_modes),

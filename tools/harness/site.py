@@ -5,15 +5,19 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from lintai.base.hook_protocol import DEFAULT_BUDGET_MS
 from tests.support.machine import Machine
+from tests.support.processes import SCRIPTS, Forked, ForkServer
 from tools.harness.book import Book
 from tools.harness.processes import Process
 
+# With a fork server, one process in this many is still a new start of Python.
+FRESH_EVERY = 20
 BUDGET_SECONDS = DEFAULT_BUDGET_MS / 1000
 # Only root can set the real clock. This fake one is read at each call, so running servers see it.
 _CLOCK = """
@@ -35,6 +39,8 @@ class Site:
         self.machine.commit(".gitignore", ".lint-ai/\n")
         self.prefix: tuple[str, ...] = ()  # It is put before every worker's command.
         self.kills = False
+        self.forks: ForkServer | None = None
+        self._started = count()
         self._behind = 0
 
     @property
@@ -51,9 +57,12 @@ class Site:
         found = (Path(top, n) for each in folders for top, _, names in os.walk(each) for n in names)
         return list(found)
 
-    def start(self, *argv: str | Path, env: dict[str, str], **options: Any) -> Process:
+    def start(self, *argv: str | Path, env: dict[str, str], **options: Any) -> Process | Forked:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         env = self.machine.env | {"LINT_AI_HOOK_TIMEOUT_MS": str(DEFAULT_BUDGET_MS)} | env
+        if self.forks and next(self._started) % FRESH_EVERY:
+            program = [str(SCRIPTS / argv[0]), *map(str, argv[1:])]
+            return self.forks.fork(program, self.machine.repo, env, options.get("stderr"))
         command = [*self.prefix, *argv]
         return Process(command, cwd=self.machine.repo, env=env, **pipes | options)
 

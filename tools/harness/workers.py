@@ -14,7 +14,7 @@ from typing import Any
 
 from tests.support.conversation import Conversation
 from tools.harness.book import WORD
-from tools.harness.processes import Fuse, starved
+from tools.harness.processes import Fuse, Process, starved
 from tools.harness.site import BUDGET_SECONDS, Site
 
 # This is longer than any of lintai's own timeouts.
@@ -77,7 +77,9 @@ class Worker(ABC):
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise
-        self.took = time.monotonic() - starved("thread-self") - started - process.starved
+        # Only a fresh process is timed. A fork's wait for a core is not known.
+        elapsed = time.monotonic() - starved("thread-self") - started
+        self.took = elapsed - process.starved if isinstance(process, Process) else 0
         if fuse.victim == process.pid:
             return None
         return subprocess.CompletedProcess(argv, process.returncode, *(s.decode() for s in said))
