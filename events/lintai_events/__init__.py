@@ -5,9 +5,10 @@ Read `event.py` (the envelope), `bodies.py` (the event types) and `log.py` (the 
 SQLite log in sync with a PostgreSQL one. Four rules apply to all of them:
 
 1. An event is an immutable envelope and a body. Users' text is stored only in bodies.
-2. An event's id is a digest of its dedupe key, so a repeated write changes nothing.
+2. The log ignores an id that it already has. An event that may be written twice, such as a turn,
+   gets a digest of what identifies it as its id. Other events get random ids.
 3. Every stored body stays readable. A body type may gain fields with defaults; any other change
-   needs a new version of that type. Code that finds an unknown type or version refuses the log.
+   needs a higher `BODY_VERSION`. Code that finds an unknown type or version refuses the log.
 4. The only mutation is erasure. A tombstone event deletes the bodies that it names, and prevents
    them from being stored again.
 

@@ -7,7 +7,7 @@ A row of a transcript takes these steps:
 2. `turns/` groups the entries into turns. A turn is one prompt and all that the agent did for it.
    `shell/` reads its commands for failures, commits and pull requests.
 3. `record/` reduces a turn to a record of bounded size: request, answer, files and facts.
-4. `redaction/` hides the secrets in each of those texts. No text leaves this package without
+4. `redaction/` hides the secrets in each of those texts. No text is stored without
    passing through `Redactor`.
 5. `event_factory.py` wraps the record in a draft event, which is then appended to the log.
 

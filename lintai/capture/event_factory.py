@@ -44,7 +44,7 @@ class EventFactory(Struct, frozen=True):
         """Returns the turn's id. It omits the session, since forks copy their parent's turns."""
         return digest(self.provider, turn.prompt.id)
 
-    def is_private(self, turn: Turn, just_now: bool = False) -> bool:
+    def was_made_while_off(self, turn: Turn, just_now: bool = False) -> bool:
         """Whether the turn happened while memory was off."""
         if not self.switches.flips:
             return False

@@ -104,7 +104,7 @@ class Importer:
             self._report.without_content += 1
             return True
         may_be_private = not turn.is_dated and self._factory.switches.was_off(0, turn.ended)
-        if may_be_private or self._factory.is_private(turn):
+        if may_be_private or self._factory.was_made_while_off(turn):
             self._report.made_while_off += 1
             return True
         session = session_name(turn.prompt.session or transcript.path.stem)

@@ -39,11 +39,11 @@ class Ending(Struct, frozen=True):
     - `answered`: the turn has just ended.
     - `paused`: a compaction has cut the turn off.
     - `closed`: the session is ending.
-    - `unseen`: nothing is known.
+    - `unknown`: nothing is known.
     - `running`: the turn may be the prompt that is being submitted.
     """
 
-    kind: Literal["answered", "paused", "closed", "unseen", "running"]
+    kind: Literal["answered", "paused", "closed", "unknown", "running"]
     turn_id: str = ""
     answer: str = ""
     subagent: str = ""
@@ -73,7 +73,7 @@ class Capture(Struct, dict=True):
             self._learn_earlier_secrets(file, start, deadline)
             reader = tail = Reader(file, self.translate, start, times.now(), subagent, deadline)
             if os.fstat(file.fileno()).st_size - start > BACKLOG_BYTES:
-                is_own = self.ending.kind not in ("unseen", "running")
+                is_own = self.ending.kind not in ("unknown", "running")
                 tail = _tail(file, self.translate, start, subagent, inf if is_own else deadline)
                 is_whole = self._read_backlog(reader, tail, deadline)
             else:
@@ -175,7 +175,7 @@ class Capture(Struct, dict=True):
         is_witnessed = just_now and self.ending.kind != "closed"
         if self._may_be_private(turn, just_now):
             self.drafts.append(factory.skipped(turn, session))
-        elif factory.switches.memory and not factory.is_private(turn, is_witnessed):
+        elif factory.switches.memory and not factory.was_made_while_off(turn, is_witnessed):
             drafts = factory.captured(turn, session, self.ending.subagent, just_now)
             self.passed += [(turn.offset, plan.subject) for plan in drafts[1:]]
             is_new = drafts and not factory.log.known([drafts[0].id])
@@ -193,7 +193,7 @@ class Capture(Struct, dict=True):
         was_on = factory.switches.was_recording(turn.began, turn.ended)
         if was_on and (is_witnessed or factory.trusts_times(turn)):
             self.drafts += recorder.steps(turn, ending.answer if just_now else "")
-        elif factory.switches.recording and ending.kind != "unseen":
+        elif factory.switches.recording and ending.kind != "unknown":
             self.drafts += recorder.gap(turn)
 
     def _may_be_private(self, turn: Turn, just_now: bool) -> bool:

@@ -2,11 +2,11 @@
 
 An adapter only translates. It turns a client's hook payloads into `Call`s and its transcript rows
 into `capture.entries`, and it plans the edits to the client's settings. What a hook does is written
-once, in `lintai.hooks`, and no other package knows a client's formats. Read `adapter.py` first. The
-adapters share the other modules here, `wiring/` and `config_files/`.
+once, in `lintai.hooks`, and only adapters parse a client's payloads and rows. Read `adapter.py`
+first. The adapters share the other modules here, `wiring/` and `config_files/`.
 
-To add a client, make a package with the name of the client's program, such as `foo/`. `agy/` is the
-smallest example, and every adapter uses the same file names:
+To add a client, make a package named in lower-case letters and digits, such as `foo/`. `agy/` is
+the smallest example, and every adapter uses the same file names:
 
 - `hooks.py` has `PHASES`, the hooks to install, and `parse_call`, which reads their payloads.
 - `transcript.py` has `translate`, which turns a transcript's rows into entries.
@@ -17,9 +17,9 @@ smallest example, and every adapter uses the same file names:
 - Optional are `commands.py` (slash commands), `decisions.py` (the user's answers in dialogs) and
   `replay.py` (a `replayer.Replayer`).
 
-Then add "foo" to `PROVIDERS` below. That one line registers the client. Run `tools/reference`
-afterwards, because docs/commands.md lists the providers. If `parse_call` reads an environment
-variable, also add it to those that `lintai/relay.py` forwards.
+Then add "foo" to `PROVIDERS` below. Run `tools/reference` afterwards, because docs/commands.md
+lists the providers. If `parse_call` reads an environment variable, add it to those that
+`lintai/relay.py` forwards. If the client starts a project's `.mcp.json`, add it to `MCP_CLIENTS`.
 """
 
 from importlib import import_module

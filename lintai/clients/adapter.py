@@ -39,6 +39,9 @@ class Adapter(Struct, frozen=True):
     resume: str = ""
     # The names of a project's instructions file. The client reads the first that exists.
     instructions: tuple[str, ...] = ()
+    # An environment variable that the client sets in the shell that it gives its model. A command
+    # that finds it set knows that an agent runs it, and not the user.
+    shell_variable: str = ""
     # Set if the client writes its subagents' turns into the conversation's own transcript. They are
     # captured under this kind of subagent whenever that transcript is read.
     inline_subagent: str = ""

@@ -31,8 +31,8 @@ class Call(Struct, frozen=True):
     agent: str = ""  # The subagent's id, if the call is about a subagent.
     agent_kind: str = ""
     asked: str = ""  # The prompt that an answer replies to, if the payload includes it.
-    # These two are for clients that can receive the briefing only with a prompt. `opens` is true
-    # for the conversation's first prompt. `compacted_at` is the time of the last compaction, in
-    # Unix milliseconds.
-    opens: bool = False
+    # These two are for clients that can receive the briefing only with a prompt. The first is true
+    # for the conversation's first prompt. The second is the time of the last compaction, in Unix
+    # milliseconds.
+    needs_briefing: bool = False
     compacted_at: int = 0

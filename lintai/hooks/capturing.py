@@ -40,7 +40,7 @@ def capture(hook: RunningHook) -> list[Draft]:
         case "start" | "resume":
             return reader.read_missed(sweep=True)
         case "prompt":
-            return reader.read_missed(sweep=call.opens)
+            return reader.read_missed(sweep=call.needs_briefing)
     return []
 
 
@@ -71,7 +71,7 @@ class _Transcripts:
         if sweep and (switches.memory or switches.recording):
             for cursor in filter(_has_grown, self._latest_cursors()):
                 if time.monotonic() < self._memory.deadline and (cursor.end or cursor != own):
-                    drafts += self._read(cursor, Ending("unseen"))
+                    drafts += self._read(cursor, Ending("unknown"))
         if drafts:
             with suppress(LogBusy):  # The cursors have not moved, so a later hook reads them again.
                 self._hook.append(drafts)
@@ -79,20 +79,20 @@ class _Transcripts:
 
     def _read(self, cursor: Cursor, ending: Ending) -> list[Draft]:
         factory = self._hook.factory
-        if ending.kind == "unseen":  # Another conversation's turns go to that one's scope.
+        if ending.kind == "unknown":  # Another conversation's turns go to that one's scope.
             factory = factory.in_scope(cursor.scope)
         else:
             cursor = cursor.moved_to(factory.scope, self._call.session)
-        capture = Capture(factory, self._memory.adapter.translate, cursor, ending)
-        drafts = capture.run(self._memory.deadline)
+        own = Capture(factory, self._memory.adapter.translate, cursor, ending)
+        drafts = own.run(self._memory.deadline)
         if kind := self._memory.adapter.inline_subagent:
-            inline = Capture(factory, capture.translate, cursor, Ending("unseen", subagent=kind))
+            inline = Capture(factory, own.translate, cursor, Ending("unknown", subagent=kind))
             drafts += inline.run(self._memory.deadline)
-        is_unseen = ending.kind == "unseen"
-        if is_unseen and not factory.switches.memory and capture.doubtful_from < inf:
+        is_unattended = ending.kind == "unknown"
+        if is_unattended and not factory.switches.memory and own.doubtful_from < inf:
             # Keep only the recording. The cursor stays, so the turns are read once memory is on.
             drafts = _recorded_steps(drafts)
-        is_last_look = ending.kind == "closed" or (is_unseen and _recorded_steps(drafts))
+        is_last_look = ending.kind == "closed" or (is_unattended and _recorded_steps(drafts))
         if is_last_look and factory.switches.recording and cursor.path:
             drafts += self._subagents_steps(factory, cursor)
         return drafts
@@ -103,7 +103,7 @@ class _Transcripts:
         for found in adapter.subagents(Path(parent.path)):
             if time.monotonic() < deadline:
                 cursor = Cursor(str(found.path), parent.scope, parent.provider, parent.session)
-                ending = Ending("unseen", subagent=found.subagent)
+                ending = Ending("unknown", subagent=found.subagent)
                 drafts += Capture(factory, adapter.translate, cursor, ending).run(deadline)
         return _recorded_steps(drafts)
 

@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -33,10 +32,6 @@ from lintai.store.project_store import Store
 from lintai_events.log import LogBusy
 from lintai_projections.errors import Unavailable
 
-if TYPE_CHECKING:
-    pass
-
-
 # The part of the time limit that folding and reading transcripts may take. The rest is for
 # answering.
 WORK_SHARE = 0.4
@@ -55,7 +50,7 @@ class NotOurs(Exception):
 
 def handle(
     request: Request,
-    store_of: Callable[[Project], Store],
+    open_store: Callable[[Project], Store],
     send: Callable[[bytes], object],
     is_cold: bool = False,
 ) -> str:
@@ -63,7 +58,7 @@ def handle(
 
     If an error happens after the answer was sent, it returns that error's message.
     """
-    handler = _Handler(request, store_of, send, is_cold)
+    handler = _Handler(request, open_store, send, is_cold)
     try:
         handler.run()
     except NotOurs:
@@ -77,13 +72,13 @@ class _Handler:
     def __init__(
         self,
         request: Request,
-        store_of: Callable[[Project], Store],
+        open_store: Callable[[Project], Store],
         send: Callable[[bytes], object],
         is_cold: bool,
     ) -> None:
         self._provider, self._name, self._project, self._cwd, *_ = request
         self._env, self._payload, self._deadline = request[4:]
-        self._store_of, self._send, self._is_cold = store_of, send, is_cold
+        self._open_store, self._send, self._is_cold = open_store, send, is_cold
         # `fail` needs to know how far `run` came.
         self._call: Call | None = None
         self._store: Store | None = None
@@ -106,7 +101,7 @@ class _Handler:
         injection = recall(hook)
 
         # 5. Answer. A captured turn is stored first, so an answer means that it is safe. An
-        # injection is logged afterwards, so it counts as shown only if the client got it.
+        # injection is logged afterwards, so it does not count as shown if sending it fails.
         ends_a_turn = call.phase in ENDING_PHASES
         if ends_a_turn:
             hook.append([*captured, *own_events(hook, injection)])
@@ -126,7 +121,7 @@ class _Handler:
             return ""  # The installed hook has stopped waiting, and has logged that itself.
         store, call = self._store, self._call
         with suppress(Exception):
-            store = store or self._store_of(find_project(os.path.join(self._cwd, self._project)))
+            store = store or self._open_store(find_project(os.path.join(self._cwd, self._project)))
         fault = report_error(
             store, self._name if _HOOK_NAME.fullmatch(self._name) else "hook", error
         )
@@ -165,7 +160,7 @@ class _Handler:
     def _memory_with_consent(self, call: Call) -> MemoryService | None:
         """A hook whose command names a project was installed for it, which counts as consent."""
         folder = self._project or (call.folder if os.path.isdir(call.folder) else "")
-        store = self._store = self._store_of(find_project(os.path.join(self._cwd, folder)))
+        store = self._store = self._open_store(find_project(os.path.join(self._cwd, folder)))
         store.use(self._env)
         memory = MemoryService(store, self._provider, self._env, self._time_left() * WORK_SHARE)
         if not store.exists():

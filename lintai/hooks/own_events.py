@@ -45,7 +45,7 @@ def _recorded_steps(
         at=now,
         agent=agent,
         hook=call.hook,
-        moment="start" if call.opens else call.phase,
+        moment="start" if call.needs_briefing else call.phase,
         ms=ran.ms,
         context_bytes=byte_size(text),
         injected=len(ran.shown),

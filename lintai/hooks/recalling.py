@@ -76,7 +76,7 @@ class _Recaller:
         """Recalls up to `budget` bytes for the query. Without a query, it makes a briefing."""
         if not self._hook.factory.switches.memory:
             return
-        if self._call.phase in _BRIEFED or self._call.opens or self._call.compacted_at:
+        if self._call.phase in _BRIEFED or self._call.needs_briefing or self._call.compacted_at:
             self._brief_rules()
         if query != "":
             self.injection.block = self._memory.read(
@@ -91,7 +91,7 @@ class _Recaller:
 
             self.injection.listing = listing(self._memory, call.session)
         # A client that is briefed with a prompt would otherwise miss its briefing.
-        if call.opens:
+        if call.needs_briefing:
             self.recall(BRIEFING_BYTES)
 
     def _brief_rules(self) -> None:
@@ -101,14 +101,14 @@ class _Recaller:
             upgrade.adopt_old_rules(memory)
         if not (rules := rulebook.in_force(memory)):
             return
-        if call.opens or call.phase not in ("start", "compacted"):
+        if call.needs_briefing or call.phase not in ("start", "compacted"):
             context = memory.store.projections.read(
                 lambda read_model: contexts.find(read_model.db, call.session, call.agent),
                 memory.deadline,
             )
             self.injection.is_reset = self._has_missed_compaction(context)
             if not self.injection.is_reset:
-                is_due = call.phase in _BRIEFED or call.opens
+                is_due = call.phase in _BRIEFED or call.needs_briefing
                 rules = [rule for rule in rules if is_due and rule.id not in context.items]
         self.injection.rules = rules_briefing.compose(
             rules, memory.project, memory.adapter.instructions
@@ -121,14 +121,16 @@ class _Recaller:
         context = contexts.find(read_model.db, call.session, call.agent)
         if injection.is_reset or self._has_missed_compaction(context):
             injection.is_reset, context = True, Context()
-        briefs = query is None or injection.is_reset or (call.opens and not context.last_hook)
+        briefs = (
+            query is None or injection.is_reset or (call.needs_briefing and not context.last_hook)
+        )
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
         block.room -= injection.rules.bytes_from_recall
         branch = branch_name(git.head(memory.project).branch, memory.redact)
         injector = Injector(read_model.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG or self._has_unknown_history(context):
             return block
-        if injection.is_reset and not call.opens:
+        if injection.is_reset and not call.needs_briefing:
             briefing.brief_after_compaction(injector, call.session)
         elif briefs:
             briefing.brief(injector)
@@ -152,7 +154,9 @@ class _Recaller:
             from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
 
             text = without_blocks(query)
-            prompt.recall(read_model, scope, injector, text, lambda: memory.ranker(read_model))
+            prompt.recall(
+                read_model, scope, injector, text, lambda: memory.prepare_ranking(read_model)
+            )
 
     def _has_unknown_history(self, context: Context) -> bool:
         """A resumed conversation without a transcript may already hold whatever we would inject."""

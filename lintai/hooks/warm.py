@@ -175,7 +175,8 @@ class Listener:
         state = log.project, log.last(_COPIED_AT_ONCE)
         if state != self._copied:
             deadline = time.monotonic() + SLICE_SECONDS
-            if store.back_up(deadline, SLICE_SECONDS):
+            error = store.back_up(deadline, SLICE_SECONDS)
+            if error:  # Retrying at once would not help. `lintai status` reports the cause.
                 return True
             if time.monotonic() > deadline:
                 return False

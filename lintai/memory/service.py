@@ -55,7 +55,7 @@ from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import Progress
 
 if TYPE_CHECKING:
-    from lintai.recall.ranking.ranker import Ranker
+    from lintai.recall.ranking.ranker import RankOptions
     from lintai.recall.search import Result
     from lintai_projections.indexes.embedder import Embedder
 
@@ -64,7 +64,7 @@ T = TypeVar("T")
 MAX_NOTE_BYTES = 64_000
 MIN_ID_PREFIX = 4
 # The positions and clients of the first events in a store that began with every client off.
-_ALL_OFF = list(enumerate(PROVIDERS[:4], 1))
+_ALL_OFF = list(enumerate(("claude", "codex", "gemini", "agy"), 1))
 
 
 class MemoryService:
@@ -164,7 +164,7 @@ class MemoryService:
         if not content:
             raise LintaiError("There is nothing to remember: the text is empty.")
         (note,) = self.add([self.document(content, "remember")])
-        self.follow_write()
+        self.flush_after_write()
         return note
 
     def document(
@@ -227,7 +227,7 @@ class MemoryService:
 
     def _append(self, drafts: Sequence[Draft]) -> None:
         self.store.log.append(drafts)
-        self.follow_write()
+        self.flush_after_write()
 
     def event_factory(self, log: Log | None = None) -> EventFactory:
         state = self.switches() if self.store.exists() else Switches()
@@ -259,8 +259,8 @@ class MemoryService:
         embedder = self.embedder if vectors else None
         return self.store.projections.flush(self.deadline, progress, embedder)
 
-    def follow_write(self) -> None:
-        self.store.projections.follow_write(self.deadline)
+    def flush_after_write(self) -> None:
+        self.store.projections.flush_after_write(self.deadline)
 
     def warm_up(self) -> None:
         """Loads the modules and caches that recall needs, so that a later prompt does not wait."""
@@ -301,18 +301,18 @@ class MemoryService:
             with self.store.projections.shadow_build(as_of) as past:
                 yield past
 
-    def ranker(
+    def prepare_ranking(
         self,
         read_model: ReadModel,
         now: float = inf,
         source_prefix: str = "",
         filters: Filters = NO_FILTERS,
-    ) -> Ranker:
+    ) -> RankOptions:
         """Returns the ranking options, after embedding the documents that have no vectors yet."""
-        from lintai.recall.ranking.ranker import Ranker
+        from lintai.recall.ranking.ranker import RankOptions
 
         self.store.projections.embed(read_model, self.embedder, self.deadline)
-        return Ranker(
+        return RankOptions(
             self.embedder,
             times.now() if now == inf else int(now),
             self.settings.graph,
@@ -336,7 +336,7 @@ class MemoryService:
         text = as_query(query)
 
         def found(read_model: ReadModel, scope: Scope) -> list[Result]:
-            ranker = self.ranker(read_model, as_of, source_prefix, filters)
+            ranker = self.prepare_ranking(read_model, as_of, source_prefix, filters)
             return search(read_model, scope, text, limit, ranker, history, budget)
 
         return self.read(found, [], as_of)

@@ -10,7 +10,7 @@ from lintai.base.text import byte_size
 from lintai.recall import excerpts, pieces_of_work
 from lintai.recall.quotes import as_text, request_of, with_request
 from lintai.recall.ranking.order import SPARE_HITS, Placed, newest_statement_first, standing
-from lintai.recall.ranking.ranker import Ranker, rank
+from lintai.recall.ranking.ranker import RankOptions, rank
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
@@ -35,7 +35,7 @@ def search(
     scope: Scope,
     query: str,
     limit: int,
-    ranker: Ranker,
+    ranker: RankOptions,
     history: bool,
     budget: int | None = None,
 ) -> list[Result]:

@@ -23,7 +23,7 @@ from lintai.store.storage import ONLY_EMBEDDED, author_of, find_storage, unsent_
 from lintai_events.log import Log, LogDamaged, LogError
 from lintai_events.sqlite.sqlite_log import SALVAGE, SqliteLog
 from lintai_projections.files import file_views
-from lintai_projections.runtime.runner import Projections
+from lintai_projections.runtime.runner import ProjectionRunner
 
 if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog, Storage
@@ -53,7 +53,7 @@ class Store:
         self.project = project
         self.folder = _usable_folder(project)
         self._log_path = self.folder / LOG
-        self._open: tuple[SqliteLog, Projections] | None = None
+        self._open: tuple[SqliteLog, ProjectionRunner] | None = None
         self._env = env
         self._online = self._should_fetch = online
         self._shared: SharedLog | None = None
@@ -97,7 +97,7 @@ class Store:
         return self.storage_for(self._env)
 
     @property
-    def projections(self) -> Projections:
+    def projections(self) -> ProjectionRunner:
         self._fetch_once()
         return self._opened()[1]
 
@@ -244,7 +244,7 @@ class Store:
     def _protect(self) -> None:
         view_folder.protect_store(self.project, self.folder, self._is_project_memory)
 
-    def _opened(self) -> tuple[SqliteLog, Projections]:
+    def _opened(self) -> tuple[SqliteLog, ProjectionRunner]:
         if self._open is None:
             if not self.exists():
                 raise NoStore(f"{self.project.root} has no memory yet. Run `lintai install` there.")
@@ -267,7 +267,7 @@ class Store:
 
                 self._open = log, ScratchProjections(self.folder, log)
             else:
-                self._open = log, Projections(self.folder, log, self._place)
+                self._open = log, ProjectionRunner(self.folder, log, self._place)
             if has_moved:
                 self.note_choices()
         return self._open

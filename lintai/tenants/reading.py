@@ -9,7 +9,7 @@ from lintai.base import times
 from lintai.base.text import as_query
 from lintai.recall.excerpts import best_first, share
 from lintai.recall.ranking.order import SPARE_HITS, Placed, in_order
-from lintai.recall.ranking.ranker import Ranker, Ranking, rank
+from lintai.recall.ranking.ranker import Ranking, RankOptions, rank
 from lintai.recall.snippet import snippet
 from lintai.tenants.context import ContextWriter
 from lintai.tenants.field_index import Mask, documents_at
@@ -109,7 +109,7 @@ class Reader:
             min(request.top_k, MAX_TOP_K),
             as_query(request.query),
         )
-        ranker, gather = Ranker(self._embedder, times.now()), partial(index.gather, shown)
+        ranker, gather = RankOptions(self._embedder, times.now()), partial(index.gather, shown)
         depth = limit + SPARE_HITS
         while True:
             ranking = rank(read_model, scope, text, depth, ranker, gather)

@@ -230,6 +230,19 @@ def test_subagents_that_run_side_by_side_and_outlast_the_turn_keep_their_own_wor
     assert (imported["imported"], imported["already_present"]) == (0, 4)
 
 
+def test_a_forget_covers_a_subagents_turn_that_no_hook_has_read(bare, cli, chat):
+    chat.turn("Start the audit.")
+    chat.user("Delegate.")
+    chat.user("Look up Zanzibar.", agent="a", source="agent-1")
+    chat.say("Found it.", "a")
+    chat.row("subagent.completed", "a")
+
+    assert cli.json("forget", "--matching", "Zanzibar", "--yes")["removed"] == 1
+    chat.say("Done.")
+    chat.hook("stop")
+    assert b"Zanzibar" not in bare.stored_bytes()
+
+
 def test_a_subagent_has_a_context_of_its_own_and_a_notification_recalls_nothing(cli, chat):
     chat.turn("Hello.")
     cli("remember", DECISION)

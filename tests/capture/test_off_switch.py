@@ -76,7 +76,7 @@ def test_no_order_of_events_lets_in_a_turn_made_while_off(tmp_path, timestamps, 
         elif action == "end":
             play.hook(Ending("closed", chat.prompt_id or ""))
         elif is_on:
-            play.hook(Ending("unseen"))
+            play.hook(Ending("unknown"))
     play.append(MemoryEnabled())
     chat.write("last", "Answer")
     play.hook(Ending("answered", chat.prompt_id, "Answer"))

@@ -17,7 +17,7 @@ from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import documents, records, segments
 from lintai_projections.indexes.embedder import static_embedder
 from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import Projections
+from lintai_projections.runtime.runner import ProjectionRunner
 from tests.support.stores import holders
 
 TOOLS = ("Redis", "Postgres", "SQLite", "MySQL")
@@ -173,7 +173,10 @@ def contents(read_model):
 
 @pytest.fixture
 def projections(tmp_path):
-    with closing(SqliteLog(tmp_path / "log.db")) as log, closing(Projections(tmp_path, log)) as own:
+    with (
+        closing(SqliteLog(tmp_path / "log.db")) as log,
+        closing(ProjectionRunner(tmp_path, log)) as own,
+    ):
         yield own
 
 

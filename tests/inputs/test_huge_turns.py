@@ -63,7 +63,7 @@ def test_hooks_that_are_out_of_time_get_past_a_huge_turn(machine, cli, monkeypat
         factory = MemoryService(store, "claude", {}).event_factory()
         while cursor.end < chat.path.stat().st_size and len(ends) < 10:
             stored = store.log.append(
-                Capture(factory, translate, cursor, Ending("unseen")).run(-inf)
+                Capture(factory, translate, cursor, Ending("unknown")).run(-inf)
             )
             (read,) = [event.body for event in stored if isinstance(event.body, TranscriptRead)]
             cursor = Cursor(cursor.path, "project", "claude", chat.session, read.resume, read.end)

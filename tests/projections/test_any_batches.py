@@ -11,7 +11,7 @@ from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.indexes.embedder import static_embedder
 from lintai_projections.runtime.check import check, differences
-from lintai_projections.runtime.runner import Projections
+from lintai_projections.runtime.runner import ProjectionRunner
 
 LINES = (
     "We use Jest for tests.",
@@ -69,7 +69,10 @@ def any_draft(chance):
 
 @pytest.fixture
 def store(tmp_path):
-    with closing(SqliteLog(tmp_path / "log.db")) as log, closing(Projections(tmp_path, log)) as own:
+    with (
+        closing(SqliteLog(tmp_path / "log.db")) as log,
+        closing(ProjectionRunner(tmp_path, log)) as own,
+    ):
         yield log, own
 
 

@@ -10,7 +10,7 @@ from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds.segments import FIRST_PLACE, PAGE_PLACES
 from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import Projections
+from lintai_projections.runtime.runner import ProjectionRunner
 
 TWO_PAGES = 2 * PAGE_PLACES - FIRST_PLACE
 
@@ -27,7 +27,10 @@ def turn(number, follows=""):
 
 @pytest.fixture
 def projections(tmp_path):
-    with closing(SqliteLog(tmp_path / "log.db")) as log, closing(Projections(tmp_path, log)) as own:
+    with (
+        closing(SqliteLog(tmp_path / "log.db")) as log,
+        closing(ProjectionRunner(tmp_path, log)) as own,
+    ):
         log.append([turn(number) for number in range(TWO_PAGES + 1)])
         own.flush()
         yield own

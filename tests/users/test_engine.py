@@ -22,7 +22,7 @@ from lintai.tenants.tenant_store import open_store
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import Projections
+from lintai_projections.runtime.runner import ProjectionRunner
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
 
@@ -47,14 +47,14 @@ def test_a_large_user_is_erased_in_several_commits(memory, monkeypatch):
 
 def test_a_deletion_that_is_being_folded_is_no_stall(memory, monkeypatch):
     memory.add([Message("user", f"Note {n}.") for n in range(250)])
-    now, read = [time.monotonic()], Projections.read
+    now, read = [time.monotonic()], ProjectionRunner.read
 
     def slowly(projections, query, _until):
         now[0] += engine.STALL_SECONDS / 2
         return read(projections, query, 0)
 
     monkeypatch.setattr(engine, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    monkeypatch.setattr(Projections, "read", slowly)
+    monkeypatch.setattr(ProjectionRunner, "read", slowly)
     assert memory.forget_user("default") == 250
 
 

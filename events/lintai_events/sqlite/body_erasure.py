@@ -16,6 +16,7 @@ _ERASE_SUBJECT = f"""DELETE FROM bodies WHERE position IN (
         AND type NOT IN {SPARED_TYPES})"""
 _COPIES = """SELECT DISTINCT subject FROM bodies CROSS JOIN events USING (position)
              WHERE copy_of = ? AND scope = ?"""
+# `type != 'HookRan'` lets SQLite use the partial index on the type.
 _ERASE_RECORDINGS = """DELETE FROM bodies WHERE position IN (
     SELECT position FROM events WHERE type = ? AND type != 'HookRan' AND time < ?)"""
 _RECORDINGS_BEFORE = """SELECT max(json_extract(body, '$.before')) FROM events

@@ -8,8 +8,7 @@ from lintai.base import git
 from lintai.base.errors import LintaiError
 from lintai.base.text import printable
 from lintai.capture.record.stamps import branch_name
-from lintai.cli.maintenance import run_maintenance
-from lintai.cli.opening import open_memory
+from lintai.cli.maintenance import open_and_maintain, run_maintenance
 from lintai.cli.options import AsJson, SharedProvider
 from lintai.cli.output import print_json, say
 from lintai.clients import DEFAULT_PROVIDER
@@ -34,7 +33,7 @@ def handoff(
       lintai handoff fix/refunds > HANDOFF.md
       lintai handoff '#186'
     """
-    memory = open_memory(provider)
+    memory = open_and_maintain(provider)
     run_maintenance(memory)
     branch = branch_name(git.head(memory.project).branch, memory.redact)
     target = printable(work).strip() or branch

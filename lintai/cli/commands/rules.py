@@ -13,7 +13,7 @@ from lintai.base.wording import counted
 from lintai.cli.opening import open_memory
 from lintai.cli.options import AsJson
 from lintai.cli.output import is_terminal, paint, print_json, say, warn, wrapped
-from lintai.clients import DEFAULT_PROVIDER
+from lintai.clients import DEFAULT_PROVIDER, PROVIDERS, adapter_for
 from lintai.memory.json_views import Json
 from lintai.memory.rules import instructions_block, rulebook, rules_block, suggestions, upgrade
 from lintai.memory.rules.announcing import SHORT_ID
@@ -22,8 +22,6 @@ from lintai.memory.rules.suggestions import Suggestion
 from lintai.memory.service import MIN_ID_PREFIX, MemoryService
 from lintai_projections.folds.rules import Rule
 
-# The clients set these in the shell that they give their model.
-AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI")
 RuleId = Annotated[str, typer.Argument(metavar="RULE", help="The rule's id, or a prefix of it.")]
 Personal = Annotated[
     bool, typer.Option("--user", help="Make it a personal rule, for all of your projects.")
@@ -252,7 +250,7 @@ def _can_ask() -> bool:
 
 
 def _is_agent() -> bool:
-    return any(map(os.environ.get, AGENT_VARIABLES))
+    return any(os.environ.get(adapter_for(name).shell_variable) for name in PROVIDERS)
 
 
 def _refuse_agents() -> None:

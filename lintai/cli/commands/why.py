@@ -8,7 +8,7 @@ from lintai.base.text import printable
 from lintai.base.times import parse_time
 from lintai.base.wording import local_time
 from lintai.cli import completers
-from lintai.cli.opening import open_memory
+from lintai.cli.maintenance import open_and_maintain
 from lintai.cli.options import AsJson
 from lintai.cli.output import paint, print_json, say
 from lintai.clients import DEFAULT_PROVIDER
@@ -33,7 +33,7 @@ def why(
       lintai why
       lintai why --session 5b1c
     """
-    memory, session = open_memory(DEFAULT_PROVIDER), printable(session)
+    memory, session = open_and_maintain(DEFAULT_PROVIDER), printable(session)
     recalls = explain(memory, session)
     if as_json:
         print_json({"recalls": recalls})

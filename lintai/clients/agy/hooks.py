@@ -37,7 +37,7 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
         folder=status_folder(payload),
         transcript=transcript,
         text=text,
-        opens=opens,
+        needs_briefing=opens,
     )
 
 

@@ -42,5 +42,6 @@ CLAUDE = Adapter(
     history.subagents,
     _replayer,
     resume="claude --resume",
+    shell_variable="CLAUDECODE",
     instructions=("CLAUDE.md",),
 )

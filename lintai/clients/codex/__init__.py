@@ -42,5 +42,6 @@ CODEX = Adapter(
     history.subagents,
     _replayer,
     resume="codex resume",
+    shell_variable="CODEX_THREAD_ID",
     instructions=("AGENTS.override.md", "AGENTS.md"),
 )

@@ -33,6 +33,7 @@ COPILOT = Adapter(
     _wiring,
     transcript_patterns=(history.TRANSCRIPT,),
     resume="copilot --resume",
+    shell_variable="COPILOT_CLI",
     instructions=("AGENTS.md", ".github/copilot-instructions.md"),
     inline_subagent=history.SUBAGENT,
     notice_field="message",

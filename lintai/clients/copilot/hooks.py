@@ -69,7 +69,7 @@ def parse_call(hook: str, payload: Mapping[str, Any], env: Mapping[str, str]) ->
         transcript=transcript,
         text=text,
         agent=agent,
-        opens=opens and phase == "prompt",
+        needs_briefing=opens and phase == "prompt",
         compacted_at=compacted_at,
     )
 

@@ -42,5 +42,6 @@ GEMINI = Adapter(
     _replayer,
     transcript_patterns=history.PATTERNS,
     resume="gemini --resume",
+    shell_variable="GEMINI_CLI",
     instructions=("GEMINI.md",),
 )

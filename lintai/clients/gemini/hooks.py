@@ -49,7 +49,7 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
         transcript=transcript,
         text=text,
         asked=prompt,
-        opens=opens,
+        needs_briefing=opens,
         compacted_at=compacted_at,
     )
 

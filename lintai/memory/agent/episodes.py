@@ -111,7 +111,7 @@ def _append(memory: MemoryService, body: DocumentAdded, dedupe_key: str) -> Rece
     appended = log.append([new_events.added(body, memory.scope, memory.provider, id=id)])
     if not appended:
         return Receipt(log.lsn_of(id), was_duplicate=True)
-    memory.follow_write()
+    memory.flush_after_write()
     return Receipt(appended[0].lsn)
 
 

@@ -86,7 +86,7 @@ class Scratchpad:
             for event in self._memory.store.log.append(drafts)
             if isinstance(event.body, ScratchpadClosed) and event.subject in notes
         )
-        self._memory.follow_write()
+        self._memory.flush_after_write()
         return closed[True], closed[False]
 
     def _promotion(self, note: Note) -> DocumentAdded | None:

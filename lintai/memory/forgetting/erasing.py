@@ -57,7 +57,7 @@ def write_tombstones(
         lambda read_model: tombstones(read_model.db, selection.items, by_age), deadline
     )
     appended = {event.id for event in store.log.append(drafts)}
-    store.projections.follow_write(deadline)
+    store.projections.flush_after_write(deadline)
     return sum(draft.id in appended for draft in drafts[: selection.count])
 
 

@@ -56,7 +56,7 @@ def _matches(
     for turn in _turns(memory, transcript):
         id = factory.document_id(turn)
         is_known = any(log.about(scope, [id])) or log.known([tombstone(Forgotten(), scope, id).id])
-        if is_known or turn.forgets or may_be_forgetting(turn) or factory.is_private(turn):
+        if is_known or turn.forgets or may_be_forgetting(turn) or factory.was_made_while_off(turn):
             continue
         session = session_name(turn.prompt.session or transcript.path.stem)
         drafts = factory.captured(turn, session, transcript.subagent)

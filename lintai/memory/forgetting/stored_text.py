@@ -11,7 +11,8 @@ from lintai_events.bodies import DocumentAdded, RuleStated, ScratchpadWritten, S
 from lintai_events.event import Event
 from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
 
-# The name that users see for each type of body.
+# Every type of body that holds users' text, with the name that users see for it. Forgetting and
+# the redaction of a restore skip any type that is missing here.
 KINDS = {
     "TurnCaptured": "turn",
     "DocumentAdded": "note",

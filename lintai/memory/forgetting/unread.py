@@ -50,10 +50,14 @@ def _read(memory: MemoryService, cursor: Cursor) -> Iterator[Draft]:
     # Capture runs even while memory is off, or a turn from before that would be stored once memory
     # is on again. The switches' timestamps still exclude the turns made while it was off.
     factory = replace(factory, switches=replace(factory.switches, memory=True))
-    ending = Ending("unseen", before_forgetting=True)
+    ending = Ending("unknown", before_forgetting=True)
     for draft in Capture(factory, adapter.translate, cursor, ending).run(inf):
         if is_on or not isinstance(draft.body, TranscriptRead):
             yield draft
+    if kind := adapter.inline_subagent:
+        yield from Capture(factory, adapter.translate, cursor, replace(ending, subagent=kind)).run(
+            inf
+        )
     for found in adapter.subagents(Path(cursor.path)):
         own = Cursor(str(found.path), cursor.scope, cursor.provider, cursor.session)
         capture = Capture(factory, adapter.translate, own, replace(ending, subagent=found.subagent))

@@ -102,7 +102,7 @@ def _running_turns(memory: MemoryService) -> Iterator[tuple[str, str, TurnCaptur
         has_grown = os.path.isfile(cursor.path) and os.path.getsize(cursor.path) != cursor.end
         is_relevant = has_grown and cursor.scope == memory.scope
         turn = open_turn(cursor, memory.adapter.translate) if is_relevant else None
-        if turn and not factory.is_private(turn):
+        if turn and not factory.was_made_while_off(turn):
             request, parts = request_of(turn, memory.redact)
             record = TurnCaptured(at=turn.began, request=request, request_parts=parts)
             yield factory.document_id(turn), cursor.session, record

@@ -93,7 +93,7 @@ class Block:
         """Starts a section. The items within each section are listed newest first."""
         self._sections.append([])
 
-    def hold(self, item: Item, reason: str) -> None:
+    def withhold(self, item: Item, reason: str) -> None:
         if len(self.held) < MAX_HELD:
             self.held.append(item.considered(reason)[0][0])
 

@@ -37,7 +37,7 @@ def recent_work(injector: Injector) -> tuple[list[Conversation], list[Conversati
 
     def is_new(conversation: Conversation) -> bool:
         context, last = injector.context, conversation.last
-        return last.session != context.session and not context.holds(last)
+        return last.session != context.session and not context.has_turn(last)
 
     own = list(
         islice(filter(is_new, pieces_of_work.latest(db, scope, injector.branch)), len(STATE_BYTES))

@@ -1,8 +1,10 @@
-"""Every injection goes through the `Injector`, which enforces three rules.
+"""Adds memories to a block, and refuses those that break one of three rules.
 
-1. A block has at most one item of each earlier conversation.
-2. Nothing is injected that the agent's context already holds.
+1. One injector adds at most one item of each earlier conversation.
+2. The conversation's own turns are not injected. Callers use `knows` to skip repeated text too.
 3. What the user has superseded is never injected.
+
+Pins and the user's rules are added to a briefing separately, so that they are always there.
 """
 
 from sqlite3 import Connection
@@ -28,7 +30,7 @@ class Injector:
 
     def refusal(self, document: Document) -> str:
         """Returns the reason code if the document must not be injected, and otherwise ""."""
-        if self.context.holds(document):
+        if self.context.has_turn(document):
             return "in-context"
         if document.superseded_by:
             return "superseded"
@@ -47,7 +49,7 @@ class Injector:
         """Adds the item to the block and returns True, or records in the block why it cannot."""
         reason = self.refusal(item.document) or ("" if self.block.add(item) else "no-room")
         if reason:
-            self.block.hold(item, reason)
+            self.block.withhold(item, reason)
             return False
         self._conversations.add(item.document.group_id)
         self.known.update(line for quote in item.quotes for line in checksums(quote.text))

@@ -15,7 +15,7 @@ from lintai.recall.injection.situation import Situation
 from lintai.recall.quotes import Quote, with_request
 from lintai.recall.ranking import recency
 from lintai.recall.ranking.order import Placed, later_on_subject, standing
-from lintai.recall.ranking.ranker import Ranker, Ranking, rank
+from lintai.recall.ranking.ranker import Ranking, RankOptions, rank
 from lintai_projections.folds.records import Passage
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -38,7 +38,11 @@ class Weighed(Struct, frozen=True):
 
 
 def weigh(
-    read_model: ReadModel, scope: Scope, injector: Injector, situation: Situation, ranker: Ranker
+    read_model: ReadModel,
+    scope: Scope,
+    injector: Injector,
+    situation: Situation,
+    ranker: RankOptions,
 ) -> Weighed:
     recent = recency.of_work(read_model.db, scope.number, injector.branch, situation.segment)
     preferred = None if situation.is_question else recent
@@ -46,7 +50,9 @@ def weigh(
     found = standing(read_model.db, scope.number, ranking)
     if preferred and preferred.ends:  # A task continues people's work, not scripts', if any exists.
         found = (placed for placed in found if "script" not in placed.document.origins)
-    matches = list(islice((p for p in found if not injector.context.holds(p.document)), CONSIDERED))
+    matches = list(
+        islice((p for p in found if not injector.context.has_turn(p.document)), CONSIDERED)
+    )
     if not matches:
         return Weighed(ranking, [], {}, 0.0)
     evidence = gate.evidence(read_model.db, scope, situation, ranking, matches[0], recent)
@@ -61,7 +67,7 @@ def inject(injector: Injector, weighed: Weighed) -> None:
     for placed in (each for each in weighed.matches if each.document.id not in shown):
         reason = "in-context" if placed.document.id in injector.known else "weaker"
         reason = (injector.refusal(placed.document) or reason) if is_needed else "unsure"
-        injector.block.hold(_item(weighed, placed, [], ()), reason)
+        injector.block.withhold(_item(weighed, placed, [], ()), reason)
 
 
 def items(injector: Injector, weighed: Weighed) -> list[Item]:

@@ -73,7 +73,7 @@ def _item(injector: Injector, document: Document, room: int, reason: str) -> Ite
         passages.append(passage)
     quotes = quoted(document, passages)
     is_known = injector.known.issuperset(n for quote in quotes for n in checksums(quote.text))
-    if is_known or injector.context.holds(document) or document.superseded_by:
+    if is_known or injector.context.has_turn(document) or document.superseded_by:
         return None
     about = injector.about(document) if document.session else ()
     return Item(document, quotes, reason, (*about, *[CUT] * (passages != every)))

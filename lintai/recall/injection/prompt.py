@@ -12,7 +12,7 @@ from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
-    from lintai.recall.ranking.ranker import Ranker
+    from lintai.recall.ranking.ranker import RankOptions
 
 
 def recall(
@@ -20,7 +20,7 @@ def recall(
     scope: Scope,
     injector: Injector,
     prompt: str,
-    ranker: Callable[[], Ranker],
+    ranker: Callable[[], RankOptions],
 ) -> None:
     now = situation.read(read_model.db, scope.number, injector.context.session, prompt)
     if (

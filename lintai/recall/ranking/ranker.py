@@ -28,7 +28,7 @@ Gather = Callable[
 ]
 
 
-class Ranker(Struct, frozen=True):
+class RankOptions(Struct, frozen=True):
     """How to rank: what the settings say, and the time that "yesterday" counts from."""
 
     embedder: Embedder | None
@@ -69,7 +69,7 @@ def rank(
     scope: Scope,
     text: str,
     limit: int,
-    ranker: Ranker,
+    ranker: RankOptions,
     source: Gather = gather,
 ) -> Ranking:
     query = analyse(read_model.db, scope, text, ranker.now)

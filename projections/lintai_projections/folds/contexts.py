@@ -51,14 +51,14 @@ class Context(Struct, frozen=True):
     last_hook: str = ""  # The hook that last injected, and for which turn.
     last_turn: str = ""
 
-    def holds(self, document: Document) -> bool:
+    def has_turn(self, document: Document) -> bool:
         """Returns whether the document is a turn of this conversation or of one it forked from."""
-        return self.has_inherited(document.id) or self.has_lived(document)
+        return self.has_inherited(document.id) or self.is_own_turn(document)
 
     def has_inherited(self, id: str) -> bool:
         return _inherited(id) in self.items
 
-    def has_lived(self, document: Document) -> bool:
+    def is_own_turn(self, document: Document) -> bool:
         """Returns whether it is one of this conversation's own turns since the last compaction."""
         return (
             bool(self.session)

@@ -2,6 +2,7 @@
 
 To add a projection, write a subclass in a file of its own, with its tables and their query
 functions, and add it to `PROJECTIONS` in `read_model.py`. Then raise the package's `VERSION`.
+An SQL error in a fold counts as a damaged file and starts a rebuild, so test the fold directly.
 """
 
 from collections.abc import Iterable

@@ -11,14 +11,14 @@ from lintai_projections.folds import segments
 from lintai_projections.indexes.embedder import Embedder
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.folders import may_hold
-from lintai_projections.runtime.runner import Progress, Projections
+from lintai_projections.runtime.runner import Progress, ProjectionRunner
 
 # These tables record how far and in which batches the work went, and not its result.
 _BOOKKEEPING = ("checkpoints", "vector_rows", "vector_files")
 
 
 def check(
-    projections: Projections,
+    projections: ProjectionRunner,
     progress: Progress | None = None,
     embedder: Embedder | None = None,
 ) -> list[str]:
@@ -55,7 +55,7 @@ def differences(
     for (table,) in tables:
         if table not in _BOOKKEEPING:
             columns = fresh.db.execute(
-                "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,)
+                "SELECT name FROM pragma_table_info(?) ORDER BY pk = 0, pk, cid", (table,)
             )
             key = ", ".join(name for (name,) in columns)
             query = f"SELECT * FROM {table} ORDER BY {key}"

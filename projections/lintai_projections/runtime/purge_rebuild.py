@@ -21,7 +21,7 @@ from lintai_projections.runtime.runner import (
     TIMED_BATCH,
     TIMED_INDEX_BATCH,
     Progress,
-    Projections,
+    ProjectionRunner,
 )
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class PurgeRebuild:
 
     def __init__(
         self,
-        projections: Projections,
+        projections: ProjectionRunner,
         tombstone: int,
         deadline: float = inf,
         progress: Progress | None = None,

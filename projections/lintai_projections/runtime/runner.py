@@ -48,7 +48,7 @@ LOCK_WAIT = 5.0
 ATTEMPTS = 8
 
 
-class Projections:
+class ProjectionRunner:
     """A store's live projections. Every `deadline` is a value of `time.monotonic`."""
 
     def __init__(self, store: Path, log: Log, views: Callable[[], Place] | None = None) -> None:
@@ -100,7 +100,7 @@ class Projections:
             progress,
         )
 
-    def follow_write(self, deadline: float) -> None:
+    def flush_after_write(self, deadline: float) -> None:
         """Flushes after a write to the log, if possible.
 
         The write is already durable, and an error would make the caller repeat it.

@@ -13,10 +13,10 @@ from tempfile import mkdtemp
 from lintai_events.log import Log
 from lintai_projections.read_model import ROWS
 from lintai_projections.runtime.folders import CURRENT, Folders
-from lintai_projections.runtime.runner import FOLDER, Projections
+from lintai_projections.runtime.runner import FOLDER, ProjectionRunner
 
 
-class ScratchProjections(Projections):
+class ScratchProjections(ProjectionRunner):
     def __init__(self, store: Path, log: Log) -> None:
         scratch = Path(mkdtemp(prefix="lintai-reading-"))
         self._remove = weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
