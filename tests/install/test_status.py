@@ -42,3 +42,15 @@ def test_a_client_without_hooks_or_without_trust_is_off(cli):
     found = cli.json("status", "--provider", "codex")
     assert found["memory_enabled"] and found["status_line"] == "Lint-AI:OFF | Record:OFF"
     assert "not trusted" in found["hook_problems"][0]
+
+
+@pytest.mark.parametrize("provider", ["copilot", "gemini"])
+def test_a_projects_hooks_are_off_until_the_client_trusts_the_folder(bare, cli, provider):
+    cli("install", "--provider", provider, "--project")
+    found = cli.json("status", "--provider", provider)
+    assert found["status_line"].startswith("Lint-AI:OFF")
+    assert "does not trust this folder" in found["hook_problems"][0]
+
+    put(bare.home / ".copilot/config.json", {"trustedFolders": [str(bare.repo)]})
+    put(bare.home / ".gemini/trustedFolders.json", {str(bare.repo): "TRUST_FOLDER"})
+    assert cli.json("status", "--provider", provider)["status_line"].startswith("Lint-AI:ON")

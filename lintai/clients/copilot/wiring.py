@@ -160,4 +160,5 @@ def _distrust(project: Project) -> Iterator[Obstacle]:
             "Copilot CLI does not trust this folder yet, so it skips the project's hooks.",
             "Start `copilot` here, and let it remember the folder.",
             is_certain=False,  # The user may still trust it for a single conversation.
+            stops=lambda hook: hook.file == project.checkout / PROJECT_HOOKS,
         )

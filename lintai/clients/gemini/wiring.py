@@ -194,7 +194,7 @@ def _distrust(project: Project, user: JsonFile) -> Iterator[Obstacle]:
             "Gemini CLI does not trust this folder, so it starts no MCP server here.",
             "Start `gemini` here and trust the folder when it asks, or with /permissions.",
             is_certain=trust is False,  # With no rule, the client asks or an IDE grants trust.
-            stops=lambda hook: trust is False and hook.file == project.checkout / SETTINGS,
+            stops=lambda hook: hook.file == project.checkout / SETTINGS,
         )
 
 
