@@ -195,6 +195,7 @@ def is_rewound(turn):
     return bool(turn["filters"].get("rewound"))
 
 
+@pytest.mark.slow
 def test_a_first_stop_on_100_mb_takes_the_newest_turn_and_later_hooks_the_rest(
     machine, monkeypatch
 ):

@@ -52,6 +52,7 @@ def replace(path, old, new):
     put(path, path.read_text().replace(str(old), str(new)))
 
 
+@pytest.mark.slow
 def test_all_clients_are_tried_and_nothing_is_left_behind(cli, bare, doctor):
     for provider in PROVIDERS:
         install(cli, provider)

@@ -109,17 +109,18 @@ def test_a_limit_that_is_no_age_is_refused(machine, cli, age):
     assert "90d" in cli.refusal("config", "retention", "--", age)
 
 
-def test_huge_prompts_are_capped_and_pruning_shrinks_the_store(machine, talk, cli):
+@pytest.mark.parametrize("count", [20, pytest.param(200, marks=pytest.mark.slow)])
+def test_huge_prompts_are_capped_and_pruning_shrinks_the_store(machine, talk, cli, count):
     """Prompts that are neither capped nor pruned can fill a disk."""
     chance, conversation = random.Random(0), talk(at="2020-01-01T00:00:00Z")
     page = " ".join(f"w{chance.randrange(10**6)}" for _ in range(130_000))
-    for number in range(200):
+    for number in range(count):
         conversation.write(f"{number} {page[number * 20 :]}", "Read it.")
-    assert len(page) > 1_000_000 and cli.json("import")["imported"] == 200
+    assert len(page) > 1_000_000 and cli.json("import")["imported"] == count
     conversation.path.unlink()
     assert sql(machine, "SELECT max(length(body)) FROM bodies")[0][0] <= 20_000
     before = cli.json("status")
-    assert before["disk_bytes"] < 200 * len(page) / 10
+    assert before["disk_bytes"] < count * len(page) / 10
     cli("config", "retention", "90d")
     after = cli.json("status")
     assert after["memories"] == after["sessions"] == 0

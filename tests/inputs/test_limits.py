@@ -53,7 +53,10 @@ def capped(machine, *arguments):
     return machine.run(*CAPPED, *arguments, check=False, LINT_AI_EMBEDDER="off")
 
 
-@pytest.mark.parametrize("provider", SAMPLES)
+@pytest.mark.parametrize(
+    "provider",
+    [pytest.param(name, marks=[] if name == "claude" else pytest.mark.slow) for name in SAMPLES],
+)
 def test_a_transcripts_huge_line_is_named_and_the_rest_is_taken(bare, provider):
     path = SAMPLES[provider](bare)
     first, _, rest = path.read_bytes().partition(b"\n")
@@ -163,7 +166,7 @@ TOOL_CALLS = [
 
 
 def test_the_mcp_server_names_each_limit_and_goes_on(machine, serve):
-    server = serve(LINT_AI_EMBEDDER="off")
+    server = serve(fresh=True, LINT_AI_EMBEDDER="off")
     cap(server.process)
     server.shake_hands()
     for tool, arguments, limit in TOOL_CALLS:
@@ -195,7 +198,7 @@ def test_the_http_server_names_each_limit_and_goes_on(tmp_path):
         "document.headings": upsert(headings=["h"] * 1001),
         "document.metadata": upsert(metadata={"a": "x" * 2**20}),
     }
-    with serving(tmp_path, LINT_AI_EMBEDDER="off") as server:
+    with serving(tmp_path, fresh=True, LINT_AI_EMBEDDER="off") as server:
         cap(server.process)
         for field, (route, body) in requests.items():
             answer = server.post(route, **body)
@@ -216,7 +219,7 @@ def test_the_largest_bodies_succeed_under_the_cap(tmp_path):
 
     text = "😀 " + " ".join(f"harbour{n % 997} and the river." for n in range(50_000))[:1_000_000]
     nests = [{f"a{n}": {f"b{n}": {f"c{n}": {}}}} for n in range(MAX_VALUES // 4 - 1)]
-    with serving(tmp_path) as server:
+    with serving(tmp_path, fresh=True) as server:
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
         assert server.send("POST", "/search", compact(query="q", options=nests)).status == 200
         too_many = compact(query="q", options=[{}] * 5_000_000)
@@ -226,6 +229,7 @@ def test_the_largest_bodies_succeed_under_the_cap(tmp_path):
         assert len(server.search("u", "river")) == 10
 
 
+@pytest.mark.slow
 def test_100_000_equal_faults_take_a_fixed_space(machine):
     before = len(machine.stored_bytes())
     for _ in range(100_000):

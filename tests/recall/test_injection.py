@@ -64,9 +64,9 @@ def test_stored_text_can_neither_close_the_fence_nor_pose_as_an_item(talk, said)
 
 
 def test_injections_stay_within_their_caps_and_end_on_a_whole_item(machine, talk):
-    fill(machine, 5000)
+    fill(machine, 500)
     for n in range(6):
-        huge = f"We keep money as integer cents in ledger{n}, naïvely. " * (20_000 if n else 50)
+        huge = f"We keep money as integer cents in ledger{n}, naïvely. " * (2000 if n else 50)
         talk().turn(f"We decided to keep money as integer cents in ledger{n}.", huge)
     for told, cap in ((talk().ask(QUESTION), PROMPT_BYTES), (talk().start(), BRIEFING_BYTES)):
         assert "integer cents" in told

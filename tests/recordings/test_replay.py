@@ -183,6 +183,7 @@ def forgetting(machine, *arguments):
     return f"env -u LINT_AI_REPLAY lintai -C {machine.repo} forget {words} --yes"
 
 
+@pytest.mark.slow
 def test_a_memory_that_is_forgotten_during_a_batch_reaches_no_later_run(machine, cli):
     forget = forgetting(machine, cli.json("remember", DECISION)["id"])
     replayed(cli, baseline(machine, QUESTION), "--repeat", "2", "--validate", forget, arm="on")

@@ -37,7 +37,10 @@ def is_found(machine, word):
         return any(word in result.document.content for result in memory.search(word, 5))
 
 
-@pytest.mark.parametrize("ruin", RUINS)
+@pytest.mark.parametrize(
+    "ruin",
+    [pytest.param(name, marks=[] if name == "halved" else pytest.mark.slow) for name in RUINS],
+)
 def test_each_file_can_be_ruined_by_itself(machine, ruin):
     fill(machine, TURNS)
     sound = shutil.copytree(machine.store, machine.home / "sound")

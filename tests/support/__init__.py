@@ -7,5 +7,7 @@ A command or hook runs in one of three ways, from the cheapest to the most faith
 - In a new Python, as a user's does: add `fresh=True`. `tools/test --fresh` does this throughout,
   except for the `cli` fixture and `run_hook`.
 
+Mark a test `slow` if it takes seconds of CPU time. Wait with `eventually`, never for a fixed time.
+
 `conversation.py`, `rollout.py`, `gemini.py` and `copilot.py` write each client's transcripts.
 """

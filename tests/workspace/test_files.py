@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from contextlib import closing
 
 import pytest
@@ -92,6 +93,7 @@ def test_links_and_pipes_are_not_followed(shop):
     assert shop.paths("lantern") == {"real.md"}
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS refuses names that are not UTF-8")
 def test_odd_names_are_found(shop):
     names = {" a b.md", "-rf", "new\nline.md", 'q"uote\\.py', "说明.md", ":(glob)*"}
     shop.sow(*names, os.fsdecode(b"caf\xe9.md"), "\x1b[31mred.md")
