@@ -11,6 +11,7 @@ import pytest
 from lintai.base import settings
 from lintai.base.project import find_project
 from lintai.store.project_store import Store
+from lintai_projections.heap import ONE_THREAD
 from tests.support import adjustments
 from tests.support.command_line import CommandLine
 from tests.support.conversation import Conversation
@@ -29,6 +30,7 @@ def pytest_configure():
     """Gives the tests the same environment, however the run was started."""
     for name in [name for name in os.environ if name.startswith(_OWN_VARIABLES)]:
         del os.environ[name]
+    os.environ.update(ONE_THREAD)  # Idle threads of numpy would spin.
     time.tzset()
     os.umask(0o022)
     adjustments.install()
@@ -40,6 +42,7 @@ def pytest_configure():
 
 def pytest_collection_finish():
     gc.freeze()  # Otherwise every full garbage collection walks all the modules and test items.
+    gc.set_threshold(50_000)
 
 
 def pytest_addoption(parser):
@@ -50,7 +53,7 @@ def pytest_addoption(parser):
 def fork_server(request):
     """On macOS, Apple's frameworks can crash a child that was only forked, so it has no server."""
     is_wanted = sys.platform == "linux" and not request.config.getoption("--fresh")
-    with ForkServer() if is_wanted else nullcontext():
+    with ForkServer(adjusted=True) if is_wanted else nullcontext():
         yield
 
 

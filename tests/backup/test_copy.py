@@ -10,10 +10,10 @@ from lintai_events.log import LogUnwritable
 from lintai_projections.lock import locked
 from tests.support.copies import copy_of, rows
 from tests.support.patched import kill_at
+from tests.support.processes import OBEYING_MODES
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import (
     DECISION,
-    OBEYING_MODES,
     QUESTION,
     fill,
     holders,

@@ -9,8 +9,9 @@ from tests.support.conversation import Conversation
 from tests.support.copies import copy_of, rows
 from tests.support.machine import Machine
 from tests.support.patched import kill_at
+from tests.support.processes import OBEYING_MODES
 from tests.support.released import Released, is_acknowledged, needs_release
-from tests.support.stores import DECISION, OBEYING_MODES, QUESTION, holders
+from tests.support.stores import DECISION, QUESTION, holders
 
 pytestmark = needs_release
 LANTERNS = "Lanterns are polished on Fridays."

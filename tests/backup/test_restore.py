@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from lintai.setup.doctor import client_checks
 from lintai_events.shared.outbox import Outbox
 from tests.support.copies import copy_of, notice, rows
 from tests.support.patched import kill_at
@@ -97,7 +98,10 @@ SPOILERS = {
 
 
 @pytest.mark.parametrize("kind", SPOILERS)
-def test_a_damaged_log_is_reported_and_kept_and_its_copy_takes_over(bare, cli, talk, kind):
+def test_a_damaged_log_is_reported_and_kept_and_its_copy_takes_over(
+    bare, cli, talk, monkeypatch, kind
+):
+    monkeypatch.setattr(client_checks, "CHECKS", [])  # They start processes, and take seconds.
     cli("install")
     fill(bare, 60)
     log, sound = bare.store / "log.db", rows(bare.store / "log.db")

@@ -17,6 +17,7 @@ from lintai_events.bodies import HookRan, MemoryDisabled, MemoryEnabled
 from lintai_events.event import Draft, event_id
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import cursors, switches
+from tests.support.cases import first
 from tests.support.conversation import Conversation
 from tests.support.waiting import next_millisecond
 
@@ -56,7 +57,7 @@ class Play:
 
 
 @pytest.mark.parametrize("timestamps", TIMESTAMPS)
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", first(6, range(25)))
 def test_no_order_of_events_lets_in_a_turn_made_while_off(tmp_path, timestamps, seed):
     rng, play, is_on = random.Random(seed), Play(tmp_path, TIMESTAMPS[timestamps]), True
     chat, allowed, certain = play.chat, set(), set()

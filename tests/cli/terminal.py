@@ -9,8 +9,10 @@ import struct
 import subprocess
 import termios
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-PATIENCE_SECONDS = 60
+from tests.support.server import HAS_PROC
+from tests.support.waiting import TIMEOUT_SECONDS, eventually
 
 
 class Terminal:
@@ -19,14 +21,27 @@ class Terminal:
         self.process = process
 
     def type(self, keys):
+        if "\x03" in keys:
+            self.wait_until_blocked()
         os.write(self._descriptor, keys.encode())
+
+    def wait_until_blocked(self):
+        """Python misses a signal that comes just before a blocking read, until that read ends."""
+
+        def state():
+            if HAS_PROC:
+                return Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2]
+            command = ["ps", "-o", "state=", "-p", str(self.process.pid)]
+            return subprocess.check_output(command, text=True).strip()
+
+        eventually(lambda: state().startswith("S"))
 
     def read(self, until=None):
         """Up to a pattern, or else to the end."""
         shown = b""
         with suppress(OSError):  # Linux ends a terminal's output with an error.
             while not (until and re.search(until.encode(), shown)):
-                assert select.select([self._descriptor], [], [], PATIENCE_SECONDS)[0], shown
+                assert select.select([self._descriptor], [], [], TIMEOUT_SECONDS)[0], shown
                 if not (chunk := os.read(self._descriptor, 65536)):
                     break
                 shown += chunk

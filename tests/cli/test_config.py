@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from tests.support.command_line import put
-from tests.support.stores import OBEYING_MODES
+from tests.support.processes import OBEYING_MODES
 
 
 @pytest.fixture

@@ -83,6 +83,7 @@ def test_purging_asks_in_a_terminal_unless_told_not_to(cli, bare):
 def test_ctrl_c_gives_one_line(bare):
     os.mkfifo(pipe := bare.home / "pipe")
     with terminal(bare, "lintai", "restore", pipe) as screen, pipe.open("w"):
+        screen.wait_until_blocked()
         screen.process.send_signal(signal.SIGINT)
         assert (screen.read(), screen.process.wait()) == ("lintai: Interrupted.\n", 130)
 

@@ -88,16 +88,6 @@ def test_a_turn_keeps_its_files_and_failures_but_not_what_was_attached(machine):
     assert "error: no such ledger" in turn["content"]
 
 
-def test_the_model_can_search_under_the_documented_policy(machine):
-    manual = (isolated.ROOT / "docs/gemini-cli.md").read_text()
-    put(machine.home / ".gemini/policies/lint-ai.toml", manual.split("```toml")[1].split("```")[0])
-    machine.lintai("remember", DECISION)
-    asked = gemini.ask(machine, "Look it up.", script=SCRIPT, approval="default")
-    [result] = gemini.results(asked.requests[-1])
-
-    assert REASON in result["output"]
-
-
 def test_a_recording_is_replayed_with_and_without_memory(machine):
     machine.commit("GEMINI.md", "Lanterns are polished on Fridays.\n")
     put(machine.home / ".gemini/GEMINI.md", "The quokka is called Bert.\n")

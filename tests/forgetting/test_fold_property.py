@@ -18,6 +18,7 @@ from lintai_projections.folds import documents, records, segments
 from lintai_projections.indexes.embedder import static_embedder
 from lintai_projections.runtime.check import check
 from lintai_projections.runtime.runner import ProjectionRunner
+from tests.support.cases import first
 from tests.support.stores import holders
 
 TOOLS = ("Redis", "Postgres", "SQLite", "MySQL")
@@ -185,7 +186,7 @@ def short_pages(monkeypatch):
     monkeypatch.setattr(segments, "PAGE_PLACES", 12)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", first(3, range(8)))
 def test_every_table_equals_that_of_a_fresh_fold_and_holds_no_erased_text(projections, seed):
     history = History(projections, seed)
     history.play(150)

@@ -12,17 +12,9 @@ from lintai.memory.maintenance import maintain_briefly
 from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.check import check
 from tests.support.patched import kill_at
+from tests.support.processes import WITH_LITTLE_SPACE
 from tests.support.server import eventually
-from tests.support.stores import (
-    DECISION,
-    QUESTION,
-    WITH_LITTLE_SPACE,
-    fill,
-    holders,
-    needs_proc,
-    opened,
-    turn_draft,
-)
+from tests.support.stores import DECISION, QUESTION, fill, holders, needs_proc, opened, turn_draft
 
 WORD = "zanzibar"
 

@@ -13,6 +13,7 @@ from lintai_events.bodies import DocumentAdded, HookRan, Pinned, ScratchpadWritt
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import PromptStep, StepRecorded
 from lintai_events.sqlite.sqlite_log import SqliteLog
+from tests.support.cases import first
 from tests.support.stores import holders, sql, write_lock
 
 DAY = 24 * 3600 * 1000
@@ -109,7 +110,7 @@ def test_a_limit_that_is_no_age_is_refused(machine, cli, age):
     assert "90d" in cli.refusal("config", "retention", "--", age)
 
 
-@pytest.mark.parametrize("count", [20, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", first(1, [20, 200]))
 def test_huge_prompts_are_capped_and_pruning_shrinks_the_store(machine, talk, cli, count):
     """Prompts that are neither capped nor pruned can fill a disk."""
     chance, conversation = random.Random(0), talk(at="2020-01-01T00:00:00Z")

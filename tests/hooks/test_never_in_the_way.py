@@ -11,13 +11,11 @@ from lintai import relay
 from lintai.base.hook_protocol import budget_ms
 from lintai.clients.claude.hooks import PHASES
 from tests.support.machine import SCRIPTS
+from tests.support.processes import OBEYING_MODES, WITH_LITTLE_SPACE, WITHOUT_SPACE
 from tests.support.server import ask_listener, eventually, processes_of
 from tests.support.stores import (
     DECISION,
-    OBEYING_MODES,
     QUESTION,
-    WITH_LITTLE_SPACE,
-    WITHOUT_SPACE,
     captured,
     files_in,
     fill,

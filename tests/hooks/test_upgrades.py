@@ -10,13 +10,8 @@ import pytest
 from lintai.store import error_log
 from lintai_events.sqlite.migrations import FORMAT, stored_format
 from tests.support.copies import copy_of, notice
-from tests.support.stores import (
-    DECISION,
-    OBEYING_MODES,
-    WITHOUT_SPACE,
-    fill,
-    sql,
-)
+from tests.support.processes import OBEYING_MODES, WITHOUT_SPACE
+from tests.support.stores import DECISION, fill, sql
 
 # Opens the log, and is killed before a migration's last statement.
 KILLED = """

@@ -30,8 +30,8 @@ from lintai_projections.folds.cursors import Cursor
 from metrics.hostile import DATE_PIECES, TEXT_PIECES
 from tests.capture.made_up import leaks, token
 from tests.inputs.samples import DECISIONS, SAMPLES
+from tests.support.cases import first
 
-ROUNDS = 80
 ODD_VALUES = [
     *(None, True, 0, -1, 2**70, 1e308, float("nan"), [], {}, [None], [[]], {"type": []}),
     *("", " ", "\0", "\ud83d", "é" * 3000, "../..", "0001-01-01T00:00:00", "9999-12-31T23:59:59Z"),
@@ -66,14 +66,15 @@ def mutated(rng, clean):
 
 @pytest.mark.parametrize("provider", SAMPLES)
 @pytest.mark.parametrize("samples", [SAMPLES, DECISIONS], ids=["work", "decisions"])
-def test_any_transcript_gives_storable_turns_and_steps(tmp_path, samples, provider):
+@pytest.mark.parametrize("rounds", first(1, [16, 80]))
+def test_any_transcript_gives_storable_turns_and_steps(tmp_path, samples, provider, rounds):
     log, rng = SqliteLog(tmp_path / "log.db"), random.Random(provider)
     (on,) = log.append([Draft(RecordingSet(on=True), event_id(), provider=provider)])
     path = samples[provider](SimpleNamespace(home=tmp_path, repo=tmp_path))
     clean, translate, turns = path.read_bytes(), adapter_for(provider).translate, 0
     state, redact = switches.fold(switches.Switches(), on), Redactor(excluded=["*.pem"])
     factory = EventFactory(find_project(tmp_path), log, redact, state, "project", provider)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         path.write_bytes(mutated(rng, clean))
         report = Importer(factory, translate, dry_run=True).run([Transcript(path)], lambda _: None)
         with path.open("rb") as file:  # No JSON object may make a translator fail.
@@ -88,7 +89,7 @@ def test_any_transcript_gives_storable_turns_and_steps(tmp_path, samples, provid
                 assert "\n".join(request[part.start : part.end] for part in parts) == request
                 turns += 1
     log.close()
-    assert turns > ROUNDS
+    assert turns > rounds
 
 
 def test_any_text_comes_out_printable_bounded_and_without_its_token():

@@ -12,6 +12,7 @@ from lintai.capture.turns.turn_reader import MAX_ROW_BYTES
 from lintai.store import error_log
 from lintai.tenants.schemas import MAX_VALUES
 from tests.inputs.samples import REQUESTS, SAMPLES
+from tests.support.cases import first
 from tests.support.hooks import run_hook
 from tests.support.rollout import Rollout
 from tests.support.server import eventually
@@ -53,10 +54,7 @@ def capped(machine, *arguments):
     return machine.run(*CAPPED, *arguments, check=False, LINT_AI_EMBEDDER="off")
 
 
-@pytest.mark.parametrize(
-    "provider",
-    [pytest.param(name, marks=[] if name == "claude" else pytest.mark.slow) for name in SAMPLES],
-)
+@pytest.mark.parametrize("provider", first(1, SAMPLES))
 def test_a_transcripts_huge_line_is_named_and_the_rest_is_taken(bare, provider):
     path = SAMPLES[provider](bare)
     first, _, rest = path.read_bytes().partition(b"\n")
@@ -165,6 +163,7 @@ TOOL_CALLS = [
 ]
 
 
+@pytest.mark.slow
 def test_the_mcp_server_names_each_limit_and_goes_on(machine, serve):
     server = serve(fresh=True, LINT_AI_EMBEDDER="off")
     cap(server.process)

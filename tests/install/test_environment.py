@@ -3,9 +3,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 import lintai
 
 
+@pytest.mark.slow
 def test_install_compiles_an_installation_that_has_no_bytecode(bare):
     site = bare.home / "site"
     fresh = shutil.ignore_patterns("__pycache__")

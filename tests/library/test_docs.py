@@ -38,7 +38,9 @@ def test_the_requests_get_the_answers_shown(server):
         assert server.send(method, route, body).body == with_gaps(json.loads(answer))
 
 
-@pytest.mark.parametrize("page", ["library.md", "frameworks.md"])
+@pytest.mark.parametrize(
+    "page", ["library.md", pytest.param("frameworks.md", marks=pytest.mark.slow)]
+)
 def test_the_programs_print_what_is_shown(page, tmp_path):
     (project := tmp_path / "project").mkdir()
     env = environment(tmp_path, PATH=f"{SCRIPTS}{os.pathsep}{os.defpath}")

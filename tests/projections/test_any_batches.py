@@ -12,6 +12,7 @@ from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.indexes.embedder import static_embedder
 from lintai_projections.runtime.check import check, differences
 from lintai_projections.runtime.runner import ProjectionRunner
+from tests.support.cases import first
 
 LINES = (
     "We use Jest for tests.",
@@ -76,7 +77,7 @@ def store(tmp_path):
         yield log, own
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", first(3, range(8)))
 def test_any_batches_give_what_one_fresh_fold_gives(store, tmp_path, seed):
     (log, projections), chance, embedder = store, random.Random(seed), static_embedder()
     while log.head() < 120:

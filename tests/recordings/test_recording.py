@@ -232,6 +232,7 @@ def test_a_result_that_quotes_memories_keeps_its_size_but_not_its_text(machine, 
     assert b"lanterns" not in machine.stored_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_contents")
 def test_an_endless_turn_is_bounded_and_keeps_its_answer(machine, cli):
     talk = Talk(machine)

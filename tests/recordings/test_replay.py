@@ -274,6 +274,7 @@ def test_what_a_killed_replay_left_is_removed_by_the_next(machine, cli):
     assert not list(Path(machine.env["TMPDIR"]).iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("with_contents")
 def test_repeated_runs_share_a_batch_and_each_starts_afresh(machine, cli):
     session = baseline(machine, "$ echo x >> count")

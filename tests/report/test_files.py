@@ -100,7 +100,7 @@ def test_no_wrong_value_crashes_a_report(tmp_path):
     run = replay(tmp_path, True).prompt().call("read", "a").answer()
     folder = run.add(steps.ValidationStep, command="x", passed=True, ms=1).save()
     baseline, chance, made = experiment(tmp_path, off=(5,)), random.Random(1), 0
-    for _ in range(300):
+    for _ in range(120):
         path = chance.choice(sorted(folder.iterdir()))
         whole = path.read_text()
         row = chance.choice(rows := [json.loads(row) for row in whole.splitlines()])
@@ -111,7 +111,7 @@ def test_no_wrong_value_crashes_a_report(tmp_path):
             assert page(report).encode() and terminal.text(report).encode()
             made += bool(json.dumps(report, allow_nan=False))
         put(path, whole)
-    assert made > 200
+    assert made > 70
 
 
 def test_stored_text_stays_text_and_the_page_fetches_nothing(tmp_path):

@@ -12,6 +12,7 @@ from tantivy import Index
 
 from lintai_projections.folds import documents
 from lintai_projections.lock import locked
+from tests.support.cases import first
 from tests.support.server import eventually
 from tests.support.stores import (
     DECISION,
@@ -70,7 +71,7 @@ def test_every_acknowledged_write_outlives_a_killed_writer_and_a_cut_index(machi
     assert sql(machine, "PRAGMA integrity_check") == [("ok",)]
 
 
-@pytest.mark.parametrize("rounds", [2, pytest.param(34, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", first(1, [2, 34]))
 def test_servers_and_commands_that_come_and_go_do_not_disturb_a_steady_writer(
     machine, serve, rounds
 ):

@@ -9,8 +9,9 @@ import pytest
 
 from tests.support.conversation import Conversation
 from tests.support.machine import store_of
+from tests.support.processes import OBEYING_MODES
 from tests.support.server import ask_listener
-from tests.support.stores import DECISION, OBEYING_MODES, QUESTION, captured, files_in, fill
+from tests.support.stores import DECISION, QUESTION, captured, files_in, fill
 
 
 def test_hooks_and_the_server_create_nothing_in_a_project_without_a_store(bare, serve):

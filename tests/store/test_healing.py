@@ -133,6 +133,7 @@ def test_a_markdown_file_that_was_cut_short_is_written_again(machine, length):
     assert path.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_the_oldest_memory_of_a_large_store_is_found_right_after_a_ruin(machine):
     fill(machine, 3200, flush=False)
     assert "integer cents" in str(machine.search("cents"))

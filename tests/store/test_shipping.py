@@ -10,15 +10,8 @@ import pytest
 from lintai.store.ignore_files import covers
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
-from tests.support.stores import (
-    DECISION,
-    OBEYING_MODES,
-    QUESTION,
-    fill,
-    holders,
-    opened,
-    turn_draft,
-)
+from tests.support.processes import OBEYING_MODES
+from tests.support.stores import DECISION, QUESTION, fill, holders, opened, turn_draft
 
 SECRET = "The merger is called zanzibar."
 

@@ -11,6 +11,7 @@ import gc
 import os
 import pickle
 import pkgutil
+import resource
 import signal
 import socket
 import sys
@@ -25,6 +26,7 @@ from tests.support import adjustments
 from tests.support.command_line import CommandLine
 from tests.support.conversation import Conversation
 from tests.support.machine import Machine
+from tests.support.processes import FILE_LIMITS
 from tests.support.waiting import eventually
 
 PACKAGES = ("lintai", "lintai_events", "lintai_projections")
@@ -99,13 +101,17 @@ def take_over(streams, channel):
         os.dup2(stream, number)
         os.close(stream)
     with channel, channel.makefile("rb") as file:
-        argv, cwd, env = pickle.load(file)
+        argv, cwd, env, prefix = pickle.load(file)
     os.chdir(cwd)
     show_home_in_proc(os.fsencode(env["HOME"]))
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
     tempfile.tempdir = None
+    if prefix in FILE_LIMITS:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_LIMITS[prefix],) * 2)
+    elif prefix:
+        drop_capabilities()
     return argv
 
 
@@ -115,6 +121,14 @@ def show_home_in_proc(home):
     libc = ctypes.CDLL(None)
     libc.getenv.restype = ctypes.c_void_p
     ctypes.memmove(libc.getenv(b"HOME"), home + b"\0", len(home) + 1)
+
+
+def drop_capabilities():
+    """Does to this process what `setpriv` does in `OBEYING_MODES`."""
+    libc, drop_from_bounding_set, version_3 = ctypes.CDLL(None), 24, 0x20080522
+    for capability in range(64):
+        libc.prctl(drop_from_bounding_set, capability, 0, 0, 0)
+    assert libc.capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
 
 
 def run(argv, scripts):
@@ -139,7 +153,8 @@ def run(argv, scripts):
 
 def main():
     del sys.path[0]  # The working directory, which `-m` has put there.
-    adjustments.install()
+    if "--adjusted" in sys.argv:
+        adjustments.install()
     preload()
     scripts = {e.name: e.load() for e in metadata.distribution("lintai-memory").entry_points}
     status = run(take_over(*serve(socket.socket(fileno=int(sys.argv[1])))), scripts)

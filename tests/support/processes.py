@@ -17,6 +17,15 @@ from lintai_projections.heap import ONE_THREAD
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 LANG = "C.UTF-8"
+# These go in front of a command. Root ignores file modes unless it drops its capabilities.
+OBEYING_MODES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.getuid() == 0 else ()
+WITHOUT_SPACE = ("sh", "-c", 'ulimit -f 0 && exec "$@"', "sh")
+# Limits each file to 32 KB. Shells disagree on the unit of `ulimit -f`.
+_LIMIT = """import os, resource, sys
+resource.setrlimit(resource.RLIMIT_FSIZE, (32768, 32768))
+os.execvp(sys.argv[1], sys.argv[1:])"""
+WITH_LITTLE_SPACE = (sys.executable, "-ISc", _LIMIT)
+FILE_LIMITS = {WITHOUT_SPACE: 0, WITH_LITTLE_SPACE: 32768}
 _COMMANDS = ("lintai", "lintai-hook", "lint-ai", "lintai-memory")
 _PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
@@ -24,8 +33,11 @@ _PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 def start(argv, cwd, env, fresh=False):
     """Returns a process with three binary pipes. With `fresh`, it never comes from a fork."""
     argv = [str(word) for word in argv]
-    if not fresh and ForkServer.running and (program := _forkable(argv, env)):
-        return ForkServer.running.fork([program, *argv[1:]], cwd, env)
+    # A fork applies a known prefix to itself.
+    prefix = next((p for p in (*FILE_LIMITS, OBEYING_MODES) if tuple(argv[: len(p)]) == p), ())
+    command = argv[len(prefix) :]
+    if not fresh and ForkServer.running and (program := _forkable(command, env)):
+        return ForkServer.running.fork([program, *command[1:]], cwd, env, prefix=prefix)
     return subprocess.Popen(argv, cwd=cwd, env=env, **_PIPES)
 
 
@@ -47,11 +59,16 @@ class ForkServer:
 
     running = None
 
+    def __init__(self, adjusted=False):
+        """Only with `adjusted` do the children run as `adjustments.py` describes."""
+        self._flags = ["--adjusted"] if adjusted else []
+
     def __enter__(self):
         self._requests, theirs = socket.socketpair()
+        command = sys.executable, "-m", "tests.support.fork_server"
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "tests.support.fork_server", str(theirs.fileno())],
+                [*command, str(theirs.fileno()), *self._flags],
                 # Each child writes its own home over this one.
                 env={"HOME": "/nowhere" * 200, "LANG": LANG, **ONE_THREAD},
                 cwd=Path(__file__).parents[2],
@@ -66,9 +83,10 @@ class ForkServer:
         self._requests.close()
         self.process.communicate()
 
-    def fork(self, argv, cwd, env, errors=None):
+    def fork(self, argv, cwd, env, errors=None, prefix=()):
         """With `errors`, the child writes its stderr to that file."""
         (its_input, stdin), (stdout, its_output), (stderr, its_errors) = (os.pipe() for _ in "123")
+        env = {name: str(value) for name, value in env.items()}
         channel, its_channel = socket.socketpair()
         if errors:
             os.dup2(errors.fileno(), its_errors, inheritable=False)
@@ -77,7 +95,7 @@ class ForkServer:
             socket.send_fds(self._requests, [b"!"], descriptors)
             for descriptor in descriptors:
                 os.close(descriptor)
-            channel.sendall(pickle.dumps((argv, str(cwd), {n: str(v) for n, v in env.items()})))
+            channel.sendall(pickle.dumps((argv, str(cwd), env, prefix)))
             return Forked(argv, channel, stdin, stdout, stderr)
         except ConnectionError:
             raise AssertionError(f"The fork server ended: {self.process.stderr.read()}") from None

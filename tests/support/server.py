@@ -51,10 +51,14 @@ def ask_listener(conversation, event, env=None, **fields):
     """Sends a hook to the server as `lintai-hook` does, but waits longer for the greeting."""
     payload = json.dumps(conversation.payload(**fields)).encode()
     request = "claude", event, "", str(conversation.cwd), env or {}, payload, time.monotonic() + 20
-    with eventually(lambda: connect(conversation.machine)) as client:
-        client.sendall(marshal.dumps(request))
-        client.shutdown(socket.SHUT_WR)
-        reply = b"".join(iter(lambda: client.recv(65536), b""))
+
+    def ask():  # The listener hangs up on a client that a busy machine has delayed.
+        with eventually(lambda: connect(conversation.machine)) as client, suppress(ConnectionError):
+            client.sendall(marshal.dumps(request))
+            client.shutdown(socket.SHUT_WR)
+            return b"".join(iter(lambda: client.recv(65536), b""))
+
+    reply = eventually(ask)
     assert reply.startswith(ANSWER), reply
     return injected(json.loads(reply[1:].partition(FAULT)[0]))
 

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import sys
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -20,14 +19,6 @@ DECISION = "We decided to keep all money as integer cents."
 QUESTION = "Do we keep all money as integer cents?"
 
 needs_proc = pytest.mark.skipif(not HAS_PROC, reason="reads Linux's /proc")
-# These go in front of a command. Root ignores file modes unless it drops its capabilities.
-OBEYING_MODES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.getuid() == 0 else ()
-WITHOUT_SPACE = ("sh", "-c", 'ulimit -f 0 && exec "$@"', "sh")
-# Limits each file to 32 KB. Shells disagree on the unit of `ulimit -f`.
-_LIMIT = """import os, resource, sys
-resource.setrlimit(resource.RLIMIT_FSIZE, (32768, 32768))
-os.execvp(sys.argv[1], sys.argv[1:])"""
-WITH_LITTLE_SPACE = (sys.executable, "-ISc", _LIMIT)
 
 
 def opened(machine):

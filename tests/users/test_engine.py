@@ -78,11 +78,17 @@ def test_two_openers_of_a_folder_see_each_other_and_agree_on_a_request(memory, f
 def test_a_large_add_does_not_hold_up_other_searches(memory, folder):
     memory.add("The harbour is full.", user_id="small")
     many = [Message("user", f"Note {n} on the river.") for n in range(6000)]
-    with ThreadPoolExecutor(1) as pool, closing(open_store(folder)) as store:
-        adding = pool.submit(memory.add, many, user_id="large")
-        eventually(lambda: store.log.head() > len(many))
-        assert memory.search("harbour", user_id="small")
-        assert not adding.done()
+
+    def search_overtakes_the_add():
+        with ThreadPoolExecutor(1) as pool, closing(open_store(folder)) as store:
+            stored = store.log.head() + len(many)
+            adding = pool.submit(memory.add, many, user_id="large")
+            eventually(lambda: store.log.head() >= stored)
+            assert memory.search("harbour", user_id="small")
+            return not adding.done()
+
+    # On a busy machine, the add can be over before this thread gets to search.
+    assert any(search_overtakes_the_add() for _ in range(3))
 
 
 def test_a_locked_log_fails_writes_after_a_while_and_no_search(memory, folder, monkeypatch):

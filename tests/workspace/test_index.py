@@ -16,8 +16,9 @@ from lintai.memory.service import MemoryService
 from lintai.memory.workspace import answers, builders, tree, workspace_search
 from lintai.store.deletion import delete_store
 from lintai.store.project_store import Store
+from tests.support.processes import OBEYING_MODES
 from tests.support.server import eventually, processes_of
-from tests.support.stores import OBEYING_MODES, needs_proc, opened, write_lock
+from tests.support.stores import needs_proc, opened, write_lock
 
 
 @pytest.fixture

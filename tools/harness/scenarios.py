@@ -12,8 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from tests.support.processes import ForkServer
-from tests.support.stores import OBEYING_MODES
+from tests.support.processes import OBEYING_MODES, ForkServer
 from tools.harness import routes
 from tools.harness.book import PASSING
 from tools.harness.crowd import Crowd
