@@ -10,8 +10,8 @@ from lintai.capture.record.turn_record import make_record
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.turns.turn_reader import Reader
 from lintai.clients import adapter_for
-from tests.agents.test_agy import Conversation as AgyConversation
 from tests.capture.made_up import HEX, chars
+from tests.clients.test_agy import Conversation as AgyConversation
 from tests.support.conversation import Conversation
 from tests.support.gemini import Chat, call
 from tests.support.records import Doing

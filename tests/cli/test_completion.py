@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from tests.cli.terminal import terminal
-from tests.clients.isolated import program
+from tests.real_clients.isolated import program
 from tests.support.command_line import put, snapshot
 from tests.support.conversation import Conversation
 

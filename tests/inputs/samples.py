@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents import test_agy as agy
+from tests.clients import test_agy as agy
 from tests.support import copilot, gemini
 from tests.support.conversation import Conversation
 from tests.support.rollout import Rollout

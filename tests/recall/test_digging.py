@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lintai.base import times
-from tests.mcp_server.conftest import Tools
+from tests.servers.mcp.conftest import Tools
 
 DAY = 86_400_000
 

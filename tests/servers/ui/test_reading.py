@@ -1,0 +1,193 @@
+"""The timeline, search, a memory's page and the past."""
+
+import html
+import re
+from threading import Event
+
+import pytest
+
+from lintai.servers.ui import time_travel
+from lintai.servers.ui.pages import timeline
+from tests.servers.ui.visitor import ORIGIN, date, keep
+from tests.support.command_line import CommandLine, snapshot
+from tests.support.recordings import Talk
+from tests.support.stores import DECISION, fill, holders
+
+OLD, NEW = (
+    "The gateway timeout is 10 seconds.",
+    "I raised the gateway timeout from 10 to 30 seconds.",
+)
+
+
+def test_every_page_helps_without_a_store_and_makes_none(bare, ui):
+    before = snapshot(bare.home)
+    assert "lintai install" in ui.get().text
+    assert "Nothing found" in ui.get("search", q="cents").text
+    assert "No agent has been told" in ui.get("injections").text
+    assert "Turn recording on" in ui.get("recordings").text
+    assert "There is none yet" in ui.get("switches").text
+    assert "Nothing had been stored" in ui.get(as_of=date(3)).text
+    assert "Forget a text" in ui.get("forget").text
+    assert "Nothing here holds" in ui.post("forget", matching="cents").text
+    for path in ("memory/abcdef", "conversation", "recording", "report", "nowhere"):
+        ui.get(path, 404)
+    assert snapshot(bare.home) == before
+
+
+def test_the_timeline_is_newest_first_and_follows_the_store(bare, ui):
+    keep(bare, "First.", session="a", days_ago=3)
+    keep(bare, "Second.", session="b", days_ago=2)
+    keep(bare, "Of another scope.", session="c", scope="name:other")
+    assert ui.get().titles == ["Second.", "First."]
+    keep(bare, "First, resumed.", session="a")
+    assert ui.get().titles == ["First.", "First, resumed.", "Second."]
+
+
+def test_every_link_leads_to_a_page_now_and_in_the_past(machine, ui):
+    keep(machine, "Set up the gateway.", OLD, "a", days_ago=5, paths=("shop/pay.py",))
+    keep(machine, DECISION, session="a", days_ago=5)
+    keep(machine, "Survey the code.", session="a", days_ago=5, subagent="Explore")
+    CommandLine(machine)("record", "start")
+    Talk(machine).whole(("Is the gateway timeout too short?", NEW))
+    ui.post("note", text="Never deploy on Fridays.")
+    waiting = [f"/{ui.site.token}/{path}" for path in ("", f"?as_of={date(3)}", "search?q=gateway")]
+    for url in waiting:
+        links = re.findall(r'(?:href|src)="(/[^"#]*)', ui.get(ORIGIN + url).html)
+        waiting += {html.unescape(link) for link in links}.difference(waiting)
+    reached = {re.split("[/?]", url)[2] for url in waiting}
+    assert reached >= {"memory", "conversation", "injections", "recording", "report", "forget"}
+
+
+def test_a_long_conversation_shows_its_start_and_what_stands_out(bare, ui):
+    requests = ["Begin.", DECISION, "Go on.", "And more.", "Finish."]
+    ids = [keep(bare, request) for request in requests]
+    CommandLine(bare)("pin", ids[1])
+    shown = ui.get()
+    assert shown.titles == ["Begin.", DECISION, "Finish."] and "2 more" in shown.text
+    assert ui.get("conversation", session="s").titles == requests
+
+
+def test_filters_narrow_each_other(bare, ui):
+    keep(bare, "Cart.", session="a", paths=("shop/Cart.py",))
+    keep(bare, DECISION, session="a", branch="money", paths=("shop/money.py",))
+    keep(bare, "Tax.", session="b", provider="codex", paths=("shop/cart.py",), finished=False)
+    assert ui.get(provider="codex").titles == ["Tax."]
+    assert ui.get(branch="money").titles == [DECISION]
+    assert ui.get(kind="checkpoint").titles == ["Tax."]
+    assert sorted(ui.get(file="cart.PY").titles) == ["Cart.", "Tax."]
+    both = ui.get(file="cart.py", provider="claude")
+    assert both.titles == ["Cart."] and "1 of 3 memories" in both.text
+    assert "No memory passes" in ui.get(branch="money", file="cart.py").text
+
+
+def test_pages_cover_every_conversation_once(bare, ui, monkeypatch):
+    monkeypatch.setattr(timeline, "PAGE", 2)
+    for number in range(5):
+        keep(bare, f"Turn {number}.", session=f"s{number}", days_ago=number)
+    pages = [ui.get(page=number).titles for number in (1, 2, 3, 99)]
+    assert pages == [["Turn 0.", "Turn 1."], ["Turn 2.", "Turn 3."], ["Turn 4."], ["Turn 4."]]
+    assert "is not a page's number" in ui.get(status=400, page="two").text
+
+
+def test_search_ranks_as_the_command_does_and_marks_the_matches(machine, ui):
+    fill(machine, 60)
+    keep(machine, "Why is total_cents rounded?", "Invoices need whole cents.")
+    expected = CommandLine(machine).json("search", "--corpus", "memory", "rounding cents")[
+        "results"
+    ]
+    shown = ui.get("search", q="rounding cents")
+    assert shown.all(r"/memory/(\w+)") == [result["id"] for result in expected]
+    assert shown.all("<mark>(.*?)</mark>")[:3] == ["cents", "rounded", "cents"]
+    assert f"Score {expected[0]['score']:.2f}" in shown.text
+    assert f"words {expected[0]['score_parts']['words']:.2f}" in shown.text
+
+
+def test_only_a_last_word_that_no_memory_holds_is_completed(bare, ui):
+    keep(bare, "The cart shows the wrong currency.", "A carton of currency symbols.")
+    assert "for “wrong currency”" in ui.get("search", q="wrong curren").text
+    assert "for “wrong curren”" in ui.get("search", q="wrong curren ").text
+    assert "for “cart”" in ui.get("search", q="cart").text
+    assert "for “rren”" in ui.get("search", q="rren").text
+
+
+@pytest.mark.parametrize("query", ["Error: x", "foo(", '"', "AND", "\\", "\0", " ", "x " * 9000])
+def test_any_query_is_plain_text(bare, ui, query):
+    keep(bare, DECISION)
+    ui.get("search", q=query)
+
+
+def test_a_memory_links_to_what_corrected_it_and_back(bare, ui):
+    old = keep(bare, "Set up the gateway.", OLD, "a", days_ago=2)
+    new = keep(bare, "Payments fail.", NEW, "b")
+    assert f"/memory/{new}" not in ui.get(f"memory/{old}").main
+    CommandLine(bare)("supersede", old, new)
+    older, newer = ui.get(f"memory/{old}"), ui.get(f"memory/{new[:6]}")
+    assert "Corrected by the turn" in older.text and f"/memory/{new}" in older.main
+    assert "This corrects the turn" in newer.text and f"/memory/{old}" in newer.main
+
+
+def test_a_memory_is_checked_against_the_checkout_and_shows_its_way(machine, ui):
+    names = ("kept.py", "edited.py", "deleted.py")
+    talk = Talk(machine)
+    talk.user("Write the modules.")
+    for name in names:
+        revision = machine.commit(name, "pass")
+        talk.tool("Edit", {"file_path": str(machine.repo / name)})
+    talk.assistant("## Result\n\n- one")
+    talk.stop()
+    machine.commit("edited.py", "changed")
+    (machine.repo / "deleted.py").unlink()
+    shown = ui.get(ui.get().all(r"/(memory/\w+)")[0])
+    assert "<h4>Result</h4>" in shown.main and "<li>one</li>" in shown.main
+    assert f"{revision[:7]} in this branch's history" in shown.text
+    assert {"kept.py unchanged", "edited.py changed", "deleted.py gone"} == set(
+        shown.all('<dd class="file">(.*?)</dd>')
+    )
+    assert shown.all("<h3>(.*?)</h3>") == ["Event", "Document", "Record", "Segment"]
+    assert "TurnCaptured" in shown.text and "No. 1 of 1 document" in shown.text
+
+
+def test_a_date_shows_memory_as_it_stood_and_offers_no_change(bare, ui):
+    old = keep(bare, "Set up the gateway.", OLD, "a", days_ago=5)
+    new = keep(bare, "Payments fail.", NEW, "b")
+    then = {"as_of": date(3)}
+    assert ui.get(**then).titles == ["Set up the gateway."]
+    assert ui.get("search", q="gateway timeout", **then).titles == ["Set up the gateway."]
+    shown = ui.get(f"memory/{old}", **then)
+    assert "Changed by" not in shown.text and 'method="post"' not in shown.html
+    assert f"conversation?as_of={date(3)}" in shown.main
+    assert "stored by then" in ui.get(f"memory/{new}", 404, **then).text
+    assert len(ui.get(as_of=date(0)).titles) == 2
+    assert "is not a time" in ui.get(status=400, as_of="soon").text
+
+
+def test_a_slow_past_shows_progress_first(machine, ui, monkeypatch):
+    monkeypatch.setattr(time_travel, "WAIT_SECONDS", 0)
+    keep(machine, DECISION, days_ago=5)
+    held = Event()
+    monkeypatch.setattr(
+        ui.site, "_open_for_thread", lambda o=ui.site._open_for_thread: held.wait() and o()
+    )
+    waiting = ui.client.get("", params={"as_of": date(3)})
+    held.set()
+    assert waiting.status_code == 202 and "<progress" in waiting.text
+    assert ui.get(as_of=date(3)).titles == [DECISION]
+
+
+def test_the_past_gives_way_to_another_process_that_forgets(bare, ui):
+    secret = keep(bare, "The codename is Zanzibar.", days_ago=5)
+    keep(bare, DECISION, session="b", days_ago=5)
+    assert len(ui.get(as_of=date(3)).titles) == 2
+    assert bare.json("forget", secret, "--yes")["purged"]
+    assert holders(bare.store, "Zanzibar") == []
+    assert ui.get(as_of=date(3)).titles == [DECISION]
+
+
+def test_few_dates_are_kept_on_disk_and_none_after_the_end(bare, ui):
+    keep(bare, DECISION, days_ago=9)
+    ui.get()
+    for days_ago in (1, 2, 3, 4):
+        ui.get(as_of=date(days_ago))
+    assert len(list(bare.store.glob("projections/*/state.db"))) == 3
+    ui.site.close()
+    assert len(list(bare.store.glob("projections/*/state.db"))) == 1
