@@ -56,12 +56,23 @@ def _prompt(row: Json) -> str:
     return said
 
 
+def _moved(file: Path, repo: Path) -> str:
+    raw = lzma.decompress(file.read_bytes()).decode()
+    cwd = re.search(r'"cwd": ?"([^"]+)"', raw)
+    return raw.replace(cwd[1], json.dumps(str(repo))[1:-1]) if cwd else raw
+
+
+def unpack(history: Path, repo: Path, folder: Path) -> list[Path]:
+    """Writes the history's transcripts into `folder`, as if they had been held in `repo`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in history.glob("*.xz"):
+        (folder / file.stem).write_text(_moved(file, repo))
+    return sorted(folder.glob("*.jsonl"))
+
+
 def steps(file: Path, repo: Path) -> Iterator[Step]:
     """Yields the hook calls for one transcript, with its paths moved into `repo`."""
-    raw = lzma.decompress(file.read_bytes()).decode()
-    if cwd := re.search(r'"cwd": ?"([^"]+)"', raw):
-        raw = raw.replace(cwd[1], json.dumps(str(repo))[1:-1])
-    rows = [json.loads(line) for line in raw.split("\n") if line]
+    rows = [json.loads(line) for line in _moved(file, repo).split("\n") if line]
     pending: list[Json] = []
     calls: dict[str, Json] = {}
     answer, turn, at = "", "", rows[0]["timestamp"]
