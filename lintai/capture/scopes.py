@@ -1,15 +1,15 @@
 """Resolves the `scope` setting to the scope that events carry."""
 
-import re
 from typing import NamedTuple
 
 from lintai.base import git
 from lintai.base.project import Project
 from lintai.capture.redaction.redactor import Redactor
 from lintai_events.event import PROJECT_SCOPE, digest
+from lintai_projections.language.patterns import lazy_pattern
 
 BRANCH, NAME = "branch", "name"
-_BRANCH_SCOPE = re.compile(rf"{BRANCH}:[0-9a-f]{{16}}")
+_BRANCH_SCOPE = lazy_pattern(rf"{BRANCH}:[0-9a-f]{{16}}")
 
 
 class Place(NamedTuple):

@@ -14,6 +14,7 @@ from lintai.capture import project_folders
 from lintai.capture.turns.turn_reader import lines_in
 from lintai.clients.fields import objects_in, text_of
 from lintai.clients.hook_call import HookPhase
+from lintai_projections.language.patterns import lazy_pattern
 
 _PHASE_BY_SOURCE: dict[str, HookPhase] = {
     "compact": "compacted",
@@ -21,7 +22,7 @@ _PHASE_BY_SOURCE: dict[str, HookPhase] = {
     "fork": "resume",
 }
 _MAX_TIME_MS = 250_000_000_000_000  # Near the year 9999, past which no date can be shown.
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 def event_name(hook: str) -> str:

@@ -1,12 +1,11 @@
 """Chooses what to keep of the model's prose: the final answer, and earlier findings."""
 
-import re
-
 from lintai.base.text import byte_size
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.turns.markdown_cuts import BREAK, OMISSION, cut
 from lintai.capture.turns.narration import without_narration, without_preamble
 from lintai.capture.turns.turn import Turn
+from lintai_projections.language.patterns import lazy_pattern
 
 # The share of the result that a long final answer leaves to the prose before it.
 EARLIER_SHARE = 0.25
@@ -16,7 +15,7 @@ MESSAGE_BYTES = 64_000
 SHORTEST_CUT_BYTES = 1000
 
 # Claude Code's explanatory style draws these around a remark.
-_RULER = re.compile(r"(?m)^`(?:★ \w+ )?─{5,200}`$\n?")
+_RULER = lazy_pattern(r"(?m)^`(?:★ \w+ )?─{5,200}`$\n?")
 
 
 def result_of(turn: Turn, redact: Redactor, room: int) -> tuple[str, int]:

@@ -3,7 +3,6 @@
 Commits, pull requests and commands of other repositories are left out.
 """
 
-import re
 import shlex
 from collections.abc import Iterable
 from functools import cached_property
@@ -20,6 +19,7 @@ from lintai.capture.shell.runs import Command, FailedRun
 from lintai.capture.shell.trackers import Item
 from lintai.capture.turns.tool_effects import ToolEffects
 from lintai_events.bodies import Commit, Failure, PullRequest
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.references import tickets
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ FACTS_BYTES = 5 * LIST_BYTES
 SCANNED_BYTES = 4000
 
 # A command with a variable or a temporary file cannot be run again as it is.
-_NOT_REPEATABLE = re.compile(r"""[`\n]|\$(?![\s"'|)]|\Z)|/tmp/|/var/folders/""")
+_NOT_REPEATABLE = lazy_pattern(r"""[`\n]|\$(?![\s"'|)]|\Z)|/tmp/|/var/folders/""")
 
 
 class Facts:

@@ -15,6 +15,7 @@ from pathlib import PurePath
 
 from lintai.base.locate import is_bare, locate
 from lintai.capture.turns.turn import Turn
+from lintai_projections.language.patterns import lazy_pattern
 
 # A worktree is often named after a branch, such as `team/ann/fix`.
 MAX_NAME_DEPTH = 3
@@ -22,8 +23,8 @@ MAX_NAME_DEPTH = 3
 SAMPLED_PATHS = 20
 MAX_PATH_CHARS = 4096
 
-_WORKTREES = re.compile(r"(?:\A|/)(?:\.worktrees?|\.[\w-]+/worktrees)/")
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_WORKTREES = lazy_pattern(r"(?:\A|/)(?:\.worktrees?|\.[\w-]+/worktrees)/")
+_ABSOLUTE = lazy_pattern(r"/|[A-Za-z]:/")
 
 
 class Paths:

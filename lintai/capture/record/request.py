@@ -1,13 +1,12 @@
 """Builds the stored request of a turn, and notes where each part of it came from."""
 
-import re
-
 from lintai.base.text import byte_size, head_and_tail, one_row
 from lintai.capture.record.sizing import stored_size
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.turns.prompt_parts import split_prompt
 from lintai.capture.turns.turn import Turn
 from lintai_events.bodies import Origin, RequestPart
+from lintai_projections.language.patterns import lazy_pattern
 
 Part = tuple[Origin, str]
 
@@ -116,11 +115,11 @@ def _cut(text: str, room: int) -> str:
 TITLE_BYTES = 200
 TITLE_LINES = 20  # The title is looked for in this many lines.
 # Headings and marks that would fit any plan.
-_GENERIC_HEADING = re.compile(
+_GENERIC_HEADING = lazy_pattern(
     r"(?i)(?:(?:the|implementation|proposed) )?"
     r"(?:plan|context|overview|summary|goals?|approach|problem|background|steps)?\W*"
 )
-_PREFIX = re.compile(r"(?i)\A(?:implementation )?plan ?[:：—–-] *")
+_PREFIX = lazy_pattern(r"(?i)\A(?:implementation )?plan ?[:：—–-] *")
 
 
 def title_of(plan: str) -> str:

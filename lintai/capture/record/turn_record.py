@@ -22,6 +22,7 @@ from lintai.capture.turns.own_use import corrects
 from lintai.capture.turns.turn import Turn
 from lintai_events.bodies import Stamp, TurnCaptured
 from lintai_events.event import digest
+from lintai_projections.language.patterns import lazy_pattern
 
 # In real use about one answer in 500 is longer.
 RESULT_BYTES = 16_000
@@ -31,8 +32,8 @@ SUBAGENT_BYTES = 100
 WITHHELD = "[withheld: the turn touched an excluded path]"
 
 # Claude Code writes a plan to a file of its own, which is no part of the project.
-_PLAN_FILE = re.compile(r"/\.claude[\w-]*/plans/[^/]+\Z")
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_PLAN_FILE = lazy_pattern(r"/\.claude[\w-]*/plans/[^/]+\Z")
+_SLASH_COMMAND = lazy_pattern(r"/[\w:-]+(?:\s|$)")
 
 
 def make_record(

@@ -11,6 +11,7 @@ from lintai.capture.turns.prompt_parts import split_prompt
 from lintai.store import new_events
 from lintai_events.bodies import RuleStated, TurnCaptured
 from lintai_events.event import Draft, digest, event_id
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.sentences import split_lines
 
 MAX_RULE_BYTES = 600
@@ -30,7 +31,7 @@ _VERB = (
 )
 _ALWAYS = r"(?:you (?:must|should) |we )?(?:always|never(?: ever)?|don'?t ever|do not ever) "
 _ORDER = rf"{_FILLER}(?:{_ALWAYS}|(?:we|let'?s|only|don'?t|do not|i want you to) )?{_VERB}"
-_LASTING = re.compile(
+_LASTING = lazy_pattern(
     rf"(?i)^{_FILLER}(?:{_FROM_NOW},? (?:{_ORDER}|.*\b(?:must|should)\b)"
     rf"|{_HERE},? {_FILLER}{_ALWAYS}{_VERB}|{_ALWAYS}{_VERB}.*{_HERE}"
     rf"|{_ORDER}.*\bfrom now on[.!]*$"
@@ -39,18 +40,18 @@ _LASTING = re.compile(
     r"|a partir de (?:ahora|agora)\b|de ahora en adelante\b|отныне\b|впредь\b"
     r"|今後は|これからは|以后都|从现在开始|从现在起)"
 )
-_BARE_ORDER = re.compile(rf"(?i)^{_FILLER}(?:always|never(?: ever)?) {_VERB}")
+_BARE_ORDER = lazy_pattern(rf"(?i)^{_FILLER}(?:always|never(?: ever)?) {_VERB}")
 # The sentence after a rule may limit it, and the rule alone would then say too much.
-_LIMITS = re.compile(r"(?i)(?:except|unless|only|but|until|just|for now|at least|other than)\b")
+_LIMITS = lazy_pattern(r"(?i)(?:except|unless|only|but|until|just|for now|at least|other than)\b")
 # Matches a sentence that is about one task, is tentative, or depends on what came before it.
-_DOUBTFUL = re.compile(
+_DOUBTFUL = lazy_pattern(
     r"(?i)[?？:：,]\W*$|\b(?:for now|today|this time|maybe|perhaps|might|i think|i wonder|i guess"
     r"|i['’]?ll|i will|i['’]m|i am|until|when the user"
     r"|this(?! (?:repo|project|code ?base))|these|those"
     r"|(?:do|use|like|run|keep|make|with) (?:that|it|them)"
     r"|(?:the|that) (?:session|conversation|chat))\b"
 )
-_LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) +")
+_LIST_MARK = lazy_pattern(r"^(?:[-*•]|\d+[.)]) +")
 
 
 def sentences(typed: str) -> list[str]:

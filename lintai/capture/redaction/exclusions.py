@@ -6,8 +6,9 @@ from fnmatch import translate
 from unicodedata import normalize
 
 from lintai.capture.redaction.pattern import Span
+from lintai_projections.language.patterns import lazy_pattern
 
-_WORD = re.compile(r"[\w\u0300-\u036f~.*/\\-]+")
+_WORD = lazy_pattern(r"[\w\u0300-\u036f~.*/\\-]+")
 
 
 class Exclusions:

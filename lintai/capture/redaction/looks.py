@@ -5,11 +5,10 @@ which people find things again: commit ids, UUIDs, and hashes that are labelled 
 """
 
 import re
-import string
 from collections.abc import Iterator
 from functools import lru_cache
 
-from lintai.capture.redaction.pattern import JUDGED_CHARS, Span
+from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS, Span
 from lintai.capture.redaction.randomness import BARRIER, bits, random_stretches
 
 SHORTEST_RANDOM = 16
@@ -22,7 +21,7 @@ COMMIT_ID_CHARS = 40
 # How far before a hash, in its row, its label is looked for.
 LABEL_CHARS = 60
 
-_IN_TOKENS = (string.ascii_letters + string.digits + "-_./=+~!#$%^&*@").encode()
+_IN_TOKENS = (ALPHANUMERIC + "-_./=+~!#$%^&*@").encode()
 _TOKEN_SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
 _DIGIT_SHAPES = bytes(ord("0" if chr(byte) in "0123456789 -" else "x") for byte in range(256))
 

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 
 from lintai.capture.redaction.pattern import MASK, Span
+from lintai_projections.language.patterns import lazy_pattern
 
-_PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
+_PRIVATE_TAG = lazy_pattern(r"<(/?)private\s{0,8}>", re.IGNORECASE)
 # Matches what separates a key's rows: line ends, escaped or not, and string, quote and diff marks.
 _BREAK = r"""(?: [\s"',>\#] | \\{1,4}[nr] | \+(?=\s) )"""
 _ROWS = rf"""

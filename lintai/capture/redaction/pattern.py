@@ -7,6 +7,9 @@ from typing import NamedTuple
 MASK = "[redacted]"
 # A pattern reads this much of a value. A secret of that length is hidden to the end of its word.
 JUDGED_CHARS = 200
+# The `string` module has these too, but compiles a pattern when it is imported.
+LOWER_CASE = "abcdefghijklmnopqrstuvwxyz"
+ALPHANUMERIC = LOWER_CASE + LOWER_CASE.upper() + "0123456789"
 
 Span = tuple[int, int]
 

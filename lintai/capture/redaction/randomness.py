@@ -4,8 +4,9 @@ Each pair of neighbouring characters is evidence, in bits, for one or the other.
 names and paths add up to less than zero, and those of a random string to about 1.5 a character.
 """
 
-import string
 from functools import cache
+
+from lintai.capture.redaction.pattern import LOWER_CASE
 
 # For each letter, how rarely a to z follow it: the bits by which a random string is likelier to
 # have that pair, plus RARITY_OFFSET. Counted in the words of Python 3.11's standard library.
@@ -31,7 +32,7 @@ SEPARATORS = "-_./="
 BARRIER = " "
 _BESIDE_BARRIER = -1000.0
 
-_ROWS = dict(zip(string.ascii_lowercase, _RARITY.split(), strict=True))
+_ROWS = dict(zip(LOWER_CASE, _RARITY.split(), strict=True))
 
 
 def bits(text: str) -> float:

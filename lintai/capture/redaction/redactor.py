@@ -13,13 +13,14 @@ from lintai.capture.redaction.multiline import hide_blocks
 from lintai.capture.redaction.pattern import MASK, Span, span_of
 from lintai.capture.redaction.repeats import Repeats
 from lintai.capture.redaction.scan import secret_spans
+from lintai_projections.language.patterns import lazy_pattern
 
 # When a long text is cut, this much past each cut is searched too, so that no cut splits a secret.
 MARGIN_CHARS = 8000
 # Hiding one secret can make a rule match another. Real text needs only one round.
 MAX_ROUNDS = 4
 
-_BROKEN_WORD = re.compile(r"[A-Za-z0-9_+/=.-]*")
+_BROKEN_WORD = lazy_pattern(r"[A-Za-z0-9_+/=.-]*")
 
 
 class Redactor:

@@ -1,15 +1,15 @@
 """Runs the rules over a text."""
 
 import re
-import string
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from lintai.capture.redaction.labelled import CONTEXTS, NAME_HINTS
-from lintai.capture.redaction.pattern import JUDGED_CHARS, Rule, Span, span_of
+from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS, Rule, Span, span_of
 from lintai.capture.redaction.positions import CALLS, COMMANDS
 from lintai.capture.redaction.table_cells import table_spans
 from lintai.capture.redaction.vendors import SHORTEST_TOKEN, VENDOR_TOKENS
+from lintai_projections.language.patterns import lazy_pattern
 
 
 def _by_hint(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
@@ -23,10 +23,10 @@ def _by_hint(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
 _CONTEXTS = _by_hint((*CONTEXTS, *COMMANDS))
 _CALLS, _VENDORS = _by_hint(CALLS), _by_hint(VENDOR_TOKENS)
 _HINT_CHARS = max(map(len, _CALLS))
-_IN_TOKENS = (string.ascii_letters + string.digits + "_.=+~-").encode()
+_IN_TOKENS = (ALPHANUMERIC + "_.=+~-").encode()
 _SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
 _LONG_WORD = b"x" * SHORTEST_TOKEN
-_REST_OF_WORD = re.compile(r"[\w+/=.~:;%$|!@#^*-]*(?<![.:;!])", re.ASCII)
+_REST_OF_WORD = lazy_pattern(r"[\w+/=.~:;%$|!@#^*-]*(?<![.:;!])", re.ASCII)
 
 
 def secret_spans(text: str) -> list[Span]:

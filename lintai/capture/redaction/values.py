@@ -4,9 +4,8 @@ Patterns here are compiled on first use, since most hooks never need them.
 """
 
 import re
-import string
 
-from lintai.capture.redaction.pattern import JUDGED_CHARS
+from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS
 from lintai.capture.redaction.secret_names import KEYWORDS, Strength, strength, words_of
 from lintai_projections.language.stopwords import STOPWORDS
 
@@ -22,7 +21,7 @@ SHORTEST_SETTING = 4
 # A run of this many letters is too long to be a word.
 LONGER_THAN_WORDS = 16
 
-_IN_NAMES = string.ascii_letters + string.digits + "_-"
+_IN_NAMES = ALPHANUMERIC + "_-"
 _PLACEHOLDER = r"""(?sx)
     \[redacted\b.* | \W* | (?:\w{1,8}[-_]){0,3} (?:[xX*•]{3,}|\.\.\.|…)  # hidden or left out
   | \$[{(].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | \$env:.* | %\w+%  # a shell's

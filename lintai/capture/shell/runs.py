@@ -14,6 +14,7 @@ from lintai.capture.shell.error_lines import (
     shows_failure,
 )
 from lintai.capture.shell.splitting import Step
+from lintai_projections.language.patterns import lazy_pattern
 
 # Far more than a record holds; they bound the memory that an endless turn takes.
 MAX_FAILED_RUNS = 30
@@ -23,8 +24,8 @@ CORRECTED_WITHIN = 4
 LEAST_SHARED_WORDS = 0.5
 
 # These options change how much a command prints, and not what it does.
-_VERBOSITY = re.compile(r" (?:-v+|-q|--verbose|--quiet|-count=1|--no-color)(?= |$)")
-_NO_SUCH_FOLDER = re.compile(r"\bcd:.*(?i:no such file|can't cd)")
+_VERBOSITY = lazy_pattern(r" (?:-v+|-q|--verbose|--quiet|-count=1|--no-color)(?= |$)")
+_NO_SUCH_FOLDER = lazy_pattern(r"\bcd:.*(?i:no such file|can't cd)")
 _SHOWS_THE_END = ("tail", "tee", "cat")
 Outcome = Literal["passed", "failed", ""]
 

@@ -1,8 +1,7 @@
 """Shortens Markdown between its blocks, so that what is left is still valid Markdown."""
 
-import re
-
 from lintai.base.text import GAP, byte_size, head_and_tail
+from lintai_projections.language.patterns import lazy_pattern
 
 BREAK = "\n\n"
 # Marks the place where blocks were left out.
@@ -12,7 +11,7 @@ CODE_BYTES = 600
 # The share of a cut text that goes to its opening. The rest goes to its conclusion.
 OPENING_SHARE = 0.6
 
-_FENCE = re.compile(r"[ \t]*+(?:[-*] |\d+\. )?(`{3,}+(?!.*`)|~{3,})")
+_FENCE = lazy_pattern(r"[ \t]*+(?:[-*] |\d+\. )?(`{3,}+(?!.*`)|~{3,})")
 
 
 def blocks_of(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Recognises lintai's own slash commands in a prompt. `slash_commands.py` defines them."""
 
-import re
+from lintai_projections.language.patterns import lazy_pattern
 
 PREFIX = "lint-ai-"
 # Gemini CLI sends a command's instructions as if the user had typed them, so they are marked.
@@ -11,7 +11,7 @@ LISTING = ("why", "wrong")
 REPEATING = ("recall", *LISTING)
 
 # In Codex they are skills, which start with a dollar sign.
-_COMMAND = re.compile(rf"[/$]{PREFIX}(recall|remember|why|wrong)(?![\w-])")
+_COMMAND = lazy_pattern(rf"[/$]{PREFIX}(recall|remember|why|wrong)(?![\w-])")
 
 
 def command_in(prompt: str) -> str:

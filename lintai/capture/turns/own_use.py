@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from lintai.base.locate import IN_GIT, STORE
 from lintai.capture.entries import ToolCall
+from lintai_projections.language.patterns import lazy_pattern
 
 # Only the start of a request is searched, since it says early what it wants.
 REQUEST_CHARS = 2000
 
-_BETWEEN_COMMANDS = re.compile(r"[;&|(`\n]")
+_BETWEEN_COMMANDS = lazy_pattern(r"[;&|(`\n]")
 _RUNS_LINTAI = r"""(?x) \s*+
     (?: ["']?+ (?: \w++=\S*+ | --from[ ]\S++ | -\S++ | \d++s? | [!{] | (?:[^\s/]*+/)*+
         (?: sudo|env|time|timeout|nohup|exec|command|xargs|if|then|else|do

@@ -5,10 +5,11 @@ else's prose where the user introduces it as such or it reads like a code review
 until a paragraph sounds like a person talking. In doubt, text counts as typed.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
+
+from lintai_projections.language.patterns import lazy_pattern
 
 Kind = Literal["typed", "pasted"]
 # A paragraph has up to three stretches, in this order.
@@ -21,9 +22,9 @@ SHORT_LINE_CHARS = 80  # A shorter line is not searched for a paste within it.
 MAX_SENTENCES = 5  # The most sentences that the user may type after a paste on the same line.
 REVIEW_CHARS = 200  # The shortest paragraph that counts as a code review by its wording alone.
 
-_FENCE = re.compile(r'(```|""")(?s:.*?)(?:\1`*+|\Z)')
-_LONG_QUOTE = re.compile(rf'(?<!\S)("[^\s"][^"\n]{{{REVIEW_CHARS},}}+")(?!\w)')
-_OUTPUT = re.compile(
+_FENCE = lazy_pattern(r'(```|""")(?s:.*?)(?:\1`*+|\Z)')
+_LONG_QUOTE = lazy_pattern(rf'(?<!\S)("[^\s"][^"\n]{{{REVIEW_CHARS},}}+")(?!\w)')
+_OUTPUT = lazy_pattern(
     r"""(?x) \s*+ (?:
         [>$%❯➜⏺⎿●✔✓✗✘✖⚠│┃├└┌╭╰] \s | [─━═]{3} | [{}\[\]()][\s,;{}\[\]()]*$ | \{\s*" | \^+~*$
       | \S+@\S+ .{0,80}? [$%\#] \s                          # A shell's prompt.
@@ -39,11 +40,11 @@ _OUTPUT = re.compile(
     )"""
 )
 # The headings that review tools put on a finding.
-_FINDING = re.compile(
+_FINDING = lazy_pattern(
     r"(?i)\W{0,6}(?:(?:critical|high|medium|low) severity|severity: \w+|potential issue\b.{0,30}"
     r"|suggested change|comment on lines? [+-]?\d.{0,20})\W{0,6}$"
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = lazy_pattern(
     r"""(?ix) (?: \b (?: said|says|wrote|commented|replied|reported|suggested|printed|shows )
                   (?:\ this|\ the\ following)?
       | \b (?: got|getting|received|seeing|another|this|these|following|here(?:'s|\ is|\ are) ) \b
@@ -53,31 +54,31 @@ _INTRODUCES = re.compile(
     ) \s? : \s* $"""
 )
 # Output that was pasted into the middle of a line.
-_INLINE_OUTPUT = re.compile(
+_INLINE_OUTPUT = lazy_pattern(
     r"""(?x) (?<=\s) (?: \[(?:DEBUG|INFO|WARN|WARNING|ERROR)\] | ---\ FAIL | \{"\w+": | [❯⏺⎿]\s
       | (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ +\d+\ ) \d\d:\d\d:\d\d \S*\ \S+\ \S*[\[\]:|]
       | \d\d?[./]\d\d?[./]\d{4},?\ \d\d?:\d\d:\d\d\ \S*[\[\]:|]
       | Traceback\ \( )"""
 )
-_SENTENCE_END = re.compile(r"""(?<=[.!?"}])\s+""")
+_SENTENCE_END = lazy_pattern(r"""(?<=[.!?"}])\s+""")
 # A reviewer describes the code and says what is wrong with it, where a user would give an order.
-_DESCRIBES = re.compile(
+_DESCRIBES = lazy_pattern(
     r"""\W{0,3}(?:(?:The|This|When|After|Before|If|In|All|Missing)\b|\w*[a-z][A-Z_(])"""
 )
-_FINDS_FAULT = re.compile(r"\b(?:but|However|silently|instead of|rather than|doesn't|lacks?)\b")
-_ADVICE = re.compile(r"(?:\bC|, c)onsider (?:\w+ing|either|whether|a|an)\b")
-_REVIEWER = re.compile(
+_FINDS_FAULT = lazy_pattern(r"\b(?:but|However|silently|instead of|rather than|doesn't|lacks?)\b")
+_ADVICE = lazy_pattern(r"(?:\bC|, c)onsider (?:\w+ing|either|whether|a|an)\b")
+_REVIEWER = lazy_pattern(
     rf"{_ADVICE.pattern}|\b(?:This (?:could|can|may|will|would|means|causes|creates"
     r"|makes|leads|breaks)|(?:could|can|may|will) (?:cause|lead|result))\b"
 )
-_IDENTIFIER = re.compile(r"[a-z][A-Z]|\w_\w|\w\(\)|`\w|\w\.[a-z]{2,4}\b")
-_QUOTED = re.compile(r'"[^"\n]{0,200}"|`[^`\n]{0,200}`')
-_TALK = re.compile(
+_IDENTIFIER = lazy_pattern(r"[a-z][A-Z]|\w_\w|\w\(\)|`\w|\w\.[a-z]{2,4}\b")
+_QUOTED = lazy_pattern(r'"[^"\n]{0,200}"|`[^`\n]{0,200}`')
+_TALK = lazy_pattern(
     r"""(?x) \b (?: I | i(?=[\ '’]) | [Ww]e | me | my | [Oo]ur | [Ll]et['’]?s | [Pp]lease | pls
                   | [Cc]an\ you ) \b (?!/)
       | [?？] (?:\s|$) | [\u3040-\u30ff]{3}"""
 )
-_INSTRUCTION = re.compile(
+_INSTRUCTION = lazy_pattern(
     r"(?i)(?:always|never|do not|don['’]?t|from now on|fix|investigate|debug|address|explain"
     r"|analy[sz]e|make sure|help|why|what|how|also|and|but|so|ok|okay)\b(?!:)"
 )

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lintai.capture.turns.pastes import split_pastes
+from lintai_projections.language.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from lintai_events.bodies import Origin
@@ -33,16 +34,16 @@ _MESSAGE_TAGS: dict[str, Origin] = {
 }
 _ATTRIBUTES = r"(?: [^\n]{0,1000}?)?>"
 # A tag in the middle of a line is somebody talking about it.
-_MESSAGE = re.compile(rf"^<({'|'.join(_MESSAGE_TAGS)}){_ATTRIBUTES}", re.M)
-_INTRODUCTION = re.compile(r"(?:Another Claude|A peer) session sent a message[a-z ]{0,30}:\n")
-_PASTE = re.compile(r"<pasted_content(?: [^<>\n]{0,100})?>")
-_PASTE_END = re.compile(r"</pasted_content(?: [^<>\n]{0,100})?>")
-_HANDED_OVER = re.compile(
+_MESSAGE = lazy_pattern(rf"^<({'|'.join(_MESSAGE_TAGS)}){_ATTRIBUTES}", re.M)
+_INTRODUCTION = lazy_pattern(r"(?:Another Claude|A peer) session sent a message[a-z ]{0,30}:\n")
+_PASTE = lazy_pattern(r"<pasted_content(?: [^<>\n]{0,100})?>")
+_PASTE_END = lazy_pattern(r"</pasted_content(?: [^<>\n]{0,100})?>")
+_HANDED_OVER = lazy_pattern(
     r"Implement the following plan:\s*\n"  # Claude Code
     r"|PLEASE IMPLEMENT THIS PLAN:\s*\n"  # Codex's desktop app
     r"|A previous agent produced the plan below[^\n]{0,500}\n"  # Codex
 )
-_AFTER_PLAN = re.compile(
+_AFTER_PLAN = lazy_pattern(
     r"\n\nIf (?:you need specific details from before exiting plan mode"
     r"|this plan can be broken down into multiple independent tasks)[^\n]*"
 )

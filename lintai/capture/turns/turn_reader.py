@@ -1,7 +1,6 @@
 """Reads the turns of a JSON Lines transcript, from any offset, in bounded memory."""
 
 import json
-import re
 import time
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
@@ -28,6 +27,7 @@ from lintai.capture.entries import (
 from lintai.capture.truncation import HUGE_ROW_BYTES, TRUNCATE_ABOVE_CHARS, truncated
 from lintai.capture.turns.turn import Turn
 from lintai_projections.heap import give_back_memory
+from lintai_projections.language.patterns import lazy_pattern
 
 # Rows with inline images reach 12 MB.
 MAX_ROW_BYTES = 48_000_000
@@ -36,9 +36,9 @@ OPENING_BYTES = 1000  # Enough of a row to tell its kind.
 # A hook reads this much in about a quarter of a second.
 LONG_TURN_BYTES = 50_000_000
 
-_DOCUMENT = re.compile(rb"\s*\{[ \t\r]*\n")
+_DOCUMENT = lazy_pattern(rb"\s*\{[ \t\r]*\n")
 # How each client names the kind of row that holds a prompt.
-_PROMPT_ROW = re.compile(rb'"(?:user|user[._]message|UserMessage|USER_INPUT)"')
+_PROMPT_ROW = lazy_pattern(rb'"(?:user|user[._]message|UserMessage|USER_INPUT)"')
 _decode = json.JSONDecoder().raw_decode
 
 

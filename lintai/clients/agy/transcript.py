@@ -24,6 +24,7 @@ from lintai.clients.conventions import json_object, json_objects, time_of
 from lintai.clients.fields import Json, count_of, object_of, objects_in, text_of
 from lintai.clients.question_tools import answered
 from lintai_events.recorded import Tokens
+from lintai_projections.language.patterns import lazy_pattern
 
 # Each tool's kind, and the input that names its target.
 _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "other"], str]] = {
@@ -43,7 +44,7 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "other"], s
 ID_CHARS = 200
 _OWN_SERVER = "lint-ai"
 _ASKING_TOOL = "ask_question"
-_ANSWER = re.compile(r"^A(\d{1,2}): (.*(?:\n(?![AQ]\d{1,2}: ).*)*)", re.M)
+_ANSWER = lazy_pattern(r"^A(\d{1,2}): (.*(?:\n(?![AQ]\d{1,2}: ).*)*)", re.M)
 _SKIPPED = "User Skipped"
 _STATES: dict[str, Literal["failed", "refused"]] = {"ERROR": "failed", "CANCELED": "refused"}
 

@@ -1,11 +1,13 @@
 """Separates what the user typed, and what a tool printed, from what Antigravity adds."""
 
-import re
+from lintai_projections.language.patterns import lazy_pattern
 
 _OPEN, _CLOSE = "<USER_REQUEST>", "</USER_REQUEST>"
-_ADDITION = re.compile(r"<(?:ADDITIONAL_METADATA|USER_SETTINGS_CHANGE|EPHEMERAL_MESSAGE)>")
-_TIMES = re.compile(r"(?:(?:Created|Completed) At: .*\n)*")
-_FAILURE = re.compile(r"(?:The c|C)ommand (?:failed with exit code:|exited with code) (-?[1-9]\d*)")
+_ADDITION = lazy_pattern(r"<(?:ADDITIONAL_METADATA|USER_SETTINGS_CHANGE|EPHEMERAL_MESSAGE)>")
+_TIMES = lazy_pattern(r"(?:(?:Created|Completed) At: .*\n)*")
+_FAILURE = lazy_pattern(
+    r"(?:The c|C)ommand (?:failed with exit code:|exited with code) (-?[1-9]\d*)"
+)
 
 
 def typed_text(text: str) -> str:

@@ -7,17 +7,18 @@ from lintai.capture.entries import Entry, Interjection, RequestText, ToolCall
 from lintai.clients.claude.wrappers import typed_text
 from lintai.clients.fields import Json, object_of, objects_in, text_of
 from lintai.clients.question_tools import answered
+from lintai_projections.language.patterns import lazy_pattern
 
 REJECTED = "The user doesn't want to"
-_FEEDBACK = re.compile(
+_FEEDBACK = lazy_pattern(
     r"(?:reason for the rejection|the user said):\s*(.+?)(?:\n\nNote: |\Z)", re.S
 )
 # The client writes this when the user wants to discuss the questions. It lists the answers so far.
 _WANTS_TO_TALK = ("The user wants to clarify these questions", "The user has indicated they have")
-_LISTED_ANSWER = re.compile(r'^- "(.*)"\n  Answer: (.*)', re.M)
+_LISTED_ANSWER = lazy_pattern(r'^- "(.*)"\n  Answer: (.*)', re.M)
 _NO_ANSWERS = ("[No preference]", "(no option selected)", "(notes only)")
 _APPROVED = "User has approved"
-_APPROVED_PLAN = re.compile(r"^## Approved Plan[^\n]*:\n", re.M)
+_APPROVED_PLAN = lazy_pattern(r"^## Approved Plan[^\n]*:\n", re.M)
 DIALOGS = ("AskUserQuestion", "ExitPlanMode")
 
 

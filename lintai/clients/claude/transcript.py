@@ -1,6 +1,5 @@
 """Translates Claude Code's transcript rows into entries, for version 1.0 and later."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, Literal
 
@@ -27,6 +26,7 @@ from lintai.clients.conventions import time_of
 from lintai.clients.fields import Json, count_of, object_of, text_of
 from lintai_events.bodies import Origin
 from lintai_events.recorded import Tokens
+from lintai_projections.language.patterns import lazy_pattern
 
 # Each tool's kind, and the input that names its target.
 _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "delegate"], str]] = {
@@ -43,7 +43,7 @@ _TOOLS: dict[str, tuple[Literal["read", "edit", "search", "command", "delegate"]
     "Task": ("delegate", "prompt"),
 }
 # A plugin's server has the plugin's name before its own.
-_OWN_TOOL = re.compile(r"mcp__(?:plugin_.+_)?lint-ai__")
+_OWN_TOOL = lazy_pattern(r"mcp__(?:plugin_.+_)?lint-ai__")
 _INTERRUPTED = "[Request interrupted by user"
 _REFUSALS = (
     decisions.REJECTED,
@@ -52,7 +52,7 @@ _REFUSALS = (
     "Hook PreToolUse:",
     _INTERRUPTED,
 )
-_REPORTS_ON = re.compile(r"<tool-use-id>([^<]{1,200})</tool-use-id>")
+_REPORTS_ON = lazy_pattern(r"<tool-use-id>([^<]{1,200})</tool-use-id>")
 _FALLBACK_ID_FIELDS = ("sessionId", "promptId", "timestamp")
 _DETACHED = "HEAD"
 _WARM_UP = "Warmup"  # Version 2.0 primed its cache with subagents that have no other task.

@@ -1,10 +1,9 @@
 """Separates what the user typed from the tags that Claude Code wraps around it."""
 
-import re
-
 from lintai.capture.turns.prompt_parts import split_messages
+from lintai_projections.language.patterns import lazy_pattern
 
-_WRAPPER = re.compile(
+_WRAPPER = lazy_pattern(
     r"<(ide_[a-z_]{1,30}|system-reminder|local-command-[a-z]{1,10}|bash-(?:input|stdout|stderr)|"
     r"command-(?:name|message|args|contents)|[a-z-]{1,30}-hook)(?: [^<>\n]{0,300})?>"
 )

@@ -14,17 +14,18 @@ from lintai.capture.entries import RequestText, ToolCall, ToolResult
 from lintai.clients.codex import decisions
 from lintai.clients.conventions import json_object, patched_files
 from lintai.clients.fields import Json, object_of, objects_in, text_of
+from lintai_projections.language.patterns import lazy_pattern
 
 State = Literal["done", "failed", "refused"]
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _SCRIPT_FLAGS = ("-c", "-lc", "-Command")
-_OWN_TOOL = re.compile(r"(?:mcp__)?lint[-_]ai__")
-_APPLIES_PATCH = re.compile(r"(?:cd [^\n&]{1,500}&& )?apply_?patch\b")
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
-_NOT_RUN = re.compile(r"aborted|unsupported (?:custom tool )?call")
-_REFUSAL = re.compile(
+_OWN_TOOL = lazy_pattern(r"(?:mcp__)?lint[-_]ai__")
+_APPLIES_PATCH = lazy_pattern(r"(?:cd [^\n&]{1,500}&& )?apply_?patch\b")
+_EXIT_CODE = lazy_pattern(r"^(?:Exit code:|Process exited with code) (-?\d{1,12})$", re.MULTILINE)
+_RUNNING = lazy_pattern(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_NOT_RUN = lazy_pattern(r"aborted|unsupported (?:custom tool )?call")
+_REFUSAL = lazy_pattern(
     rf"{_NOT_RUN.pattern}|apply_patch verification failed|"
     r"[^\n]{0,200}?\b[Rr]ejected(?: by user|\(|:)"
 )

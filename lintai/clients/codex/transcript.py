@@ -8,7 +8,6 @@ name.
 A turn must come out the same whether reading starts at the top of the file or at its prompt.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import inf
@@ -37,6 +36,7 @@ from lintai.clients.conventions import json_object, time_of
 from lintai.clients.fields import Json, count_of, object_of, objects_in, text_of
 from lintai.clients.question_tools import wording
 from lintai_events.recorded import Tokens
+from lintai_projections.language.patterns import lazy_pattern
 
 _METADATA = "internal_chat_message_metadata_passthrough"
 _TO_THE_SECOND = len("2026-01-01T00:00:00")  # A message's two rows are milliseconds apart.
@@ -45,7 +45,7 @@ _COPIED_TURN = "external-import-turn-"  # Codex copied it from another client's 
 _ROLLED_BACK = "thread_rolled_back"
 # How far back to read for what a turn needs: its folder, the proposed plan and open questions.
 LOOK_BACK_BYTES = 300_000
-_LOOKED_FOR = re.compile(
+_LOOKED_FOR = lazy_pattern(
     f'"(?:turn_context|task_started|Plan|{_ROLLED_BACK}|{decisions.ASKS_ASYNC})"'.encode()
 )
 # How far to search for the turns that a rewind undid.

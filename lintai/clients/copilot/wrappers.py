@@ -1,20 +1,22 @@
 """Separates what the user typed, and what a tool returned, from what Copilot CLI adds."""
 
-import re
+from lintai_projections.language.patterns import lazy_pattern
 
 # The prompt hook also fires for messages that the client sends in the user's name.
 _NOT_TYPED = ("<system_notification>", "You have not yet marked the task as complete")
-_SKILL = re.compile(r'The user explicitly invoked the "(/[^"\n]{1,200})" skill\.')
+_SKILL = lazy_pattern(r'The user explicitly invoked the "(/[^"\n]{1,200})" skill\.')
 _SKILL_ARGUMENTS, _SKILL_END = "\nARGUMENTS: ", "</skill-context>"
-_STILL_RUNNING = re.compile(r"<command [^<>\n]{0,60}?shellId: ([^\s<>]{1,100})[^<>]{0,1000}>\s*\Z")
+_STILL_RUNNING = lazy_pattern(
+    r"<command [^<>\n]{0,60}?shellId: ([^\s<>]{1,100})[^<>]{0,1000}>\s*\Z"
+)
 _PLAN_COMMAND = "[[PLAN]] I want to create an implementation plan."
 _REQUEST = "\n\nMy request: "
-_HOOK_CONTEXT = re.compile(
+_HOOK_CONTEXT = lazy_pattern(
     r'(?:\A|\n\n)Tool "[^"\n]{1,200}" \w{1,20}\. '
     r"Additional guidance from postToolUse\w{0,20} hooks:\n"
 )
 _STATUS_CHARS = 1200
-_SHELL_STATUS = re.compile(
+_SHELL_STATUS = lazy_pattern(
     r"<(?:shellId: [^<>\n]{1,100} completed|exited) with exit code (-?\d{1,12})>\s*\Z"
 )
 

@@ -9,11 +9,14 @@ from lintai.capture.entries import Entry, Interjection, RequestText
 from lintai.clients.conventions import json_object
 from lintai.clients.fields import Json, object_of, objects_in, text_of
 from lintai.clients.question_tools import answered
+from lintai_projections.language.patterns import lazy_pattern
 
 MAX_PLAN_BYTES = 1_000_000
 MAX_DRAFTS = 8
-_APPROVED = re.compile(r"Plan approved\..*\n\nThe approved implementation plan is stored at: (.+)")
-_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.+)\n\nThe plan is stored at: ", re.S)
+_APPROVED = lazy_pattern(
+    r"Plan approved\..*\n\nThe approved implementation plan is stored at: (.+)"
+)
+_FEEDBACK = lazy_pattern(r"Plan rejected\. User feedback: (.+)\n\nThe plan is stored at: ", re.S)
 
 
 class Decisions:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +9,7 @@ from typing import BinaryIO
 from lintai.base.project import Project
 from lintai.capture import project_folders
 from lintai.capture.importer import Transcript
+from lintai_projections.language.patterns import lazy_pattern
 
 PATTERNS = ("*.jsonl", "*.json")
 # This file, in the client's folder for a project, names where its conversations were started.
@@ -18,7 +18,7 @@ SUBAGENT = "subagent"  # A transcript does not record the kind of subagent.
 HEADER_BYTES = 1000
 # The header is read by pattern, because in an older transcript it is the start of one large
 # document.
-_HEADER_FIELD = re.compile(r'"(sessionId|kind)"\s*:\s*"([\w-]{1,128})"')
+_HEADER_FIELD = lazy_pattern(r'"(sessionId|kind)"\s*:\s*"([\w-]{1,128})"')
 
 
 def transcripts(home: Path, project: Project) -> list[Transcript]:

@@ -1,7 +1,6 @@
 """Translates Gemini CLI's messages into entries, for both forms of its transcript."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -25,6 +24,7 @@ from lintai.clients.fields import Json, count_of, object_of, objects_in, text_of
 from lintai.clients.gemini import history, message_log, wrappers
 from lintai.clients.gemini.decisions import Decisions
 from lintai_events.recorded import Tokens
+from lintai_projections.language.patterns import lazy_pattern
 
 _Kind = Literal["read", "edit", "search", "command", "delegate", "other"]
 
@@ -44,10 +44,10 @@ _TOOLS: dict[str, tuple[_Kind, list[str]]] = {
     "delegate_to_agent": ("delegate", ["objective"]),
 }
 _REPORTING_TOOL = "complete_task"  # A subagent gives its answer as this call's input.
-_OWN_TOOL = re.compile(r"mcp_lint-ai_|lint-ai__")
+_OWN_TOOL = lazy_pattern(r"mcp_lint-ai_|lint-ai__")
 # Older versions do not prefix a tool's name with its server's.
 _OWN_DISPLAY = "(lint-ai MCP Server)"
-_REFUSAL = re.compile(r"Tool execution (?:for .* )?denied by policy|Tool \S+ not found")
+_REFUSAL = lazy_pattern(r"Tool execution (?:for .* )?denied by policy|Tool \S+ not found")
 _CUT_OFF = "[The previous response was interrupted before it completed.]"
 
 

@@ -3,11 +3,12 @@
 import re
 
 from lintai.capture.turns.own_commands import without_instructions
+from lintai_projections.language.patterns import lazy_pattern
 
-_HOOK_CONTEXT = re.compile(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</hook_context>")
+_HOOK_CONTEXT = lazy_pattern(r"<hook_context>((?:[^<]++|<(?!/?hook_context>))*+)</hook_context>")
 # The files that an `@` names follow the prompt.
-_ATTACHED = re.compile(r"\n--- Content from referenced (?:files|resources) ---")
-_STEERING = re.compile(r"User (?:steering update|hints):\s*<user_input>(.*)</user_input>", re.S)
+_ATTACHED = lazy_pattern(r"\n--- Content from referenced (?:files|resources) ---")
+_STEERING = lazy_pattern(r"User (?:steering update|hints):\s*<user_input>(.*)</user_input>", re.S)
 # The client sends these messages in the user's name.
 _NUDGES = ("Please continue.", "System: Please continue.")
 _OPENINGS = (
@@ -23,10 +24,10 @@ _OPENINGS = (
 )
 _FENCE = ("<untrusted_context>\n", "\n</untrusted_context>")
 # The rows that end a shell command's result. Older versions also list what does not apply.
-_TRAILER = re.compile(
+_TRAILER = lazy_pattern(
     r"Error: \(none\)|(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*"
 )
-_FAILURE = re.compile(r"Exit Code: -?[1-9]\d*|Signal: [^(0].*")
+_FAILURE = lazy_pattern(r"Exit Code: -?[1-9]\d*|Signal: [^(0].*")
 
 
 def typed_text(text: str) -> str:

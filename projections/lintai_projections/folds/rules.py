@@ -4,7 +4,6 @@ So few events affect rules that they are folded straight from the log on every r
 therefore complete even while the other projections lag, and a personal log needs no projections.
 """
 
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -13,9 +12,10 @@ from msgspec.structs import replace
 from lintai_events.bodies import Acceptance, RuleAccepted, RuleRemoved, RuleStated
 from lintai_events.event import Event, digest
 from lintai_events.log import Log
+from lintai_projections.language.patterns import lazy_pattern
 
 EVENT_TYPES = tuple(body.__name__ for body in (RuleStated, RuleAccepted, RuleRemoved))
-_WORD = re.compile(r"(?<![-=])[<>]=?(?= ?\d)|(?<![\w-])-[A-Z]\b|\w+[+#]*")
+_WORD = lazy_pattern(r"(?<![-=])[<>]=?(?= ?\d)|(?<![\w-])-[A-Z]\b|\w+[+#]*")
 
 
 class Rule(Struct, frozen=True):

@@ -8,10 +8,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
-
-from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+from typing import TYPE_CHECKING
 
 from lintai_projections.language.stopwords import MORE_STOPWORDS, STOPWORDS
+
+if TYPE_CHECKING:
+    from tantivy import TextAnalyzer
 
 # The languages for which tantivy has both a stemmer and a list of function words.
 LANGUAGES = (
@@ -63,7 +65,7 @@ def stem(word: str, language: str) -> str:
     plain = plain_word(word)
     if not plain or is_function_word(plain, language):
         return ""
-    return f"{language}:{_stemmer(language).analyze(plain.replace('ё', 'е'))[0]}"
+    return f"{language}:{stemmer(language).analyze(plain.replace('ё', 'е'))[0]}"
 
 
 def _is_cyrillic(word: str) -> bool:
@@ -71,11 +73,15 @@ def _is_cyrillic(word: str) -> bool:
 
 
 @cache
-def _function_words(language: str) -> TextAnalyzer:
+def _function_words(language: str) -> "TextAnalyzer":
+    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
     return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stopword(language)).build()
 
 
 @cache
-def _stemmer(language: str) -> TextAnalyzer:
+def stemmer(language: str) -> "TextAnalyzer":
+    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
     builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language))
-    return builder.filter(Filter.ascii_fold()).build()
+    return (builder if language == ENGLISH else builder.filter(Filter.ascii_fold())).build()

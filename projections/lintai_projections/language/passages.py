@@ -5,9 +5,10 @@ in a colon stays with the block that it introduces. A block that is too long is 
 rows, and each later piece repeats what a reader needs: the heading, the table's header, the fence.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from lintai_projections.language.patterns import lazy_pattern
 
 # About two paragraphs: long enough for a question's words to meet, short enough for one topic.
 PASSAGE_BYTES = 650
@@ -17,12 +18,12 @@ BLOCK_BYTES = 900
 SHORT_BYTES = 250
 MAX_LEAD_CHARS = 160
 
-_FENCE = re.compile(r" {0,8}(`{3,}|~{3,})")
-_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?\s*$")
-_RULE = re.compile(r"([-*_─━=])\1{2,}\s*$")
-_TABLE_HEADER = re.compile(r"\|.*\n\|[-:| ]+(?=\n)")
+_FENCE = lazy_pattern(r" {0,8}(`{3,}|~{3,})")
+_HEADING = lazy_pattern(r"#{1,6} |\*\*[^*]{1,80}\*\*:?\s*$")
+_RULE = lazy_pattern(r"([-*_─━=])\1{2,}\s*$")
+_TABLE_HEADER = lazy_pattern(r"\|.*\n\|[-:| ]+(?=\n)")
 # Where a long block may be cut, best first: before an item or row, a line, a sentence, a word.
-_BREAKS = tuple(re.compile(mark) for mark in (r"\n(?=\S)", r"\n", r"[.!?] |[。！？]", " "))
+_BREAKS = tuple(lazy_pattern(mark) for mark in (r"\n(?=\S)", r"\n", r"[.!?] |[。！？]", " "))
 
 
 class Span(NamedTuple):

@@ -1,14 +1,15 @@
 """Cuts text into lines (sentences, list items, rows of code)."""
 
-import re
 from zlib import crc32
 
+from lintai_projections.language.patterns import lazy_pattern
+
 # The pattern starts with a plain space, which `re` finds much faster than a look-behind.
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_pattern(
     r" (?<=[.!?] )(?:(?<!\d\. )(?<!e\.g\. )(?<!i\.e\. )(?<!vs\. ) *(?=[^a-z\s])"
     r"|(?:(?<=\S\d\. )|(?<=\w \d\. )) *(?=[A-Z]))"
 )
-_WIDE_ENDS = re.compile("(?<=[。！？])")
+_WIDE_ENDS = lazy_pattern("(?<=[。！？])")
 
 
 def split_lines(text: str) -> list[str]:

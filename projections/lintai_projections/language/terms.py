@@ -14,10 +14,9 @@ from itertools import chain
 from typing import TypeVar
 from zlib import crc32
 
-import tantivy
-
 from lintai_projections.heap import CacheSizes
 from lintai_projections.language import languages
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.stopwords import STOPWORDS
 
 T = TypeVar("T")
@@ -29,19 +28,13 @@ LANGUAGE_WORDS = 60
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff"
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0e4e"  # Kana, Hangul and Thai too.
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|d|m|re|ve|ll))\b", re.IGNORECASE)
-_TOKEN = re.compile(r"\w+(?:(?:[-./\\]|::)\w+)*(?:\+\+|#(?!\w))?")
-_PATH_SEPARATOR = re.compile(r"[/\\]|::")
-_NAME_SEPARATOR = re.compile(r"[./\\]|::")
-_NAME_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|[A-Z](?:\+\+|#)?|(?<=c)\+\+")
-
-_stemmer = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-    .filter(tantivy.Filter.stemmer("english"))
-    .build()
-)
+_UNSPACED_RUN = lazy_pattern(f"([{_UNSPACED}]+)")
+_ACCENT = lazy_pattern("[\u0300-\u036f]")
+_CONTRACTION = lazy_pattern(r"(?<=\w)(?:n['’]t|['’](?:s|d|m|re|ve|ll))\b", re.IGNORECASE)
+_TOKEN = lazy_pattern(r"\w+(?:(?:[-./\\]|::)\w+)*(?:\+\+|#(?!\w))?")
+_PATH_SEPARATOR = lazy_pattern(r"[/\\]|::")
+_NAME_SEPARATOR = lazy_pattern(r"[./\\]|::")
+_NAME_PART = lazy_pattern(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|[A-Z](?:\+\+|#)?|(?<=c)\+\+")
 
 
 class WordCache(dict[str, T]):
@@ -142,7 +135,7 @@ def _spaced_terms(word: str) -> Iterator[str]:
 
 
 def _stem(word: str) -> tuple[str, ...]:
-    return () if word in STOPWORDS else tuple(_stemmer.analyze(word))
+    return () if word in STOPWORDS else tuple(languages.stemmer(languages.ENGLISH).analyze(word))
 
 
 @cache
