@@ -179,7 +179,7 @@ class _Handler:
         return RunningHook(
             call=call,
             memory=memory,
-            factory=memory.event_factory(),
+            switches=memory.switches(),
             started=min(started, time.monotonic()),
             deadline=self._deadline,
             in_replay=bool(self._env.get("LINT_AI_REPLAY")),

@@ -1,4 +1,7 @@
-"""The recall step of a hook: what is injected at each phase of a conversation."""
+"""The recall step of a hook: what is injected at each phase of a conversation.
+
+Each phase imports its own kind of recall, so that a cold hook loads no other.
+"""
 
 import os
 import time
@@ -8,15 +11,10 @@ from msgspec.structs import replace
 
 from lintai.base import git
 from lintai.base.fence import without_blocks
-from lintai.capture.live_capture import open_turn
-from lintai.capture.record.stamps import branch_name
-from lintai.capture.shell.error_lines import error_line
 from lintai.capture.turns import own_commands
 from lintai.hooks.capturing import UNREAD_HISTORY
 from lintai.hooks.running_hook import RunningHook
-from lintai.memory.rules import rulebook, upgrade
 from lintai.memory.rules import rules_block as rules_briefing
-from lintai.recall.injection import actions, briefing
 from lintai.recall.injection.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
 from lintai.recall.injection.injector import Injector
 from lintai_projections.folds import contexts
@@ -74,7 +72,7 @@ class _Recaller:
 
     def recall(self, budget: int, query: str | None = None) -> None:
         """Recalls up to `budget` bytes for the query. Without a query, it makes a briefing."""
-        if not self._hook.factory.switches.memory:
+        if not self._hook.switches.memory:
             return
         if self._call.phase in _BRIEFED or self._call.needs_briefing or self._call.compacted_at:
             self._brief_rules()
@@ -86,8 +84,8 @@ class _Recaller:
     def answer_command(self, command: str) -> None:
         """Handles a prompt that is one of lintai's slash commands. Its words recall nothing."""
         call = self._call
-        if command in own_commands.LISTING and self._hook.factory.switches.memory:
-            from lintai.memory.why import listing  # Other hooks need not wait for its imports.
+        if command in own_commands.LISTING and self._hook.switches.memory:
+            from lintai.memory.why import listing
 
             self.injection.listing = listing(self._memory, call.session)
         # A client that is briefed with a prompt would otherwise miss its briefing.
@@ -96,6 +94,8 @@ class _Recaller:
 
     def _brief_rules(self) -> None:
         """Adds the rules that this conversation has not been given yet."""
+        from lintai.memory.rules import rulebook, upgrade
+
         call, memory = self._call, self._memory
         if not self._hook.in_replay:
             upgrade.adopt_old_rules(memory)
@@ -126,20 +126,31 @@ class _Recaller:
         )
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
         block.room -= injection.rules.bytes_from_recall
-        branch = branch_name(git.head(memory.project).branch, memory.redact)
-        injector = Injector(read_model.db, scope.number, context, block, branch)
+        injector = Injector(read_model.db, scope.number, context, block, self._branch)
         if memory.store.projections.lag() > MAX_LAG or self._has_unknown_history(context):
             return block
-        if injection.is_reset and not call.needs_briefing:
-            briefing.brief_after_compaction(injector, call.session)
-        elif briefs:
-            briefing.brief(injector)
+        if briefs:
+            self._brief(injector)
         if query is not None:
             if briefs:  # The prompt gets a budget of its own, as if a separate hook had briefed.
                 block.room, context = budget, replace(context, items=frozenset(injector.known))
-                injector = Injector(read_model.db, scope.number, context, block, branch)
+                injector = Injector(read_model.db, scope.number, context, block, self._branch)
             self._answer_query(read_model, scope, injector, query)
         return block
+
+    def _branch(self) -> str:
+        """The name under which memories of the current branch are stored."""
+        from lintai.capture.record.stamps import branch_name
+
+        return branch_name(git.head(self._memory.project).branch, self._memory.redact)
+
+    def _brief(self, injector: Injector) -> None:
+        from lintai.recall.injection import briefing
+
+        if self.injection.is_reset and not self._call.needs_briefing:
+            briefing.brief_after_compaction(injector, self._call.session)
+        else:
+            briefing.brief(injector)
 
     def _answer_query(
         self, read_model: ReadModel, scope: Scope, injector: Injector, query: str
@@ -147,11 +158,16 @@ class _Recaller:
         """The query is a prompt, the path of a file that was read, or a failed command's output."""
         memory = self._memory
         if self._call.phase == "file-read":
+            from lintai.recall.injection import actions
+
             actions.about_file(injector, os.path.relpath(query, memory.project.checkout))
         elif self._call.phase == "command-failed":
+            from lintai.capture.shell.error_lines import error_line
+            from lintai.recall.injection import actions
+
             actions.about_error(read_model, injector, memory.redact(error_line(query)))
         elif not self._is_second_hook(injector.context):
-            from lintai.recall.injection import prompt  # Other hooks need not wait for its imports.
+            from lintai.recall.injection import prompt
 
             text = without_blocks(query)
             prompt.recall(
@@ -176,6 +192,8 @@ class _Recaller:
 
     def subagent_task(self) -> str:
         """Reads the task from the parent's tool call, or else takes the parent's prompt."""
+        from lintai.capture.live_capture import open_turn
+
         cursor = self._hook.cursor() or self._hook.new_cursor()
         give_up = min(time.monotonic() + TASK_SECONDS, self._memory.deadline)
         while True:

@@ -15,14 +15,8 @@ from typing import TYPE_CHECKING, TypeVar
 from lintai.base import git, settings, times
 from lintai.base.errors import LintaiError
 from lintai.base.text import as_query, byte_size
-from lintai.capture.event_factory import EventFactory
-from lintai.capture.importer import Importer, ImportReport, Transcript
-from lintai.capture.record.stamps import stamp_now
-from lintai.capture.redaction.redactor import Redactor
-from lintai.capture.scopes import resolve_scope
 from lintai.clients import PROVIDERS, adapter_for
 from lintai.recall.filters import NO_FILTERS, Filters
-from lintai.recall.staleness import named_paths
 from lintai.store import known_projects, new_events
 from lintai.store.project_store import Store
 from lintai_events.bodies import (
@@ -34,7 +28,7 @@ from lintai_events.bodies import (
     Superseded,
     Unpinned,
 )
-from lintai_events.event import Draft
+from lintai_events.event import PROJECT_SCOPE, Draft
 from lintai_events.log import Log
 from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite.sqlite_log import SqliteLog
@@ -54,7 +48,12 @@ from lintai_projections.folds.switches import Switches
 from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import Progress
 
+# Every hook loads this module, and most neither capture nor search. So the methods that do import
+# what they need themselves.
 if TYPE_CHECKING:
+    from lintai.capture.event_factory import EventFactory
+    from lintai.capture.importer import ImportReport, Transcript
+    from lintai.capture.redaction.redactor import Redactor
     from lintai.recall.ranking.ranker import RankOptions
     from lintai.recall.search import Result
     from lintai_projections.indexes.embedder import Embedder
@@ -87,10 +86,16 @@ class MemoryService:
 
     @cached_property
     def scope(self) -> str:
+        if self.settings.scope == PROJECT_SCOPE:
+            return PROJECT_SCOPE
+        from lintai.capture.scopes import resolve_scope
+
         return resolve_scope(self.settings.scope, self.project, self.store.node)
 
     @cached_property
     def redact(self) -> Redactor:
+        from lintai.capture.redaction.redactor import Redactor
+
         return Redactor(self.settings.redact_patterns, self.settings.exclude_paths)
 
     @cached_property
@@ -171,6 +176,9 @@ class MemoryService:
         self, content: str, source: str, at: int | None = None, paths: Sequence[str] = ()
     ) -> DocumentAdded:
         """Builds a document from redacted text, stamped with `paths` or the files that it names."""
+        from lintai.capture.record.stamps import stamp_now
+        from lintai.recall.staleness import named_paths
+
         stamp = stamp_now(self.project, paths or named_paths(content), self.redact)
         at, paths = times.now() if at is None else at, tuple(paths or stamp.files)
         return DocumentAdded(at=at, content=content, source=source, paths=paths, stamp=stamp)
@@ -229,8 +237,10 @@ class MemoryService:
         self.store.log.append(drafts)
         self.flush_after_write()
 
-    def event_factory(self, log: Log | None = None) -> EventFactory:
-        state = self.switches() if self.store.exists() else Switches()
+    def event_factory(self, log: Log | None = None, state: Switches | None = None) -> EventFactory:
+        from lintai.capture.event_factory import EventFactory
+
+        state = state or (self.switches() if self.store.exists() else Switches())
         log = log or self.store.log
         contents = self.settings.recording_contents
         return EventFactory(
@@ -243,6 +253,8 @@ class MemoryService:
         dry_run: bool = False,
         on_bytes: Callable[[int], None] = lambda _count: None,
     ) -> ImportReport:
+        from lintai.capture.importer import Importer
+
         if not dry_run:
             self.store.create()
             if self.switches().memory:

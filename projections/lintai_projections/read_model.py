@@ -25,10 +25,10 @@ from lintai_projections.folds.scratchpad import Scratchpad
 from lintai_projections.folds.summaries import Summaries
 from lintai_projections.heap import CacheSizes
 from lintai_projections.indexes.ranking_rows import VectorRows
-from lintai_projections.indexes.text_index import TextIndex
 
-if TYPE_CHECKING:  # These import numpy, which most hooks do not need.
+if TYPE_CHECKING:  # These import numpy or tantivy, which most hooks do not need.
     from lintai_projections.indexes.embedder import Embedder
+    from lintai_projections.indexes.text_index import TextIndex
     from lintai_projections.indexes.vectors import Vectors
 
 PROJECTIONS: tuple[type[Projection], ...] = (
@@ -62,7 +62,6 @@ class ReadModel:
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
         self.as_of = inf  # Events that were ingested later are left out.
-        self.text = TextIndex(folder / "text")
         path = folder / ROWS
         if not create and not path.exists():
             raise Damaged(f"{path} is missing")
@@ -135,6 +134,12 @@ class ReadModel:
         self.set_checkpoint("text", end)
 
     @cached_property
+    def text(self) -> TextIndex:
+        from lintai_projections.indexes.text_index import TextIndex
+
+        return TextIndex(self.folder / "text")
+
+    @cached_property
     def vectors(self) -> Vectors:
         from lintai_projections.indexes.vectors import Vectors
 
@@ -188,7 +193,7 @@ class ReadModel:
 
     def close(self) -> None:
         self.db.close()
-        self.text = TextIndex(self.folder / "text")  # An open index polls until it is dropped.
+        vars(self).pop("text", None)  # An open index polls until it is dropped.
 
 
 def _announce(change: Change, projections: list[Projection]) -> None:

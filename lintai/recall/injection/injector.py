@@ -7,6 +7,8 @@
 Pins and the user's rules are added to a briefing separately, so that they are always there.
 """
 
+from collections.abc import Callable
+from functools import cached_property
 from sqlite3 import Connection
 
 from lintai.recall import pieces_of_work
@@ -18,15 +20,20 @@ from lintai_projections.folds.documents import Document
 
 class Injector:
     def __init__(
-        self, db: Connection, scope: int, context: Context, block: Block, branch: str
+        self, db: Connection, scope: int, context: Context, block: Block, branch: Callable[[], str]
     ) -> None:
         self.db = db
         self.scope = scope
         self.context = context
         self.block = block
-        self.branch = branch  # The branch that is checked out.
+        self._find_branch = branch
         self.known = set(context.items)
         self._conversations: set[str] = set()
+
+    @cached_property
+    def branch(self) -> str:
+        """The branch that is checked out. Most prompts never ask, and so skip its redaction."""
+        return self._find_branch()
 
     def refusal(self, document: Document) -> str:
         """Returns the reason code if the document must not be injected, and otherwise ""."""

@@ -53,7 +53,7 @@ def inject_notes(injector: Injector, kept_room: int) -> None:
 def overflow_notice(db: Connection, scope: int, project: Project, rules_bytes: int) -> str:
     """Returns a warning for the user if a briefing cannot hold every pin in full."""
     room = BRIEFING_BYTES - rules_bytes
-    injector = Injector(db, scope, Context(), Block(project, room), "")
+    injector = Injector(db, scope, Context(), Block(project, room), lambda: "")
     cut, left_out = inject_pins(injector)
     if not (cut or left_out):
         return ""
