@@ -15,6 +15,7 @@ from lintai.capture.redaction.repeats import Repeats
 from lintai.capture.redaction.secret_files import is_secret_file
 from lintai.capture.redaction.values import is_opaque
 from lintai.capture.turns.turn import Turn
+from lintai_projections.language.patterns import lazy_pattern
 
 T = TypeVar("T")
 
@@ -24,8 +25,8 @@ CALL_BYTES = 8000
 ALL_CALLS_BYTES = 32_000
 
 _PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
-_FOUND_IN = rf"(?m)^{_PATH}(?=:)"  # grep begins each row with the file's path.
-_SETTING = r"""[=:][ "']*+([^\s"']{1,200}+)"""
+_FOUND_IN = lazy_pattern(rf"(?m)^{_PATH}(?=:)")  # grep begins each row with the file's path.
+_SETTING = lazy_pattern(r"""[=:][ "']*+([^\s"']{1,200}+)""")
 
 
 def shows_secret_file(call: ToolCall, output: str = "") -> bool:
@@ -34,7 +35,7 @@ def shows_secret_file(call: ToolCall, output: str = "") -> bool:
     if call.kind not in ("command", "search"):
         return False
     named = re.findall(_PATH, head_and_tail(call.target, CALL_BYTES))
-    found_in = re.findall(_FOUND_IN, head_and_tail(output, CALL_BYTES))
+    found_in = _FOUND_IN.findall(head_and_tail(output, CALL_BYTES))
     return any(map(is_secret_file, {*named, *found_in}))
 
 
@@ -72,7 +73,7 @@ def exposed_secrets(turn: Turn, redact: Redactor) -> Repeats:
     for text in ("\n".join(head_and_tail(c, CALL_BYTES) for c in commands), shown):
         for value in redact.secrets_in(head_and_tail(text, ALL_CALLS_BYTES)):
             repeats.learn(value)
-    for value in filter(is_opaque, re.findall(_SETTING, shown[:ALL_CALLS_BYTES])):
+    for value in filter(is_opaque, _SETTING.findall(shown[:ALL_CALLS_BYTES])):
         repeats.learn(value)
     return repeats
 

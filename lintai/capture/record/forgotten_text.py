@@ -16,6 +16,7 @@ from lintai.capture.entries import Interrupted, ToolCall, ToolResult
 from lintai.capture.redaction.pattern import MASK, Span
 from lintai.capture.turns.own_use import asks_to_forget, forgets, quotes_memory
 from lintai.capture.turns.turn import Turn
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.stopwords import STOPWORDS
 
 # This much of each call, output or message is searched for the text.
@@ -23,15 +24,19 @@ SCANNED_BYTES = 32_000
 # With fewer words left, as in "Yes, please do", the request asked for nothing else.
 LEAST_OTHER_WORDS = 4
 
-_MATCHING = r"""(?x) (?:--matching[ =]|matching\\?":[ ]?)
+_MATCHING = lazy_pattern(
+    r"""(?x) (?:--matching[ =]|matching\\?":[ ]?)
     (?: \\?" (?P<double> (?:[^"\\]|\\[^"])*+ ) | ' (?P<single> [^']*+ )
       | (?P<bare> [^\s;|&]++ ) )"""
-_OF_FORGETTING = r"""(?ix) \b
+)
+_OF_FORGETTING = lazy_pattern(
+    r"""(?ix) \b
     (?: forg[eo]t\w* | eras(?:e[sd]?|ing|ure) | memories | (?:from|in)[ ](?:\w+[ ])?memory ) \b"""
-_SENTENCE = r"(?:[^\n.!?;,。]|[.!?](?=[^\s*`])|,(?! (?:and|but|then)\b))+"
-_CLAUSE_START = r"(?:,| and| then| also) "
-_REFERS_BACK = r"(?i)\W*(?:it|its|that|this|he|she|they|his|her|their|those|these)\b"
-_NAME = r"(?<=[\w,] )[`*\"“]*([^\W\d_a-z][\w-]{2,})|\b((?=[\w-]{0,40}\d)[\w-]{4,})"
+)
+_SENTENCE = lazy_pattern(r"(?:[^\n.!?;,。]|[.!?](?=[^\s*`])|,(?! (?:and|but|then)\b))+")
+_CLAUSE_START = lazy_pattern(r"(?:,| and| then| also) ")
+_REFERS_BACK = lazy_pattern(r"(?i)\W*(?:it|its|that|this|he|she|they|his|her|their|those|these)\b")
+_NAME = lazy_pattern(r"(?<=[\w,] )[`*\"“]*([^\W\d_a-z][\w-]{2,})|\b((?=[\w-]{0,40}\d)[\w-]{4,})")
 
 
 class ForgottenText:
@@ -47,7 +52,7 @@ class ForgottenText:
         request = "\n".join(head_and_tail(part.text, SCANNED_BYTES) for part in turn.request())
         asked = [request[start:end] for start, end in self.spans(request)]
         for text in (*(f"a {text}" for text in wanted), *asked, *(() if wanted else shown)):
-            names = (word for found in re.findall(_NAME, text) for word in words_in("".join(found)))
+            names = (word for found in _NAME.findall(text) for word in words_in("".join(found)))
             self._names.update(name for name in names if len(name) > 2 and name not in STOPWORDS)
         for text in (*wanted, *asked, *shown):
             self._pairs.update(_pairs(words_in(text)))
@@ -59,11 +64,11 @@ class ForgottenText:
     def spans(self, text: str) -> Iterator[Span]:
         """Yields a span from the first clause that mentions the text to the end of its sentence."""
         is_hidden = False
-        for sentence in re.finditer(_SENTENCE, text):
+        for sentence in _SENTENCE.finditer(text):
             said = sentence[0]
             if not re.search(r"\w", said.replace(MASK, "")):
                 continue
-            refers_back = is_hidden and bool(re.match(_REFERS_BACK, said))
+            refers_back = is_hidden and bool(_REFERS_BACK.match(said))
             is_hidden = refers_back or self._mentions(said)
             if is_hidden:
                 start = 0 if refers_back else self._clause_start(said)
@@ -71,7 +76,7 @@ class ForgottenText:
 
     def _clause_start(self, sentence: str) -> int:
         start = 0
-        for joint in re.finditer(_CLAUSE_START, sentence):
+        for joint in _CLAUSE_START.finditer(sentence):
             if self._mentions(sentence[start : joint.start()]):
                 break
             start = joint.end()
@@ -84,7 +89,7 @@ class ForgottenText:
         words = words_in(text) + words_in(re.sub(r"[\[\]<>]", " ", text))
         plain = f"{comparable(rendered(text))}\n{comparable(text)}"
         return (
-            bool(re.search(_OF_FORGETTING, text))
+            bool(_OF_FORGETTING.search(text))
             or any(phrase in plain for phrase in self._phrases)
             or not self._names.isdisjoint(words)
             or not self._pairs.isdisjoint(_pairs(words))
@@ -111,9 +116,9 @@ def may_be_forgetting(turn: Turn) -> bool:
 
 def _matching(call: ToolCall) -> Iterator[str]:
     given = call.target if call.kind == "command" else json.dumps(call.input, ensure_ascii=False)
-    for found in re.finditer(_MATCHING, given[:SCANNED_BYTES]):
+    for found in _MATCHING.finditer(given[:SCANNED_BYTES]):
         text = found["double"] or found["single"] or found["bare"] or ""
-        yield from re.findall(_SENTENCE, text.replace("\\n", "\n"))
+        yield from _SENTENCE.findall(text.replace("\\n", "\n"))
 
 
 def _outputs(turn: Turn, calls: list[ToolCall]) -> list[str]:

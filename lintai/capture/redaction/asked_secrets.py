@@ -4,6 +4,7 @@ import re
 
 from lintai.capture.redaction.randomness import bits
 from lintai.capture.redaction.values import SHORTEST_WORD, looks_like
+from lintai_projections.language.patterns import lazy_pattern
 
 # The question is sought at the end of the agent's message, and the answer at the start of the
 # user's.
@@ -13,17 +14,21 @@ ANSWER_WORDS = 30
 LEAST_BITS = 4
 
 _HINTS = ("pass", "secret", "token", "credential", "key", "pin")
-_ASKS_FOR_SECRET = r"""(?ix)
+_ASKS_FOR_SECRET = lazy_pattern(
+    r"""(?ix)
     (?: \b(?:what|enter|paste|provide|give|type|send|share|tell|need|have|know)\b [^?]{0,80}?
       | \bwhich\  | ^[\w ]{0,30}? )
     (?: (?P<password> pass(?:word|phrase|code) | \bPIN ) | secret | token | credentials?
       | (?:api|access|private)[ _-]?key ) \b
     (?! \ (?:format|hash|polic|stor|length|limit|budget|expir|lifetime|rotat|manage|reset|type
           |count) )"""
-_SENTENCE = r"(?:[^\n.!?]|[.!?](?=\w))+[.!?]?"
-_REQUEST = r"(?i)[?:]\W*\Z|\b(?:please|paste|enter|provide|send me|give me|tell me|need)\b"
-_NO_WORD = r"[^\W\d][\d!#$%&*+@^]|[\d!#$%&*+@^][^\W\d]|\d{6}"
-_PATH_OR_COMMIT = r"[/~@].*|.*\.[a-z]{1,4}|[0-9a-f]{7,8}"
+)
+_SENTENCE = lazy_pattern(r"(?:[^\n.!?]|[.!?](?=\w))+[.!?]?")
+_REQUEST = lazy_pattern(
+    r"(?i)[?:]\W*\Z|\b(?:please|paste|enter|provide|send me|give me|tell me|need)\b"
+)
+_NO_WORD = lazy_pattern(r"[^\W\d][\d!#$%&*+@^]|[\d!#$%&*+@^][^\W\d]|\d{6}")
+_PATH_OR_COMMIT = lazy_pattern(r"[/~@].*|.*\.[a-z]{1,4}|[0-9a-f]{7,8}")
 _REPLIES = """
 continue proceed skip stop cancel wait retry later okay sure yeah nope done thanks help commit push
 """
@@ -34,16 +39,16 @@ def question_in(message: str) -> str:
     end = message[-QUESTION_CHARS:]
     if not any(map(end.lower().__contains__, _HINTS)):
         return ""
-    requests = (s.strip(" *") for s in re.findall(_SENTENCE, end) if re.search(_REQUEST, s))
-    return next((sentence for sentence in requests if re.search(_ASKS_FOR_SECRET, sentence)), "")
+    requests = (s.strip(" *") for s in _SENTENCE.findall(end) if _REQUEST.search(s))
+    return next((sentence for sentence in requests if _ASKS_FOR_SECRET.search(sentence)), "")
 
 
 def in_answer(question: str, answer: str) -> list[str]:
     """Returns the secrets in what the user typed into the client's form for that question."""
-    if not re.search(_ASKS_FOR_SECRET, question):
+    if not _ASKS_FOR_SECRET.search(question):
         return []
     words = _words(answer)
-    return [w for w in words if len(words) == 1 or re.search(_NO_WORD, w) or _is_random(w)]
+    return [w for w in words if len(words) == 1 or _NO_WORD.search(w) or _is_random(w)]
 
 
 def in_next_prompt(question: str, prompt: str) -> list[str]:
@@ -51,7 +56,7 @@ def in_next_prompt(question: str, prompt: str) -> list[str]:
 
     This is stricter than `in_answer`, because a prompt need not answer the question.
     """
-    if not question or not (asked := re.search(_ASKS_FOR_SECRET, question)):
+    if not question or not (asked := _ASKS_FOR_SECRET.search(question)):
         return []
     words = [word for word in _words(prompt)[:ANSWER_WORDS] if word]
     is_password = len(words) == 1 and asked["password"] and words[0].lower() not in _REPLIES.split()
@@ -59,7 +64,7 @@ def in_next_prompt(question: str, prompt: str) -> list[str]:
         word
         for word in words
         if (is_password or looks_like("password", word) or _is_random(word))
-        and ((len(words) == 1 and word.isalnum()) or not re.fullmatch(_PATH_OR_COMMIT, word))
+        and ((len(words) == 1 and word.isalnum()) or not _PATH_OR_COMMIT.fullmatch(word))
     ]
 
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS, Span
 from lintai.capture.redaction.randomness import BARRIER, bits, random_stretches
+from lintai_projections.language.patterns import lazy_pattern
 
 SHORTEST_RANDOM = 16
 # Chosen with `metrics.redaction`. A random string of 24 characters has about 36.
@@ -25,30 +26,35 @@ _IN_TOKENS = (ALPHANUMERIC + "-_./=+~!#$%^&*@").encode()
 _TOKEN_SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
 _DIGIT_SHAPES = bytes(ord("0" if chr(byte) in "0123456789 -" else "x") for byte in range(256))
 
-# Patterns are compiled on first use, since most texts need none of them.
-_KNOWN_FORMS = r"""(?x) (?<![A-Za-z0-9]) (?:
+_KNOWN_FORMS = lazy_pattern(
+    r"""(?x) (?<![A-Za-z0-9]) (?:
     (?P<uuid> [0-9a-fA-F]{8} (?:-[0-9a-fA-F]{4}){3} -[0-9a-fA-F]{12} )
   | (?:0x|g)?+ (?P<hex> [0-9a-f]{7,}+ | [0-9A-F]{7,}+ )
   | (?P<abbreviation> [a-z]\d\d?[a-z]? ) ) (?![A-Za-z0-9])
   | (?:%[0-9A-F]{2}){2,}+ | %20
   | (?: ^[A-Z][A-Z0-9_]*+ | &[a-z_]{2,30}+ ) =(?=[^=])  # A variable's or a parameter's name.
   | (?<=/var/folders/) \w\w/\w{30}  # The temporary folder on macOS."""
+)
 _HASH = r"""(?: (?<![a-z])(?:sha(?:-?\d+)?(?:sum)?|md5(?:sum)?|blake\w*|h1|oid|etag)(?![a-z])
     | hash(?:es)? | digest | checksum | integrity | fingerprint | commit | revision )"""
-_LABEL_IN_ROW = rf"(?ix) {_HASH} | \bgit\b"
-_LABEL_JUST_BEFORE = rf"""(?ix) {_HASH} (?:[ ]is)? [\s"'`*:=(-]{{1,6}} \Z"""
-_SELF_LABELLED = rf"(?ix) (?:\w{{1,30}}=)? {_HASH} [-=] (?=[\w+/-]{{20,}}+=*+\.?\Z)"
+_LABEL_IN_ROW = lazy_pattern(rf"(?ix) {_HASH} | \bgit\b")
+_LABEL_JUST_BEFORE = lazy_pattern(rf"""(?ix) {_HASH} (?:[ ]is)? [\s"'`*:=(-]{{1,6}} \Z""")
+_SELF_LABELLED = lazy_pattern(rf"(?ix) (?:\w{{1,30}}=)? {_HASH} [-=] (?=[\w+/-]{{20,}}+=*+\.?\Z)")
 _HASH_LENGTHS = (32, 56, 64, 96, 128)
-_FILE_AFTER_HASH = r" [ *][\w./-]"  # As sha256sum prints it.
-_CHUNK = r"[A-Za-z0-9]+"
-_WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[A-Z][a-z]{2,})*\d{0,3}|\d{1,7}"
+_FILE_AFTER_HASH = lazy_pattern(r" [ *][\w./-]")  # As sha256sum prints it.
+_CHUNK = lazy_pattern(r"[A-Za-z0-9]+")
+_WORDS = lazy_pattern(r"(?:[A-Z]?[a-z]+|[A-Z]+)(?:[A-Z][a-z]{2,})*\d{0,3}|\d{1,7}")
 # A random string has words shorter than this by chance.
 _SURE_WORD_CHARS = 6
-_ACCOUNT_BEFORE = r"(?<!\w)\d{8,25}[|:]\Z"  # Several vendors begin a token with an account id.
-_CARD = r"""(?x) (?<![\w.,/+-]) (?<!\d[ ])
+_ACCOUNT_BEFORE = lazy_pattern(  # Several vendors begin a token with an account id.
+    r"(?<!\w)\d{8,25}[|:]\Z"
+)
+_CARD = lazy_pattern(
+    r"""(?x) (?<![\w.,/+-]) (?<!\d[ ])
     (?: (?: 4\d{3} | 5[1-5]\d\d | 2[2-7]\d\d | 6[0245]\d\d | 35\d\d ) ([ -]?) \d{4} (?:\1\d{4}){2}
       | 3[04678]\d\d ([ -]?) \d{6} \2 \d{4,5} )
     (?! \w | [.,-]\d | [ ]\d{4}[ ]\d{4} )"""
+)
 _SHORTEST_CARD = 14
 
 
@@ -59,7 +65,7 @@ def look_spans(text: str) -> Iterator[Span]:
         yield from _random_spans(text, start, end)
     for start, end in _runs(ascii.translate(_DIGIT_SHAPES), b"0" * _SHORTEST_CARD, b"x"):
         if text[start:end].strip(" -"):
-            cards = re.compile(_CARD).finditer(text, start, end + 2)
+            cards = _CARD.finditer(text, start, end + 2)
             yield from (card.span() for card in cards if _has_check_digit(card[0]))
 
 
@@ -73,10 +79,10 @@ def _runs(shapes: bytes, shortest: bytes, other: bytes) -> Iterator[Span]:
 def _random_spans(text: str, start: int, end: int) -> Iterator[Span]:
     token = text[start:end]
     is_plain = len(token) <= JUDGED_CHARS and _is_plain(token)
-    if is_plain or re.match(_SELF_LABELLED, token):
+    if is_plain or _SELF_LABELLED.match(token):
         return
     judged = list(token)
-    for found in re.finditer(_KNOWN_FORMS, token):
+    for found in _KNOWN_FORMS.finditer(token):
         first, last = start + found.start(), start + found.end()
         if found["hex"] and _is_random_hex(found["hex"], text, first, last):
             yield first, last
@@ -89,8 +95,8 @@ def _random_spans(text: str, start: int, end: int) -> Iterator[Span]:
         if stretch[1] > done:
             first, done = _widened(token, max(stretch[0], done), stretch[1], done)
             is_long = done - first >= SHORTEST_RANDOM
-            if is_long and not re.search(_LABEL_JUST_BEFORE, _row_before(text, start + first)):
-                account = re.search(_ACCOUNT_BEFORE, _row_before(text, start + first))
+            if is_long and not _LABEL_JUST_BEFORE.search(_row_before(text, start + first)):
+                account = _ACCOUNT_BEFORE.search(_row_before(text, start + first))
                 yield start + first - (len(account[0]) if account else 0), start + done
 
 
@@ -107,11 +113,9 @@ def _is_random_hex(digits: str, text: str, start: int, end: int) -> bool:
     if len(digits) < SHORTEST_RANDOM_HEX or digits.isdigit() or len(set(digits)) < 6:
         return False
     before = _row_before(text, start)
-    if len(digits) == COMMIT_ID_CHARS or re.search(_LABEL_JUST_BEFORE, before):
+    if len(digits) == COMMIT_ID_CHARS or _LABEL_JUST_BEFORE.search(before):
         return False
-    is_labelled = re.search(_LABEL_IN_ROW, before) or re.match(
-        _FILE_AFTER_HASH, text[end : end + 3]
-    )
+    is_labelled = _LABEL_IN_ROW.search(before) or _FILE_AFTER_HASH.match(text[end : end + 3])
     return not (is_labelled and len(digits) in _HASH_LENGTHS)
 
 
@@ -135,9 +139,9 @@ def _widened(token: str, start: int, end: int, floor: int) -> Span:
 def _random_length(side: str, backwards: bool) -> int:
     """Returns how much of `side` belongs to the random string at its start (or its end)."""
     side, length = (side[::-1] if backwards else side).partition(BARRIER)[0], 1
-    for chunk in re.finditer(_CHUNK, side):
+    for chunk in _CHUNK.finditer(side):
         letters = chunk[0][::-1] if backwards else chunk[0]
-        is_word = re.fullmatch(_WORDS, letters) and bits(letters) <= WORD_BITS
+        is_word = _WORDS.fullmatch(letters) and bits(letters) <= WORD_BITS
         if not (chunk.start() and is_word):
             length = chunk.end()
         elif len(letters) >= _SURE_WORD_CHARS or chunk.start() - length > _SURE_WORD_CHARS:

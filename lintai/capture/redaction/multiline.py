@@ -30,7 +30,7 @@ def hide_blocks(text: str) -> tuple[str, int]:
     text, count = _hide_private(text) if "<" in text else (text, 0)
     for hint, pattern in _KEYS.items():
         if hint in text:
-            text, keys = re.subn(pattern, MASK, text)
+            text, keys = lazy_pattern(pattern).subn(MASK, text)
             count += keys
     return text, count
 

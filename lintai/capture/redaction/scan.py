@@ -87,4 +87,4 @@ def _word_before(text: str, at: int) -> int:
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE)
+    return lazy_pattern(pattern, re.VERBOSE)

@@ -1,8 +1,9 @@
 """Recognises files whose purpose is to store secrets, such as `.env`."""
 
-import re
+from lintai_projections.language.patterns import lazy_pattern
 
-_SECRET = r"""(?xis) (?:^|/) (?:
+_SECRET = lazy_pattern(
+    r"""(?xis) (?:^|/) (?:
     \.env (?: rc | [._-] (?! (?:.*\.)? (?:example|sample|template|dist) \Z ) [^/]* )?
   | \.(?: netrc | npmrc | pypirc | pgpass | my\.cnf | htpasswd | git-credentials | dockercfg
         | s3cfg | boto | vault[-_](?:token|pass\w*) | dev\.vars | \w+_history )
@@ -15,9 +16,10 @@ _SECRET = r"""(?xis) (?:^|/) (?:
   | \.(?: ssh | aws | gnupg | kube | secrets ) / .* | \.docker/config\.json
   | secrets / (?: .*/ )? [^/.]+ (?: \.(?:json|ya?ml|txt) )?
 )\Z"""
+)
 # Longer than any path that a person names.
 PATH_CHARS = 300
 
 
 def is_secret_file(path: str) -> bool:
-    return bool(re.search(_SECRET, path[-PATH_CHARS:].replace("\\", "/")))
+    return bool(_SECRET.search(path[-PATH_CHARS:].replace("\\", "/")))

@@ -7,6 +7,7 @@ import re
 
 from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS
 from lintai.capture.redaction.secret_names import KEYWORDS, Strength, strength, words_of
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.stopwords import STOPWORDS
 
 Match = re.Match[str]
@@ -22,24 +23,30 @@ SHORTEST_SETTING = 4
 LONGER_THAN_WORDS = 16
 
 _IN_NAMES = ALPHANUMERIC + "_-"
-_PLACEHOLDER = r"""(?sx)
+_PLACEHOLDER = lazy_pattern(
+    r"""(?sx)
     \[redacted\b.* | \W* | (?:\w{1,8}[-_]){0,3} (?:[xX*•]{3,}|\.\.\.|…)  # hidden or left out
   | \$[{(].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | \$env:.* | %\w+%  # a shell's
   | (?:%\(?\w*\)?[srv]\W?)+ | \#?\{[\w.\[\]()!:\ ]*\}? | \{\{.* | <[^<>]*>? | <%.*    # a template's
   | (?i: none|null|nil|true|false|undefined|your[-_\ ].* )
 """
+)
 _NAME = r"[A-Za-z_$@][A-Za-z_$]*+ (?:\d{1,3}+ [A-Za-z_]*+)?+"
 _MEMBER = rf"(?: (?:[?!]?\.|::|->) {_NAME} )"
-_CODE = rf"""(?sx) [&*!]{{0,2}} (?:
+_CODE = lazy_pattern(
+    rf"""(?sx) [&*!]{{0,2}} (?:
     {_NAME} {_MEMBER}*+ !? [(\[<] (?: [-\w.,:=*/$()\[\]<>{{]* )  # a call, an index, a generic type
   | {_NAME} {_MEMBER}++ [!?]?                                 # an attribute
   | [\w.]{{0,60}} (?:Private|Public)Key [\w.(]*                  # a class such as Ed25519PrivateKey
   | [(\[{{] (?: {_NAME} {_MEMBER}*+ (?:[,:(\[\]].*)? | [\d,.\])(\[{{]* )  # a list or an object
 )"""
+)
 # Algorithms, protocols, versions, column types, sizes and dates.
-_TECHNICAL = r"""(?ix) sha\W?\d | md5 | argon | pbkdf | base\d | utf | aes | v\d | \d+[-+]
+_TECHNICAL = lazy_pattern(
+    r"""(?ix) sha\W?\d | md5 | argon | pbkdf | base\d | utf | aes | v\d | \d+[-+]
     | oauth | saml | (?:n?var)?(?:char|binary)\d?\( | [a-z_]+\.[a-z]{1,4}:\d+$ | https?://"""
-_IDENTIFIER = r"[&*:]?(?:[A-Za-z_]+|[a-z]+(?:_[a-z]+)+\d?)[?!]?"
+)
+_IDENTIFIER = lazy_pattern(r"[&*:]?(?:[A-Za-z_]+|[a-z]+(?:_[a-z]+)+\d?)[?!]?")
 
 _PREDICATES = """
 wrong incorrect invalid valid empty blank null weak strong long short sent set kept read shown
@@ -65,7 +72,7 @@ _ENDINGS = ("ed", "ing", "ly", "able", "ible", "tion", "less", "n't", "n’t")
 
 
 def is_literal(match: Match) -> bool:
-    return not re.fullmatch(_PLACEHOLDER, match["secret"])
+    return not _PLACEHOLDER.fullmatch(match["secret"])
 
 
 def is_opaque(value: str) -> bool:
@@ -178,7 +185,7 @@ def is_stated(match: Match) -> bool:
     if not words or not is_literal(match) or _closes_a_string(match):
         return False
     first = words[0].rstrip("!?:").strip("*")
-    if re.fullmatch(_CODE, first) or re.fullmatch(
+    if _CODE.fullmatch(first) or re.fullmatch(
         r"[A-Z]+(?:_[A-Z]+)+|\d{1,3}\+?|\d+-\w+|SHA-?\d+", first
     ):
         return False
@@ -206,12 +213,12 @@ def is_offered(match: Match) -> bool:
 def looks_like(kind: Strength, value: str) -> bool:
     """Whether a word looks like a secret of that kind, and like nothing else."""
     value = value[:JUDGED_CHARS]
-    if re.fullmatch(_CODE, value) or re.fullmatch(_PLACEHOLDER, value):
+    if _CODE.fullmatch(value) or _PLACEHOLDER.fullmatch(value):
         return False
     if kind != "password":
         return is_opaque(value) and not re.fullmatch(r"[0-9a-f]{7,12}|.*[^\w+=.-].*", value)
     is_mixed = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{6,}", value)
-    return bool(is_mixed) and not re.match(_TECHNICAL, value)
+    return bool(is_mixed) and not _TECHNICAL.match(value)
 
 
 def is_paired(match: Match) -> bool:
@@ -265,7 +272,7 @@ def _closes_a_string(match: Match) -> bool:
 
 
 def _is_code(value: str, in_shell: bool) -> bool:
-    if not re.fullmatch(_CODE, value):
+    if not _CODE.fullmatch(value):
         return False
     return not in_shell or bool(re.search(r"[(\[]|\.[A-Z_]+$", value))
 
@@ -295,7 +302,7 @@ def _is_quoted_secret(name: str, match: Match, is_password: bool) -> bool:
 
 def _is_bare_secret(match: Match, is_password: bool) -> bool:
     value, sign = match["secret"], match["sign"]
-    if not re.fullmatch(_IDENTIFIER, value):
+    if not _IDENTIFIER.fullmatch(value):
         if re.fullmatch(r"[-+]?[\d.]{1,3}|0x[0-9a-fA-F]{1,8}|[~.]{0,2}/[a-z_./-]+|!\w+", value):
             return False
         is_phrase = value.count("-") >= 2 or (sign == "=" and "-" in value)

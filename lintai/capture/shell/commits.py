@@ -8,15 +8,16 @@ from lintai.capture.entries import ToolResult
 from lintai.capture.shell.error_lines import error_lines, whole_rows
 from lintai.capture.shell.programs import git_arguments
 from lintai.capture.shell.splitting import Step, entered
+from lintai_projections.language.patterns import lazy_pattern
 
 MAX_COMMITS = 100
 
 _COMMITTING = ("commit", "cherry-pick", "revert")
 _ID = r"[0-9a-f]{7,64}"
-_REPORT = rf"\[(?:\S+|detached HEAD)(?: \([^()]+\))? ({_ID})\] (.*)"
-_LISTED = rf"(?:\* )?({_ID}) (?:\([^()]+\) )?(.+)"
-_PUSHED = rf"[ +]*{_ID}\.\.\.?({_ID}) +\S+ -> "
-_NOTHING_COMMITTED = r"nothing (?:added )?to commit|no changes added to commit"
+_REPORT = lazy_pattern(rf"\[(?:\S+|detached HEAD)(?: \([^()]+\))? ({_ID})\] (.*)")
+_LISTED = lazy_pattern(rf"(?:\* )?({_ID}) (?:\([^()]+\) )?(.+)")
+_PUSHED = lazy_pattern(rf"[ +]*{_ID}\.\.\.?({_ID}) +\S+ -> ")
+_NOTHING_COMMITTED = lazy_pattern(r"nothing (?:added )?to commit|no changes added to commit")
 
 
 class MadeCommit(Struct):
@@ -34,7 +35,7 @@ class Commits(Struct):
         if not committing and (not runs or all(commit.id for commit in self.made)):
             return
         rows = [row.strip() for row in whole_rows(result.output)]
-        reports = [found for row in rows if (found := re.match(_REPORT, row))] if committing else []
+        reports = [found for row in rows if (found := _REPORT.match(row))] if committing else []
         for number, report in enumerate(reports):
             step = committing[min(number, len(committing) - 1)]
             self._add(step, MadeCommit(folder_of(step), report[2], report[1]))
@@ -43,7 +44,7 @@ class Commits(Struct):
                 if (subject := _subject(step)) and "--dry-run" not in step.words:
                     self._add(step, MadeCommit(folder_of(step), subject))
             self._name_last(rows, [arguments for _, arguments in runs])
-        for listed in filter(None, map(re.compile(_LISTED).match, rows)):
+        for listed in filter(None, map(_LISTED.match, rows)):
             unnamed = (c for c in self.made[::-1] if not c.id and c.subject == listed[2].strip())
             if commit := next(unnamed, None):
                 commit.id = listed[1]
@@ -60,7 +61,7 @@ class Commits(Struct):
         if not self.made or self.made[-1].id or not later:
             return
         if later[0][0] == "push":
-            ids = [found[1] for found in map(re.compile(_PUSHED).match, rows) if found]
+            ids = [found[1] for found in map(_PUSHED.match, rows) if found]
         elif later[0][0] == "rev-parse" and later[0][-1] == "HEAD":
             ids = [row for row in rows if re.fullmatch(_ID, row)]
         else:
@@ -75,7 +76,7 @@ def folder_of(step: Step) -> str:
 
 
 def _went_well(result: ToolResult) -> bool:
-    if result.state != "done" or re.search(_NOTHING_COMMITTED, result.output):
+    if result.state != "done" or _NOTHING_COMMITTED.search(result.output):
         return False
     return not error_lines(result.output, only_clear=True)
 

@@ -1,9 +1,9 @@
 """Classifies a step of a command line by its program and arguments."""
 
 import posixpath
-import re
 
 from lintai.capture.shell.splitting import Step
+from lintai_projections.language.patterns import lazy_pattern
 
 
 def _names(text: str) -> frozenset[str]:
@@ -37,18 +37,20 @@ _RUNNERS = _names(
 )
 # Programs that take several goals, and with none build the default one.
 _MAKERS = _names("ant gmake gradle gradlew hugo just make mvn mvnw rake sbt task")
-_GOAL = (
+_GOAL = lazy_pattern(
     r"(?:[\w-]*:)*(?:build|compile|assemble|package|all|tests?|nextest|spec|e2e|coverage|lint|vet"
     r"|clippy|analyze|credo|check|verify|validate|type-?check|fmt|format)(?![a-z])"
 )
-_FORMATS = r"\b(?:fmt|format|gofmt|gofumpt|goimports|prettier|black|isort|rustfmt)\b"
-_SCRIPT = r"(?:run[-_]?)?(?:build|tests?|lint|check|ci|verify)(?:[-_]\w+)?(?:\.\w+)?"
+_FORMATS = lazy_pattern(r"\b(?:fmt|format|gofmt|gofumpt|goimports|prettier|black|isort|rustfmt)\b")
+_SCRIPT = lazy_pattern(r"(?:run[-_]?)?(?:build|tests?|lint|check|ci|verify)(?:[-_]\w+)?(?:\.\w+)?")
 # Words that only start the program that follows them.
-_LAUNCHER = r"""(?x) (?: (?: sudo|env|nice|npx|bunx|uvx|xvfb-run|(?:ba|z)?sh|php|g?timeout[ ]\d\w*
+_LAUNCHER = lazy_pattern(
+    r"""(?x) (?: (?: sudo|env|nice|npx|bunx|uvx|xvfb-run|(?:ba|z)?sh|php|g?timeout[ ]\d\w*
                    | \S*python[\d.]*(?:[ ]-m)? | (?:uv|poetry|pipenv|pipx|coverage)[ ]run
                    | (?:bundle|pnpm|npm|yarn|mise)[ ](?:exec|dlx|x)
                    | docker[ -]compose[ ](?:run|exec)(?:[ ]-\S+)*[ ]\S+ )
                  (?:[ ](?:(?:--with|--extra|--group)[ ]\S+|-\S*|\w+=\S*))*+ [ ] )*+"""
+)
 _TAKES_A_VALUE = _names(
     "-C -F -f -w -p -pl --filter --dir --cwd --prefix --workspace workspace --source --environment"
 )
@@ -85,13 +87,13 @@ def shows_ci_log(step: Step) -> bool:
 
 
 def formats(step: Step) -> bool:
-    return bool(re.search(_FORMATS, step.text))
+    return bool(_FORMATS.search(step.text))
 
 
 def is_check(step: Step) -> bool:
     """Whether the step builds, tests or lints."""
     line = " ".join(step.words[:20])
-    launcher = re.match(_LAUNCHER, line)
+    launcher = _LAUNCHER.match(line)
     words = line[launcher.end() if launcher else 0 :].split()
     if not words or not _NOT_A_RUN.isdisjoint(words):
         return False
@@ -99,18 +101,16 @@ def is_check(step: Step) -> bool:
     if program in _CHECKERS:
         return True
     if program in _MAKERS:
-        return (
-            any(map(re.compile(_GOAL).match, operands)) if operands else program in ("make", "hugo")
-        )
+        return any(map(_GOAL.match, operands)) if operands else program in ("make", "hugo")
     if program in _RUNNERS:
         if operands[:1] in (["run"], ["task"], ["compose"]) and program not in ("go", "cargo"):
             operands = operands[1:]
-        return bool(operands and (re.match(_GOAL, operands[0]) or operands[0] in _CHECKERS))
+        return bool(operands and (_GOAL.match(operands[0]) or operands[0] in _CHECKERS))
     if program == "cmake":
         return "--build" in words
     if program == "node":
         return "--test" in words
-    return ("/" in words[0] or "." in program) and bool(re.fullmatch(_SCRIPT, program))
+    return ("/" in words[0] or "." in program) and bool(_SCRIPT.fullmatch(program))
 
 
 def _operands(words: list[str]) -> list[str]:

@@ -6,21 +6,26 @@ import shlex
 
 from msgspec import Struct
 
+from lintai_projections.language.patterns import lazy_pattern
+
 # A longer line is a script, of which only the start is looked at.
 MAX_STEPS = 60
 MAX_FOLDER_CHARS = 500
 UNKNOWN_FOLDER = "/$"
 
-# The patterns are compiled on first use, which keeps this module quick to import.
-_HERE_DOCUMENT = r"""("\$\(cat )?(?<!<)<<-? {0,8}\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n"""
+_HERE_DOCUMENT = lazy_pattern(
+    r"""("\$\(cat )?(?<!<)<<-? {0,8}\\?['"]?(\w{1,40})['"]?([^\n]{0,500})\n"""
+)
 _WORD = r"""(?:[^\s;&|<>()'"\\$`]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"
              |\$\((?:[^()]++|\([^()]*+\))*+\)|\$|`[^`]*+`)++"""
-TOKEN = rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
+TOKEN = lazy_pattern(
+    rf"""(?xs) (?:[ \t]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirection> [\d&]?[<>]{{1,3}}&?[ ]*+(?:{_WORD})? )
       | (?P<joint> &&|\|\||\|&?|[;&\n()]|\Z )
       | (?P<word> {_WORD} | .+ ) )  # After a quote that is never closed, the rest is one word."""
-_QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
-_ASSIGNMENT = r"[A-Za-z_]\w*="
+)
+_QUOTED = lazy_pattern(r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""")
+_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
 _ENDS = ("fi", "done", "}", "for")
 _TOP_LEVEL = "$(git rev-parse --show-toplevel)"
@@ -54,7 +59,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
     written: list[str] = []
     outer: list[str] = []  # The folders to return to after subshells.
     line, at, is_filter = without_here_documents(line), 0, False
-    while len(steps) < MAX_STEPS and (token := re.compile(TOKEN).match(line, at)):
+    while len(steps) < MAX_STEPS and (token := TOKEN.match(line, at)):
         at, joint = token.end(), token["joint"]
         if (word := token["word"]) and (written or word not in _KEYWORDS):
             written.append(word)
@@ -63,7 +68,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
         if written and written[0] in ("cd", "pushd"):
             folder = entered(folder, _unquoted(written[-1]) if written[1:] else "~")
         elif written and written[0] not in _ENDS:
-            start = next((n for n, w in enumerate(written) if not re.match(_ASSIGNMENT, w)), None)
+            start = next((n for n, w in enumerate(written) if not _ASSIGNMENT.match(w)), None)
             words = [] if start is None else [_unquoted(word) for word in written[start:]]
             steps.append(Step(" ".join(written), words, folder, joint, is_filter))
         elif steps and steps[-1].joint == ")" and joint:
@@ -97,7 +102,7 @@ def _unquoted(word: str) -> str:
             return found[1] or found[3] or ""
         return re.sub(r'\\(["\\$`])', r"\1", found[2])
 
-    return re.sub(_QUOTED, inner, word)
+    return _QUOTED.sub(inner, word)
 
 
 def without_here_documents(line: str) -> str:
@@ -108,7 +113,7 @@ def without_here_documents(line: str) -> str:
     """
     kept: list[str] = []
     at = 0
-    while len(kept) < MAX_STEPS and (start := re.compile(_HERE_DOCUMENT).search(line, at)):
+    while len(kept) < MAX_STEPS and (start := _HERE_DOCUMENT.search(line, at)):
         closing = re.compile(rf'(?m)^[ \t]*+{start[2]}(?:\s*+\)"|$)')
         end = closing.search(line, start.end())
         body = line[start.end() : end.start() if end else None]

@@ -8,6 +8,7 @@ in a message.
 import re
 
 from lintai.capture.turns.markdown_cuts import BREAK, blocks_of, has_code
+from lintai_projections.language.patterns import lazy_pattern
 
 # A shorter message says little, like "That worked." or "All tests pass."
 SUBSTANTIAL_CHARS = 60
@@ -17,8 +18,10 @@ SHORTEST_REMARK = 25
 ANNOUNCEMENT_CHARS = 160
 UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS = 110
 
-_SENTENCE = r"(?s).+?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\**\s+(?![a-z])|[。！？]\s*|\Z)"
-_STRUCTURE = r"(?m)^\s*+(?:[-*+>|#]|\d+[.)])(?:\s|#|-)"
+_SENTENCE = lazy_pattern(
+    r"(?s).+?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\**\s+(?![a-z])|[。！？]\s*|\Z)"
+)
+_STRUCTURE = lazy_pattern(r"(?m)^\s*+(?:[-*+>|#]|\d+[.)])(?:\s|#|-)")
 _OPENER = (
     r"(?:(?:ok(?:ay)?|good|great|perfect|excellent|alright|right|now|next|first|then|finally|also"
     r"|so|and|but|wait|actually|meanwhile|hmm)\b[\s,.!:—–-]*+)*+"
@@ -27,15 +30,15 @@ _INTENT = (
     r"(?:let me|let['’]s|I['’]ll|I will|I['’]m going to|I (?:\w+ )?(?:need|want) to|I should"
     r"|time to|we need to)\b"
 )
-_ANNOUNCES = (
+_ANNOUNCES = lazy_pattern(
     rf"(?i){_OPENER}{_INTENT}|(?:now|next),? (?!(?:I|we|it|they|there|this|that|the|all|both)\b)"
 )
-_TRAILING_ANNOUNCEMENT = r"(?is)(?: [—–-]|[,;]) (?:so |and |but |now )*let me\b.*"
-_LOOKS = (
+_TRAILING_ANNOUNCEMENT = lazy_pattern(r"(?is)(?: [—–-]|[,;]) (?:so |and |but |now )*let me\b.*")
+_LOOKS = lazy_pattern(
     rf"(?i){_OPENER}{_INTENT} (?:\w+ ){{0,2}}?(?:check|look|read|see|verify|confirm|search|find"
     r"|explore|examine|investigate|inspect|review|trace|run|re-?run|understand|start|test|get)\b"
 )
-_FILLER = (
+_FILLER = lazy_pattern(
     rf"(?i){_OPENER}(?:(?:good|great|excellent|fair) (?:question|point|catch|idea|call)"
     r"|you['’]re (?:absolutely )?right|found it|got it|I see|interesting"
     r"|I (?:now |can )?(?:see|understand)(?: the(?: \w+){1,2})?(?: now)?"
@@ -43,36 +46,38 @@ _FILLER = (
     r"(?:picture|understanding|context|information|everything|what I need)(?: [^.:;—]{0,60})?"
     r")?[.!]?\s*"
 )
-_CLEAR_PICTURE = r"(?i)\b(?:picture|understanding|context|information|everything|what I need)\b"
-_REASON = (
+_CLEAR_PICTURE = lazy_pattern(
+    r"(?i)\b(?:picture|understanding|context|information|everything|what I need)\b"
+)
+_REASON = lazy_pattern(
     r"(?i)\b(?:because|since(?! then| (?:the )?last| `?v?\d)|instead|rather than|so that|to avoid"
     r"|otherwise|weil|statt|porque|en lugar de|parce que|au lieu de|perché|потому что|вместо)\b"
     r"|ため、|ので|代わりに|因为|때문"
 )
-_CAUSE = (
+_CAUSE = lazy_pattern(
     r"(?i)\b(?:caused by|(?:is|was) the (?:problem|(?:root )?cause|culprit|bug|issue)"
     r"|(?:problem|cause|culprit|bug|issue) (?:is|was)(?! clear| now))\b|原因"
 )
 # As in "Running the tests now.", where no other verb follows.
-_UNDER_WAY = (
+_UNDER_WAY = lazy_pattern(
     rf"(?i){_OPENER}(?:launch|runn|spawn|check|kick|start|creat|read|wait|updat|apply|committ|push"
     r"|clean|verify|analy[sz]|shutt|send|dispatch|add|fix|mov|proceed|fetch|writ|rebuild|build)ing\b"
     r"(?!.*\b(?:is|are|was|were|has|had|does|did|will|would|can|shows?|\w+n['’]t|fails|failed"
     r"|works|worked|fixes|fixed|breaks|broke|takes|took|makes|made|gives|gave|causes|needs)\b)"
 )
-_ENGLISH = r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)\b"
+_ENGLISH = lazy_pattern(r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)\b")
 
 
 def without_narration(text: str, after_failure: bool = False) -> str:
     """Returns the findings in a message that came before a tool call, or "" if it has none."""
     blocks = blocks_of(text)
-    is_english = bool(re.search(_ENGLISH, text))
+    is_english = bool(_ENGLISH.search(text))
     kept = []
     for number, block in enumerate(blocks, 1):
         if not _is_paragraph(block):
             kept.append(block)
             continue
-        sentences: list[str] = re.findall(_SENTENCE, block)
+        sentences: list[str] = _SENTENCE.findall(block)
         introduces = number < len(blocks) and block.rstrip("*").endswith(":")
         ending = [sentences.pop()] if introduces else []
         if number == len(blocks) and _announces_call(sentences[-1], is_english, after_failure):
@@ -82,17 +87,17 @@ def without_narration(text: str, after_failure: bool = False) -> str:
     while kept and (not kept[-1] or re.fullmatch(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}", kept[-1])):
         kept.pop()  # This heading only introduced the tool call.
     rest = BREAK.join(filter(None, kept))
-    may_be_short = after_failure or re.search(_CAUSE, rest)
+    may_be_short = after_failure or _CAUSE.search(rest)
     return rest if width(rest) >= (SHORTEST_REMARK if may_be_short else SUBSTANTIAL_CHARS) else ""
 
 
 def without_preamble(answer: str) -> str:
     """Removes narration that opens a final answer, such as "Now I have a clear picture"."""
     first, _, rest = answer.partition(BREAK)
-    if not rest or not re.search(_CLEAR_PICTURE, first) or not _is_paragraph(first):
+    if not rest or not _CLEAR_PICTURE.search(first) or not _is_paragraph(first):
         return answer
-    sentences: list[str] = re.findall(_SENTENCE, first)
-    kept = "".join(s for s in sentences if not re.fullmatch(_FILLER, s)).rstrip()
+    sentences: list[str] = _SENTENCE.findall(first)
+    kept = "".join(s for s in sentences if not _FILLER.fullmatch(s)).rstrip()
     return f"{kept}{BREAK}{rest}".lstrip("\n")
 
 
@@ -102,14 +107,14 @@ def width(text: str) -> int:
 
 
 def _is_paragraph(block: str) -> bool:
-    return not re.search(_STRUCTURE, block) and not has_code(block)
+    return not _STRUCTURE.search(block) and not has_code(block)
 
 
 def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> bool:
     """Whether a message's last sentence announces a call, judged mostly by its length."""
-    if any(re.search(sign, sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
+    if any(sign.search(sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
         return False
-    if re.match(_UNDER_WAY, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
+    if _UNDER_WAY.match(sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
         return not after_failure
     if sentence.endswith((":", "：", "...", "…")):
         return width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS and not after_failure
@@ -122,15 +127,15 @@ def _finding(sentence: str, after_failure: bool) -> str:
 
     After a failure, an announced change is kept, because it is the fix.
     """
-    if len(sentence) < ANNOUNCEMENT_CHARS and re.fullmatch(_FILLER, sentence):
+    if len(sentence) < ANNOUNCEMENT_CHARS and _FILLER.fullmatch(sentence):
         return ""
-    if re.match(_ANNOUNCES, sentence):
-        explains = len(sentence) > ANNOUNCEMENT_CHARS or re.search(_REASON, sentence)
+    if _ANNOUNCES.match(sentence):
+        explains = len(sentence) > ANNOUNCEMENT_CHARS or _REASON.search(sentence)
         names_fix = after_failure and "`" in sentence
-        if re.match(_LOOKS, sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
+        if _LOOKS.match(sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
             return ""
         if not (explains or names_fix):
             return ""
-    elif (tail := re.search(_TRAILING_ANNOUNCEMENT, sentence)) and not re.search(_REASON, tail[0]):
+    elif (tail := _TRAILING_ANNOUNCEMENT.search(sentence)) and not _REASON.search(tail[0]):
         return _finding(f"{sentence[: tail.start()]}. ", after_failure)
     return re.sub(r":\Z", ".", sentence)

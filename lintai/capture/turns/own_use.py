@@ -14,22 +14,26 @@ from lintai_projections.language.patterns import lazy_pattern
 REQUEST_CHARS = 2000
 
 _BETWEEN_COMMANDS = lazy_pattern(r"[;&|(`\n]")
-_RUNS_LINTAI = r"""(?x) \s*+
+_RUNS_LINTAI = lazy_pattern(
+    r"""(?x) \s*+
     (?: ["']?+ (?: \w++=\S*+ | --from[ ]\S++ | -\S++ | \d++s? | [!{] | (?:[^\s/]*+/)*+
         (?: sudo|env|time|timeout|nohup|exec|command|xargs|if|then|else|do
           | uvx?|pipx|poetry|tool|run|python[\d.]*+|(?:ba|z)?sh ) ) \s++ )*+
     (?: ["'] (?:[^"'/\\]*+[/\\])*+ | (?:(?:\\[ ]|[^\s/\\])*+[/\\])*+ )
     lint-?ai (?:-memory)? (?:\.exe)? ["']? \s++"""
-_FORGETTING_COMMAND = r"forget\b(?!.* (?:--help|-h)\b)"
-_FORGETTING_TOOL = r"memory[._-]forget\Z"
-_CORRECTING_TOOL = r"(?<![a-z])correct\Z"
+)
+_FORGETTING_COMMAND = lazy_pattern(r"forget\b(?!.* (?:--help|-h)\b)")
+_FORGETTING_TOOL = lazy_pattern(r"memory[._-]forget\Z")
+_CORRECTING_TOOL = lazy_pattern(r"(?<![a-z])correct\Z")
 _STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
-_STORE_FILE = rf"(?:{_STORE})[/\\]\w"
-_ASKS_TO_FORGET = r"""(?ix)
+_STORE_FILE = lazy_pattern(rf"(?:{_STORE})[/\\]\w")
+_ASKS_TO_FORGET = lazy_pattern(
+    r"""(?ix)
     (?<!n't[ ]) (?<!n’t[ ]) (?<!dont[ ]) (?<!not[ ]) (?<!never[ ]) (?<!\bI[ ]) \b forget \b
   | \b (?: erase|wipe|purge|scrub|delete|remove|drop ) \b [^\n]{0,200}?
     \b (?: memories | remember | lint-?ai | I[ ](?:told|said)
          | memory (?! [ -] (?!about|of|that|on|where|which|saying|you|please|and|for) \w ) ) \b"""
+)
 
 
 def quotes_memory(call: ToolCall, output: str = "") -> bool:
@@ -39,20 +43,20 @@ def quotes_memory(call: ToolCall, output: str = "") -> bool:
     """
     if call.own or (call.kind != "delegate" and re.search(_STORE, call.target)):
         return True
-    return any(_arguments(call)) or ("lint" in output and bool(re.search(_STORE_FILE, output)))
+    return any(_arguments(call)) or ("lint" in output and bool(_STORE_FILE.search(output)))
 
 
 def forgets(call: ToolCall) -> bool:
     """Whether the call erases memories, or previews an erasure."""
     if call.kind != "other":
-        return any(re.match(_FORGETTING_COMMAND, given) for given in _arguments(call))
+        return any(_FORGETTING_COMMAND.match(given) for given in _arguments(call))
     # One client has a single tool for all MCP servers, and names lintai's tool in its input.
     names = (call.name, *(call.input.values() if call.own else ()))
-    return any(isinstance(name, str) and re.search(_FORGETTING_TOOL, name) for name in names)
+    return any(isinstance(name, str) and _FORGETTING_TOOL.search(name) for name in names)
 
 
 def corrects(call: ToolCall) -> bool:
-    return call.own and bool(re.search(_CORRECTING_TOOL, call.name))
+    return call.own and bool(_CORRECTING_TOOL.search(call.name))
 
 
 def asks_to_forget(request: str) -> bool:
@@ -60,12 +64,12 @@ def asks_to_forget(request: str) -> bool:
 
     It may be a figure of speech, so callers act on this only when an erasure also takes place.
     """
-    return bool(re.search(_ASKS_TO_FORGET, request[:REQUEST_CHARS]))
+    return bool(_ASKS_TO_FORGET.search(request[:REQUEST_CHARS]))
 
 
 def _arguments(call: ToolCall) -> Iterator[str]:
     """Yields the arguments of each lintai command in a command line."""
     if call.kind == "command" and "lint" in call.target:
         for command in _BETWEEN_COMMANDS.split(call.target.replace("\\\n", " ")):
-            if "lint" in command and (found := re.match(_RUNS_LINTAI, command)):
+            if "lint" in command and (found := _RUNS_LINTAI.match(command)):
                 yield command[found.end() :]

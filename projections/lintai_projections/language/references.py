@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from lintai_projections.language.patterns import lazy_pattern
+
 # A smaller number is usually a place in a list. Even "PR 2" is mostly the second one of a plan.
 LEAST_ISSUE = 10
 # In a text that counts "#1, #2", the same holds up to this number.
@@ -16,10 +18,10 @@ _NOT_A_PROJECT = frozenset(
     PSR RC RFC RS RSA SHA SHA2 SHA3 SOC SONNET SSL TIER TLS TOP UCS USB UTC UTF WCAG WIN WINDOWS
     X86 PHASE STEP TASK LEVEL""".split()  # noqa: SIM905
 )
-# The patterns are compiled on first use, which keeps this module quick to import.
 # ASCII word boundaries, because Japanese and Chinese put no space around a name.
 _NUMBER = r"[1-9]\d{0,5}(?!\w|[.,:]\d|%)"
-_REFERENCE = rf"""(?xa)
+_REFERENCE = lazy_pattern(
+    rf"""(?xa)
       /(?:pulls?|issues|merge_requests|pull-requests)/(?P<linked>{_NUMBER})
     | \b(?:pull|issues)/(?P<path>{_NUMBER})
     | (?:\b(?i:(?P<pull>PR|MR|pull[ ]request|merge[ ]request)|issue|ticket)s?
@@ -29,20 +31,23 @@ _REFERENCE = rf"""(?xa)
     | (?:(?<![\w&#/=])|(?<=\d/)|(?P<repository>(?<![\w./-])[\w.-]{{1,40}}/[\w-]{{1,60}}))
       [#＃](?P<bare>{_NUMBER})
     """
+)
 # Matches the text before a `#` that numbers something other than an issue, or starts a colour.
-_OTHER_THING = r"""(?xi)
+_OTHER_THING = lazy_pattern(
+    r"""(?xi)
     (?: \b (?: task|step|item|finding|fix|image|text|comment|suggestion|option|point|rule|line|row
              |test|case|attempt|round|phase|question|message|turn|session|error|problem|number|run
              |build|job|order|invoice|colou?r|background|fill|stroke|solid ) s? | タスク )
     [ :="'`*(]{0,4} (?: \#\d+ (?:[-–,/&+ ]|and){1,6} )* \Z"""
-_IN_REPOSITORY = (
+)
+_IN_REPOSITORY = lazy_pattern(
     r"(?a)/(?:([\w.-]{1,100})(?:/-)?/(?:pulls?|issues|merge_requests|pull-requests)/"
     r"|(?<=[a-zA-Z]/)([\w-]{1,60})#)(\d+)"
 )
-_CLOSES = r"(?i)\b(?:closes|resolves|(?<!\w )fixes):? \Z"
-_CODE_BLOCK = r"(?ms)^ *```.*?(?:^ *```|\Z)"
-_LIST_PLACE = r"(?a)(?<!\w)(?<!PR )#[1-9]\b"
-_COMMIT = r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)"
+_CLOSES = lazy_pattern(r"(?i)\b(?:closes|resolves|(?<!\w )fixes):? \Z")
+_CODE_BLOCK = lazy_pattern(r"(?ms)^ *```.*?(?:^ *```|\Z)")
+_LIST_PLACE = lazy_pattern(r"(?a)(?<!\w)(?<!PR )#[1-9]\b")
+_COMMIT = lazy_pattern(r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)")
 _LOOK_BACK_CHARS = 60
 
 
@@ -52,15 +57,15 @@ def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
     Given the project's `repositories`, by name in lower case, it leaves out references to
     other repositories.
     """
-    text = re.sub(_CODE_BLOCK, "", text)
-    least = LEAST_ISSUE_BESIDE_A_LIST if re.search(_LIST_PLACE, text) else LEAST_ISSUE
-    found = list(re.finditer(_REFERENCE, text))
+    text = _CODE_BLOCK.sub("", text)
+    least = LEAST_ISSUE_BESIDE_A_LIST if _LIST_PLACE.search(text) else LEAST_ISSUE
+    found = list(_REFERENCE.finditer(text))
     names = dict.fromkeys(filter(None, (_name(match, least) for match in found)))
     if not names:  # If it is the only reference, "PR #6" is a real PR and not a step of a plan.
         small = {m["called"] for m in found if m["sign"] and (m["pull"] or m["wide_pull"])}
         names = dict.fromkeys(f"#{number}" for number in small if len(small) == 1)
     if repositories:
-        places = [(m[1] or m[2], f"#{m[3]}") for m in re.finditer(_IN_REPOSITORY, text)]
+        places = [(m[1] or m[2], f"#{m[3]}") for m in _IN_REPOSITORY.finditer(text)]
         own = {name for repository, name in places if repository.lower() in repositories}
         foreign = {name for _, name in places} - own
         return [name for name in names if name not in foreign]
@@ -69,7 +74,7 @@ def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
 
 def commit_ids(text: str) -> list[str]:
     """Returns short and full commit ids as written. An id must have both digits and letters."""
-    found = re.findall(_COMMIT, text.replace("..", "  "))
+    found = _COMMIT.findall(text.replace("..", "  "))
     return list(dict.fromkeys(id for id in found if not id.isdigit() and not id.isalpha()))
 
 
@@ -82,9 +87,7 @@ def _name(found: re.Match[str], least: int) -> str:
         return f"#{number}" if int(number) >= LEAST_ISSUE else ""
     number = found["bare"]
     before = found.string[max(found.start() - _LOOK_BACK_CHARS, 0) : found.start()]
-    if found["repository"] or re.search(_CLOSES, before):
+    if found["repository"] or _CLOSES.search(before):
         return f"#{number}"
     is_colour = len(number) == 6 or (len(number) == 3 and before.endswith(("`", '"', "'")))
-    return (
-        "" if int(number) < least or is_colour or re.search(_OTHER_THING, before) else f"#{number}"
-    )
+    return "" if int(number) < least or is_colour or _OTHER_THING.search(before) else f"#{number}"
