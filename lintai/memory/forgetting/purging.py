@@ -42,12 +42,14 @@ def purge(
 ) -> bool:
     """Runs one purge for all pending tombstones. Returns whether it finished by `deadline`.
 
-    The last step cannot be interrupted, so `finishes=False` leaves it to a later call. The function
-    waits up to `wait` seconds for another purge. It raises `Unavailable` if another process is in
-    the way or the disk refuses writes.
+    Its first and last step each copy a database, and cannot be interrupted. So `finishes=False`
+    leaves the purge to a later call. The function waits up to `wait` seconds for another purge. It
+    raises `Unavailable` if another process is in the way or the disk refuses writes.
     """
     try:
-        return not is_pending(store) or _purge(store, progress, embedder, deadline, finishes, wait)
+        if not is_pending(store):
+            return True
+        return finishes and _purge(store, progress, embedder, deadline, wait)
     except LogUnwritable as error:
         raise Unavailable(str(error)) from error
     except OSError as error:
@@ -63,7 +65,6 @@ def _purge(
     progress: Progress | None,
     embedder: Embedder | None,
     deadline: float,
-    finishes: bool,
     wait: float,
 ) -> bool:
     marker = _marker(store)
@@ -74,16 +75,19 @@ def _purge(
         if (tombstone := _unpurged(store)) is None:
             return True
         rebuild = PurgeRebuild(store.projections, tombstone.position, deadline, progress, embedder)
-        if not rebuild.run() or not finishes or not rebuild.sweep():
+        if not rebuild.run():
             return False
+        # The log is cleaned up in every round, or steady deletions could put that off forever.
+        is_clean = rebuild.sweep()
         error_log.erase_messages(store.folder, tombstone.time)
         try:
             store.log.compact(min(deadline - time.monotonic(), LOCK_WAIT))
         except LogBusy as error:
             raise Unavailable("another process is reading or writing the log.") from error
         _erase_from_copy(store, min(deadline - time.monotonic(), LOCK_WAIT))
-        marker.write_text(tombstone.id)
-    return True
+        if is_clean:
+            marker.write_text(tombstone.id)
+    return is_clean
 
 
 def _erase_from_copy(store: Store, wait: float) -> None:

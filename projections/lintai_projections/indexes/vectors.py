@@ -2,7 +2,7 @@
 
 `.rows` holds the vectors as 8-bit numbers. `.signs` holds only their signs: a thirtieth of the
 bytes to scan, and close enough to propose candidates. A revised document gets new rows; its old
-ones stay until a rebuild, and can only make the document a candidate.
+ones stay until a rebuild or a purge, and can only make the document a candidate.
 
 Any bytes look like valid vectors, so the database keeps a checksum of each scope's last rows. That
 detects an overwritten file, or the zeros that a power cut leaves.
@@ -13,7 +13,7 @@ import os
 import shutil
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from sqlite3 import Connection
@@ -67,6 +67,12 @@ class ScopeVectors:
             + self.signs[first : first + count].tobytes()
         )
 
+    def save(self, stem: Path, spans: list[tuple[int, int]]) -> None:
+        """Writes new files with only these spans of rows. A span is a first row and a count."""
+        for suffix, rows in ((".rows", self._rows), (".signs", self.signs)):
+            with open(os.open(f"{stem}{suffix}", os.O_CREAT | os.O_WRONLY, 0o600), "wb") as file:
+                file.writelines(rows[first : first + count].data for first, count in spans)
+
     def checksum(self) -> int:
         return zlib.crc32(self.raw(max(self.count - CHECKED_ROWS, 0), CHECKED_ROWS))
 
@@ -113,6 +119,24 @@ class Vectors:
         self._db.execute("DELETE FROM vector_files")
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    def take_used_rows(self, source: Path) -> None:
+        """Fills the folder from `source`, which the tables describe, and updates the tables."""
+        db = self._db
+        used: defaultdict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        query = "SELECT scope, row_id, first, count FROM vector_rows JOIN records USING (row_id)"
+        for scope, row_id, first, count in db.execute(query):
+            used[scope].append((row_id, first, count))
+        self._folder.mkdir()
+        files = db.execute("DELETE FROM vector_files RETURNING *").fetchall()
+        for scope, rows, dimensions, embedder, checksum in files:
+            if own := used.get(scope):
+                old = ScopeVectors(source / str(scope), rows, dimensions)
+                if old.checksum() != checksum:
+                    raise Damaged(f"the vectors in {source} were overwritten")
+                old.save(self._folder / str(scope), [(first, count) for _, first, count in own])
+                row_ids, _, sizes = zip(*own, strict=True)
+                self._register(scope, embedder, dimensions, 0, row_ids, sizes)
+
     def fold(self, embedder: Embedder, start: int, end: int) -> None:
         """Embeds the records that changed after `start`, up to `end`."""
         changed: defaultdict[int, list[int]] = defaultdict(list)
@@ -156,7 +180,6 @@ class Vectors:
     def _append(
         self, scope: int, embedder: Embedder, row_ids: list[int], sizes: list[int], vectors: Floats
     ) -> None:
-        db = self._db
         known = self.of_scope(scope, embedder)
         first = known.count if known else 0
         owners = np.repeat(np.array(row_ids, np.int64), sizes)[:, None].view(np.uint8)
@@ -164,14 +187,26 @@ class Vectors:
         self._folder.mkdir(exist_ok=True)
         _write(self._folder / f"{scope}.rows", first, np.hstack([owners, numbers]))
         _write(self._folder / f"{scope}.signs", first, signs_of(vectors))
+        self._register(scope, embedder.name, vectors.shape[1], first, row_ids, sizes)
+
+    def _register(
+        self,
+        scope: int,
+        embedder: str,
+        dimensions: int,
+        first: int,
+        row_ids: Sequence[int],
+        sizes: Sequence[int],
+    ) -> None:
+        """Notes in the tables that the scope's files end with these records' rows."""
         starts = accumulate(sizes, initial=first)
-        db.executemany(
+        self._db.executemany(
             "REPLACE INTO vector_rows VALUES (?, ?, ?)", zip(row_ids, starts, sizes, strict=False)
         )
-        shape = first + len(vectors), vectors.shape[1]
+        shape = first + sum(sizes), dimensions
         checksum = ScopeVectors(self._folder / str(scope), *shape).checksum()
-        state = (scope, *shape, embedder.name, checksum)
-        db.execute("REPLACE INTO vector_files VALUES (?, ?, ?, ?, ?)", state)
+        state = (scope, *shape, embedder, checksum)
+        self._db.execute("REPLACE INTO vector_files VALUES (?, ?, ?, ?, ?)", state)
 
 
 def _with_wholes(texts: list[list[str]], passages: Floats) -> tuple[list[int], Floats]:

@@ -20,6 +20,7 @@ from lintai_projections.read_model import ROWS
 CURRENT, NEXT = "current", "next"
 _IN_USE = "in-use"
 # The projections' version, the log's last position when the folder was made, and a random part.
+# For a purge's copy, the position is the checkpoint of the generation that was copied.
 _NAME = re.compile(r"(\d+)-(\d+)-[0-9a-f]+")
 # Every read asks for the live folder, and building the two paths each time took 3% of a search.
 _child: Callable[[Path, str], Path] = lru_cache(maxsize=16)(Path.joinpath)
@@ -81,9 +82,14 @@ class Folders:
         return _child(self.root, f"{role}-{VERSION}")
 
 
+def made_at(folder: Path) -> int:
+    """Returns the position up to which the folder has no trace of what the tombstones erased."""
+    return int(folder.name.split("-")[1])
+
+
 def may_hold(folder: Path, tombstone: int) -> bool:
     """Returns whether the folder predates the tombstone, and so may contain the erased text."""
-    return int(folder.name.split("-")[1]) < tombstone
+    return made_at(folder) < tombstone
 
 
 @contextmanager

@@ -1,20 +1,23 @@
-"""Replaces the projections that may have seen an erased body with ones that never saw it.
+"""Replaces the projections that may hold traces of an erased body with ones that hold none.
 
-An erasure deletes rows at once, but traces stay in SQLite's free pages, the text index and the
-vector files. The next generation is built beside the live one, in batches that any process can
-continue, so a deadline or a kill loses no work. The caller ensures that only one process builds it.
+The next generation starts as a clean copy of the live one, or empty if that is not possible. It is
+completed in batches that any process can continue, so a deadline or a kill loses little work. The
+caller ensures that only one process builds it.
 """
 
 from __future__ import annotations
 
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lintai_projections.errors import Unavailable, is_damage
 from lintai_projections.read_model import INDEX_GROUP, ROWS, ReadModel
+from lintai_projections.runtime import clean_copy
 from lintai_projections.runtime.folders import NEXT, in_use, may_hold
 from lintai_projections.runtime.runner import (
     LOCK_WAIT,
@@ -50,30 +53,32 @@ class PurgeRebuild:
         self._embedder = embedder
 
     def run(self) -> bool:
-        """Returns whether it finished. Raises `Unavailable` if another process blocks it."""
-        while self._live_may_hold():
-            try:
-                if not self._build_next():
-                    return False
-            except Exception as error:
-                if not is_damage(error) or not (folder := self._folders.named(NEXT)):
-                    raise
-                self._folders.remove(folder, shred=True)
-                if not self._build_next():
-                    return False
-        if self._projections.flush(self._deadline, self._progress) or self._deadline == inf:
-            return True
-        # This raises if the cause was another process's lock, and not a lack of time.
-        with self._projections.lock_or_fail(self._deadline):
+        """Replaces the live generation if necessary. Returns False if it ran out of time.
+
+        Raises `Unavailable` if another process blocks it.
+        """
+        # A generation that was begun needs no more from the live one, which may never be idle.
+        if not (self._live_may_hold() and self._begun()) and not self._fold_tombstone():
             return False
+        if not self._live_may_hold():
+            return True
+        try:
+            return self._build_next()
+        except Exception as error:
+            if not is_damage(error):
+                raise
+            if begun := self._begun():
+                self._folders.remove(begun, shred=True)
+            return self._build_next(may_copy=False)
 
     def sweep(self) -> bool:
-        """Deletes the other generations and obsolete file views. Returns whether it finished."""
+        """Deletes the other generations and obsolete file views.
+
+        Returns whether no projection holds a trace any more. One may, if its generation was begun
+        before the tombstone.
+        """
         self._remove_others()
         with self._projections.lock_or_fail(self._deadline):
-            # A rebuild that began before the tombstone may have been switched in meanwhile.
-            if self._live_may_hold():
-                return False
             try:
                 self._projections.renew_views()
             except Exception as error:
@@ -81,15 +86,33 @@ class PurgeRebuild:
                     raise
                 self._projections.start_over()
                 return False
-        return True
+            return not self._live_may_hold()
+
+    def _fold_tombstone(self) -> bool:
+        projections, deadline = self._projections, self._deadline
+        is_flushed = projections.flush(deadline, self._progress)
+        if (is_flushed or deadline == inf) and projections.folded() >= self._tombstone:
+            return True
+        # This raises if the cause was another process's lock, and not a lack of time.
+        with projections.lock_or_fail(deadline):
+            return False
 
     def _live_may_hold(self) -> bool:
         live = self._folders.named()
         return live is not None and may_hold(live, self._tombstone)
 
-    def _build_next(self) -> bool:
+    def _begun(self) -> Path | None:
+        """Returns the generation that an earlier call began, if it is worth finishing."""
+        begun = self._folders.named(NEXT)
+        if begun is None or begun == self._folders.named() or not (begun / ROWS).exists():
+            return None
+        # Under a deadline, finish the current rebuild even if newer deletions have arrived.
+        # Otherwise a steady stream of deletions would restart it forever.
+        return begun if self._deadline < inf or not may_hold(begun, self._tombstone) else None
+
+    def _build_next(self, may_copy: bool = True) -> bool:
         projections, deadline = self._projections, self._deadline
-        with self._next() as fresh:
+        with self._next(may_copy) as fresh:
             # Events keep arriving, and readers must not be switched to an older state.
             for _round in range(CATCH_UP_ROUNDS):
                 projections.advance(fresh, deadline, progress=self._progress)
@@ -102,20 +125,34 @@ class PurgeRebuild:
         return True
 
     @contextmanager
-    def _next(self) -> Iterator[ReadModel]:
-        """Yields the generation that an earlier call began, if it is usable, or else a new one."""
-        begun = self._folders.named(NEXT)
-        # Under a deadline, finish the current rebuild even if newer deletions have arrived.
-        # Otherwise a steady stream of deletions would restart it forever.
-        if begun and (self._deadline < inf or not may_hold(begun, self._tombstone)):
+    def _next(self, may_copy: bool) -> Iterator[ReadModel]:
+        """Yields the generation that an earlier call began, or else a new one."""
+        if begun := self._begun():
             with in_use(begun) as is_locked:
-                if is_locked and begun != self._folders.named() and (begun / ROWS).exists():
+                if is_locked and begun == self._begun():
                     with closing(ReadModel(begun)) as fresh:
                         yield fresh
                     return
-        with self._projections.new_generation() as fresh:
+        with self._new(may_copy) as fresh:
             self._folders.point(NEXT, fresh.folder)
             yield fresh
+
+    @contextmanager
+    def _new(self, may_copy: bool) -> Iterator[ReadModel]:
+        projections = self._projections
+        live = projections.live(self._deadline) if may_copy else None
+        if live is None or not clean_copy.is_possible(live, projections.log):
+            with projections.new_generation() as empty:
+                yield empty
+            return
+        with self._folders.new(live.checkpoint()) as folder:
+            try:
+                clean_copy.write(live, folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)  # It may have filled the disk.
+                raise
+            with closing(ReadModel(folder)) as copy:
+                yield copy
 
     def _index(self, fresh: ReadModel) -> bool:
         if self._deadline == inf:

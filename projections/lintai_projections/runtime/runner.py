@@ -46,6 +46,11 @@ TIMED_INDEX_BATCH = 1000
 LOCK_WAIT = 5.0
 # How often a read is tried if other processes keep switching to a new generation during it.
 ATTEMPTS = 8
+_MEMORY_CHANGES = (
+    *("TurnCaptured", "DocumentAdded", "Pinned", "Unpinned", "Superseded"),
+    *("ScratchpadWritten", "ScratchpadClosed"),
+)
+_TRY_AGAIN = "Try again; if an agent is suspended, resume it."
 
 
 class ProjectionRunner:
@@ -85,6 +90,20 @@ class ProjectionRunner:
 
         return self._with_repair(unless_forgotten, deadline, progress)
 
+    def read_complete(self, query: Callable[[ReadModel], T], deadline: float = inf) -> T:
+        """Like `read`, but raises `Unavailable` instead of missing a change to a memory.
+
+        It waits for as long as another process is seen to fold, up to the deadline.
+        """
+        head, position = self.log.head(), -1
+        while True:
+            before, position = position, self.read(ReadModel.checkpoint, deadline)
+            missed = self.log.read(position, 1, _MEMORY_CHANGES) if position < head else []
+            if not missed or missed[0].position > head:
+                return self.read(query, deadline)
+            if position == before or time.monotonic() > deadline:
+                raise Unavailable(f"the latest memories are not indexed yet. {_TRY_AGAIN}")
+
     def flush(
         self,
         deadline: float = inf,
@@ -114,7 +133,7 @@ class ProjectionRunner:
     def follow_views(self, deadline: float) -> None:
         """Flushes if the file views now belong elsewhere, or have been replaced."""
         with suppress(Damaged, Unavailable, OSError, sqlite3.Error):  # The next read retries.
-            if file_views.is_misplaced(self._open(deadline), self.views()):
+            if file_views.is_misplaced(self.live(deadline), self.views()):
                 self.flush(deadline)
 
     def embed(self, read_model: ReadModel, embedder: Embedder | None, deadline: float) -> bool:
@@ -136,6 +155,10 @@ class ProjectionRunner:
         with suppress(sqlite3.DatabaseError):  # A purge may have emptied its file since.
             return self.lag(self._read_model) if self._read_model else 0
         return 0
+
+    def folded(self) -> int:
+        """Returns the position of the last event that the live generation has folded."""
+        return self._with_repair(ReadModel.checkpoint, -inf, None)
 
     def progress(self) -> list[tuple[str, int]]:
         query = "SELECT name, position FROM checkpoints"
@@ -182,7 +205,7 @@ class ProjectionRunner:
 
     def renew_views(self) -> None:
         """Updates the file views and deletes the obsolete ones. The caller holds the lock."""
-        read_model = self._open(inf, has_lock=True)
+        read_model = self.live(inf, has_lock=True)
         self.advance(read_model)
         file_views.write(read_model, self.log, place := self.views())
         file_views.sweep(read_model, place)
@@ -210,7 +233,7 @@ class ProjectionRunner:
 
     def finish_under_lock(self, embedder: Embedder | None) -> ReadModel:
         """Brings the live projections up to date and returns them. The caller holds the lock."""
-        read_model = self._open(inf, has_lock=True)
+        read_model = self.live(inf, has_lock=True)
         self.advance(read_model)
         read_model.index_all(embedder)
         file_views.write(read_model, self.log, self.views())
@@ -228,10 +251,7 @@ class ProjectionRunner:
     def lock_or_fail(self, deadline: float = inf) -> Iterator[None]:
         with self.lock(deadline) as held:
             if not held:
-                raise Unavailable(
-                    "another lintai process is updating the index. "
-                    "Try again; if an agent is suspended, resume it."
-                )
+                raise Unavailable(f"another lintai process is updating the index. {_TRY_AGAIN}")
             yield
 
     def close(self) -> None:
@@ -262,13 +282,13 @@ class ProjectionRunner:
         raise Unavailable("other processes keep rebuilding the index. Try again.")
 
     def _caught_up(self, deadline: float, progress: Progress | None) -> ReadModel:
-        read_model = self._open(deadline)
+        read_model = self.live(deadline)
         while self.lag(read_model):
             head = self.log.head()
             with self.lock(deadline) as held:
                 if not held:
                     break
-                read_model = self._open(deadline, has_lock=True)
+                read_model = self.live(deadline, has_lock=True)
                 self.advance(read_model, deadline, stop=min(read_model.checkpoint() + BATCH, head))
             if progress:
                 progress(read_model.checkpoint(), head)
@@ -293,12 +313,13 @@ class ProjectionRunner:
                     return False
             return file_views.write(read_model, self.log, self.views(), deadline)
 
-    def _open(self, deadline: float, has_lock: bool = False) -> ReadModel:
+    def live(self, deadline: float, has_lock: bool = False) -> ReadModel:
+        """Returns the live generation as it is. If there is none, an empty one becomes live."""
         folder = self.folders.named()
         if folder is None:
             if not has_lock:
                 with self.lock_or_fail(deadline):
-                    return self._open(deadline, has_lock=True)
+                    return self.live(deadline, has_lock=True)
             folder = self.start_over()
         if self._read_model is None or self._read_model.folder != folder:
             self.close()

@@ -36,6 +36,7 @@ def impatient(monkeypatch):
     "point",
     [
         "lintai_projections.folds.records.Records.remove_document",
+        "lintai_projections.indexes.vectors.ScopeVectors.save",
         "lintai_projections.read_model.ReadModel.index_all",
         "lintai_projections.runtime.folders.Folders.remove",
         "lintai_projections.files.file_views.sweep",
@@ -43,6 +44,7 @@ def impatient(monkeypatch):
     ],
 )
 def test_a_killed_forget_is_finished_by_the_next_command(bare, cli, filled, point):
+    filled.flush(vectors=True)
     kill_at(bare, point, "forget", "--matching", "zanzibar", "--yes")
     assert is_pending(filled.store)
     assert cli.json("status")["purge_pending"] is False
