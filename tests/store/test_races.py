@@ -103,3 +103,15 @@ def test_writes_succeed_and_say_what_they_did_while_the_fold_lock_is_held(pair):
     assert ours.get(note.id).content == note.content and ours.get(other.id).pinned
     with pytest.raises(LintaiError, match="not found"):
         ours.get("0" * 16)
+
+
+def test_a_selection_is_refused_only_while_it_could_miss_a_change_to_a_memory(pair):
+    ours, _ = pair
+    note = ours.remember("The host is alpha.")
+    ours.deadline = 0
+    with write_lock(ours.store.folder / "projections/lock"):
+        ours.set_recording(False)
+        assert select(ours, matching="alpha").count == 1
+        ours.pin(note.id)
+        with pytest.raises(Unavailable, match="Try again"):
+            select(ours, older_than_ms=1)

@@ -15,8 +15,7 @@ from lintai.cli import completers
 from lintai.cli.opening import open_index
 from lintai.cli.options import AsJson, Index
 from lintai.cli.output import print_json, print_table, progress_bar, say, warn
-from lintai.memory.forgetting import Item, Outcome, Selection, select
-from lintai.memory.forgetting import forget as erase
+from lintai.memory.forgetting import Item, Outcome, Selection, clean_up, hide, select
 from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
 from lintai.memory.forgetting.traces import Traces, find_traces
 from lintai.memory.service import MemoryService
@@ -100,10 +99,16 @@ def forget(
         if repeats:
             say("These other memories seem to contain the same text, and would stay:")
             _preview(repeats, all_scopes)
+    is_confirmed = not missing and (yes or (not as_json and _confirms(selection)))
+    removed = hide(memory, selection) if is_confirmed else None
+    if not (as_json or missing):
+        _print_outcome(selection, removed, elsewhere, _remaining_copies_notice(memory))
+        _print_near_duplicates(repeats, all_scopes, index)
+        sys.stdout.flush()
     outcome = None
-    if not missing and (yes or (not as_json and _confirms(selection))):
+    if removed is not None:
         with progress_bar("Cleaning up") as advance:
-            outcome = erase(memory, selection, advance)
+            outcome = clean_up(memory, removed, advance)
     is_done = bool(outcome and outcome.purged) or bool(matching and not selection.items)
     traces = find_traces(memory, selection) if is_done else Traces()
     if as_json:
@@ -112,11 +117,8 @@ def forget(
             "left_in_files": list(map(str, traces.files)),
         }
         print_json(_json_report(selection, outcome, elsewhere, repeats) | left)
-    elif not missing:
-        _print_outcome(selection, outcome, elsewhere, _remaining_copies_notice(memory))
-        _print_near_duplicates(repeats, all_scopes, index)
-        if traces.files:
-            say(traces.warning())
+    elif traces.files and not missing:
+        say(traces.warning())
     if (shared := memory.store.shared) and (error := shared.outbox.last_failure().message):
         warn(f"Your team's latest memories were not searched: {error}")
     if missing:
@@ -178,15 +180,13 @@ def _remaining_copies_notice(memory: MemoryService) -> str:
     )
 
 
-def _print_outcome(
-    selection: Selection, outcome: Outcome | None, elsewhere: int, remains: str
-) -> None:
+def _print_outcome(selection: Selection, removed: int | None, elsewhere: int, remains: str) -> None:
     if not selection.items:
         say("Nothing matches.")
-    elif outcome is None:
+    elif removed is None:
         say(f"Nothing was erased. Add --yes to erase {counted(selection.count, 'item')} for good.")
     else:
-        say(f"Forgot {counted(outcome.removed, 'item')}. {remains}")
+        say(f"Forgot {counted(removed, 'item')}. {remains}")
     if elsewhere:
         say(f"It is also in {counted(elsewhere, 'item')} of other scopes. Use --all-scopes.")
 

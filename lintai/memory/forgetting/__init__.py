@@ -11,7 +11,7 @@
 `retention.py` (age limits) and `replaced.py` (secrets in old revisions) erase automatically.
 """
 
-from lintai.memory.forgetting.erasing import Outcome, forget, write_tombstones
+from lintai.memory.forgetting.erasing import Outcome, clean_up, forget, hide, write_tombstones
 from lintai.memory.forgetting.finder import Item
 from lintai.memory.forgetting.purging import is_pending, purge
 from lintai.memory.forgetting.selection import Selection, select
@@ -20,7 +20,9 @@ __all__ = [
     "Item",
     "Outcome",
     "Selection",
+    "clean_up",
     "forget",
+    "hide",
     "is_pending",
     "purge",
     "select",

@@ -33,10 +33,20 @@ class Outcome(Struct, frozen=True):
 def forget(
     memory: MemoryService, selection: Selection, progress: Progress | None = None
 ) -> Outcome:
-    removed = write_tombstones(memory, selection)
+    """Hides the selection, and waits for the purge."""
+    return clean_up(memory, hide(memory, selection), progress)
+
+
+def hide(memory: MemoryService, selection: Selection) -> int:
+    """Writes the tombstones, or sends those that a shared log still lacks. Returns the count."""
+    removed = write_tombstones(memory, selection, deadline=memory.deadline)
     if not removed and memory.store.owed_erasure():
-        with suppress(LogError):  # The erasure stays pending, and the outcome says why.
+        with suppress(LogError):  # The erasure stays pending, and the caller says why.
             memory.store.sync()
+    return removed
+
+
+def clean_up(memory: MemoryService, removed: int, progress: Progress | None = None) -> Outcome:
     try:
         while not purge(memory.store, progress, memory.embedder):
             pass  # A rebuild that began before the tombstones has finished, so another is needed.

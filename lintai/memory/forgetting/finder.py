@@ -9,6 +9,7 @@ from msgspec import Struct
 from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.capture.recorder import own_subject
+from lintai.memory.forgetting.quick_filter import QuickFilter
 from lintai.memory.forgetting.recorded_repeats import RecordedRepeats
 from lintai.memory.forgetting.stored_text import (
     KINDS,
@@ -99,9 +100,11 @@ class Finder:
         session = wanted.session and self._session(wanted.session)
         hits: dict[str, Item] = {}
         holds = cache(lambda subject: self._contains(subject, wanted.needles))
+        quick = QuickFilter(wanted.needles)
         for event in filter(holds_text, self._log.about(self._scope)):
             if (
                 (not wanted.session or event.session == session)
+                and not (wanted.needles and quick.rules_out(event.body))
                 and _source(event).startswith(wanted.source_prefix)
                 and (not wanted.before or self._time(event) < wanted.before)
                 and (found := place_of(event.body, wanted.needles) if wanted.needles else " ")

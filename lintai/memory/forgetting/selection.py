@@ -98,7 +98,4 @@ def select(
         in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
         return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
 
-    selection = memory.store.projections.read(find, memory.deadline)
-    if selection.not_found:
-        memory.refuse_if_behind()
-    return selection
+    return memory.store.projections.read_complete(find, memory.deadline)

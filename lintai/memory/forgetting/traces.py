@@ -68,6 +68,13 @@ def find_traces(memory: MemoryService, selection: Selection) -> Traces:
     return Traces(named + stashes, is_clean and not files and not stashes)
 
 
+def out_of_reach(store: Store) -> Traces:
+    """Returns the other logs and the stashes of memory files, without searching any of them."""
+    own = _own_logs(store)
+    logs = sorted(path for path in _files(store) if _is_a_log(path) and path not in own)
+    return Traces((*logs, *_stashes(store, None)))
+
+
 def _searched(text: str) -> bytes:
     return text.strip().encode(errors="replace").lower()
 
@@ -86,25 +93,33 @@ def _files(store: Store) -> Iterator[Path]:
             yield from (path for path in folder.rglob("*") if path.is_file())
 
 
-def _stashes(store: Store, samples: set[bytes]) -> Iterator[Path]:
-    """Yields the stashes in which `git stash -a` saved the text, or which git cannot search."""
+def _stashes(store: Store, samples: set[bytes] | None) -> Iterator[Path]:
+    """Yields the stashes in which `git stash -a` saved the text, or which git cannot search.
+
+    With None for the samples, it yields every stash that has memory files.
+    """
     root = store.project.root
-    if not samples or not is_in_repository(str(root)):
+    if samples == set() or not is_in_repository(str(root)):
         return
     status, listed = git.run(root, "stash", "list", "--format=%P")
     if status < 0:
         yield Path(f"{STASH}{{0}}:{STORE}")
     for number, parents in enumerate(listed.splitlines()):
-        for untracked in parents.split()[2:]:
-            try:
-                # git prints every line and Python searches them, so no secret is in a command line.
-                done = git.call(root, "grep", "-ah", "--no-color", "-e", "", untracked, "--", STORE)
-                text = done.stdout.lower()
-                may_hold = done.returncode > 1 or any(sample in text for sample in samples)
-            except (OSError, TimeoutExpired):
-                may_hold = True
-            if may_hold:
-                yield Path(f"{STASH}{{{number}}}:{STORE}")
+        if any(_may_hold(root, untracked, samples) for untracked in parents.split()[2:]):
+            yield Path(f"{STASH}{{{number}}}:{STORE}")
+
+
+def _may_hold(root: Path, commit: str, samples: set[bytes] | None) -> bool:
+    try:
+        if samples is None:
+            done = git.call(root, "ls-tree", commit, "--", STORE)
+            return bool(done.returncode or done.stdout)
+        # git prints every line and Python searches them, so no secret is in a command line.
+        done = git.call(root, "grep", "-ah", "--no-color", "-e", "", commit, "--", STORE)
+    except (OSError, TimeoutExpired):
+        return True
+    text = done.stdout.lower()
+    return done.returncode > 1 or any(sample in text for sample in samples)
 
 
 def _is_a_log(path: Path) -> bool:

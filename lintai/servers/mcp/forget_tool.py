@@ -8,7 +8,7 @@ from lintai.base.errors import LintaiError
 from lintai.memory import forgetting
 from lintai.memory.forgetting import Item
 from lintai.memory.forgetting.near_duplicates import copies_elsewhere, near_duplicates
-from lintai.memory.forgetting.traces import find_traces
+from lintai.memory.forgetting.traces import out_of_reach
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
 from lintai.servers.mcp.search_tools import MAX_QUERY_CHARS
@@ -16,7 +16,7 @@ from lintai.servers.mcp.tool import Input, Tool
 
 MAX_SHOWN = 20
 TRANSCRIPT_REMAINS = "The agent client's own transcript still holds the text."
-TRACES_REMAIN = "No read shows it any more, but traces are left:"
+CLEANUP_FOLLOWS = "No read shows it any more. lintai cleans it out of its files in the background."
 REPEATS_REMAIN = (
     "The memories in repeated_in seem to repeat the text, and stay. Ask the user, then forget "
     "each by its id, or all by target.matching with the text's key word."
@@ -59,14 +59,12 @@ def _forget(memory: MemoryService, given: Forget) -> Json:
         answer["repeated_in"] = _shown(repeats, is_preview)
         notes.append(REPEATS_REMAIN)
     if not is_preview:
-        # An empty selection still finishes a pending purge.
-        outcome = forgetting.forget(memory, selection)
-        answer["removed"] = outcome.removed
-        notes += [TRANSCRIPT_REMAINS] if outcome.removed else []
-        if not outcome.purged:
-            notes.append(f"{TRACES_REMAIN} {outcome.reason} Repeat this call to finish.")
-        elif warning := find_traces(memory, selection).warning():
-            notes.append(warning)
+        answer["removed"] = removed = forgetting.hide(memory, selection)
+        if removed:
+            notes += [CLEANUP_FOLLOWS, TRANSCRIPT_REMAINS]
+            notes += filter(None, [out_of_reach(memory.store).warning()])
+        if owed := memory.store.owed_erasure():
+            notes.append(f"Traces are left: {owed} Repeat this call to finish.")
     return answer | ({"note": " ".join(notes)} if notes else {})
 
 

@@ -2,15 +2,26 @@
 
 import pytest
 
-from lintai.memory.forgetting import purging
+from lintai.memory import forgetting
 from lintai_projections.lock import locked
-from tests.support.server import ask_listener
-from tests.support.stores import DECISION, QUESTION, recorded_faults
+from tests.support.server import ask_listener, eventually
+from tests.support.stores import DECISION, QUESTION, opened, recorded_faults
 
 
 def forget(tools, **target):
     answer = tools("memory.forget", target=target, dry_run=False)
     return answer["status"], answer["matched"], answer["removed"]
+
+
+def after_the_purge(machine):
+    with opened(machine) as store:
+        assert forgetting.purge(store)
+    return machine.stored_bytes()
+
+
+def is_pending(machine):
+    with opened(machine) as store:
+        return forgetting.is_pending(store)
 
 
 def test_forgetting_previews_until_it_is_confirmed_and_then_leaves_no_trace(bare, tools):
@@ -31,7 +42,7 @@ def test_forgetting_previews_until_it_is_confirmed_and_then_leaves_no_trace(bare
     assert done == {"status": "deleted", "dry_run": False, "matched": 2, "removed": 2}
     assert tools.hits("zeppelins") == tools.hits("zeppelins", as_of=then) == []
     assert tools.recalled("lanterns") == ["Lanterns burn oil."]
-    assert not any(word in bare.stored_bytes() for word in (b"eppelin", b"Quillon", b"src:air"))
+    assert not any(word in after_the_purge(bare) for word in (b"eppelin", b"Quillon", b"src:air"))
     assert forget(tools, **target) == ("not_found", 0, 0)
 
 
@@ -98,7 +109,7 @@ def test_a_promoted_note_is_forgotten_with_its_drafts(bare, tools):
     tools.pad("consolidate")
 
     assert forget(tools, episode_id=tools.hits("zeppelins")[0]["episode_id"]) == ("deleted", 2, 2)
-    assert b"eppelin" not in bare.stored_bytes()
+    assert b"eppelin" not in after_the_purge(bare)
 
 
 def test_working_notes_are_forgotten_by_their_source_and_the_key_can_be_used_again(bare, tools):
@@ -107,23 +118,37 @@ def test_working_notes_are_forgotten_by_their_source_and_the_key_can_be_used_aga
     tools.pad("write", key="fuel", value="Oil.")
 
     assert forget(tools, source_prefix="scratchpad:default/air") == ("deleted", 2, 2)
-    assert b"eppelin" not in bare.stored_bytes()
+    assert b"eppelin" not in after_the_purge(bare)
     assert tools.pad("grep", pattern="")["entries"] == [{"key": "fuel", "value": "Oil."}]
     tools.pad("write", key="air", value="Kites.")
     assert tools.pad("read", key="air")["value"] == "Kites."
     bare.lintai("rebuild", "--check")
 
 
-def test_a_purge_that_is_held_up_is_reported_and_a_repeat_finishes_it(bare, tools, monkeypatch):
-    monkeypatch.setattr(purging, "locked", lambda path, _wait: locked(path, 0))
+def test_it_answers_without_waiting_for_a_purge_and_says_that_one_follows(bare, tools):
     tools.pad("write", key="air", value="Zeppelins float.")
     request = {"target": {"source_prefix": "scratchpad:"}, "dry_run": False}
     with locked(bare.store / "projections/purge-lock", 1):
-        assert "Repeat this call" in tools("memory.forget", **request)["note"]
+        assert "in the background" in tools("memory.forget", **request)["note"]
         assert not tools.pad("read", key="air")["found"]
 
     assert "note" not in tools("memory.forget", **request)
-    assert b"eppelin" not in bare.stored_bytes()
+    assert b"eppelin" not in after_the_purge(bare)
+
+
+def test_it_names_other_logs_and_stashes_of_memory_files(bare, tools):
+    tools.ingest("Zeppelins float.")
+    (bare.store / "log (conflicted copy).db").write_text("anything")
+    identity = ("-c", "user.name=Jo", "-c", "user.email=jo@example.com")
+    (bare.repo / ".lint-ai").mkdir(exist_ok=True)
+    (bare.repo / ".lint-ai/page.md").write_text("Zeppelins float.")
+    bare.run("git", *identity, "stash", "-aq")
+    (bare.repo / "draft.txt").write_text("Unrelated.")
+    bare.run("git", *identity, "stash", "-uq")
+
+    note = tools("memory.forget", target={"matching": "zeppelins"}, dry_run=False)["note"]
+
+    assert "conflicted copy" in note and "stash@{1}" in note and "stash@{0}" not in note
 
 
 def test_a_server_that_forgets_goes_on_answering_hooks_without_a_fault(machine, talk, serve):
@@ -133,5 +158,6 @@ def test_a_server_that_forgets_goes_on_answering_hooks_without_a_fault(machine, 
     server.call("memory.forget", target={"source_prefix": "notes"}, dry_run=False)
 
     assert ask_listener(talk(), "user-prompt-submit", prompt=QUESTION) == ""
+    eventually(lambda: not is_pending(machine))
     assert b"integer cents" not in machine.stored_bytes()
     assert recorded_faults(machine) == []
