@@ -3,13 +3,16 @@
 import json
 import os
 import subprocess
+import sys
 import sysconfig
 import tempfile
+import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from lintai.base.project import find_project
@@ -24,6 +27,10 @@ DATA = Path(__file__).parent / "data"
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 START = 1_760_000_000_000
 MINUTE = 60_000
+# People do not send prompts back to back. The server runs its maintenance in between.
+PAUSE_SECONDS = 0.1
+# The server waits for 3 seconds before it loads what a search needs.
+WARM_UP_SECONDS = 5
 
 
 class Turn(NamedTuple):
@@ -36,6 +43,16 @@ class Session(NamedTuple):
     id: str
     turns: Sequence[Turn]
     at: int = START
+
+
+class Timing(NamedTuple):
+    hook: float  # In seconds, for the whole process.
+    python: float  # The same for `python -c pass`, run just before or after it.
+    answer: bytes
+
+    @property
+    def has_injected(self) -> bool:
+        return b'"additionalContext"' in self.answer
 
 
 class Bench:
@@ -54,6 +71,7 @@ class Bench:
         self.run("git", *author, "commit", "-q", "--allow-empty", "-m", "Start")
         self.store = Store(find_project(self.repo))
         self.store.create()
+        self._is_hook_first = cycle((False, True))
 
     def run(self, *argv: str | Path, stdin: bytes = b"", **env: str) -> bytes:
         options: dict[str, Any] = {"cwd": self.repo, "env": self.env | env, "check": True}
@@ -124,6 +142,23 @@ class Bench:
         answer = self.run(*hook, stdin=self.prompt_payload(prompt), LINT_AI_SCOPE=scope, **env)
         return str(json.loads(answer).get("hookSpecificOutput", {}).get("additionalContext", ""))
 
+    def time_hook(self, event: str, payload: bytes) -> Timing:
+        """Python and the hook take turns to go first, because the first finds the CPU asleep."""
+        answers: list[bytes] = []
+        hook = (SCRIPTS / "lintai-hook", "claude", event)
+        works: list[Callable[[], object]] = [
+            lambda: answers.append(self.run(*hook, stdin=payload)),
+            lambda: self.run(sys.executable, "-c", "pass"),
+        ]
+        seconds = {w: timed(w) for w in (works if next(self._is_hook_first) else works[::-1])}
+        return Timing(seconds[works[0]], seconds[works[1]], answers[0])
+
+    @contextmanager
+    def warm_server(self) -> Iterator[subprocess.Popen[bytes]]:
+        with self.server() as server:
+            time.sleep(WARM_UP_SECONDS)
+            yield server
+
     @contextmanager
     def server(self) -> Iterator[subprocess.Popen[bytes]]:
         """Runs the MCP server and completes its handshake. While it runs, hooks are warm."""
@@ -146,6 +181,19 @@ def bench() -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="lintai-bench-") as home:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, TZ="UTC")
         yield Bench(Path(home))
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def ratios(timings: Sequence[Timing]) -> tuple[str, str, str]:
+    """Returns the hook's median and 95th percentile as ratios to Python's median, and that."""
+    hooks, python = sorted(t.hook for t in timings), median(t.python for t in timings)
+    slow = hooks[len(hooks) * 95 // 100]
+    return f"{median(hooks) / python:.2f}x", f"{slow / python:.2f}x", f"{python * 1000:.1f} ms"
 
 
 def paired(messages: Iterable[Message], prefix: str = "") -> Iterator[Session]:

@@ -6,48 +6,48 @@ Run it from an installed, byte-compiled copy on an otherwise idle Linux machine.
 import argparse
 import json
 import os
+import shutil
 import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from statistics import median
 
 from lintai.store.disk_usage import disk_bytes
 from metrics import filler
-from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, bench, print_table
+from metrics.bench import MINUTE, SCRIPTS, START, Bench, Session, Timing, bench, print_table, ratios
+from metrics.bench import PAUSE_SECONDS as PAUSE_SECONDS
+from metrics.bench import timed as timed
 from metrics.plain_bm25 import PlainBm25
 
-WARM_RUNS, COLD_RUNS = 200, 30
-# People do not send prompts back to back. The server runs its maintenance in between.
-PAUSE_SECONDS = 0.1
+WARM_RUNS, COLD_RUNS, STOP_RUNS = 100, 15, 30
+PROMPT, CONTINUED = "user-prompt-submit", "continued"
 IDLE_SECONDS = 10
 Row = tuple[str, str]
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def summary(timings: Sequence[Timing]) -> str:
+    if not timings:
+        return "no such call"
+    usual, slow, python = ratios(timings)
+    return f"{usual}; 95th percentile {slow} ({len(timings)} calls, against {python})"
 
 
-def against_python(bench: Bench, event: str, payloads: Iterable[bytes]) -> tuple[float, str, int]:
-    """Returns the median in seconds, its ratio to Python as text, and how many hooks injected."""
-    hook, answers, hooks, bare = (SCRIPTS / "lintai-hook", "claude", event), [], [], []
+def time_hooks(bench: Bench, event: str, payloads: Iterable[bytes]) -> Iterator[Timing]:
     for payload in payloads:
         time.sleep(PAUSE_SECONDS)
-        bare.append(timed(lambda: bench.run(sys.executable, "-c", "pass")))
-        hooks.append(timed(lambda p=payload: answers.append(json.loads(bench.run(*hook, stdin=p)))))
-    own, python = median(hooks), median(bare)
-    text = f"{own / python:.2f}x ({own * 1000:.1f} ms against {python * 1000:.1f})"
-    return own, text, sum(map(bool, answers))
+        yield bench.time_hook(event, payload)
 
 
-def prompt_hook(bench: Bench, runs: int) -> str:
-    payloads = map(bench.prompt_payload, filler.prompts(runs))
-    _, text, injected = against_python(bench, "user-prompt-submit", payloads)
-    return f"{text}; {injected} of {runs} injected"
+def prompt_hooks(bench: Bench, mode: str, runs: int) -> Iterator[Row]:
+    """Questions open new conversations, and instructions continue the latest imported one."""
+    asked = list(time_hooks(bench, PROMPT, map(bench.prompt_payload, filler.prompts(runs))))
+    payload = {"session_id": CONTINUED, "cwd": str(bench.repo)}
+    orders = (payload | {"prompt": f"Add a test for case {n}."} for n in range(runs))
+    ordered = list(time_hooks(bench, PROMPT, (json.dumps(order).encode() for order in orders)))
+    yield f"Prompt hook, {mode}, told something", summary([t for t in asked if t.has_injected])
+    yield f"Prompt hook, {mode}, told nothing", summary([t for t in ordered if not t.has_injected])
 
 
 def stop_hook(bench: Bench, transcript_bytes: int) -> tuple[float, str]:
@@ -71,7 +71,8 @@ def stop_hook(bench: Bench, transcript_bytes: int) -> tuple[float, str]:
     for _ in range(10):  # The hooks capture the backlog first.
         bench.run(SCRIPTS / "lintai-hook", "claude", "stop", stdin=payload)
     bench.run(SCRIPTS / "lintai", "search", "settled")
-    return against_python(bench, "stop", (next_turn() for _ in range(WARM_RUNS // 4)))[:2]
+    timings = list(time_hooks(bench, "stop", (next_turn() for _ in range(STOP_RUNS))))
+    return median(timing.hook for timing in timings), summary(timings)
 
 
 def footprint(server: subprocess.Popen[bytes]) -> Iterator[Row]:
@@ -90,22 +91,36 @@ def footprint(server: subprocess.Popen[bytes]) -> Iterator[Row]:
     yield "MCP server, CPU when idle", f"{(cpu_ns() - before) / 1e7 / IDLE_SECONDS:.3f}%"
 
 
-def measure(turns: int) -> Iterator[Row]:
+def fill(here: Bench, turns: int) -> Iterator[Row]:
+    sessions = list(filler.sessions(turns))
+    sessions[-1] = sessions[-1]._replace(id=CONTINUED)
+    folder = [here.transcript(session) for session in sessions][-1].parent
+    texts = [f"{turn.prompt} {turn.answer}" for session in sessions for turn in session.turns]
+    for name, work in (
+        ("Import", lambda: here.run(SCRIPTS / "lintai", "import", folder)),
+        ("Rebuild", lambda: here.run(SCRIPTS / "lintai", "rebuild")),
+        ("Plain BM25, indexing in memory", lambda: PlainBm25(texts)),
+    ):
+        yield name, f"{turns / timed(work):,.0f} turns/s"
+
+
+def measure(turns: int, keep: Path | None) -> Iterator[Row]:
     with bench() as here:
-        sessions = list(filler.sessions(turns))
-        folder = [here.transcript(session) for session in sessions][-1].parent
-        texts = [f"{turn.prompt} {turn.answer}" for session in sessions for turn in session.turns]
-        for name, work in (
-            ("Import", lambda: here.run(SCRIPTS / "lintai", "import", folder)),
-            ("Rebuild", lambda: here.run(SCRIPTS / "lintai", "rebuild")),
-            ("Plain BM25, indexing in memory", lambda: PlainBm25(texts)),
-        ):
-            yield name, f"{turns / timed(work):,.0f} turns/s"
+        here.store.close()
+        kept = keep / str(turns) if keep else None
+        if kept and kept.exists():
+            shutil.rmtree(here.store.folder)
+            shutil.copytree(kept, here.store.folder)
+            here.run(SCRIPTS / "lintai", "search", "settled")  # Folds again if the code is newer.
+        else:
+            yield from fill(here, turns)
+            if kept:
+                shutil.copytree(here.store.folder, kept)
         yield "Store on disk", f"{disk_bytes(here.store) / 1e6:.0f} MB"
-        yield "Prompt hook, cold", prompt_hook(here, COLD_RUNS)
-        with here.server() as server:
-            time.sleep(4)
-            yield "Prompt hook, warm", prompt_hook(here, WARM_RUNS)
+        os.sync()  # Otherwise the hooks' commits would wait for the store to reach the disk.
+        yield from prompt_hooks(here, "cold", COLD_RUNS)
+        with here.warm_server() as server:
+            yield from prompt_hooks(here, "warm", WARM_RUNS)
             yield from footprint(server)
             small, text = stop_hook(here, 100_000)
             yield "Stop hook, warm, 100 kB transcript", text
@@ -116,10 +131,13 @@ def measure(turns: int) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("turns", type=int, nargs="*", default=[10_000, 100_000])
-    sizes = parser.parse_args().turns
-    columns = [dict(measure(turns)) for turns in sizes]
-    rows = ([name, *(column[name] for column in columns)] for name in columns[0])
-    print_table(["", *(f"{turns:,} turns" for turns in sizes)], rows)
+    reuse = "saves each store there; a later run reuses it, and skips the import and the rebuild"
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help=reuse)
+    given = parser.parse_args()
+    columns = [dict(measure(turns, given.keep)) for turns in given.turns]
+    names = max(columns, key=len)
+    rows = ([name, *(column.get(name, "") for column in columns)] for name in names)
+    print_table(["", *(f"{turns:,} turns" for turns in given.turns)], rows)
 
 
 if __name__ == "__main__":
