@@ -11,7 +11,7 @@ _URL = rf"""(?x) (?P<scheme> postgres(?:ql)?:// ) (?: (?P<user> [^@/?:]* ) (?: :
     (?P<place> {_HOST} (?: ,{_HOST} )* (?: /[^@?]* )? ) (?: \? (?P<query> [^@]* ) )?"""
 _SHOWN_PARAMETERS = ("host=", "port=", "dbname=", "service=")
 # The libpq parameters that hold a secret.
-_SECRET_PARAMETER = re.compile(r"(?:ssl)?password=|oauth_client_secret=|scram_\w+_key=")
+_SECRET_PARAMETER = r"(?:ssl)?password=|oauth_client_secret=|scram_\w+_key="
 
 
 def is_url(text: str) -> bool:
@@ -25,7 +25,7 @@ def shown(url: str) -> str:
 
 def without_secrets(url: str) -> str:
     """Returns a URL that connects in the same way, such as with `sslmode`, but has no password."""
-    return _rebuilt(url, lambda parameter: not _SECRET_PARAMETER.match(unquote(parameter)))
+    return _rebuilt(url, lambda parameter: not re.match(_SECRET_PARAMETER, unquote(parameter)))
 
 
 def _rebuilt(url: str, keeps: Callable[[str], bool]) -> str:

@@ -1,12 +1,16 @@
 """An event before it is appended (`Draft`) and after (`Event`), and the functions that make ids."""
 
 import os
-from hashlib import blake2b
 
 from msgspec import Struct
 
 from lintai_events.bodies import Body
 from lintai_events.erasure import Forgotten
+
+try:  # This is the class that `hashlib` exports. Importing that would also load OpenSSL.
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
 
 PROJECT_SCOPE = "project"
 LSN_COUNTER_BITS = 16

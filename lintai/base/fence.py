@@ -2,19 +2,21 @@
 
 import re
 
+from lintai_projections.language.patterns import lazy_pattern
+
 TAG = "lint-ai-memory"
 OPEN, CLOSE = f"<{TAG}>", f"</{TAG}>"
 # Rules are instructions, so they have their own tag, separate from the recalled data.
 RULES_TAG = "lint-ai-rules"
 _TAGS = f"(?:{TAG}|{RULES_TAG})"
 
-_LOOKS_LIKE_TAG = re.compile(rf"(?:<|&lt;|＜)(?=[\s/]{{0,20}}{_TAGS})", re.IGNORECASE)
+_LOOKS_LIKE_TAG = lazy_pattern(rf"(?:<|&lt;|＜)(?=[\s/]{{0,20}}{_TAGS})", re.IGNORECASE)
 # Some clients escape the brackets.
-_OPENING = re.compile(rf"((?:<|&lt;){_TAGS}(?:>|&gt;))")
-_CLOSING = re.compile(rf"(?:<|&lt;)/{_TAGS}(?:>|&gt;)")
+_OPENING = lazy_pattern(rf"((?:<|&lt;){_TAGS}(?:>|&gt;))")
+_CLOSING = lazy_pattern(rf"(?:<|&lt;)/{_TAGS}(?:>|&gt;)")
 # A block that was cut short ends with its last quoted row.
-_ROWS = re.compile(r"\r?\n(?:[ \t]*+(?:Recalled |Standing rules |\[|>|&gt;)[^\n]*+\n?)++")
-_ITEM_ID = re.compile(r"^\[([0-9a-f]{16})\]", re.MULTILINE)
+_ROWS = lazy_pattern(r"\r?\n(?:[ \t]*+(?:Recalled |Standing rules |\[|>|&gt;)[^\n]*+\n?)++")
+_ITEM_ID = lazy_pattern(r"^\[([0-9a-f]{16})\]", re.MULTILINE)
 
 
 def defuse(text: str) -> str:

@@ -10,9 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_state_path
-
 from lintai.base.errors import LintaiError
+from lintai.base.user_folders import user_folder
 from lintai_events.event import digest
 from lintai_projections import atomic
 
@@ -82,7 +81,7 @@ def apply(edits: Sequence[Edit]) -> list[Path | None]:
 
 
 def state_folder() -> Path:
-    return user_state_path("lintai", appauthor=False)
+    return user_folder("state")
 
 
 def backups(path: Path) -> list[Path]:

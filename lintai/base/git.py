@@ -2,14 +2,17 @@
 
 import os
 import re
-import subprocess
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from lintai.base.errors import LintaiError
 from lintai.base.locate import is_in_repository, locate
 from lintai.base.project import Project
+from lintai_projections.language.patterns import lazy_pattern
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 Relation = Literal["exact", "ancestor", "diverged", "unknown"]
 
@@ -18,8 +21,8 @@ TIMEOUT = 5.0
 HISTORY_COMMITS = 5000
 KEPT_DIGITS = 20
 _history: dict[str, frozenset[str]] = {}
-_POINTS_ELSEWHERE = re.compile("GIT_(?!CONFIG_|EXEC_PATH)")
-_REVISION = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_POINTS_ELSEWHERE = lazy_pattern("GIT_(?!CONFIG_|EXEC_PATH)")
+_REVISION = lazy_pattern(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # During a rebase or a bisection, one of these files names the branch that HEAD will return to.
 _RETURNS_TO = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
@@ -108,15 +111,19 @@ def has_commit(checkout: Path, id: str) -> bool:
 
 def run(folder: Path, *arguments: str) -> tuple[int, str]:
     """Returns git's exit status and output. The status is -1 if git is missing or too slow."""
+    from subprocess import TimeoutExpired
+
     try:
         done = call(folder, *arguments)
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, TimeoutExpired):
         return -1, ""
     return done.returncode, done.stdout.decode(errors="replace").strip()
 
 
-def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def call(folder: Path, *arguments: str) -> "CompletedProcess[bytes]":
     """Raises OSError if git is missing, and TimeoutExpired if it is too slow."""
+    import subprocess  # Most hooks start no process, and are spared the import.
+
     # Variables such as GIT_DIR, set when a git hook started the agent, would point elsewhere.
     # Those that configure git stay: containers grant `safe.directory` with them.
     env = {name: value for name, value in os.environ.items() if not _POINTS_ELSEWHERE.match(name)}

@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from platformdirs import user_config_path
 
 from lintai.base.errors import LintaiError, with_remedy
 from lintai.base.git import signature
 from lintai.base.locate import SETTINGS_ID, holds_log
 from lintai.base.project import Project
 from lintai.base.times import parse_age
+from lintai.base.user_folders import user_folder
 from lintai_events import address
 
 MAX_SCOPE_CHARS = 100
@@ -30,7 +30,13 @@ MAX_NAME_CHARS = 300
 CHANGE_BYTES = 6
 OFF = "off"
 EMBEDDED = "embedded"
+_FUNCTION = r"\w+(\.\w+)*:\w+"
 _PRIVACY_FILTERS = ("redact-patterns", "exclude-paths")
+
+
+def age_limit(setting: str) -> int:
+    """In milliseconds; 0 for none."""
+    return 0 if setting == OFF else parse_age(setting)
 
 
 class Settings(msgspec.Struct, frozen=True, rename="kebab"):
@@ -50,7 +56,7 @@ class Settings(msgspec.Struct, frozen=True, rename="kebab"):
     def __post_init__(self) -> None:
         if not (0 < len(self.scope) <= MAX_SCOPE_CHARS and self.scope.isprintable()):
             raise ValueError(f"scope must be 1 to {MAX_SCOPE_CHARS} printable characters")
-        if not re.fullmatch(r"static|off|\w+(\.\w+)*:\w+", self.embedder):
+        if self.embedder not in ("static", OFF) and not re.fullmatch(_FUNCTION, self.embedder):
             raise ValueError("embedder must be `static`, `off` or `package.module:function`")
         if self.storage != EMBEDDED and not address.is_url(self.storage):
             raise ValueError(
@@ -87,26 +93,25 @@ VARIABLES = {
     "storage": "LINT_AI_STORAGE",
     "storage-name": "LINT_AI_STORAGE_NAME",
 }
-DEFAULTS = {field.encode_name: field.default for field in msgspec.structs.fields(Settings)}
-
-
-def age_limit(setting: str) -> int:
-    """In milliseconds; 0 for none."""
-    return 0 if setting == OFF else parse_age(setting)
+_UNSET = Settings()
+DEFAULTS = dict(
+    zip(Settings.__struct_encode_fields__, msgspec.structs.astuple(_UNSET), strict=True)
+)
 
 
 @cache
 def settings_file() -> Path:
-    return user_config_path("lintai", appauthor=False) / "config.toml"
+    return user_folder("config") / "config.toml"
 
 
 def load(root: Path, store: str, env: Mapping[str, str]) -> Settings:
-    return validate({key: found.value for key, found in sources(root, store, env).items()})
+    chosen = _for_display(_chosen(root, store, env))
+    return validate({key: found.value for key, found in chosen.items()})
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
     try:
-        return msgspec.convert(values, Settings, strict=False)
+        return msgspec.convert(values, Settings, strict=False) if values else _UNSET
     except msgspec.ValidationError as error:
         raise LintaiError(
             f"Bad setting: {error}. See {settings_file()} and the LINT_AI_* variables."
@@ -115,25 +120,30 @@ def validate(values: Mapping[str, Any]) -> Settings:
 
 def sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
     """Returns every setting with its source. Passwords are removed, so the result can be shown."""
-    found = _sources(root, store, env)
-    if (url := found["storage"].value) != EMBEDDED:
-        found["storage"] = found["storage"]._replace(value=address.shown(str(url)))
-    return found
+    defaults = {key: Value(default, "default") for key, default in DEFAULTS.items()}
+    return defaults | _for_display(_chosen(root, store, env))
 
 
 def storage(root: Path, store: str, env: Mapping[str, str]) -> tuple[str, str]:
     """Returns the URL with its password, or `embedded`, and the `storage-name` setting."""
-    found = _sources(root, store, env)
-    chosen = validate({key: found[key].value for key in ("storage", "storage-name")})
+    found = _chosen(root, store, env)
+    chosen = validate({k: found[k].value for k in ("storage", "storage-name") if k in found})
     return chosen.storage, chosen.storage_name
 
 
-def _sources(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
+def _for_display(found: dict[str, Value]) -> dict[str, Value]:
+    if (url := found.get("storage")) and url.value != EMBEDDED:
+        return found | {"storage": url._replace(value=address.shown(str(url.value)))}
+    return found
+
+
+def _chosen(root: Path, store: str, env: Mapping[str, str]) -> dict[str, Value]:
+    """Returns the settings that the user has given a value."""
     stored = stored_settings()
     table = project_values(stored.get("projects", {}), root, store)
-    found = {key: Value(default, "default") for key, default in DEFAULTS.items()}
+    found = {}
     for source, values in (("user", stored), ("project", table)):
-        for key in found.keys() & values.keys():
+        for key in DEFAULTS.keys() & values.keys():
             value = values[key]
             # A project's list extends the user-wide list, so that it cannot disable a redaction.
             if (

@@ -1,18 +1,18 @@
 """Cleans text for storage, and shortens it to a size in bytes."""
 
-import re
+from lintai_projections.language.patterns import lazy_pattern
 
 GAP = "\n[…]\n"
 
 # A longer query, such as a pasted log, is cut to its start and end, which show its topic.
 QUERY_BYTES = 4000
 
-_CONTROL = re.compile(
+_CONTROL = lazy_pattern(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     r"(?:(?<=\x1b)\[[0-9;?]{0,32}[A-Za-z])?"  # The rest of an escape sequence.
 )
 _PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from lintai.capture.entries import Translate
-from lintai.capture.importer import Transcript
 from lintai.clients.hook_call import Call
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
+    from lintai.capture.importer import Transcript
     from lintai.clients.replayer import Replayer
     from lintai.clients.wiring.interface import Wiring
 
@@ -26,8 +26,9 @@ class Adapter(Struct, frozen=True):
     injecting: Callable[[str, str], Mapping[str, Any]]
     # Returns the project folder from the JSON that the client passes to a status line command.
     status_folder: Callable[[Mapping[str, Any]], str]
-    translate: Translate  # Turns the rows of a transcript into entries.
-    # This is a function so that hooks do not import the installer.
+    # These two are functions, so that a hook imports the installer never, and the transcript reader
+    # only if it has something to read.
+    translator: Callable[[], Translate]
     wiring: Callable[[], Wiring]
     # Given a conversation's transcript, returns the transcripts of its subagents.
     subagents: Callable[[Path], list[Transcript]] = lambda _transcript: []
@@ -49,3 +50,8 @@ class Adapter(Struct, frozen=True):
     notice_field: str = "systemMessage"
     # Set if a notice must be a JSON line of its own before the answer: that line's other fields.
     notice_line: Mapping[str, str] = {}
+
+    @property
+    def translate(self) -> Translate:
+        """Turns the rows of a transcript into entries."""
+        return self.translator()

@@ -1,4 +1,7 @@
-"""Helpers for the formats that several clients have in common."""
+"""Helpers for the formats that several clients have in common.
+
+Every hook loads this module, so the functions that read transcripts import the reader themselves.
+"""
 
 import json
 import re
@@ -10,8 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from lintai.base.project import Project
-from lintai.capture import project_folders
-from lintai.capture.turns.turn_reader import lines_in
 from lintai.clients.fields import objects_in, text_of
 from lintai.clients.hook_call import HookPhase
 from lintai_projections.language.patterns import lazy_pattern
@@ -72,6 +73,8 @@ def json_objects(text: str) -> list[Mapping[str, Any]]:
 
 def rows_with(path: Path, *marks: bytes) -> Iterator[Mapping[str, Any]]:
     """Yields the rows that contain one of `marks`. For speed, no other row is parsed."""
+    from lintai.capture.turns.turn_reader import lines_in
+
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
@@ -91,6 +94,8 @@ def patched_files(patch: str) -> list[str]:
 
 def project_matcher(project: Project) -> Callable[[str], bool]:
     """Returns a cached test of whether a folder named in a transcript is part of the project."""
+    from lintai.capture import project_folders
+
     checkouts = project_folders.checkouts(project)
     return cache(
         lambda cwd: project_folders.belongs(project_folders.resolved(cwd), project, checkouts)

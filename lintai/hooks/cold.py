@@ -103,6 +103,7 @@ def _handle(request: Request, answers: int) -> None:
     gc.disable()  # The process is short, and collecting during imports costs a tenth of it.
     sys.setswitchinterval(SWITCH_SECONDS)
     os.environ.update(ONE_THREAD)
+    _import_msgspec()
     from lintai.hooks.handler import handle
     from lintai.store.project_store import Store
 
@@ -111,6 +112,19 @@ def _handle(request: Request, answers: int) -> None:
 
     if complaint := handle(request, lambda project: Store(project, online=False), send, True):
         send(f"lintai: {complaint}".encode(errors="replace"))
+
+
+def _import_msgspec() -> None:
+    """Imports msgspec as if the optional `typing_extensions` were not installed.
+
+    That package loads `inspect`, `ast` and `dis`, which take as long as Python's own start.
+    """
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            import msgspec  # noqa: F401
+        finally:
+            del sys.modules["typing_extensions"]
 
 
 if __name__ == "__main__":

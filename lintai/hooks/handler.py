@@ -1,6 +1,9 @@
 """Handles one hook call in five steps: parse, consent, capture, recall, answer.
 
 It always answers, even after an error. The MCP server and the cold hook both call `handle`.
+
+Imports are most of a cold hook's time. So in this package, code that most calls do not need is
+imported by the function that uses it. tests/hooks/test_imports.py lists what must stay unloaded.
 """
 
 import json
@@ -15,8 +18,8 @@ from msgspec.structs import replace
 from lintai.base.errors import LintaiError
 from lintai.base.hook_protocol import FAULT, NEW_LINE, NOTHING, RESERVE_MS, Request, budget_ms
 from lintai.base.project import Project, find_project
+from lintai.base.settings import OFF
 from lintai.base.text import printable
-from lintai.capture.event_factory import session_name
 from lintai.clients import adapter_for
 from lintai.clients.adapter import Adapter
 from lintai.clients.hook_call import Call
@@ -25,8 +28,6 @@ from lintai.hooks.capturing import ENDING_PHASES, capture
 from lintai.hooks.own_events import own_events
 from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
-from lintai.memory.error_reporting import report_error, reporting_outage
-from lintai.memory.maintenance import maintain_briefly
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai_events.log import LogBusy
@@ -42,6 +43,7 @@ COPY_SECONDS = 0.05  # The part of that time for updating the log's copy.
 NETWORK_SHARE = 0.4
 _FETCHING_PHASES = ("start", "resume", "prompt")
 _HOOK_NAME = re.compile(r"[a-z][a-z-]{0,39}")
+_UUID_CHARS = 36
 
 
 class NotOurs(Exception):
@@ -114,11 +116,13 @@ class _Handler:
         if not ends_a_turn:
             hook.append([*captured, *own_events(hook, injection)])
 
-        self._maintain(call, memory)
+        self._maintain(hook)
 
     def fail(self, error: Exception) -> str:
         if self._has_answered and isinstance(error, ConnectionError):
             return ""  # The installed hook has stopped waiting, and has logged that itself.
+        from lintai.memory.error_reporting import report_error
+
         store, call = self._store, self._call
         with suppress(Exception):
             store = store or self._open_store(find_project(os.path.join(self._cwd, self._project)))
@@ -152,8 +156,8 @@ class _Handler:
             return None
         return replace(
             call,
-            session=session_name(call.session),
-            agent=session_name(call.agent),
+            session=_session_name(call.session),
+            agent=_session_name(call.agent),
             transcript=printable(call.transcript),
         )
 
@@ -190,10 +194,10 @@ class _Handler:
         self._has_answered = True
         self._send(answer)
 
-    def _maintain(self, call: Call, memory: MemoryService) -> None:
+    def _maintain(self, hook: RunningHook) -> None:
         """Folds the new events into the projections, and does other work that could wait."""
-        store = memory.store
-        if call.phase in ("start", "answered") and memory.switches().memory:
+        call, memory, store = hook.call, hook.memory, hook.memory.store
+        if call.phase in ("start", "answered") and hook.switches.memory:
             memory.note_use()
         if self._is_cold and (shared := store.shared) and shared.outbox.count_unsent():
             self._sync_shared_log(store)
@@ -202,10 +206,16 @@ class _Handler:
         copy = store.copy if call.phase in ENDING_PHASES else None
         with copy.following(COPY_SECONDS) if copy else nullcontext():
             is_up_to_date = memory.flush()
+        if self._is_cold and _can_leave_cleanup(hook):
+            return
+        from lintai.memory.maintenance import maintain_briefly
+
         if is_up_to_date:
             maintain_briefly(memory)
 
     def _sync_shared_log(self, store: Store) -> None:
+        from lintai.memory.error_reporting import reporting_outage
+
         if shared := store.shared:
             with reporting_outage(store, shared):
                 shared.try_sync(time.monotonic() + self._time_left() * NETWORK_SHARE)
@@ -215,6 +225,21 @@ class _Handler:
 
     def _maintenance_deadline(self) -> float:
         return min(time.monotonic() + MAINTENANCE_SECONDS, self._deadline)
+
+
+def _can_leave_cleanup(hook: RunningHook) -> bool:
+    """Whether cleanup can wait for the end of the turn. A memory past its age limit cannot."""
+    settings = hook.memory.settings
+    has_age_limit = {settings.retention, settings.recording_retention} != {OFF}
+    return not (hook.call.phase in ENDING_PHASES or has_age_limit)
+
+
+def _session_name(given: str) -> str:
+    if len(given) <= _UUID_CHARS and given.isascii() and given.isprintable():
+        return given
+    from lintai.capture.event_factory import session_name
+
+    return session_name(given)
 
 
 def _encode(adapter: Adapter, hook: str, text: str, notice: str | None) -> bytes:

@@ -8,7 +8,6 @@ from lintai.clients.hook_call import Call
 from lintai.hooks.recalling import Injection
 from lintai.memory.rules import announcing
 from lintai.memory.service import MemoryService
-from lintai.recall.injection.headline import headline
 from lintai.store import error_log
 from lintai.store.project_store import Store
 from lintai_events.event import digest
@@ -42,6 +41,8 @@ def of_answer(memory: MemoryService, call: Call, injection: Injection) -> str | 
         return None
     items, rules, parts = injection.items, injection.rules, []
     if (items or rules.count) and memory.settings.show_recalls:
+        from lintai.recall.injection.headline import headline
+
         for_whom = " for a subagent" if call.agent else ""
         parts.append(f"recalled{for_whom} {headline(items, rules.count)}")
     elif injection.listing and memory.settings.show_recalls:

@@ -5,6 +5,8 @@ Each phase imports its own kind of recall, so that a cold hook loads no other.
 
 import os
 import time
+from functools import partial
+from sqlite3 import Connection
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +19,7 @@ from lintai.hooks.running_hook import RunningHook
 from lintai.memory.rules import rules_block as rules_briefing
 from lintai.recall.injection.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
 from lintai.recall.injection.injector import Injector
-from lintai_projections.folds import contexts
+from lintai_projections.folds import activity, contexts
 from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -126,7 +128,8 @@ class _Recaller:
         )
         block = Block(memory.project, max(budget, BRIEFING_BYTES) if briefs and query else budget)
         block.room -= injection.rules.bytes_from_recall
-        injector = Injector(read_model.db, scope.number, context, block, self._branch)
+        branch = partial(self._branch, read_model.db, scope)
+        injector = Injector(read_model.db, scope.number, context, block, branch)
         if memory.store.projections.lag() > MAX_LAG or self._has_unknown_history(context):
             return block
         if briefs:
@@ -134,15 +137,20 @@ class _Recaller:
         if query is not None:
             if briefs:  # The prompt gets a budget of its own, as if a separate hook had briefed.
                 block.room, context = budget, replace(context, items=frozenset(injector.known))
-                injector = Injector(read_model.db, scope.number, context, block, self._branch)
+                injector = Injector(read_model.db, scope.number, context, block, branch)
             self._answer_query(read_model, scope, injector, query)
         return block
 
-    def _branch(self) -> str:
+    def _branch(self, db: Connection, scope: Scope) -> str:
         """The name under which memories of the current branch are stored."""
+        memory, name = self._memory, git.head(self._memory.project).branch
+        has_own_filters = memory.settings.redact_patterns or memory.settings.exclude_paths
+        # A name under which memories are stored has passed the built-in redaction unchanged.
+        if not has_own_filters and activity.known_branches(db, scope.number, [name], 1):
+            return name
         from lintai.capture.record.stamps import branch_name
 
-        return branch_name(git.head(self._memory.project).branch, self._memory.redact)
+        return branch_name(name, memory.redact)
 
     def _brief(self, injector: Injector) -> None:
         from lintai.recall.injection import briefing

@@ -5,7 +5,6 @@ work if they share a feature branch, a ticket in the branch's name or first requ
 they opened. Only a bounded number of turns is read, however long a conversation is.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import inf
@@ -21,6 +20,7 @@ from lintai_projections.folds import activity, segments
 from lintai_projections.folds.activity import WorkTurn
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.mentions import branch_tickets
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.references import tickets
 from lintai_projections.language.sentences import split_lines
 
@@ -35,9 +35,9 @@ PULLS_NAMED = 2
 TURNS_OF_A_CONTEXT = 60
 # A sentence makes a good title if it names about two things, unlike "How about this logic".
 TITLE_WEIGHT = 2.0
-_BARE_COMMAND = re.compile(r"/[\w:-]+")
+_BARE_COMMAND = lazy_pattern(r"/[\w:-]+")
 # Matches markup and the polite opening of a request.
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     r"(?i)^(?:[#>*\s-]|(?:ok|okay|so|hi|hey|please|(?:can|could) (?:you|we)|let['’]?s)[ ,])+|\*\*"
 )
 

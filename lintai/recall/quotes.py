@@ -1,6 +1,5 @@
 """Turns passages into quotes for a reader: in text order, and labelled with who said them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -10,13 +9,14 @@ from lintai.recall.term_weights import has_subject
 from lintai_projections.folds import records
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.records import Passage
+from lintai_projections.language.patterns import lazy_pattern
 
 GAP = "…"
 # The limit for a request that is shown only to say what an answer is about.
 REQUEST_BYTES = 120
 # A table, a list, a heading or code must begin its own row.
-_BLOCK_START = re.compile(r"[|>]|#+ |```|~~~|[-*] |\d+\. ")
-_PADDING = re.compile(r"(?<= ) +(?=\|)|(?<=---)-+(?=[ :]?\|)")
+_BLOCK_START = lazy_pattern(r"[|>]|#+ |```|~~~|[-*] |\d+\. ")
+_PADDING = lazy_pattern(r"(?<= ) +(?=\|)|(?<=---)-+(?=[ :]?\|)")
 
 
 class Quote(Struct, frozen=True):

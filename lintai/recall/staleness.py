@@ -1,13 +1,11 @@
 """Checking a memory against the code: which of the files that it touched have changed since."""
 
-import re
-
 from lintai.base.project import Project
-from lintai.capture.record.stamps import content_hash
 from lintai_projections.folds.documents import Document
+from lintai_projections.language.patterns import lazy_pattern
 
 MAX_NAMED_PATHS = 16
-_PATH = re.compile(r"(?<![\w./-])[\w.-]{0,100}+(?:/[\w.-]{1,100}+){0,20}")
+_PATH = lazy_pattern(r"(?<![\w./-])[\w.-]{0,100}+(?:/[\w.-]{1,100}+){0,20}")
 
 
 def file_states(document: Document, project: Project) -> dict[str, str]:
@@ -15,6 +13,10 @@ def file_states(document: Document, project: Project) -> dict[str, str]:
 
     Contents are compared, so a squash or a rebase makes no difference.
     """
+    if not document.stamp.files:
+        return {}
+    from lintai.capture.record.stamps import content_hash  # It loads the redactor and OpenSSL.
+
     states = {}
     for path, captured in document.stamp.files.items():
         if content_hash(project, path) == captured:

@@ -11,18 +11,20 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from pathlib import Path
 
 from lintai.base import git
+from lintai.base.errors import LintaiError
 from lintai.base.locate import MAX_SETTINGS_BYTES, STORE, git_dir_of, is_bare
 from lintai.base.project import Project
+from lintai.store.index_answers import remembered
+from lintai_projections.language.patterns import lazy_pattern
 
 GITIGNORE, DOCKERIGNORE, HELMIGNORE = ".gitignore", ".dockerignore", ".helmignore"
-_IMAGE_FILE = re.compile(r"(?i)(?:.*\.)?(?:docker|container)(?:file(?:[._-].*)?|ignore)")
+_IMAGE_FILE = lazy_pattern(r"(?i)(?:.*\.)?(?:docker|container)(?:file(?:[._-].*)?|ignore)")
 # These names count only in the project's own folder. A parent often has many unrelated projects.
-_IMAGE_HINT = re.compile(r"(?i)(?:docker-)?compose(?:\..*)?\.ya?ml|\.?docker")
-_IMAGE_IGNORE = re.compile(r".*\.(?:docker|container)ignore")
+_IMAGE_HINT = lazy_pattern(r"(?i)(?:docker-)?compose(?:\..*)?\.ya?ml|\.?docker")
+_IMAGE_IGNORE = lazy_pattern(r".*\.(?:docker|container)ignore")
 # A later `!` line whose last part matches one of these may include lintai's files again.
 _LINTAI_NAMES = (
     *(STORE, "claude-memory", "claude-sessions", "session-1.md", "note-1.md"),
@@ -47,7 +49,7 @@ def needed(project: Project, is_thorough: bool = False) -> dict[Path, list[str]]
             files[root / GITIGNORE if top == root else _gitignore_for(top)] = [STORE]
         own = dict.fromkeys((project.views, project.store))
         folders = [_pattern(each.relative_to(top)) for each in own if each.is_relative_to(top)]
-        files |= {top / name: folders for name in _image_ignores(top, names, top == root)}
+        files |= {top / name: folders for name in _image_ignores(project, top, names)}
         if "Chart.yaml" in names:
             files[top / HELMIGNORE] = folders
     return files
@@ -85,13 +87,19 @@ def covers(content: bytes, folder: str, at_any_depth: bool = False) -> bool:
         line = line.rstrip("\r ")
         if line.lstrip().startswith("!"):
             last = line.lstrip(" !").rstrip("/").rpartition("/")[2]
-            is_covered &= not any(fnmatchcase(name, last) for name in _LINTAI_NAMES)
+            is_covered &= not any(_matches(name, last) for name in _LINTAI_NAMES)
         elif at_any_depth and "/" in line.rstrip("/") and not line.startswith("**/"):
             continue
         elif "[" not in (pattern := re.sub(r"^(?:\*\*)?/|/$|(?<=\w)/\*{1,2}$", "", line)):
             depth = pattern.count("/")
-            is_covered |= any(n.count("/") == depth and fnmatchcase(n, pattern) for n in names)
+            is_covered |= any(n.count("/") == depth and _matches(n, pattern) for n in names)
     return is_covered
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """`fnmatchcase` compiles each pattern, so most lines are ruled out without it."""
+    is_possible = "[" in pattern or all(p in name for p in pattern.replace("?", "*").split("*"))
+    return is_possible and fnmatchcase(name, pattern)
 
 
 def _folders_above(root: Path) -> Iterator[Path]:
@@ -119,20 +127,38 @@ def _pattern(path: Path) -> str:
     return re.sub(r"[^\w./-]", "?", path.as_posix())
 
 
-def _image_ignores(top: Path, names: list[str], is_root: bool) -> list[str]:
+def _image_ignores(project: Project, top: Path, names: list[str]) -> list[str]:
     """A Dockerfile in any folder may be built with the whole repository as its context."""
-    paths = list(filter(_IMAGE_FILE.fullmatch, names))
+    paths = list(filter(_is_image_file, names))
     if ".git" in names:
-        paths += _tracked_image_files(top, git.signature(Path(git_dir_of(str(top)), "index")))
-    if not (paths or (is_root and any(map(_IMAGE_HINT.fullmatch, names)))):
+        paths += _tracked_image_files(project, top)
+    if not (paths or (top == project.root and any(map(_hints_at_image, names)))):
         return []
     # `deploy/Dockerfile.dockerignore` replaces the context's own. `deploy/.dockerignore` does not.
     own = (p for p in paths if _IMAGE_IGNORE.fullmatch(p) and not re.search(r"/\.\w+$", p))
     return sorted({DOCKERIGNORE, *(path for path in own if (top / path).exists())})
 
 
-@lru_cache(maxsize=16)
-def _tracked_image_files(top: Path, _index: object) -> list[str]:
-    patterns = (f":(icase)*{name}*" for name in ("dockerfile", "containerfile"))
-    paths = git.run(top, "ls-files", "-z", "--", *patterns)[1].split("\0")
-    return [path for path in paths if _IMAGE_FILE.fullmatch(path.rpartition("/")[2])]
+def _hints_at_image(name: str) -> bool:
+    lower = name.casefold()
+    return ("docker" in lower or "compose" in lower) and bool(_IMAGE_HINT.fullmatch(name))
+
+
+def _is_image_file(name: str) -> bool:
+    lower = name.casefold()
+    return ("docker" in lower or "container" in lower) and bool(_IMAGE_FILE.fullmatch(name))
+
+
+def _tracked_image_files(project: Project, top: Path) -> list[str]:
+    def ask() -> str:
+        patterns = (f":(icase)*{name}*" for name in ("dockerfile", "containerfile"))
+        status, listed = git.run(top, "ls-files", "-z", "--", *patterns)
+        if status:
+            raise LintaiError(f"git could not list the files in {top}.")
+        return listed
+
+    with suppress(LintaiError):
+        index = Path(git_dir_of(str(top)), "index")
+        paths = remembered(project, index, "image files", ask).split("\0")
+        return [path for path in paths if _is_image_file(path.rpartition("/")[2])]
+    return []

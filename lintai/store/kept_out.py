@@ -15,11 +15,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
-from platformdirs import user_state_path
 
 from lintai.base import git, times
 from lintai.base.errors import LintaiError
 from lintai.base.project import Project
+from lintai.base.user_folders import user_folder
 from lintai_events.bodies import BODY_VERSION, Body, MemoryDisabled, MemoryEnabled, TurnSkipped
 from lintai_events.erasure import Forgotten
 from lintai_events.event import PROJECT_SCOPE, Event, digest, event_id
@@ -139,7 +139,7 @@ def _files(project: Project) -> list[Path]:
         # A relative remote such as `../shop` does not identify one repository.
         if (remote := git.remote(project)) and not remote.startswith("."):
             names.append(f"remote {remote}")
-    folder = user_state_path("lintai", appauthor=False) / "kept-out"
+    folder = user_folder("state") / "kept-out"
     return [folder / f"{digest(name)}.jsonl" for name in names]
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from platformdirs import user_state_path
 
 from lintai.base.locate import holds_log
 from lintai.base.project import Project, find_project
+from lintai.base.user_folders import user_folder
 from lintai_events.event import digest
 from lintai_projections import atomic
 
@@ -141,4 +141,4 @@ def _completeness_mark(provider: str, profile: bytes) -> Path:
 
 
 def _folder(provider: str) -> Path:
-    return user_state_path("lintai", appauthor=False) / "projects" / provider
+    return user_folder("state") / "projects" / provider

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from math import inf
 from pathlib import Path
-from threading import Thread
 
 from msgspec.structs import replace
 
@@ -25,8 +26,20 @@ COPY = "copy.db"
 # Copying this many events takes about 10 ms.
 BATCH = 500
 LOCK_WAIT = 5.0
+MOVE_WAIT = 60.0  # Long enough for another process to move a large log into the store.
 FAILURES = (LintaiError, LogError, OSError, sqlite3.Error)
+# Release 0.1.0 kept a numbered copy of each log that the project had had.
+_OLD_COPY = r"(\d+)-[0-9a-f]+\.db"
 _REMEDY = "It is only a copy: delete it if the store has all that you need."
+
+
+def old_copies(store: Path) -> list[Path]:
+    """Returns the copies that release 0.1.0 made, newest first. Links are skipped."""
+    with suppress(OSError), os.scandir(store) as entries:
+        files = (e for e in entries if e.name[0].isdigit() and e.is_file(follow_symlinks=False))
+        names = filter(None, (re.fullmatch(_OLD_COPY, file.name) for file in files))
+        return [store / name[0] for name in sorted(names, key=lambda name: -int(name[1]))]
+    return []
 
 
 @contextmanager
@@ -94,6 +107,7 @@ class Copy:
 
         A failure shows in `status`, which tries again.
         """
+        from threading import Thread  # Only the hooks that end a turn need it.
 
         def follow() -> None:
             with suppress(*FAILURES), closing(SqliteLog(self.folder / LOG)) as log:

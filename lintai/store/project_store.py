@@ -1,4 +1,7 @@
-"""`Store` creates and opens a project's log and projections, and keeps them open."""
+"""`Store` creates and opens a project's log and projections, and keeps them open.
+
+Every hook opens a store, so what is seldom needed is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -16,9 +19,8 @@ from lintai.base import git, settings
 from lintai.base.errors import LintaiError, NoStore
 from lintai.base.locate import DAMAGED, LOG, WITH_SUBFOLDERS, holds_log
 from lintai.base.project import Project
-from lintai.store import kept_out, relocation, trust, view_folder
-from lintai.store.log_copy import COPY, FAILURES, LOCK_WAIT, Copy, store_lock
-from lintai.store.log_files import new_log
+from lintai.store import kept_out, trust, view_folder
+from lintai.store.log_copy import COPY, FAILURES, LOCK_WAIT, MOVE_WAIT, Copy, old_copies, store_lock
 from lintai.store.storage import ONLY_EMBEDDED, author_of, find_storage, unsent_erasure_notice
 from lintai_events.log import Log, LogDamaged, LogError
 from lintai_events.sqlite.sqlite_log import SALVAGE, SqliteLog
@@ -133,7 +135,7 @@ class Store:
             self.close()
         if self._open or holds_log(str(self.folder)) or git.signature(self.folder / COPY):
             return True
-        return holds_log(str(self.project.views)) or bool(relocation.old_copies(self.folder))
+        return holds_log(str(self.project.views)) or bool(old_copies(self.folder))
 
     def is_read_only(self) -> bool:
         return self.folder.is_dir() and not os.access(self.folder, os.W_OK)
@@ -224,10 +226,12 @@ class Store:
         self._should_fetch = False
 
     def _create_log(self) -> None:
+        from lintai.store.log_files import new_log
+
         self.folder.mkdir(mode=0o700, exist_ok=True)
         (self.project.views / view_folder.DELETED_MARK).unlink(missing_ok=True)
         self._protect()
-        with store_lock(self.folder, relocation.MOVE_WAIT):
+        with store_lock(self.folder, MOVE_WAIT):
             if not self.exists():  # Another process may have created it meanwhile.
                 with new_log(self.folder) as draft, closing(SqliteLog(draft)) as log:
                     if self._is_project_memory:
@@ -281,7 +285,9 @@ class Store:
         if self.folder == old or self.is_read_only():
             return False
         has_log = holds_log(str(old)) and trust.is_view_folder_trusted(self.project)
-        if is_due := has_log or bool(relocation.old_copies(self.folder)):
+        if is_due := has_log or bool(old_copies(self.folder)):
+            from lintai.store import relocation
+
             relocation.move_in(self.folder, old if has_log else None)
         return is_due
 

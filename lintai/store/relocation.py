@@ -9,11 +9,9 @@ included in the move or refused. Finally an empty sealed log replaces the old on
 server would otherwise create a new log and answer from it.
 """
 
-import os
-import re
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from lintai.base.locate import (
@@ -25,7 +23,16 @@ from lintai.base.locate import (
     holds_log,
 )
 from lintai.store import error_log
-from lintai.store.log_copy import COPY, Copy, delete, merge, open_copy, store_lock
+from lintai.store.log_copy import (
+    COPY,
+    MOVE_WAIT,
+    Copy,
+    delete,
+    merge,
+    old_copies,
+    open_copy,
+    store_lock,
+)
 from lintai.store.log_files import new_log, set_aside
 from lintai_events.log import LogDamaged, LogTooNew
 from lintai_events.sqlite.migrations import APPLICATION_ID, stored_format
@@ -34,18 +41,6 @@ from lintai_projections.files import file_views
 from lintai_projections.runtime import runner
 
 SEALED = 1000
-# Long enough for another process to move a large log.
-MOVE_WAIT = 60.0
-# Release 0.1.0 kept a numbered copy of each log that the project had had.
-_OLD_COPY = re.compile(r"(\d+)-[0-9a-f]+\.db")
-
-
-def old_copies(store: Path) -> list[Path]:
-    """Returns the copies that release 0.1.0 made, newest first. Links are skipped."""
-    with suppress(OSError), os.scandir(store) as entries:
-        names = (_OLD_COPY.fullmatch(e.name) for e in entries if e.is_file(follow_symlinks=False))
-        return [store / name[0] for name in sorted(filter(None, names), key=lambda n: -int(n[1]))]
-    return []
 
 
 def move_in(store: Path, old: Path | None) -> None:

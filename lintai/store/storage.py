@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -73,6 +72,8 @@ def _remote(project: Project) -> str:
 
 @lru_cache(maxsize=16)
 def _ask_author(checkout: Path, _state: object) -> str:
+    import getpass  # Only a shared log has authors.
+
     name = git.run(checkout, "config", "user.name")[1]
     with suppress(KeyError, OSError):  # A container's user may have no name.
         name = name or getpass.getuser()

@@ -12,7 +12,7 @@ from lintai.base import git
 from lintai.base.errors import LintaiError
 from lintai.base.locate import LOG, holds_log
 from lintai.base.project import Project
-from lintai.store import relocation
+from lintai.store.log_copy import old_copies
 from lintai_projections.runtime import runner
 
 
@@ -23,7 +23,7 @@ def check_store(project: Project, folder: Path) -> None:
     """
     _refuse_planted(folder, project.root)
     is_in_git = folder != project.views
-    if not (is_in_git and (holds_log(str(folder)) or relocation.old_copies(folder))):
+    if not (is_in_git and (holds_log(str(folder)) or old_copies(folder))):
         _check_view_folder(project)
 
 

@@ -1,9 +1,7 @@
 """The project's `.lint-ai/` folder, and whether the file views may be written there."""
 
 import os
-import shutil
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from lintai.base import git
@@ -11,6 +9,7 @@ from lintai.base.errors import LintaiError
 from lintai.base.locate import LOG, STORE
 from lintai.base.project import Project
 from lintai.store import ignore_files, trust
+from lintai.store.index_answers import remembered
 from lintai_projections.files.file_views import Place
 
 # Marks a `.lint-ai/` that remains after its store was deleted, because other programs have files in
@@ -48,7 +47,7 @@ def may_change(project: Project) -> bool:
     if folder.is_symlink() or trust.belongs_to_another_user(folder, project.root):
         return False
     with suppress(LintaiError):
-        return not (shared and folder.exists() and _tracks(folder, git.signature(shared / "index")))
+        return not (shared and folder.exists() and _is_tracked(project, shared / "index"))
     return False
 
 
@@ -85,15 +84,17 @@ def _make_private(folder: Path) -> None:
 
 def remove_or_mark_deleted(folder: Path) -> None:
     """Removes `.lint-ai/` after its store was deleted, or marks it if it still has other files."""
+    import shutil  # Hooks load this module, and never call this.
+
     if [path.name for path in folder.glob("*")] in ([], [".gitignore"]):
         shutil.rmtree(folder, ignore_errors=True)
     elif not (folder / DELETED_MARK).is_symlink():
         (folder / DELETED_MARK).touch()
 
 
-@lru_cache(maxsize=16)
-def _tracks(folder: Path, _index: object) -> bool:
-    return git.tracks(folder)
+def _is_tracked(project: Project, index: Path) -> bool:
+    question = f"tracks {project.views}"
+    return remembered(project, index, question, lambda: str(git.tracks(project.views))) != "False"
 
 
 def _may_be_made(project: Project) -> bool:

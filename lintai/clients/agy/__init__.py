@@ -10,10 +10,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lintai.clients.adapter import Adapter
-from lintai.clients.agy import history, hooks, transcript
+from lintai.clients.agy import history, hooks
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
     from lintai.clients.wiring.interface import Wiring
+
+
+def _translator() -> Translate:
+    from lintai.clients.agy import transcript
+
+    return transcript.translate
 
 
 def _wiring() -> Wiring:
@@ -28,7 +35,7 @@ AGY = Adapter(
     hooks.parse_call,
     hooks.injecting,
     hooks.status_folder,
-    transcript.translate,
+    _translator,
     _wiring,
     transcript_patterns=history.PATTERNS,
     notice_field="",

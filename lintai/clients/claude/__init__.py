@@ -8,15 +8,30 @@ hooks, the MCP server, the skills and the status line. `replay.py` runs the real
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lintai.clients import conventions
 from lintai.clients.adapter import Adapter
-from lintai.clients.claude import history, hooks, transcript
+from lintai.clients.claude import hooks
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
+    from lintai.capture.importer import Transcript
     from lintai.clients.replayer import Replayer
     from lintai.clients.wiring.interface import Wiring
+
+
+def _translator() -> Translate:
+    from lintai.clients.claude import transcript
+
+    return transcript.translate
+
+
+def _subagents(path: Path) -> list[Transcript]:
+    from lintai.clients.claude import history
+
+    return history.subagents(path)
 
 
 def _wiring() -> Wiring:
@@ -37,9 +52,9 @@ CLAUDE = Adapter(
     hooks.parse_call,
     conventions.injecting,
     hooks.status_folder,
-    transcript.translate,
+    _translator,
     _wiring,
-    history.subagents,
+    _subagents,
     _replayer,
     resume="claude --resume",
     shell_variable="CLAUDECODE",

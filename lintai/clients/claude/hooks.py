@@ -7,7 +7,6 @@ from typing import Any
 
 from lintai.base.locate import locate
 from lintai.capture.turns.own_commands import command_in
-from lintai.clients.claude.history import filed_under
 from lintai.clients.claude.wrappers import typed_text
 from lintai.clients.conventions import kind_of_start
 from lintai.clients.fields import object_of, text_of
@@ -90,6 +89,8 @@ def _folder(payload: Mapping[str, Any], env: Mapping[str, str]) -> str:
     cwd, started = text_of(payload, "cwd"), env.get("CLAUDE_PROJECT_DIR", "")
     if not started or cwd == started or not os.path.isdir(cwd):
         return started or cwd
+    from lintai.clients.claude.history import filed_under  # It loads the transcript reader.
+
     home = filed_under(text_of(payload, "transcript_path"), cwd) or started
     # Within one repository, `cwd` shows which worktree the agent is in.
     return cwd if locate(cwd)[0] == locate(home)[0] else home

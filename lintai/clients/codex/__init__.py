@@ -7,16 +7,31 @@ that the user undid. Codex runs a hook only after the user has reviewed it, whic
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lintai.capture.entries import PerFile
 from lintai.clients import conventions
 from lintai.clients.adapter import Adapter
-from lintai.clients.codex import history, hooks, transcript
+from lintai.clients.codex import hooks
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
+    from lintai.capture.importer import Transcript
     from lintai.clients.replayer import Replayer
     from lintai.clients.wiring.interface import Wiring
+
+
+def _translator() -> Translate:
+    from lintai.capture.entries import PerFile
+    from lintai.clients.codex import history, transcript
+
+    return PerFile(transcript.Rollout, homes=history.homes)
+
+
+def _subagents(path: Path) -> list[Transcript]:
+    from lintai.clients.codex import history
+
+    return history.subagents(path)
 
 
 def _wiring() -> Wiring:
@@ -37,9 +52,9 @@ CODEX = Adapter(
     hooks.parse_call,
     conventions.injecting,
     conventions.status_folder,
-    PerFile(transcript.Rollout, homes=history.homes),
+    _translator,
     _wiring,
-    history.subagents,
+    _subagents,
     _replayer,
     resume="codex resume",
     shell_variable="CODEX_THREAD_ID",

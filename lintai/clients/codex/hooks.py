@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lintai.clients.codex import history, tools
 from lintai.clients.codex.wrappers import typed_text
 from lintai.clients.conventions import json_object, kind_of_start
 from lintai.clients.fields import object_of, text_of
@@ -45,6 +44,8 @@ def parse_call(hook: str, payload: Mapping[str, Any], _env: Mapping[str, str]) -
         case "subagent-start":
             # A fork already has its parent's context. A task that goes through the prompt hook is
             # handled there.
+            from lintai.clients.codex import history  # It loads the transcript reader.
+
             header = history.header_of(Path(transcript))
             phase = "other" if header.is_fork or header.gets_prompt else phase
         case "file-read":
@@ -73,6 +74,8 @@ def _after_command(payload: Mapping[str, Any]) -> tuple[HookPhase, str]:
     They come from the rollout, because the payload says neither how the command ended nor what it
     read.
     """
+    from lintai.clients.codex import tools  # Other hooks need not wait for its imports.
+
     event = _command_event(text_of(payload, "transcript_path"), text_of(payload, "tool_use_id"))
     if tools.state_of(event) == "failed":
         return "command-failed", text_of(event, "aggregated_output")

@@ -11,10 +11,17 @@ from typing import TYPE_CHECKING
 
 from lintai.clients import conventions
 from lintai.clients.adapter import Adapter
-from lintai.clients.copilot import history, hooks, transcript
+from lintai.clients.copilot import history, hooks
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
     from lintai.clients.wiring.interface import Wiring
+
+
+def _translator() -> Translate:
+    from lintai.clients.copilot import transcript
+
+    return transcript.translate
 
 
 def _wiring() -> Wiring:
@@ -29,7 +36,7 @@ COPILOT = Adapter(
     hooks.parse_call,
     hooks.injecting,
     conventions.status_folder,
-    transcript.translate,
+    _translator,
     _wiring,
     transcript_patterns=(history.TRANSCRIPT,),
     resume="copilot --resume",

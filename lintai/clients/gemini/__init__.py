@@ -7,15 +7,30 @@ forms to the final messages before they are translated. `policy.py` serves `inst
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lintai.clients import conventions
 from lintai.clients.adapter import Adapter
-from lintai.clients.gemini import history, hooks, transcript
+from lintai.clients.gemini import hooks
 
 if TYPE_CHECKING:
+    from lintai.capture.entries import Translate
+    from lintai.capture.importer import Transcript
     from lintai.clients.replayer import Replayer
     from lintai.clients.wiring.interface import Wiring
+
+
+def _translator() -> Translate:
+    from lintai.clients.gemini import transcript
+
+    return transcript.translate
+
+
+def _subagents(path: Path) -> list[Transcript]:
+    from lintai.clients.gemini import history
+
+    return history.subagents(path)
 
 
 def _wiring() -> Wiring:
@@ -36,11 +51,11 @@ GEMINI = Adapter(
     hooks.parse_call,
     conventions.injecting,
     conventions.status_folder,
-    transcript.translate,
+    _translator,
     _wiring,
-    history.subagents,
+    _subagents,
     _replayer,
-    transcript_patterns=history.PATTERNS,
+    transcript_patterns=hooks.TRANSCRIPT_PATTERNS,
     resume="gemini --resume",
     shell_variable="GEMINI_CLI",
     instructions=("GEMINI.md",),

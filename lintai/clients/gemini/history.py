@@ -9,9 +9,9 @@ from typing import BinaryIO
 from lintai.base.project import Project
 from lintai.capture import project_folders
 from lintai.capture.importer import Transcript
+from lintai.clients.gemini.hooks import TRANSCRIPT_PATTERNS
 from lintai_projections.language.patterns import lazy_pattern
 
-PATTERNS = ("*.jsonl", "*.json")
 # This file, in the client's folder for a project, names where its conversations were started.
 ROOT_FILE = ".project_root"
 SUBAGENT = "subagent"  # A transcript does not record the kind of subagent.
@@ -25,7 +25,7 @@ def transcripts(home: Path, project: Project) -> list[Transcript]:
     found = [
         path
         for folder in client_folders(home, project)
-        for pattern in PATTERNS
+        for pattern in TRANSCRIPT_PATTERNS
         for path in folder.glob(f"chats/session-{pattern}")
         if path.is_file()
     ]

@@ -17,6 +17,7 @@ from lintai.clients.gemini.message_log import ACKNOWLEDGEMENT
 from lintai.clients.gemini.wrappers import is_generated, typed_text
 from lintai.clients.hook_call import Call, HookPhase
 
+TRANSCRIPT_PATTERNS = ("*.jsonl", "*.json")
 PHASES: dict[str, HookPhase] = {
     "before-agent": "prompt",
     "after-agent": "answered",

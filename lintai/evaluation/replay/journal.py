@@ -13,7 +13,7 @@ from lintai.capture.recorder import DETAIL_BYTES, Recorder, kept_output
 from lintai.capture.turns.turn import Turn
 from lintai.capture.turns.turn_reader import Reader
 from lintai.evaluation.replay.script import Line
-from lintai.hooks.own_events import checkout_step
+from lintai.hooks.recorded_steps import checkout_step
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai.store.storage import ONLY_EMBEDDED

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from lintai.memory.rules import rulebook
 from lintai.memory.service import MemoryService
 from lintai_events.bodies import RuleAccepted
 from lintai_projections.runtime.runner import FOLDER
@@ -19,6 +18,8 @@ def new_rules(memory: MemoryService) -> str:
         announced = int(marker.read_text())
     if announced == last.position:
         return ""
+    from lintai.memory.rules import rulebook  # Nearly every hook has returned by now.
+
     active = rulebook.distinct(rule for rule in rulebook.of_project(memory).rules if rule.is_active)
     new = [r for r in active if r.accepted_position > announced and r.accepted_by != "command"]
     with suppress(OSError):

@@ -8,17 +8,18 @@ from pathlib import Path
 from lintai.base.project import Project
 from lintai.capture.record.typed_rules import sentences
 from lintai_projections.folds.rules import wording
+from lintai_projections.language.patterns import lazy_pattern
 
 FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 # Codex reads only this much of a file, so a rule that comes later is still injected.
 READ_BYTES = 32 * 1024
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_COMMENT = lazy_pattern(r"<!--.*?(?:-->|\Z)", re.S)
 # Text in a code fence, or in a list under "Never do these", is not an instruction to do it.
-_NOT_MEANT = re.compile(
+_NOT_MEANT = lazy_pattern(
     r"(?ims)^ *```.*?(?:^ *```|\Z)"
     r"|^(?:#[^\n]*|(?=[^\n]*:\W{0,5}$)[^\n]*)\b(?:never|not|don['’]?ts?|avoid|forbidden)\b.*?(?=^#|\Z)"
 )
-_WRAPPED_ROW = re.compile(r"(?<=\w)\r?\n *(?=[a-z])")
+_WRAPPED_ROW = lazy_pattern(r"(?<=\w)\r?\n *(?=[a-z])")
 
 
 def held_by(project: Project, names: Sequence[str]) -> Callable[[str], bool]:

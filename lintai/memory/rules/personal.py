@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from msgspec.structs import replace
-from platformdirs import user_data_path
 
+from lintai.base.user_folders import user_folder
 from lintai_events.erasure import Forgotten
 from lintai_events.event import PROJECT_SCOPE, Draft, tombstone
 from lintai_events.sqlite.sqlite_log import SqliteLog
@@ -18,7 +18,7 @@ _REMEDY = "Move it away, and add your personal rules again."
 
 
 def path() -> Path:
-    return user_data_path("lintai", appauthor=False) / "personal" / "rules.db"
+    return user_folder("data") / "personal" / "rules.db"
 
 
 def read() -> list[Rule]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from lintai.base import times
 from lintai.base.errors import LintaiError
 from lintai.base.text import byte_size
-from lintai.capture.record.typed_rules import MAX_RULE_BYTES
 from lintai.memory.rules import personal
 from lintai.memory.service import MemoryService
 from lintai.store import new_events
@@ -34,6 +33,8 @@ def distinct(found: Iterable[Rule]) -> list[Rule]:
 
 def cleaned(memory: MemoryService, text: str) -> str:
     """Returns the rule's text, redacted and on one line. Refuses one that is empty or too long."""
+    from lintai.capture.record.typed_rules import MAX_RULE_BYTES  # A briefing only reads rules.
+
     text = " ".join(memory.redact(text).split()) if len(text) <= 10 * MAX_RULE_BYTES else text
     if byte_size(text) > MAX_RULE_BYTES:
         raise LintaiError(f"A rule can hold {MAX_RULE_BYTES} bytes. Shorten or split this one.")

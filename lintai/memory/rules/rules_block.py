@@ -7,7 +7,6 @@ from msgspec import Struct
 from lintai.base import fence
 from lintai.base.project import Project
 from lintai.base.text import byte_size, printable
-from lintai.memory.rules.instructions import held_by
 from lintai_projections.folds.rules import Rule, wording
 
 # Up to this size the rules take their room from recall, and the briefing does not grow.
@@ -34,6 +33,8 @@ class RulesBlock(Struct, frozen=True):
 
 def compose(rules: Sequence[Rule], project: Project, instructions: Sequence[str]) -> RulesBlock:
     """Builds the block, without the rules that the client reads in its instructions file anyway."""
+    from lintai.memory.rules.instructions import held_by  # Only a briefing with rules needs it.
+
     is_held = held_by(project, instructions)
     due = [rule for rule in rules if not is_held(rule.text)]
     if not due:

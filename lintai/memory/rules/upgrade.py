@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from itertools import takewhile
 
-from lintai.capture.record.typed_rules import typed_rules
 from lintai.memory.service import MemoryService
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, Event
@@ -43,5 +42,7 @@ def adopt_old_rules(memory: MemoryService) -> None:
 def _rules_of(event: Event) -> list[Draft]:
     if not isinstance(turn := event.body, TurnCaptured):
         return []
+    from lintai.capture.record.typed_rules import typed_rules  # Most stores have no old turns.
+
     origin = (event.scope, event.provider, event.session, event.subject)
     return list(typed_rules(turn, Draft(turn, event.id, *origin)))

@@ -15,6 +15,7 @@ from lintai_events.bodies import Failure
 from lintai_projections.folds import documents, records
 from lintai_projections.folds.documents import Document, failure_line
 from lintai_projections.folds.records import Passage
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.terms import term_id, terms
 from lintai_projections.read_model import ReadModel
 
@@ -30,12 +31,12 @@ MIN_ERROR_TERMS = 2
 ABOUT_THE_ERROR = 0.6
 
 # Matches what differs between two runs of one error: folders, positions, addresses and times.
-_INCIDENTAL = re.compile(
+_INCIDENTAL = lazy_pattern(
     r"(?<![\w.~-])(?:[\w.~-]{0,80}+/){1,30}|\b0x[0-9a-f]+|\b[0-9a-f]{12,}\b|(?::\d+){2}|"
     r"(?<=[a-z]):\d+|\bline \d+|\b\d{4}-\d\d-\d\d\S{0,30}|\b\d+(?:\.\d+)?\s?m?s\b",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"""(?<!\w)['"`‘]([^\s'"`’]{1,80})['"`’]""")
+_QUOTED = lazy_pattern(r"""(?<!\w)['"`‘]([^\s'"`’]{1,80})['"`’]""")
 _GENERIC_TERMS = frozenset(
     terms("error errors fail failed failure fatal exit code status command task tests 1 2")
 )

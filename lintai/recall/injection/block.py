@@ -1,6 +1,7 @@
 """The block that a hook injects. It is fenced, marked as data, and holds only whole items."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -64,12 +65,15 @@ class Block:
 
     def __init__(self, project: Project, budget: int) -> None:
         self.project = project
-        self._head = git.head(project).revision
         self._sections: list[list[tuple[int, str]]] = [[]]
         self.room = budget - byte_size(f"{fence.OPEN}\n{_PREFACE}\n{fence.CLOSE}")
         self.items: list[Item] = []
         self.shown: list[tuple[Considered, str]] = []
         self.held: list[Considered] = []
+
+    @cached_property
+    def _head(self) -> str:
+        return git.head(self.project).revision
 
     def size(self, item: Item) -> int:
         return byte_size(self._render(item))

@@ -1,6 +1,5 @@
 """A conversation's state as an item: what it was for, how it ended, and what it left to do."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from lintai.base.text import byte_size, one_row
@@ -11,6 +10,7 @@ from lintai.recall.quotes import Quote, answer_passages, fitting, quoted, reques
 from lintai.recall.term_weights import has_subject, subject_weight
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.records import Passage
+from lintai_projections.language.patterns import lazy_pattern
 
 COMMITS_SHOWN = 3
 COMMIT_BYTES = 90
@@ -22,7 +22,7 @@ TURNS_BACK = 6
 # An answer that names fewer things than this has not changed what is left to do.
 INFORMATIVE_WEIGHT = 2.0
 # Matches a heading or a sentence in which an answer says what has not been done.
-_LEFT_TO_DO = re.compile(
+_LEFT_TO_DO = lazy_pattern(
     r"""(?imx) ^[#*\s>-]{0,8} (?: next\ steps?
         | remaining(?:\ (?:work|tasks|items|issues|steps))?
         | still\ (?:open|to\ do) | to-?dos? | follow-ups? | open\ (?:questions|items|issues)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lintai.base import times
-from lintai.recall.injection import situation, state_questions
+from lintai.recall.injection import situation, state_wording
 from lintai.recall.injection.injector import Injector
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -23,11 +23,12 @@ def recall(
     ranker: Callable[[], RankOptions],
 ) -> None:
     now = situation.read(read_model.db, scope.number, injector.context.session, prompt)
-    if (
-        state_questions.answer(injector, now.typed, now.opens, times.now())
-        or not now.may_need_memory
-    ):
-        return
-    from lintai.recall.injection import matches  # Imported late, because it loads numpy.
+    if state_wording.may_ask(now.typed):
+        from lintai.recall.injection import state_questions
 
-    matches.inject(injector, matches.weigh(read_model, scope, injector, now, ranker()))
+        if state_questions.answer(injector, now.typed, now.opens, times.now()):
+            return
+    if now.may_need_memory:
+        from lintai.recall.injection import matches  # It loads numpy.
+
+        matches.inject(injector, matches.weigh(read_model, scope, injector, now, ranker()))

@@ -6,6 +6,7 @@ the past.
 """
 
 import re
+from functools import cached_property
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -53,15 +54,19 @@ _WORDINGS = {
     # "The importer" and "our CI" are things that the reader is expected to know.
     "definite": r"\b(?:the|that|those|our|we)\b",
 }
-_LOOKING_BACK = ("past", "back", "still", "asks", "question_mark")
+# The shortest patterns come first, because a cold hook compiles only those that it reaches.
+_LOOKING_BACK = ("question_mark", "still", "asks", "back", "past")
 
 
-class Situation(Struct, frozen=True):
+class Situation(Struct, frozen=True, dict=True):
     typed: str
     query: str  # Typed and pasted text. Empty for a plan, a notification or an agent's message.
     segment: int | None  # This conversation's segment, if it has a turn that the agent has seen.
-    wording: frozenset[str]
     has_new_names: bool  # The prompt names a PR, ticket or commit from earlier conversations only.
+
+    @cached_property
+    def wording(self) -> frozenset[str]:
+        return frozenset(filter(self._is_worded, _WORDINGS))
 
     @property
     def opens(self) -> bool:
@@ -80,8 +85,11 @@ class Situation(Struct, frozen=True):
     @property
     def may_need_memory(self) -> bool:
         """False for "yes, go on", and for an instruction in the middle of a conversation."""
-        has_cause = self.opens or not self.wording.isdisjoint(_LOOKING_BACK)
+        has_cause = self.opens or any(map(self._is_worded, _LOOKING_BACK))
         return self.has_new_names or (has_cause and has_subject(self.query))
+
+    def _is_worded(self, name: str) -> bool:
+        return bool(self.typed and re.search(_WORDINGS[name], self.typed.lower(), re.VERBOSE))
 
 
 def read(db: Connection, scope: int, session: str, prompt: str) -> Situation:
@@ -90,11 +98,9 @@ def read(db: Connection, scope: int, session: str, prompt: str) -> Situation:
         as_query("\n".join(text for origin, text in parts if origin in origins))
         for origins in (("typed",), ("typed", "pasted"))
     )
-    lower = typed.lower()
-    wording = frozenset(name for name, form in _WORDINGS.items() if re.search(form, lower, re.X))
     segment = segments.of_session(db, scope, session)
     is_new = any(_is_new(db, scope, segment, name) for name in names_in(query))
-    return Situation(typed, query, segment, wording, is_new)
+    return Situation(typed, query, segment, is_new)
 
 
 def _is_new(db: Connection, scope: int, segment: int | None, name: str) -> bool:

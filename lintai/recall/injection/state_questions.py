@@ -4,7 +4,6 @@
 week?" and "How do I run the linter?" are answered from the conversations' order and facts.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -12,6 +11,13 @@ from lintai.recall import pieces_of_work
 from lintai.recall.injection import briefing, progress, working_commands
 from lintai.recall.injection.block import Item
 from lintai.recall.injection.injector import Injector
+from lintai.recall.injection.state_wording import (
+    HOW_FAR,
+    HOW_TO_RUN,
+    LEFT_OFF,
+    STILL_OPEN,
+    WHAT_HAPPENED,
+)
 from lintai.recall.pieces_of_work import Conversation
 from lintai.recall.ranking.dates import named_spans
 from lintai.recall.ranking.named import branches_in
@@ -19,43 +25,10 @@ from lintai.recall.term_weights import PROGRAMMING, specificity
 from lintai_projections.folds.mentions import references
 from lintai_projections.language.terms import terms
 
-# In a longer prompt, such words are part of a task.
-MAX_QUESTION_CHARS = 160
 # The bytes for the latest conversation that a question is about, and for the one before it.
 STATE_BYTES = (1800, 900)
 PIECES, PIECE_BYTES = 5, 450
 COMMANDS = 4
-
-_LEFT_OFF = re.compile(
-    r"""(?x) \b (?:
-        where\ (?:(?:did|had|have)\ )?(?:we|i|you)\ (?:leave|left)\ (?:it\ |things\ )?off
-      | where\ (?:were\ we|was\ i)
-      | where\ (?:are\ we|do\ (?:we|things)\ stand) (?=\W*$|\ (?:now|at)\W*$) | catch\ me\ up
-      | what\ (?:was\ i|were\ (?:we|you))\ (?:working\ on|doing) (?=\W*$|\ (?:last|before|here))
-      | wo\ waren\ wir | wo\ (?:haben|sind)\ wir\ (?:aufgehört|stehen)
-      | d[oó]nde\ (?:nos\ quedamos|lo\ dejamos) | o[uù]\ en\ [ée]tions | onde\ paramos
-      | на\ ч[её]м\ мы\ остановились ) | 前回の続き | どこまで(?:進|やっ) | 上次.{0,4}到哪"""
-)
-_STILL_OPEN = re.compile(
-    r"""(?x) \b (?: (?:what(?:['’]?s|\ is|\ else\ is|\ work\ is)|anything)\ (?:still\ )?
-        (?:open|left|outstanding|pending|unfinished|remaining) (?:\ to\ do)? | what\ remains
-      | was\ ist\ noch\ offen | qu[eé]\ (?:queda|falta)(?:\ pendiente)?
-      | que\ reste-t-il(?:\ à\ faire)? | o\ que\ (?:ainda\ )?falta | что\ (?:ещ[её]\ )?осталось
-      ) (?=\W*$|\ (?:here|on|in|for|from)\b)
-      | 残(?:タスク|作業|課題) | 还剩什么"""
-)
-_HOW_FAR = re.compile(
-    r"\b(?:where (?:are|were) we|where (?:do|did) we (?:stand|get)|(?:status|state|progress) o[fn]"
-    r"|how far|what happened (?:to|with)|update on|wie steht es|stand von|estado d[eo]|où en est"
-    r"|статус)\b|進捗|状況|进展"
-)
-_WHAT_HAPPENED = re.compile(
-    r"\b(?:what (?:did|were|was|have|had) (?:we|i|you)|what (?:we|i|you|happened)|recap)\b"
-)
-_HOW_TO_RUN = re.compile(
-    r"\bhow (?:(?:do|can|should|did) (?:i|we|you)|to) (?:run|build|compile|lint|test|format|type)"
-    r"|\b(?:what|which)(?:['’]s| is| are)?(?: the)?(?: \w+)? commands?\b"
-)
 # The words of such a question that name no subject.
 _ABOUT_RUNNING = frozenset(
     terms("linter linting lint formatter compile typecheck suite locally repo")
@@ -63,15 +36,13 @@ _ABOUT_RUNNING = frozenset(
 
 
 def answer(injector: Injector, typed: str, opens: bool, now: int) -> bool:
-    """Injects the answer if the prompt is a state question, and returns whether it is one."""
+    """Injects the answer to a prompt that `may_ask`. Returns whether it is a state question."""
     text = typed.lower()
-    if len(text) > MAX_QUESTION_CHARS:
-        return False
-    asks_open = bool(_STILL_OPEN.search(text))
-    asks_state = asks_open or bool(_LEFT_OFF.search(text))
-    if (asks_state or _HOW_FAR.search(text)) and (named := _named_work(injector, typed)):
+    asks_open = bool(STILL_OPEN.search(text))
+    asks_state = asks_open or bool(LEFT_OFF.search(text))
+    if (asks_state or HOW_FAR.search(text)) and (named := _named_work(injector, typed)):
         _inject_states(injector, named, STATE_BYTES)
-    elif asks_state and not _has_topic(_STILL_OPEN.sub("", _LEFT_OFF.sub("", text))):
+    elif asks_state and not _has_topic(STILL_OPEN.sub("", LEFT_OFF.sub("", text))):
         own, others = briefing.recent_work(injector)
         if not opens:  # A later prompt asks about this branch's work only.
             own, others = [c for c in own if c.branch == injector.branch], []
@@ -79,10 +50,10 @@ def answer(injector: Injector, typed: str, opens: bool, now: int) -> bool:
             _inject_open_work(injector, [*own[:1], *others[:PIECES]])
         else:
             _inject_states(injector, own, STATE_BYTES)
-    elif _WHAT_HAPPENED.search(text) and (then := _work_of_named_time(injector, typed, now)):
+    elif WHAT_HAPPENED.search(text) and (then := _work_of_named_time(injector, typed, now)):
         _inject_states(injector, then, [PIECE_BYTES] * PIECES)
     else:
-        return bool(_HOW_TO_RUN.search(text)) and _inject_commands(injector, text)
+        return bool(HOW_TO_RUN.search(text)) and _inject_commands(injector, text)
     return True
 
 

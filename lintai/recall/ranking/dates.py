@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lintai.base import times
+from lintai_projections.language.patterns import lazy_pattern
 
 # A month or day without a year may be in any of the last few.
 YEARS_BACK = 5
@@ -31,7 +32,7 @@ _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)})(?: of)?"
 _SEASON = rf"(?P<season>{'|'.join(_SEASON_STARTS)})\b"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 # Lets a query that names no time skip the patterns, and their compilation.
-_HINT = re.compile(
+_HINT = lazy_pattern(
     rf"\d\d|\b(?:ago|last|past|this|today|yesterday|{'|'.join(_MONTH_NUMBERS)}|on \w+day)"
     r"|[今昨周週오어주]"
 )

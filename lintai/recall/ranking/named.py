@@ -1,10 +1,10 @@
 """Finds the memories about the commits, PRs, tickets and branches that a text names."""
 
-import re
 from sqlite3 import Connection
 
 from lintai_projections.folds import activity, mentions
 from lintai_projections.folds.mentions import references
+from lintai_projections.language.patterns import lazy_pattern
 
 # How many of the latest memories are taken for each name.
 PER_NAME = 12
@@ -13,8 +13,8 @@ MAX_NAMES = 8
 ONLY_NAMED = 0.5
 
 # A slash or a hyphen distinguishes a branch's name from an ordinary word.
-_BRANCH = re.compile(r"(?<![\w./-])\w[\w.]{0,80}+(?:[/-][\w.]{1,80}+){1,20}")
-_NUMBER = re.compile(r"(?<![\w.,:/#-])[1-9]\d{1,4}(?![\w%/-]|[.,:]\d)")
+_BRANCH = lazy_pattern(r"(?<![\w./-])\w[\w.]{0,80}+(?:[/-][\w.]{1,80}+){1,20}")
+_NUMBER = lazy_pattern(r"(?<![\w.,:/#-])[1-9]\d{1,4}(?![\w%/-]|[.,:]\d)")
 SHORT_QUERY_WORDS = 3
 
 
