@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -276,11 +274,13 @@ class MemoryService:
 
     def warm_up(self) -> None:
         """Loads the modules and caches that recall needs, so that a later prompt does not wait."""
-        if "lintai.recall.injection.matches" not in sys.modules:
-            import_module("lintai.recall.injection.prompt")
-            import_module("lintai.recall.injection.matches")
-            self.search("warm up, as in May last week", 1)
+        from lintai.recall.injection.warm_up import warm_up
+
         git.learn_history(self.project)
+        self.read(
+            lambda model, scope: warm_up(model, scope, self.project, self.prepare_ranking(model)),
+            None,
+        )
 
     # Reading
 

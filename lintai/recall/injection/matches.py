@@ -44,7 +44,7 @@ def weigh(
     situation: Situation,
     ranker: RankOptions,
 ) -> Weighed:
-    recent = recency.of_work(read_model.db, scope.number, injector.branch, situation.segment)
+    recent = recency.of_work(read_model, scope.number, injector.branch, situation.segment)
     preferred = None if situation.is_question else recent
     ranking = rank(read_model, scope, situation.query, HITS, replace(ranker, recency=preferred))
     found = standing(read_model.db, scope.number, ranking)
