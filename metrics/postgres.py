@@ -11,10 +11,12 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
 from statistics import median, quantiles
+from threading import Barrier
 
+import msgspec
 import psycopg
 
 from lintai.store.project_store import Store
@@ -28,29 +30,71 @@ from metrics.http_api import Server, serving
 from metrics.speed import PAUSE_SECONDS, timed
 
 PROCESSES, SECONDS = 4, 4
+ROUNDS, ROUND_SECONDS = 7, 0.3
+BODY = DocumentAdded(at=1, content="x" * 1000)
 MESSAGES, PER_USER, MESSAGE_CHARS = 20_000, 100, 150
 TURNS, HOOK_RUNS = 2000, 100
 Row = tuple[str, str]
 
 
-def _append_until(url: str, start: float, size: int) -> int:
-    """Returns how many events it stored. A `size` of 0 inserts plain rows without a lock."""
-    log, body = PostgresLog(url, "appends", "0a"), DocumentAdded(at=1, content="x" * 1000)
-    log.head()
-    with psycopg.connect(url, autocommit=True) as db:
-        time.sleep(max(start - time.time(), 0))
-        done = 0
-        while time.time() < start + SECONDS:
-            if ids := [event_id() for _ in range(size)]:
-                done += len(log.append([Draft(body, id, subject=digest(id)) for id in ids]))
-            else:
-                done += db.execute("INSERT INTO plain VALUES (%s)", [body.content]).rowcount
-    return done
+def _appender(url: str, size: int) -> Callable[[], int]:
+    log = PostgresLog(url, "appends", "0a")
+
+    def append() -> int:
+        ids = [event_id() for _ in range(size)]
+        return len(log.append([Draft(BODY, id, subject=digest(id)) for id in ids]))
+
+    return append
+
+
+def _row_inserter(url: str, size: int) -> Callable[[], int]:
+    """Stores what an append does, in one statement, in one table without an index or a lock."""
+    db, text = psycopg.connect(url, autocommit=True), msgspec.json.encode(BODY).decode()
+    row = "(1, 1, 1, 1, 1, %s, 'DocumentAdded', '0a', 'project', '', '', %s, %s)"
+    query = f"INSERT INTO plain_rows VALUES {', '.join([row] * size)}"
+
+    def insert() -> int:
+        ids = [event_id() for _ in range(size)]
+        return db.execute(query, [value for id in ids for value in (id, digest(id), text)]).rowcount
+
+    return insert
+
+
+def _text_inserter(url: str, size: int) -> Callable[[], int]:
+    """Stores the text alone, which is the least that any log could do."""
+    db = psycopg.connect(url, autocommit=True)
+    query = f"INSERT INTO plain_texts VALUES {', '.join(['(%s)'] * size)}"
+    return lambda: db.execute(query, [BODY.content] * size).rowcount
+
+
+WRITERS = (_appender, _row_inserter, _text_inserter)
+
+
+@cache
+def _warm_writer(kind: int, url: str, size: int) -> Callable[[], int]:
+    write = WRITERS[kind](url, size)
+    for _ in range(15):  # By then the statements are prepared, and their plans are cached.
+        write()
+    return write
+
+
+def _rate(url: str, size: int, together: Barrier, kind: int) -> float:
+    """Returns how many events this process stored in a second."""
+    write, done = _warm_writer(kind, url, size), 0
+    together.wait()
+    start = time.perf_counter()
+    while (took := time.perf_counter() - start) < ROUND_SECONDS:
+        done += write()
+    return done / took
 
 
 def appends(cluster: Cluster) -> Iterator[Row]:
+    """Appends and `INSERT`s take turns, with the same writers, batches and durability."""
     url = cluster.new_database()
-    cluster.ask("CREATE TABLE plain (body text)", url.rpartition("/")[2])
+    PostgresLog(url, "appends", "0a").head()
+    tables = """CREATE TABLE plain_rows (LIKE lintai.events, body text);
+        CREATE TABLE plain_texts (body text)"""
+    cluster.ask(tables, url.rpartition("/")[2])
     with (cluster.folder / "probe").open("wb", buffering=0) as file:
         file.write(bytes(8192))
 
@@ -59,12 +103,26 @@ def appends(cluster: Cluster) -> Iterator[Row]:
             os.fdatasync(file.fileno())
 
         yield "One flush of this disk", f"{median(timed(flush) for _ in range(300)) * 1000:.2f} ms"
-    kinds = {"Appends of one event": 1, "Appends of ten": 10, "Plain `INSERT`s, in no order": 0}
-    with ProcessPoolExecutor(PROCESSES, get_context("spawn")) as pool:
-        for name, size in kinds.items():
-            work = partial(_append_until, url, time.time() + 3)
-            rate = sum(pool.map(work, [size] * PROCESSES)) / SECONDS
-            yield f"{name}, from {PROCESSES} processes", f"{rate:,.0f} events a second"
+    spawn = get_context("spawn")
+    for writers in (1, PROCESSES):
+        with ProcessPoolExecutor(writers, spawn) as pool, spawn.Manager() as manager:
+            for size in (1, 10):
+                work = partial(_rate, url, size, manager.Barrier(writers))
+                rounds = [
+                    [sum(pool.map(work, [kind] * writers)) for kind in range(len(WRITERS))]
+                    for _ in range(ROUNDS)
+                ]
+                yield f"Appends of {size}, {writers} at a time", _compared(rounds)
+
+
+def _compared(rounds: list[list[float]]) -> str:
+    """Each ratio is the median of the rounds' own ratios, because a disk's speed drifts."""
+    own, rows, texts = (median(rates) for rates in zip(*rounds, strict=True))
+    to_rows, to_texts = (median(rates[0] / rates[kind] for rates in rounds) for kind in (1, 2))
+    return (
+        f"{own:,.0f} events a second: {to_rows:.2f}x `INSERT`s of the same rows ({rows:,.0f}), "
+        f"{to_texts:.2f}x those of the text alone ({texts:,.0f})"
+    )
 
 
 def hooks(cluster: Cluster) -> Iterator[Row]:
