@@ -125,7 +125,7 @@ def test_without_the_database_writes_get_503_and_searches_go_on(cluster, start, 
     eventually(lambda: is_ready(server))
     server.ok("/add", **adding("r", "The harbour is empty."))
     server.process.terminate()
-    output = server.process.stderr.read()
+    output = server.process.stderr.read().decode()
     assert "does not answer" in output and cluster.password not in output + str(refused.body)
 
 
