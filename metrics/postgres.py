@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from multiprocessing import get_context
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 from threading import Barrier
 
 import msgspec
@@ -49,7 +49,7 @@ def _appender(url: str, size: int) -> Callable[[], int]:
 
 def _row_inserter(url: str, size: int) -> Callable[[], int]:
     """Stores what an append does, in one statement, in one table without an index or a lock."""
-    db, text = psycopg.connect(url, autocommit=True), msgspec.json.encode(BODY).decode()
+    db, text = psycopg.connect(url, autocommit=True).cursor(), msgspec.json.encode(BODY).decode()
     row = "(1, 1, 1, 1, 1, %s, 'DocumentAdded', '0a', 'project', '', '', %s, %s)"
     query = f"INSERT INTO plain_rows VALUES {', '.join([row] * size)}"
 
@@ -62,7 +62,7 @@ def _row_inserter(url: str, size: int) -> Callable[[], int]:
 
 def _text_inserter(url: str, size: int) -> Callable[[], int]:
     """Stores the text alone, which is the least that any log could do."""
-    db = psycopg.connect(url, autocommit=True)
+    db = psycopg.connect(url, autocommit=True).cursor()
     query = f"INSERT INTO plain_texts VALUES {', '.join(['(%s)'] * size)}"
     return lambda: db.execute(query, [BODY.content] * size).rowcount
 
@@ -95,24 +95,30 @@ def appends(cluster: Cluster) -> Iterator[Row]:
     tables = """CREATE TABLE plain_rows (LIKE lintai.events, body text);
         CREATE TABLE plain_texts (body text)"""
     cluster.ask(tables, url.rpartition("/")[2])
-    with (cluster.folder / "probe").open("wb", buffering=0) as file:
-        file.write(bytes(8192))
-
-        def flush() -> None:
-            os.pwrite(file.fileno(), os.urandom(8192), 0)
-            os.fdatasync(file.fileno())
-
-        yield "One flush of this disk", f"{median(timed(flush) for _ in range(300)) * 1000:.2f} ms"
     spawn = get_context("spawn")
     for writers in (1, PROCESSES):
         with ProcessPoolExecutor(writers, spawn) as pool, spawn.Manager() as manager:
             for size in (1, 10):
                 work = partial(_rate, url, size, manager.Barrier(writers))
-                rounds = [
-                    [sum(pool.map(work, [kind] * writers)) for kind in range(len(WRITERS))]
-                    for _ in range(ROUNDS)
-                ]
-                yield f"Appends of {size}, {writers} at a time", _compared(rounds)
+                rounds, flushes = [], []
+                for _ in range(ROUNDS):
+                    kinds = range(len(WRITERS))
+                    rounds.append([sum(pool.map(work, [kind] * writers)) for kind in kinds])
+                    flushes.append(_flush_ms(cluster))
+                flush = f"a flush took {min(flushes):.2f} to {max(flushes):.2f} ms"
+                yield f"Appends of {size}, {writers} at a time", f"{_compared(rounds)}; {flush}"
+
+
+def _flush_ms(cluster: Cluster) -> float:
+    """The mean, because a throttled disk delays only some flushes. The ratios depend on it."""
+    with (cluster.folder / "probe").open("wb", buffering=0) as file:
+
+        def flush() -> None:
+            os.pwrite(file.fileno(), os.urandom(8192), 0)
+            os.fdatasync(file.fileno())
+
+        flush()
+        return mean(timed(flush) for _ in range(50)) * 1000
 
 
 def _compared(rounds: list[list[float]]) -> str:
