@@ -5,8 +5,10 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
+from lintai_events.postgres.first_format import TOO_NEW
 from lintai_events.postgres.postgres_log import PostgresLog
 from lintai_events.postgres.schema import FORMAT
 from tests.compatibility.contents import assert_remembers, assert_remembers_users
@@ -42,6 +44,16 @@ def test_an_old_node_sends_what_it_owed_and_nothing_else(bare, cli, cluster, dat
     assert (storage["error"], storage["unsent"], storage["unshared"]) == (None, 0, 0)
     assert ask(cluster, database, "SELECT count(*) FROM lintai.events") == [(before + 1,)]
     assert UNSENT in rows_of(cluster, database)
+
+
+def test_a_connected_node_of_the_first_release_is_refused_after_the_migration(database):
+    """That release reports this error code as "Upgrade lintai", and keeps its events queued."""
+    with psycopg.connect(database, autocommit=True) as old:
+        with closing(PostgresLog(database, "log", "node")) as log:
+            log.head()
+        with pytest.raises(psycopg.Error) as refusal:
+            old.execute("SELECT lintai.append(1, 'log', '0b', 0, 1000, false, '', NULL, '[]')")
+    assert refusal.value.sqlstate == TOO_NEW
 
 
 def test_the_memory_of_users_opens_whole(database, monkeypatch, tmp_path):

@@ -46,7 +46,8 @@ def test_a_follower_misses_nothing_while_four_processes_append(bare, database, l
 def test_an_open_append_holds_back_later_ones_of_its_log_alone(database, log):
     log.append([note("a")])
     with psycopg.connect(database) as slow:
-        slow.execute("SELECT lintai.append(1, 'log', '0b', 0, 1000, false, '', NULL, '[]')")
+        empty = "SELECT lintai.append(%s, 'log', '0b', 0, 1000, false, '', NULL, '[]')"
+        slow.execute(empty, [schema.FORMAT])
         with pytest.raises(LogBusy, match="Try again"):
             log.append([note("b")], wait=0.05)
         assert PostgresLog(database, "other", "0a").append([note("b")], wait=0.05)

@@ -13,7 +13,7 @@ import pytest
 
 from lintai_events.postgres.pool import pool_for
 from lintai_events.postgres.postgres_log import PostgresLog
-from tests.support.postgres import forget, note, notes
+from tests.support.postgres import ask, forget, note, notes
 from tests.support.server import eventually
 
 pytestmark = pytest.mark.postgres
@@ -69,3 +69,27 @@ def test_a_log_works_through_a_pooler_and_leaves_nothing_to_its_other_clients(po
         assert notes(log) == texts[1:]
         assert log._ask("SHOW statement_timeout") == [("1min",)]
         assert session_state(pooler) == (None, 0, 0)
+
+
+@pytest.mark.parametrize("pooler", ["transaction"], indirect=True)
+def test_the_servers_defaults_do_not_weaken_an_append_through_a_pooler(cluster, database, pooler):
+    name = database.rpartition("/")[2]
+    for setting in ("synchronous_commit = off", "default_transaction_isolation = 'serializable'"):
+        cluster.ask(f"ALTER DATABASE {name} SET {setting}")
+    others = "FROM pg_stat_activity WHERE datname = current_catalog AND pid != pg_backend_pid()"
+    ask(cluster, database, f"SELECT pg_terminate_backend(pid, 30000) {others}")
+    eventually(lambda: session_state(pooler))  # Only a new session has the new defaults.
+    log = PostgresLog(pooler, "log", "0a")
+    log.head()
+    spy = """CREATE TABLE commits (durability text, isolation text);
+        CREATE FUNCTION spy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO commits VALUES (
+                current_setting('synchronous_commit'), current_setting('transaction_isolation'));
+            RETURN NULL;
+        END $$;
+        CREATE CONSTRAINT TRIGGER spy AFTER INSERT OR UPDATE ON lintai.receipts
+            INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION spy()"""
+    ask(cluster, database, spy)
+    for draft in (note("a"), note("b"), forget("a")):
+        log.append([draft])
+    assert ask(cluster, database, "TABLE commits") == [("on", "read committed")] * 3

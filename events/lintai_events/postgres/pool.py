@@ -5,13 +5,13 @@ at once, a caller would still wait for its whole timeout, and would not learn th
 """
 
 import os
-import selectors
+import select
 import threading
 import time
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cache
+from functools import cache, cached_property
 from math import inf
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from psycopg.conninfo import conninfo_to_dict
 from lintai_events.address import shown
 from lintai_events.log import LogAway, LogBusy, LogError, LogTooNew
 from lintai_events.postgres import schema
+from lintai_events.postgres.first_format import OUTDATED, TOO_NEW
 
 T = TypeVar("T")
 
@@ -50,6 +51,11 @@ class Connection(psycopg.Connection[Any]):
     # A pooler such as PgBouncer may lend the server's session to another client after each
     # transaction. So nothing may outlast one: no setting, prepared statement or LISTEN.
     is_pooled = False
+
+    @cached_property
+    def write_cursor(self) -> psycopg.Cursor[Any]:
+        """A cursor that repeats one statement keeps its type adapters, which saves CPU time."""
+        return self.cursor()
 
     @contextmanager
     def with_settings(self) -> Iterator[None]:
@@ -111,10 +117,10 @@ class Pool:
         with suppress(IndexError):
             while True:
                 db, since = self._idle.pop()
-                with selectors.DefaultSelector() as selector:
-                    selector.register(db, selectors.EVENT_READ)
-                    # Data on an idle connection means that the server is closing it.
-                    is_closing = selector.select(0)
+                poller = select.poll()
+                poller.register(db, select.POLLIN)
+                # Data on an idle connection means that the server is closing it.
+                is_closing = poller.poll(0)
                 if not is_closing and time.monotonic() - since < MAX_IDLE_SECONDS:
                     return db
                 db.close()
@@ -172,9 +178,9 @@ class Pool:
         except TimeoutError:
             raise LogAway(f"{self.name} does not answer. Check it and the network.") from None
         except psycopg.Error as error:
-            if error.sqlstate == schema.TOO_NEW:
+            if error.sqlstate == TOO_NEW:
                 raise self.too_new() from None
-            if error.sqlstate in (schema.OUTDATED, psycopg.errors.LockNotAvailable.sqlstate):
+            if error.sqlstate in (OUTDATED, psycopg.errors.LockNotAvailable.sqlstate):
                 raise LogBusy(f"Another node is writing to {self.name}. Try again.") from None
             # The lines after the first are hints, or quote what was being written.
             cause = (error.diag.message_primary or str(error)).partition("\n")[0]

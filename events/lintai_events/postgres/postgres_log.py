@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lintai_events.bodies import BODY_TYPES, BODY_VERSION, Body, TurnCaptured
-from lintai_events.erasure import SPARED_TYPES, Forgotten
+from lintai_events.erasure import ERASURE_TYPES, SPARED_TYPES, Forgotten
 from lintai_events.event import Draft, Event, tombstone
 from lintai_events.log import LogError
 from lintai_events.postgres.pool import LOCK_SECONDS, pool_for
@@ -19,18 +19,22 @@ from lintai_events.sqlite.sqlite_log import wall_clock
 
 # Notifications are unreliable through a connection pooler, so `changes` polls there.
 POOLED_POLL_SECONDS = 1.0
+# A larger batch goes through `lintai.append`, whose notices show that the server is still working.
+MAX_SIMPLE_DRAFTS = 500
+_ERASING_OR_RECORDED = {*ERASURE_TYPES, *RECORDED_TYPES}
 _KINDS = {
     TurnCaptured.__name__: "turn",
     **dict.fromkeys(SPARED_TYPES, "spared"),
     **dict.fromkeys(RECORDED_TYPES, "recorded"),
 }
 _PROVIDER = re.compile("([a-z][a-z0-9-]{0,31})?")  # It becomes a folder's name on every node.
-_OWN = "log = (SELECT number FROM lintai.logs WHERE name = %(name)s)"
+# Every read must stop here, or it could return an event that a crash would lose.
+_DURABLE = "position <= (SELECT lintai.durable_head(%(name)s))"
+_OWN = f"log = (SELECT number FROM lintai.logs WHERE name = %(name)s) AND {_DURABLE}"
 _COLUMNS = "position, lsn, id, type, version, time, node, scope, provider, session, subject"
 _SELECT = f"""SELECT {_COLUMNS}, body
     FROM lintai.events LEFT JOIN lintai.bodies USING (log, position) WHERE {_OWN}"""
-_APPEND = f"""SELECT * FROM lintai.append({FORMAT}, %(name)s, %(node)s, %(now)s, %(wait)s,
-    %(restored)s, %(key)s, %(seen)s, %(drafts)s::json)"""
+_WRITE = f"CALL lintai.write({FORMAT}, %s, %s, %s, %s, %s, %s, %s, %s, %s, NULL, NULL, NULL)"
 # This includes the envelope at `after`. The subquery forces one lookup for each body, whatever the
 # planner's statistics say.
 _FOLLOW = f"""
@@ -40,7 +44,8 @@ _FOLLOW = f"""
             SELECT body FROM lintai.bodies b
             WHERE b.log = e.log AND b.position = e.position AND e.position > %(after)s)
         FROM lintai.events e
-        WHERE log = logs.number AND position BETWEEN %(after)s AND %(last)s) AS tail ON true
+        WHERE log = logs.number AND position BETWEEN %(after)s AND %(last)s AND {_DURABLE}
+    ) AS tail ON true
     WHERE name = %(name)s ORDER BY position"""
 
 
@@ -70,24 +75,23 @@ class PostgresLog:
         return self.follow(0, 0).key
 
     def append(self, drafts: Sequence[Draft], wait: float = LOCK_SECONDS) -> list[Event]:
-        return self._append(map(_row, drafts), wait=wait)
+        return self._append(drafts, wait=wait)
 
     def append_unless_outdated(self, drafts: Sequence[Draft], seen: int, key: str) -> list[Event]:
         """Appends drafts that were based on the log up to position `seen`, and on `key`.
 
         Raises `LogBusy` if the key has changed, or a later event has the id or subject of a draft.
         """
-        return self._append(map(_row, drafts), key=key, seen=seen)
+        return self._append(drafts, key=key, seen=seen)
 
     def merge(self, events: Iterable[Event], key: str = "") -> int:
         given = list(events)
-        stored = self._append(map(_row, given), restored=True, key=key)
+        stored = self._append(given, restored=True, key=key)
         return len({event.id for event in stored} & {event.id for event in given})
 
     def send(self, events: Iterable[Event], texts: Mapping[str, str], deadline: float) -> None:
         """Merges a node's events. If `texts` has an event's id, that JSON is stored as its body."""
-        rows = (_row(event, texts.get(event.id, "")) for event in events)
-        self._append(rows, restored=True, deadline=deadline)
+        self._append(list(events), texts=texts, restored=True, deadline=deadline)
 
     def follow(self, after: int, limit: int, deadline: float = inf) -> Tail:
         """Reads up to `limit` events after a position. Creates the log if it does not exist."""
@@ -154,26 +158,43 @@ class PostgresLog:
 
     def _append(
         self,
-        rows: Iterable[dict[str, Any]],
+        items: Sequence[Draft | Event],
         *,
+        texts: Mapping[str, str] | None = None,
         wait: float = LOCK_SECONDS,
         restored: bool = False,
         key: str = "",
         seen: int | None = None,
         deadline: float = inf,
     ) -> list[Event]:
-        stored = self._ask(
-            _APPEND,
-            deadline,
-            node=self.node,
-            now=self._clock(),
-            wait=max(int(min(wait, LOCK_SECONDS) * 1000), 1),
-            restored=restored,
-            key=key,
-            seen=seen,
-            drafts=msgspec.json.encode(list(rows)).decode(),
-        )
-        return [self._event(row) for row in stored]
+        rows = [_row(item, texts.get(item.id, "") if texts else "") for item in items]
+        now, wait_ms = self._clock(), max(int(min(wait, LOCK_SECONDS) * 1000), 1)
+        drafts = msgspec.json.encode(rows).decode()
+        values = (self._name, self.node, now, wait_ms, restored, key, seen, drafts)
+        with self._pool.connection(deadline) as db:
+            answer = db.write_cursor.execute(_WRITE, (*values, _is_simple(rows)))
+            [(position, lsn, stored)] = answer.fetchall()
+        if position is None:
+            return [self._event(tuple(row.values())) for row in stored or ()]
+        # The server has stored every item as it is, so it does not send them back.
+        return [
+            Event(
+                position=position + number,
+                lsn=lsn + number,
+                id=item.id,
+                type=row["type"],
+                version=row["version"],
+                time=row.get("time", now),
+                project=self._name,
+                node=row.get("node", self.node),
+                scope=item.scope,
+                provider=item.provider,
+                session=item.session,
+                subject=item.subject,
+                body=item.body,
+            )
+            for number, (item, row) in enumerate(zip(items, rows, strict=True), 1)
+        ]
 
     def _select(self, rest: str, **values: Any) -> list[Event]:
         return [self._event(row) for row in self._ask(f"{_SELECT} {rest}", **values)]
@@ -199,13 +220,27 @@ class PostgresLog:
         return Event(position, lsn, id, kind, version, when, *origin, subject, body)
 
 
+def _is_simple(rows: Sequence[dict[str, Any]]) -> bool:
+    """Whether the drafts can be stored as they are if their ids and subjects are new."""
+    return 0 < len(rows) == len({row["id"] for row in rows}) <= MAX_SIMPLE_DRAFTS and all(
+        "body" in row and "copy_of" not in row and row["type"] not in _ERASING_OR_RECORDED
+        for row in rows
+    )
+
+
 def _row(what: Draft | Event, text: str = "") -> dict[str, Any]:
     """Builds a `lintai.draft`. The body stays a string: the server's JSON cannot hold a NUL."""
     kind = what.type if isinstance(what, Event) else type(what.body).__name__
     row: dict[str, Any] = {
-        name: getattr(what, name) for name in ("id", "scope", "provider", "session", "subject")
+        "id": what.id,
+        "type": kind,
+        "version": BODY_VERSION,
+        "scope": what.scope,
+        "provider": what.provider,
+        "session": what.session,
+        "subject": what.subject,
+        "kind": _KINDS.get(kind, "other"),
     }
-    row |= {"type": kind, "version": BODY_VERSION, "kind": _KINDS.get(kind, "other")}
     if isinstance(what, Event):
         row |= {"time": what.time, "node": what.node, "version": what.version}
     if what.body is not None:
