@@ -12,7 +12,8 @@ A row of a transcript takes these steps:
 5. `event_factory.py` wraps the record in a draft event, which is then appended to the log.
 
 Two drivers run these steps. `live_capture.py` serves the hooks and reads one transcript from a
-stored cursor; read it first. `importer.py` serves `lintai import` and reads whole files. Capturing
-the same turn again gives the same event id, so hooks and imports may overlap freely. While
-recording is on, `recorder.py` also stores each step of a turn, for replays and reports.
+stored cursor; read it first. `importer.py` serves `lintai import` and stores whole files, which
+`past_turns.py` reads, in the processes of `import_workers.py` if there are many. Capturing the same
+turn again gives the same event id, so hooks and imports may overlap freely. While recording is on,
+`recorder.py` also stores each step of a turn, for replays and reports.
 """

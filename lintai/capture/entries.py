@@ -122,8 +122,15 @@ RowTranslate = Callable[[Mapping[str, Any], bool], tuple[int, Iterable[Entry]]]
 Rows = Iterator[tuple[int, Mapping[str, Any]]]
 
 
+def _no_homes(_transcript: Path) -> list[str]:
+    return []
+
+
 class PerFile(Struct, frozen=True):
-    """Describes a transcript format whose rows depend on earlier rows."""
+    """Describes a transcript format whose rows depend on earlier rows.
+
+    It is pickled for an import's worker processes, so none of its functions may be a lambda.
+    """
 
     # Makes the translator for one read, given the file and the offset at which reading starts.
     begin: Callable[[BinaryIO, int], RowTranslate]
@@ -132,7 +139,7 @@ class PerFile(Struct, frozen=True):
     # Whether a file may also be one indented JSON document, which is then its only row.
     documents: bool = False
     # Lists the folders that a transcript's conversation has run in, if the client can move it.
-    homes: Callable[[Path], list[str]] = lambda _transcript: []
+    homes: Callable[[Path], list[str]] = _no_homes
 
 
 Translate = RowTranslate | PerFile

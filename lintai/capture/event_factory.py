@@ -1,18 +1,17 @@
 """Builds the events for a turn: its record, tombstones, or a marker never to capture it."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lintai.base import git, times
 from lintai.base.project import Project
-from lintai.capture.record.exposed_secrets import redact_with_repeats
+from lintai.capture.record.checkout import Checkout
+from lintai.capture.record.contents import Contents, contents_of
 from lintai.capture.record.forgotten_text import ForgottenText, only_forgets
-from lintai.capture.record.request import plans_of, title_of
+from lintai.capture.record.request import title_of
 from lintai.capture.record.stamps import stamp_now
-from lintai.capture.record.turn_record import make_record
 from lintai.capture.record.typed_rules import typed_rules
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.scopes import BRANCH, kind_of
@@ -74,9 +73,14 @@ class EventFactory(Struct, frozen=True):
 
         Only a turn that ended `just_now` is stamped with the checkout's present state.
         """
-        record = make_record(turn, self.redact, self.project.checkout, subagent)
-        if record is None:
-            return []
+        contents = contents_of(turn, self.redact, Checkout(self.project.checkout), subagent)
+        return self.drafts(turn, contents, session, just_now) if contents else []
+
+    def drafts(
+        self, turn: Turn, contents: Contents, session: str, just_now: bool = False
+    ) -> list[Draft]:
+        """Like `captured`, for a turn whose contents are already made."""
+        record = contents.record
         replaces = turn.prompt.replaces and digest(self.provider, turn.prompt.replaces)
         record = replace(record, capture_version=CAPTURE_VERSION, replaces=replaces)
         if just_now:
@@ -89,18 +93,19 @@ class EventFactory(Struct, frozen=True):
         revision = (str(record.extent), str(record.finished), str(CAPTURE_VERSION))
         key = event_id("turn", home, id, *revision)
         draft = Draft(record, key, self.scope, self.provider, session, id)
-        return [draft, *self._plans(turn, record, draft, home), *typed_rules(record, draft)]
+        return [
+            draft,
+            *self._plans(contents.plans, record, draft, home),
+            *typed_rules(record, draft),
+        ]
 
-    def _plans(self, turn: Turn, record: TurnCaptured, of: Draft, home: str) -> Iterator[Draft]:
+    def _plans(
+        self, texts: list[str], record: TurnCaptured, of: Draft, home: str
+    ) -> Iterator[Draft]:
         """Yields the turn's plans.
 
         A plan's event id comes from its text, so the plan belongs to the first turn that has it.
         """
-        if not any(part.origin == "plan" for part in record.request_parts):
-            return
-        count = self.redact.count  # The record has counted these secrets already.
-        texts = redact_with_repeats(turn, self.redact, partial(plans_of, turn))
-        self.redact.count = count
         for number, text in enumerate(texts):
             plan = DocumentAdded(
                 at=record.at,

@@ -1,6 +1,8 @@
 """Imports past transcripts, through the same code that live capture uses."""
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,22 +10,22 @@ from msgspec import Struct
 from lintai.base.wording import counted
 from lintai.capture.entries import Translate
 from lintai.capture.event_factory import EventFactory, session_name
-from lintai.capture.record.earlier_secrets import EarlierSecrets
+from lintai.capture.past_turns import FileRead, PastReader, PastTurn
+from lintai.capture.past_turns import Transcript as Transcript
 from lintai.capture.record.forgotten_text import only_forgets
 from lintai.capture.scope_resolution import ScopeResolver
 from lintai.capture.scopes import NAME, kind_of
-from lintai.capture.turns.turn import Turn
-from lintai.capture.turns.turn_reader import MAX_ROW_BYTES, Reader
+from lintai.capture.turns.turn_reader import MAX_ROW_BYTES
 from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, tombstone
 
-APPEND_BATCH = 1000
-
-
-class Transcript(Struct, frozen=True):
-    path: Path
-    subagent: str = ""
+# A transaction ends with the transcript in which it reaches the first size, or at the second.
+# A turn may erase the one before it, which is then never stored if both are in one transaction.
+APPEND_BATCH, MAX_APPEND_BATCH = 200, 1000
+# Below this, starting worker processes takes about as long as they save.
+PARALLEL_BYTES = 8_000_000
+PROGRESS_BYTES = 1_000_000
 
 
 class ImportReport(Struct):
@@ -51,17 +53,25 @@ class Importer:
         self._resolver = ScopeResolver(factory, translate)
         self._on_other_branches = self._in_other_projects = 0
         self._previewed: set[str] = set()
-        self._bytes = 0
+        self._had_turns = factory.log.last([TurnCaptured.__name__]) is not None
         self._report = ImportReport()
 
     def run(self, files: Iterable[Transcript], on_bytes: Callable[[int], None]) -> ImportReport:
-        report = self._report
-        for transcript in files:
-            try:
-                self._import(transcript, on_bytes)
-                report.files += 1
-            except OSError as error:
-                report.errors.append(f"{transcript.path}: {error.strerror}.")
+        """Calls `on_bytes` with the bytes read so far: now and then, and after each full batch."""
+        report, done, reported, turns = self._report, 0, 0, 0
+        with closing(self._read(list(files))) as results:
+            for result in results:
+                if isinstance(result, PastTurn):
+                    turns += self._import_turn(result)
+                    read, limit = done + result.end, MAX_APPEND_BATCH
+                else:
+                    self._report_file(result, turns)
+                    read = done = done + result.end
+                    turns, limit = 0, APPEND_BATCH
+                if is_full := len(self._waiting) >= limit:
+                    self._flush()
+                if is_full or read >= reported + PROGRESS_BYTES:
+                    on_bytes(reported := read)
         self._flush()
         if self._on_other_branches:
             report.warnings.append(
@@ -73,27 +83,20 @@ class Importer:
                 f"Left out {counted(self._in_other_projects, 'turn')} made in another project, "
                 "to or from which a conversation moved. Run `lintai import` there too."
             )
-        report.redactions = self._factory.redact.count
         return report
 
-    def _import(self, transcript: Transcript, on_bytes: Callable[[int], None]) -> None:
-        path, turns = transcript.path, 0
-        with path.open("rb") as file:
-            written = path.stat().st_mtime_ns // 1_000_000
-            reader = Reader(file, self._translate, 0, written, bool(transcript.subagent))
-            secrets = EarlierSecrets(self._factory.redact)
-            for turn in reader:
-                secrets.pass_on(turn)
-                turns += self._import_turn(turn, transcript)
-                on_bytes(self._bytes + reader.end)
-            if reader.last:
-                secrets.pass_on(reader.last)
-                turns += self._import_turn(reader.last, transcript)
-        self._bytes += reader.end
-        self._report_problems(path, reader, turns)
+    def _read(self, files: list[Transcript]) -> Generator[PastTurn | FileRead, None, None]:
+        reader = PastReader(self._translate, self._factory.redact, self._factory.project.checkout)
+        sizes, cores = [_size(transcript.path) for transcript in files], _cores()
+        if cores > 1 and len(files) > 1 and sum(sizes) >= PARALLEL_BYTES:
+            from lintai.capture.import_workers import read_in_workers
 
-    def _import_turn(self, turn: Turn, transcript: Transcript) -> bool:
+            return read_in_workers(reader, zip(files, sizes, strict=True), cores)
+        return (result for transcript in files for result in reader.read(transcript))
+
+    def _import_turn(self, past: PastTurn) -> bool:
         """Returns whether the turn had any content."""
+        turn, transcript = past.turn, past.transcript
         if self._resolver.is_in_other_project(turn, transcript.path):
             self._in_other_projects += 1
             return True
@@ -112,22 +115,21 @@ class Importer:
         if kind_of(factory.scope) != NAME and self._resolver.is_in_other_scope(turn):
             self._report.already_present += 1
             return True
-        drafts = factory.captured(turn, session, transcript.subagent)
-        if not drafts:
+        self._report.redactions += past.redactions
+        if not past.contents:
             self._report.without_content += 1
             return False
-        if len(self._waiting) >= APPEND_BATCH:
-            self._flush()
-        self._waiting += drafts
+        self._waiting += factory.drafts(turn, past.contents, session)
         return True
 
     def _flush(self) -> None:
         drafts, self._waiting = self._waiting, []
         erasures, self._erasures = self._erasures, []
         log, report = self._factory.log, self._report
-        outdated = self._outdated(drafts)
-        blocked = {erasure.subject for erasure in erasures} | self._forgotten(drafts)
+        outdated = self._outdated(drafts) if self._had_turns else set()
+        blocked = {erasure.subject for erasure in erasures}
         if self._dry_run:
+            blocked |= self._forgotten(drafts)
             ids = {
                 d.id for d in drafts if not blocked & {d.subject, getattr(d.body, "copy_of", "")}
             }
@@ -135,6 +137,7 @@ class Importer:
             self._previewed |= ids
         else:
             new = {event.id for event in log.append(erasures + drafts)}
+            blocked |= self._forgotten([draft for draft in drafts if draft.id not in new])
         stored = {draft.id: draft for draft in drafts if draft.id in new}.values()
         turns = [draft for draft in stored if _is_turn(draft)]
         report.imported += len(turns)
@@ -165,34 +168,49 @@ class Importer:
                     versions[event.subject] = max(known, event.body.capture_version)
         return {subject for subject, version in versions.items() if version < CAPTURE_VERSION}
 
-    def _report_problems(self, path: Path, reader: Reader, turns: int) -> None:
-        report = self._report
-        bad = reader.unreadable + reader.is_cut
+    def _report_file(self, read: FileRead, turns: int) -> None:
+        report, path = self._report, read.transcript.path
+        if read.error:
+            report.errors.append(f"{path}: {read.error}.")
+            return
+        report.files += 1
+        bad = read.unreadable + read.is_cut
         report.unreadable_rows += bad
-        if bad and reader.is_document:
+        if bad and read.is_document:
             report.errors.append(
                 f"{path}: not one whole JSON document of at most {MAX_ROW_BYTES // 10**6} MB. "
                 "Give the file as the client wrote it."
             )
-        elif reader.too_long:
-            (report.warnings if reader.last else report.errors).append(
-                f"{path}: skipped {counted(bad, 'row')}, of which {reader.too_long} passed "
+        elif read.too_long:
+            (report.warnings if read.has_turns else report.errors).append(
+                f"{path}: skipped {counted(bad, 'row')}, of which {read.too_long} passed "
                 f"the limit of {MAX_ROW_BYTES // 10**6} MB a line."
             )
-        elif bad and reader.last is None:
+        elif bad and not read.has_turns:
             report.errors.append(
                 f"{path}: not a transcript in UTF-8 JSON Lines, one object a line. "
                 "Give the file as the client wrote it."
             )
-        elif reader.unreadable:
+        elif read.unreadable:
             report.warnings.append(
                 f"{path}: skipped {counted(bad, 'row')} that could not be read, "
-                f"the first at line {reader.first_unreadable}."
+                f"the first at line {read.first_unreadable}."
             )
-        elif reader.is_cut:
+        elif read.is_cut:
             report.warnings.append(f"{path}: the last row is cut short and was skipped.")
-        elif reader.end and not turns:
+        elif read.end and not turns:
             report.warnings.append(f"{path}: holds no {self._factory.provider} turns.")
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # Reading it will report the error.
+        return 0
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _is_turn(draft: Draft) -> bool:

@@ -17,6 +17,7 @@ from lintai.capture.entries import (
     Usage,
 )
 from lintai.capture.event_factory import EventFactory, session_name
+from lintai.capture.record.checkout import Checkout
 from lintai.capture.record.exposed_secrets import redact_with_repeats, shows_secret_file
 from lintai.capture.record.paths import Paths
 from lintai.capture.record.turn_record import touches
@@ -127,7 +128,7 @@ class _StepBuilder:
     def __init__(self, factory: EventFactory, redact: Redactor, turn: Turn, subagent: str) -> None:
         self._factory, self._turn, self._subagent = factory, turn, subagent
         self._redact = redact
-        self._checkout = factory.project.checkout
+        self._checkout = Checkout(factory.project.checkout)
         self._id = factory.document_id(turn)
         self._room = TURN_DETAIL_BYTES
         self._with_contents = factory.records_contents
@@ -241,7 +242,7 @@ class _StepBuilder:
         """
         is_target_all = call.kind == "command" or not call.input
         said = call.target if is_target_all else "\n".join(sorted(_fields(call.input)))
-        root = self._checkout.as_posix()
+        root = self._checkout.path.as_posix()
         said = said.replace(f"{root}/", "").replace(root, ".")
         return digest(self._factory.log.key, call.name, said)
 

@@ -4,7 +4,11 @@ import pytest
 
 from lintai.base import fence
 from lintai.base.text import byte_size, head_and_tail, printable
+from lintai.capture.redaction.hints import COMPILE_AFTER_CHARS, Hints
+from lintai.capture.redaction.labelled import CONTEXTS
+from lintai.capture.redaction.positions import CALLS, COMMANDS
 from lintai.capture.redaction.redactor import MARGIN_CHARS, Redactor
+from lintai.capture.redaction.vendors import VENDOR_TOKENS
 from metrics.hostile import TEXT_PIECES
 from tests.capture.made_up import key_rows, leaks, pem, token
 
@@ -89,3 +93,13 @@ BLOCK = f"{fence.OPEN}\nRecalled from before.\n[0123456789abcdef] note\n> old fa
 def test_an_injected_block_is_dropped_in_any_form(block):
     kept = Redactor()(f"What is {fence.OPEN} for? {block}\nAnd this?")
     assert kept == f"What is {fence.OPEN} for? \nAnd this?"
+
+
+def test_the_same_hints_are_found_after_much_text():
+    hints, rng = Hints((*CONTEXTS, *COMMANDS, *CALLS, *VENDOR_TOKENS)), random.Random(1)
+    hints.found_in(" " * COMPILE_AFTER_CHARS)
+    for hint in hints.rules:
+        other = rng.choice(list(hints.rules))
+        for text in (hint, other[:-1] + hint + other, hint + other[1:]):
+            expected = [each for each in hints.rules if each in text]
+            assert [each for each, _ in hints.found_in(text)] == expected

@@ -9,6 +9,7 @@ from lintai.capture.redaction.labelled import CONTEXTS
 from lintai.capture.redaction.positions import CALLS, COMMANDS
 from lintai.capture.redaction.redactor import Redactor
 from lintai.capture.redaction.vendors import VENDOR_TOKENS
+from lintai_projections.language.patterns import lazy_pattern
 from tests.capture.made_up import HEX, armour, chars, key_rows, leaks, pem, token
 
 PREFIXES = """
@@ -329,7 +330,7 @@ def test_every_context_rule_has_an_example(rule):
     places = (*PASSWORD_PLACES, *PLACES_OF_ODD_PASSWORDS, *TOKEN_PLACES)
     texts = [place.replace("§", token()) for place in places]
     texts += [place.replace("§", secret) for place, secret in UNUSUAL]
-    assert any(re.search(rule.pattern, text, re.X) for text in texts)
+    assert any(lazy_pattern(rule.pattern, re.X).search(text) for text in texts)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """The tickets and commits that a text names."""
 
+import random
+
 import pytest
 
+from lintai_projections.language import references
 from lintai_projections.language.references import commit_ids, tickets
 
 
@@ -29,3 +32,15 @@ def test_tickets_are_told_from_other_numbers(text, names):
 def test_commit_ids_are_told_from_numbers_words_and_other_ids():
     text = "3f2a9c1..b7e01d44 defaced 20260101 #a1b2c3d4 0a1b2c3d-1111-2222 e5f6a7b8.png"
     assert commit_ids(text) == ["3f2a9c1", "b7e01d44"]
+
+
+def test_searching_only_near_numbers_misses_no_reference():
+    pieces = "PR,mrs,pull request,issues,Ticket,pull/,/issues/,プルリク,イシュー,チケット,AB1-"
+    pieces += f",#,＃,!,7,345, , ,-,/,**,:,[,.,\n,{'a' * 40}/{'b' * 60}"
+    rng, count = random.Random(1), 0
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces.split(","), k=20))
+        spans = [found.span() for found in references._REFERENCE.finditer(text)]
+        assert [found.span() for found in references._references(text)] == spans
+        count += len(spans)
+    assert count > 500

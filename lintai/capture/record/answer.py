@@ -63,4 +63,4 @@ def _plain(text: str) -> str:
     """Removes rulers, and the `<thinking>` text of models that have no separate thinking block."""
     if text.startswith("<thinking>"):
         text = text.partition("</thinking>")[2].lstrip()
-    return _RULER.sub("", text)
+    return _RULER.sub("", text) if "─" in text else text

@@ -1,6 +1,5 @@
 """Collects the secrets that a turn exposes, so that they are hidden wherever it repeats them."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TypeVar
@@ -25,6 +24,7 @@ CALL_BYTES = 8000
 ALL_CALLS_BYTES = 32_000
 
 _PATH = r"(?<![\w~./\\-])[\w~-]*+[./\\][\w~./\\-]*+"
+_NAMED = lazy_pattern(_PATH)
 _FOUND_IN = lazy_pattern(rf"(?m)^{_PATH}(?=:)")  # grep begins each row with the file's path.
 _SETTING = lazy_pattern(r"""[=:][ "']*+([^\s"']{1,200}+)""")
 
@@ -34,8 +34,8 @@ def shows_secret_file(call: ToolCall, output: str = "") -> bool:
         return is_secret_file(call.target)
     if call.kind not in ("command", "search"):
         return False
-    named = re.findall(_PATH, head_and_tail(call.target, CALL_BYTES))
-    found_in = _FOUND_IN.findall(head_and_tail(output, CALL_BYTES))
+    named = _NAMED.findall(head_and_tail(call.target, CALL_BYTES))
+    found_in = _FOUND_IN.findall(head_and_tail(output, CALL_BYTES)) if output else []
     return any(map(is_secret_file, {*named, *found_in}))
 
 

@@ -6,11 +6,10 @@ Commits, pull requests and commands of other repositories are left out.
 import shlex
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path, PurePath
 from typing import TypeVar
 
-from lintai.base import git
 from lintai.base.text import byte_size, one_row
+from lintai.capture.record.checkout import Checkout
 from lintai.capture.record.paths import Paths
 from lintai.capture.record.sizing import stored_size
 from lintai.capture.redaction.redactor import Redactor
@@ -45,17 +44,17 @@ _NOT_REPEATABLE = lazy_pattern(r"""[`\n]|\$(?![\s"'|)]|\Z)|/tmp/|/var/folders/""
 
 class Facts:
     def __init__(
-        self, effects: ToolEffects, paths: Paths, checkout: PurePath, redact: Redactor
+        self, effects: ToolEffects, paths: Paths, checkout: Checkout, redact: Redactor
     ) -> None:
         self._effects, self._paths, self._redact = effects, paths, redact
-        self._checkout = Path(checkout)
+        self._checkout = checkout
 
     def commits(self) -> tuple[Commit, ...]:
         made = [commit for commit in self._effects.commits.made if commit.id][-MAX_COMMITS:]
         return _bounded(
             Commit(id=commit.id[:ID_DIGITS], subject=self._row(commit.subject, TITLE_BYTES))
             for commit in made
-            if self._is_inside(commit.folder) or git.has_commit(self._checkout, commit.id)
+            if self._is_inside(commit.folder) or self._checkout.has_commit(commit.id)
         )
 
     def pull_requests(self) -> tuple[PullRequest, ...]:
@@ -77,7 +76,7 @@ class Facts:
         Pass the redacted texts, so that no ticket is taken from a private part.
         """
         handled = [item.name for item in self._items if self._redact(item.name) == item.name]
-        asked, answered = (tickets(text, self._repositories) for text in (request, result))
+        asked, answered = (tickets(text, self._checkout.names) for text in (request, result))
         names = dict.fromkeys([*asked, *handled, *answered])
         return tuple(names)[:MAX_TICKETS]
 
@@ -109,15 +108,11 @@ class Facts:
     def _items(self) -> list[Item]:
         return [item for item in self._effects.trackers.items if self._is_in_this_repository(item)]
 
-    @cached_property
-    def _repositories(self) -> set[str]:
-        return git.repository_names(self._checkout)
-
     def _is_in_this_repository(self, item: Item) -> bool:
         """Filters out items of other repositories, which have their own #87."""
-        if item.repository and item.repository.lower() in self._repositories:
+        if item.repository and item.repository.lower() in self._checkout.names:
             return True
-        return self._is_inside(item.folder) and not (item.is_explicit and self._repositories)
+        return self._is_inside(item.folder) and not (item.is_explicit and self._checkout.names)
 
     def _is_inside(self, folder: str) -> bool:
         return self._paths.inside(folder, is_folder=True) is not None

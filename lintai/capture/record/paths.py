@@ -9,11 +9,10 @@ today.
 import os
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import PurePath
 
 from lintai.base.locate import is_bare, locate
+from lintai.capture.record.checkout import Checkout, upwards
 from lintai.capture.turns.turn import Turn
 from lintai_projections.language.patterns import lazy_pattern
 
@@ -28,9 +27,10 @@ _ABSOLUTE = lazy_pattern(r"/|[A-Za-z]:/")
 
 
 class Paths:
-    def __init__(self, turn: Turn, checkout: PurePath) -> None:
+    def __init__(self, turn: Turn, checkout: Checkout) -> None:
         self._turn = turn
-        self._checkout = checkout.as_posix()
+        self._disk = checkout
+        self._checkout = checkout.path.as_posix()
         self._cwd = turn.prompt.cwd.replace("\\", "/")[:MAX_PATH_CHARS] or self._checkout
         self._tops: dict[str, str] = {}
 
@@ -74,7 +74,7 @@ class Paths:
 
     def _top_of(self, folder: str, path: str) -> str:
         """Returns the top of the checkout that contains `folder`, or "" if not this project's."""
-        existing = self._existing_top(folder)
+        existing = self._disk.top_around(folder)
         if existing and os.path.isdir(folder) and not _WORKTREES.search(folder[len(existing) :]):
             return existing
         known = [top for top in (*self._named_worktrees, self._cwd_top) if _contains(top, folder)]
@@ -84,22 +84,6 @@ class Paths:
         return (
             self._nested_worktree(top, folder, path) or top or self._deleted_sibling(folder, path)
         )
-
-    def _existing_top(self, folder: str) -> str:
-        """Returns the top of this project's checkout around the nearest existing folder, or ""."""
-        existing = next((parent for parent in _upwards(folder) if os.path.isdir(parent)), "")
-        if not existing:
-            return ""
-        root, checkout, _, _ = locate(existing)
-        if root != self._root:
-            return ""
-        # The path may lead there through a symbolic link.
-        tops = (p for p in _upwards(existing) if p == checkout or os.path.realpath(p) == checkout)
-        return next(tops, "")
-
-    @cached_property
-    def _root(self) -> str:
-        return locate(self._checkout)[0]
 
     @cached_property
     def _named_worktrees(self) -> list[str]:
@@ -113,12 +97,12 @@ class Paths:
         The turn belongs to the project, so its folder was in one of the checkouts.
         """
         cwd = posixpath.normpath(self._cwd)
-        existing = self._existing_top(cwd) or self._checkout * _contains(self._checkout, cwd)
+        existing = self._disk.top_around(cwd) or self._checkout * _contains(self._checkout, cwd)
         if existing and os.path.isdir(cwd) and not _WORKTREES.search(cwd[len(existing) :]):
             return existing
         effects = self._turn.effects
         files = list(map(self._absolute, [*effects.edits.values(), *effects.read][:SAMPLED_PATHS]))
-        tops = [top for top in _upwards(cwd) if not existing or _contains(existing, top)]
+        tops = [top for top in upwards(cwd) if not existing or _contains(existing, top)]
         # Without evidence the first one wins: the checkout, unless this looks like a worktree.
         if existing and not _WORKTREES.search(cwd[len(existing) :]) and self._has_files(existing):
             tops.reverse()
@@ -143,8 +127,8 @@ class Paths:
 
         Its name must start with the project's, and the project must have the same file.
         """
-        name = posixpath.basename(self._root)
-        for top in _upwards(posixpath.dirname(folder)):
+        name = posixpath.basename(self._disk.root)
+        for top in upwards(posixpath.dirname(folder)):
             if os.path.isdir(top):
                 break
             is_named = posixpath.basename(top).startswith(name)
@@ -163,10 +147,3 @@ class Paths:
 
 def _contains(folder: str, path: str) -> bool:
     return bool(folder) and f"{path}/".startswith(f"{folder}/")
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    """Yields the folder and its parents, without the root of the file system."""
-    while "/" in folder.rstrip("/"):
-        yield folder
-        folder = folder.rpartition("/")[0]

@@ -1,6 +1,5 @@
 """Builds the compact, redacted record of a turn."""
 
-import re
 from functools import partial
 from pathlib import PurePath
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from lintai.base.text import one_row
 from lintai.capture.record.answer import result_of
+from lintai.capture.record.checkout import Checkout
 from lintai.capture.record.exposed_secrets import redact_with_repeats
 from lintai.capture.record.facts import Facts
 from lintai.capture.record.paths import Paths
@@ -37,7 +37,7 @@ _SLASH_COMMAND = lazy_pattern(r"/[\w:-]+(?:\s|$)")
 
 
 def make_record(
-    turn: Turn, redact: Redactor, checkout: PurePath, subagent: str = ""
+    turn: Turn, redact: Redactor, checkout: Checkout | PurePath, subagent: str = ""
 ) -> TurnCaptured | None:
     """Returns the turn's record, or None if it has nothing worth keeping.
 
@@ -45,7 +45,8 @@ def make_record(
     """
     if _only_repeats_memory(turn):
         return None
-    return redact_with_repeats(turn, redact, lambda own: _record(turn, own, checkout, subagent))
+    disk = checkout if isinstance(checkout, Checkout) else Checkout(checkout)
+    return redact_with_repeats(turn, redact, lambda own: _record(turn, own, disk, subagent))
 
 
 def _only_repeats_memory(turn: Turn) -> bool:
@@ -62,7 +63,7 @@ def _only_repeats_memory(turn: Turn) -> bool:
     return any(map(corrects, calls)) and all(call.kind == "other" for call in calls)
 
 
-def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> TurnCaptured | None:
+def _record(turn: Turn, redact: Redactor, checkout: Checkout, subagent: str) -> TurnCaptured | None:
     is_withheld = bool(redact.excluded) and touches(redact.excluded, turn, checkout)
     request, request_parts = request_of(turn, redact, is_withheld)
     record = TurnCaptured(
@@ -82,7 +83,7 @@ def _record(turn: Turn, redact: Redactor, checkout: PurePath, subagent: str) -> 
 
 
 def _with_result_and_facts(
-    record: TurnCaptured, turn: Turn, redact: Redactor, checkout: PurePath
+    record: TurnCaptured, turn: Turn, redact: Redactor, checkout: Checkout
 ) -> TurnCaptured:
     paths = Paths(turn, checkout)
     facts = Facts(turn.effects, paths, checkout, redact)
@@ -109,7 +110,7 @@ def _is_worth_keeping(request: str, record: TurnCaptured) -> bool:
     return bool(record.result or record.failures) or not _SLASH_COMMAND.match(request)
 
 
-def touches(excluded: Exclusions, turn: Turn, checkout: PurePath) -> bool:
+def touches(excluded: Exclusions, turn: Turn, checkout: Checkout) -> bool:
     """Whether the turn used or named an excluded path.
 
     A path in the prompt counts, because the client attaches the files that are named there.
@@ -127,7 +128,9 @@ def touches(excluded: Exclusions, turn: Turn, checkout: PurePath) -> bool:
 
 def _files(turn: Turn, paths: Paths, said: str, redact: Redactor) -> tuple[str, ...]:
     """Returns the files that the turn edited, and the files that it both read and mentioned."""
-    read = (path for path in turn.effects.read if re.split(r"[/\\]", path)[-1] in said)
+    read = (
+        path for path in turn.effects.read if path.replace("\\", "/").rpartition("/")[2] in said
+    )
     touched = [path for path in (*turn.effects.edited_paths(), *read) if path][: 4 * MAX_PATHS]
     touched.sort(key=lambda path: paths.inside(path) is None)
     names = [

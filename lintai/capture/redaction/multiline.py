@@ -49,7 +49,8 @@ def _hide_private(text: str) -> tuple[str, int]:
 
 def _private_spans(text: str) -> Iterator[Span]:
     """Yields the outermost `<private>` spans. An unclosed span runs to the end of the text."""
-    tags = list(_PRIVATE_TAG.finditer(text))
+    if not (tags := list(_PRIVATE_TAG.finditer(text))):
+        return
     last_closing = max((tag.start() for tag in tags if tag[1]), default=-1)
     depth = start = 0
     for tag in tags:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from copy import copy
 from functools import lru_cache, partial
 
 from lintai.base.fence import without_blocks
@@ -34,6 +33,7 @@ class Redactor:
     def __init__(
         self, patterns: Sequence[str] = (), excluded: Sequence[str] = (), by_look: bool = True
     ) -> None:
+        self._options = patterns, excluded, by_look
         self._by_look = by_look
         self._own = [re.compile(pattern) for pattern in patterns]
         self.excluded = Exclusions(excluded)
@@ -41,6 +41,8 @@ class Redactor:
         self._repeats: Repeats | None = None
         # This is cached because the same branches and paths appear in turn after turn.
         self.name = lru_cache(maxsize=4096)(partial(self.__call__, by_look=False))
+        # A turn's request and commands are scanned for its secrets, and again to be redacted.
+        self._scan = lru_cache(maxsize=32)(secret_spans)
 
     def __call__(self, text: str, limit: int = 0, by_look: bool | None = None) -> str:
         """Returns storable text without secrets, cut to `limit` bytes if a limit is given."""
@@ -55,9 +57,17 @@ class Redactor:
             text = self._masked(text, spans, 0, len(text))
         return head_and_tail(text.strip(), limit) if limit else text
 
+    def fresh(self) -> "Redactor":
+        """Returns a redactor with the same options, that has seen no text yet."""
+        return Redactor(*self._options)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Redactor, self._options
+
     def following(self, repeats: Repeats) -> "Redactor":
         """Returns a copy with its own count that also hides `repeats` and adds to them."""
-        other = copy(self)
+        other = object.__new__(Redactor)
+        vars(other).update(vars(self))
         other.count, other._repeats = 0, repeats
         if repeats.forgotten:
             other.name = lru_cache(partial(other.__call__, by_look=False))
@@ -80,7 +90,7 @@ class Redactor:
 
     def _secret_spans(self, text: str) -> list[Span]:
         own = (span_of(match) for pattern in self._own for match in pattern.finditer(text))
-        return [*secret_spans(text), *own]
+        return [*self._scan(text), *own]
 
     def _spans(self, text: str, by_look: bool) -> list[Span]:
         spans = self._secret_spans(text)

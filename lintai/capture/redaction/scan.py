@@ -1,9 +1,10 @@
 """Runs the rules over a text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
+from lintai.capture.redaction.hints import Hints
 from lintai.capture.redaction.labelled import CONTEXTS, NAME_HINTS
 from lintai.capture.redaction.pattern import ALPHANUMERIC, JUDGED_CHARS, Rule, Span, span_of
 from lintai.capture.redaction.positions import CALLS, COMMANDS
@@ -11,18 +12,8 @@ from lintai.capture.redaction.table_cells import table_spans
 from lintai.capture.redaction.vendors import SHORTEST_TOKEN, VENDOR_TOKENS
 from lintai_projections.language.patterns import lazy_pattern
 
-
-def _by_hint(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
-    found: dict[str, list[Rule]] = {}
-    for rule in rules:
-        for hint in rule.hints:
-            found.setdefault(hint, []).append(rule)
-    return found
-
-
-_CONTEXTS = _by_hint((*CONTEXTS, *COMMANDS))
-_CALLS, _VENDORS = _by_hint(CALLS), _by_hint(VENDOR_TOKENS)
-_HINT_CHARS = max(map(len, _CALLS))
+_CONTEXTS, _CALLS, _VENDORS = Hints((*CONTEXTS, *COMMANDS)), Hints(CALLS), Hints(VENDOR_TOKENS)
+_HINT_CHARS = max(map(len, _CALLS.rules))
 _IN_TOKENS = (ALPHANUMERIC + "_.=+~-").encode()
 _SHAPES = bytes(ord("x" if byte in _IN_TOKENS else " ") for byte in range(256))
 _LONG_WORD = b"x" * SHORTEST_TOKEN
@@ -33,12 +24,12 @@ def secret_spans(text: str) -> list[Span]:
     """Returns the spans of all secrets, in no order and possibly overlapping."""
     text = text.replace("\xa0", " ")  # Text from a web page or a chat has no-break spaces.
     lower = lower_case(text)
-    hinted = [(hint, _CONTEXTS[hint]) for hint in _CONTEXTS if hint in lower]
+    hinted = _CONTEXTS.found_in(lower)
     if "(" in text and ('"' in text or "'" in text or "`" in text):
         ends = "(".join([part[-_HINT_CHARS:] for part in lower.split("(")])
-        hinted += [(hint, _CALLS[hint]) for hint in _CALLS if hint in ends]
+        hinted += _CALLS.found_in(ends)
     if words := " ".join(_long_words(lower)):
-        hinted += [(hint, _VENDORS[hint]) for hint in _VENDORS if hint in words]
+        hinted += _VENDORS.found_in(words)
     spans = [span for hint, rules in hinted for span in _spans(text, lower, hint, rules)]
     if "|" in text and any(hint in lower for hint in NAME_HINTS):
         spans += table_spans(text)

@@ -1,5 +1,7 @@
 """Recognises files whose purpose is to store secrets, such as `.env`."""
 
+from functools import lru_cache
+
 from lintai_projections.language.patterns import lazy_pattern
 
 _SECRET = lazy_pattern(
@@ -22,4 +24,9 @@ PATH_CHARS = 300
 
 
 def is_secret_file(path: str) -> bool:
-    return bool(_SECRET.search(path[-PATH_CHARS:].replace("\\", "/")))
+    return _is_secret(path[-PATH_CHARS:])
+
+
+@lru_cache(maxsize=1024)
+def _is_secret(path: str) -> bool:
+    return bool(_SECRET.search(path.replace("\\", "/")))

@@ -1,17 +1,18 @@
 """Picks the lines of a command's output that say what went wrong."""
 
 import re
+from itertools import islice
 
 from lintai.base.text import GAP
 from lintai.capture.truncation import ends_of
+from lintai_projections.language.patterns import lazy_pattern
 
 MAX_LINE_CHARS = 1000
 MAX_ERROR_LINES = 3
 UNEXPLAINED = "failed"
 
-# The patterns are compiled on first use, since most hooks never read a command's output.
 # Matches the prefixes that task runners and CI add to a line, and the time that a test took.
-_DECORATION = (
+_DECORATION = lazy_pattern(
     r"^(?:[^\t]*\t[^\t]*\t\ufeff?\d{4}-\d\d-\d\dT\S+Z )?(?:##\[error\]|\[[a-z][\w:-]*\] (?!ERROR))?"
     r"| \(\d[\d.]* ?m?s\)$| \d+ms$"
 )
@@ -32,15 +33,17 @@ _STATED = (
     r"|ERR_[A-Z_]+\s|\S+(?: line \d+:| \d+:)? \S+ (?:command )?not found$|\S+ command not found"
 )
 # The most informative come first. These are errors even if the exit code is not known.
-_CLEAR_SIGNS = (_FAILED_TEST, _DIAGNOSTIC, _EXCEPTION, _STATED)
+_CLEAR_SIGNS = tuple(map(lazy_pattern, (_FAILED_TEST, _DIAGNOSTIC, _EXCEPTION, _STATED)))
 # These are searched for anywhere in a line, and only when the command is known to have failed.
 _WEAK_SIGNS = (
-    r"\b[A-Z]\w{0,80}(?:Error|Exception)(?::|\))|(?i:\b(?:error|fatal|panic):)",
-    r"(?i)\b(?:not found|no such|denied|refused|cannot|can't|could not|unable to|timed out|"
-    r"undefined|invalid|unknown (?:flag|option|command|revision)|unrecognized|not (?:allowed|"
-    r"permitted)|forbidden|unauthorized|already (?:exists|in use)|no rule to|missing|"
-    r"are ignored|segmentation fault|ERR!|(?-i:E[A-Z]{4,}:))",
-    r"(?i)\b(?:errors?|fail(?:ed|ure|s)?)\b|\.\.\.Failed$",
+    lazy_pattern(r"\b[A-Z]\w{0,80}(?:Error|Exception)(?::|\))|(?i:\b(?:error|fatal|panic):)"),
+    lazy_pattern(
+        r"(?i)\b(?:not found|no such|denied|refused|cannot|can't|could not|unable to|timed out|"
+        r"undefined|invalid|unknown (?:flag|option|command|revision)|unrecognized|not (?:allowed|"
+        r"permitted)|forbidden|unauthorized|already (?:exists|in use)|no rule to|missing|"
+        r"are ignored|segmentation fault|ERR!|(?-i:E[A-Z]{4,}:))"
+    ),
+    lazy_pattern(r"(?i)\b(?:errors?|fail(?:ed|ure|s)?)\b|\.\.\.Failed$"),
 )
 # Matches a line that reports a failure without saying what failed.
 _VERDICT = (
@@ -52,7 +55,7 @@ _VERDICT = (
     r"|npm (?:ERR!|error) (?:Lifecycle|Test failed|command|path|workspace|location|A complete)"
     r"|(?:Error: )?(?:Process completed with exit code|exit status) [1-9]"
 )
-_SUCCESS = (
+_SUCCESS = lazy_pattern(
     r"ok\s|PASS\b|OK\b|0 issues|All checks passed|Success|BUILD SUCCESS|test result: ok"
     r"|.*\b(?:\d+ pass(?:ed|ing)|0 failures|built in \d)"
 )
@@ -60,8 +63,13 @@ _NO_ERROR = (
     r"(?i:exit code:? -?\d+$|hint:|warn(?:ing)?\b|\[warn|usage:)|=== [A-Z]|--- (?:PASS|SKIP)"
     r"|ok\s|[✓✔$>+]|(?:\[\S+\] )?\$ |.*\b(?:0|no) (?:errors?|fail)"
 )
-# Lines without one of these match no pattern, and most lines have none.
-_PREFILTER = r"(?i)err|fail|\d[:,]\d|exception|fatal|panic|conflict|reject|not |[×✕●]|[a-z]\d{3}"
+_NO_EXPLANATION = lazy_pattern(f"{_NO_ERROR}|{_VERDICT}")
+_FAILURE = lazy_pattern(f"{_VERDICT}|{_FAILED_TEST}|{_DIAGNOSTIC}")
+_LOGGED_ERROR = lazy_pattern(f"{_EXCEPTION}|{_STATED}")
+# A clear sign counts only in a line that has one of these.
+_CUE = lazy_pattern(
+    r"(?i)err|fail|\d[:,]\d|exception|fatal|panic|conflict|reject|not |[×✕●]|[a-z]\d{3}"
+)
 
 
 def error_line(output: str) -> str:
@@ -71,27 +79,31 @@ def error_line(output: str) -> str:
 
 def error_lines(output: str, only_clear: bool = False) -> list[str]:
     """Returns the most informative lines of a failed command's output, best first."""
-    rows = [row for row in _rows(output) if not re.match(_NO_ERROR, row)]
-    rows = [row for row in rows if not re.match(_VERDICT, row)]
+    rows = _rows(output)
     found: list[str] = []
-    suspects = list(filter(re.compile(_PREFILTER).search, rows))
     for sign in _CLEAR_SIGNS:
-        matches = list(filter(re.compile(sign).match, suspects))
+        matches = [
+            row for row in filter(sign.match, rows) if _CUE.search(row) and _may_explain(row)
+        ]
         # Of chained exceptions, the last one ended the program.
-        found += matches[::-1] if sign == _EXCEPTION else matches
+        found += matches[::-1] if sign.pattern == _EXCEPTION else matches
     for sign in () if only_clear else _WEAK_SIGNS:
-        found = found or list(filter(re.compile(sign).search, rows))[:1]
+        found = found or list(islice(filter(_may_explain, filter(sign.search, rows)), 1))
     return list(dict.fromkeys(found))[:MAX_ERROR_LINES]
+
+
+def _may_explain(row: str) -> bool:
+    return not _NO_EXPLANATION.match(row)
 
 
 def shows_failure(output: str) -> bool:
     """Whether a build, a test or a linter failed, for when its exit code is hidden."""
     rows = _rows(output)
-    if any(map(re.compile(f"{_VERDICT}|{_FAILED_TEST}|{_DIAGNOSTIC}").match, rows)):
+    if any(map(_FAILURE.match, rows)):
         return True
-    if any(map(re.compile(_SUCCESS).match, rows)):  # Tests that pass may log errors.
+    if any(map(_SUCCESS.match, rows)):  # Tests that pass may log errors.
         return False
-    return any(map(re.compile(f"{_EXCEPTION}|{_STATED}").match, rows))
+    return any(map(_LOGGED_ERROR.match, rows))
 
 
 def blames_the_code(line: str) -> bool:
@@ -112,5 +124,9 @@ def whole_rows(output: str) -> list[str]:
 
 
 def _rows(output: str) -> list[str]:
-    decoration = re.compile(_DECORATION)
-    return [line for row in whole_rows(output) if (line := decoration.sub("", row).strip())]
+    return [line for row in whole_rows(output) if (line := _undecorated(row).strip())]
+
+
+def _undecorated(row: str) -> str:
+    may_be_decorated = row.startswith(("#", "[")) or row.endswith(("s)", "ms")) or "Z " in row
+    return _DECORATION.sub("", row) if may_be_decorated else row

@@ -42,7 +42,7 @@ class Step(Struct):
 
     @property
     def program(self) -> str:
-        return posixpath.basename(self.words[0]).removesuffix(".exe") if self.words else ""
+        return self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
 
     def option(self, *names: str) -> str:
         """Returns the value of the first option that has one of these names."""
@@ -102,7 +102,7 @@ def _unquoted(word: str) -> str:
             return found[1] or found[3] or ""
         return re.sub(r'\\(["\\$`])', r"\1", found[2])
 
-    return _QUOTED.sub(inner, word)
+    return _QUOTED.sub(inner, word) if "'" in word or '"' in word or "\\" in word else word
 
 
 def without_here_documents(line: str) -> str:
@@ -111,6 +111,8 @@ def without_here_documents(line: str) -> str:
     A here-document that is used as an argument, such as a commit message, becomes a quoted
     argument.
     """
+    if "<<" not in line:
+        return line
     kept: list[str] = []
     at = 0
     while len(kept) < MAX_STEPS and (start := _HERE_DOCUMENT.search(line, at)):

@@ -21,7 +21,8 @@ def blocks_of(text: str) -> list[str]:
     for row in text.split("\n"):
         if fence or row.strip():
             blocks[-1].append(row)
-            fence = _fence_after(row, fence)
+            if "```" in row or "~~~" in row:
+                fence = _fence_after(row, fence)
         elif blocks[-1]:
             blocks.append([])
     if fence:
@@ -30,7 +31,7 @@ def blocks_of(text: str) -> list[str]:
 
 
 def has_code(block: str) -> bool:
-    return any(map(_FENCE.match, block.split("\n")))
+    return ("```" in block or "~~~" in block) and any(map(_FENCE.match, block.split("\n")))
 
 
 def cut(text: str, limit: int) -> str:

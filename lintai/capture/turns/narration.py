@@ -5,8 +5,6 @@ with little else is not worth keeping. In English, the wording also reveals anno
 in a message.
 """
 
-import re
-
 from lintai.capture.turns.markdown_cuts import BREAK, blocks_of, has_code
 from lintai_projections.language.patterns import lazy_pattern
 
@@ -19,7 +17,8 @@ ANNOUNCEMENT_CHARS = 160
 UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS = 110
 
 _SENTENCE = lazy_pattern(
-    r"(?s).+?(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\**\s+(?![a-z])|[。！？]\s*|\Z)"
+    r"(?s).(?:[^.!?。！？]*+[.!?])*?[^.!?。！？]*+"
+    r"(?:[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\**\s+(?![a-z])|[。！？]\s*|\Z)"
 )
 _STRUCTURE = lazy_pattern(r"(?m)^\s*+(?:[-*+>|#]|\d+[.)])(?:\s|#|-)")
 _OPENER = (
@@ -65,13 +64,14 @@ _UNDER_WAY = lazy_pattern(
     r"(?!.*\b(?:is|are|was|were|has|had|does|did|will|would|can|shows?|\w+n['’]t|fails|failed"
     r"|works|worked|fixes|fixed|breaks|broke|takes|took|makes|made|gives|gave|causes|needs)\b)"
 )
+_WIDE = lazy_pattern(r"[^\x00-\u2fff]")
+_HEADING = lazy_pattern(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}")
 _ENGLISH = lazy_pattern(r"(?i)\b(?:the|is|are|and|of|with|that|this|it|not|has|have|from|but)\b")
 
 
 def without_narration(text: str, after_failure: bool = False) -> str:
     """Returns the findings in a message that came before a tool call, or "" if it has none."""
     blocks = blocks_of(text)
-    is_english = bool(_ENGLISH.search(text))
     kept = []
     for number, block in enumerate(blocks, 1):
         if not _is_paragraph(block):
@@ -80,15 +80,16 @@ def without_narration(text: str, after_failure: bool = False) -> str:
         sentences: list[str] = _SENTENCE.findall(block)
         introduces = number < len(blocks) and block.rstrip("*").endswith(":")
         ending = [sentences.pop()] if introduces else []
-        if number == len(blocks) and _announces_call(sentences[-1], is_english, after_failure):
+        if number == len(blocks) and not after_failure and _announces_call(sentences[-1], text):
             sentences.pop()
         findings = [_finding(sentence, after_failure) for sentence in sentences]
         kept.append("".join(findings + ending).rstrip())
-    while kept and (not kept[-1] or re.fullmatch(r"#+ .*|\*\*[^*\n]*\*\*:?|-{3,}", kept[-1])):
+    while kept and (not kept[-1] or _HEADING.fullmatch(kept[-1])):
         kept.pop()  # This heading only introduced the tool call.
     rest = BREAK.join(filter(None, kept))
-    may_be_short = after_failure or _CAUSE.search(rest)
-    return rest if width(rest) >= (SHORTEST_REMARK if may_be_short else SUBSTANTIAL_CHARS) else ""
+    if (size := width(rest)) < SHORTEST_REMARK:
+        return ""
+    return rest if size >= SUBSTANTIAL_CHARS or after_failure or _CAUSE.search(rest) else ""
 
 
 def without_preamble(answer: str) -> str:
@@ -103,23 +104,22 @@ def without_preamble(answer: str) -> str:
 
 def width(text: str) -> int:
     """Returns the text's length, counting a Chinese, Japanese or Korean character as two."""
-    return len(text) if text.isascii() else len(text) + sum(c >= "\u3000" for c in text)
+    return len(text) if text.isascii() else len(text) + len(_WIDE.findall(text))
 
 
 def _is_paragraph(block: str) -> bool:
     return not _STRUCTURE.search(block) and not has_code(block)
 
 
-def _announces_call(sentence: str, is_english: bool, after_failure: bool) -> bool:
+def _announces_call(sentence: str, message: str) -> bool:
     """Whether a message's last sentence announces a call, judged mostly by its length."""
-    if any(sign.search(sentence) for sign in (_REASON, _CAUSE, _TRAILING_ANNOUNCEMENT)):
+    if len(sentence) > ANNOUNCEMENT_CHARS:
         return False
-    if _UNDER_WAY.match(sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
-        return not after_failure
-    if sentence.endswith((":", "：", "...", "…")):
-        return width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS and not after_failure
     is_short = width(sentence) < UNKNOWN_LANGUAGE_ANNOUNCEMENT_CHARS
-    return is_short and not is_english and not after_failure
+    is_open = sentence.endswith((":", "：", "...", "…"))
+    if not (_UNDER_WAY.match(sentence) or (is_short and (is_open or not _ENGLISH.search(message)))):
+        return False
+    return not any(sign.search(sentence) for sign in (_TRAILING_ANNOUNCEMENT, _REASON, _CAUSE))
 
 
 def _finding(sentence: str, after_failure: bool) -> str:
@@ -130,12 +130,15 @@ def _finding(sentence: str, after_failure: bool) -> str:
     if len(sentence) < ANNOUNCEMENT_CHARS and _FILLER.fullmatch(sentence):
         return ""
     if _ANNOUNCES.match(sentence):
-        explains = len(sentence) > ANNOUNCEMENT_CHARS or _REASON.search(sentence)
-        names_fix = after_failure and "`" in sentence
         if _LOOKS.match(sentence) and len(sentence) <= ANNOUNCEMENT_CHARS:
             return ""
-        if not (explains or names_fix):
+        names_fix = after_failure and "`" in sentence
+        if not (names_fix or len(sentence) > ANNOUNCEMENT_CHARS or _REASON.search(sentence)):
             return ""
-    elif (tail := _TRAILING_ANNOUNCEMENT.search(sentence)) and not _REASON.search(tail[0]):
+    elif (
+        "let me" in sentence.lower()
+        and (tail := _TRAILING_ANNOUNCEMENT.search(sentence))
+        and not _REASON.search(tail[0])
+    ):
         return _finding(f"{sentence[: tail.start()]}. ", after_failure)
-    return re.sub(r":\Z", ".", sentence)
+    return f"{sentence[:-1]}." if sentence.endswith(":") else sentence

@@ -8,6 +8,7 @@ from functools import partial
 from math import inf
 from typing import Any, BinaryIO
 
+import msgspec
 from msgspec.structs import replace
 
 from lintai.base.fence import injected_ids
@@ -39,7 +40,7 @@ LONG_TURN_BYTES = 50_000_000
 _DOCUMENT = lazy_pattern(rb"\s*\{[ \t\r]*\n")
 # How each client names the kind of row that holds a prompt.
 _PROMPT_ROW = lazy_pattern(rb'"(?:user|user[._]message|UserMessage|USER_INPUT)"')
-_decode = json.JSONDecoder().raw_decode
+_decode = msgspec.json.Decoder().decode
 
 
 class Reader:
@@ -204,10 +205,12 @@ def _is_document(file: BinaryIO) -> bool:
 
 
 def _parse(line: bytes) -> Mapping[str, Any] | None:
-    # The standard library accepts the lone surrogates that JavaScript clients write.
-    text = line.removeprefix(BOM_UTF8).strip().decode(errors="replace")
     try:
-        row, end = _decode(text)
-    except (ValueError, RecursionError):
-        return None
-    return row if isinstance(row, dict) and end == len(text) else None
+        row = _decode(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        # The standard library is slower, but accepts the lone surrogates that JavaScript writes.
+        try:
+            row = json.loads(line.removeprefix(BOM_UTF8).strip().decode(errors="replace"))
+        except (ValueError, RecursionError):
+            return None
+    return row if isinstance(row, dict) else None

@@ -1,5 +1,8 @@
 """`lintai import`."""
 
+import sqlite3
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +11,17 @@ import typer
 
 from lintai.base.errors import LintaiError
 from lintai.base.wording import counted
+from lintai.capture import importer
 from lintai.capture.importer import ImportReport, Transcript
 from lintai.cli.maintenance import run_maintenance
 from lintai.cli.opening import open_memory
 from lintai.cli.options import AsJson, DryRun, Provider
 from lintai.cli.output import print_json, progress_bar, say, warn
 from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory.forgetting import retention
 from lintai.memory.service import MemoryService
 from lintai.store.storage import unsent_notice
+from lintai_projections.errors import Unavailable
 
 
 def import_(
@@ -61,12 +67,42 @@ def run_import(memory: MemoryService, transcripts: list[Transcript], dry_run: bo
     report = ImportReport()
     if transcripts:
         with progress_bar("Reading") as advance:
-            report = memory.import_transcripts(transcripts, dry_run, lambda n: advance(n, total))
+            follower = _Follower(memory)
+
+            def on_bytes(done: int) -> None:
+                advance(done, total)
+                if not dry_run:
+                    follower.catch_up()
+
+            report = memory.import_transcripts(transcripts, dry_run, on_bytes)
     if transcripts and not dry_run:
         run_maintenance(memory, force=True)
         with progress_bar("Indexing") as advance:
             memory.flush(advance, vectors=True)
     return report
+
+
+class _Follower:
+    """Folds and embeds each batch once it is stored, so that hooks never find much left to fold."""
+
+    def __init__(self, memory: MemoryService) -> None:
+        self._memory = memory
+        self._head = 0
+        self._is_blocked = False
+
+    def catch_up(self) -> None:
+        memory, projections = self._memory, self._memory.store.projections
+        head = memory.store.log.head()
+        if head - self._head < importer.APPEND_BATCH or self._is_blocked:
+            return
+        # After one failure, such as a long wait for the fold lock, the import stores the rest
+        # without folding. Its final flush tries again, and reports any error.
+        self._head, self._is_blocked = head, True
+        with suppress(Unavailable, LintaiError, OSError, sqlite3.Error):
+            # An age limit may be about to erase these turns, and an embedder can cost money.
+            embedder = None if retention.is_due(memory, force=True) else memory.embedder
+            is_embedded = projections.read(lambda model: projections.embed(model, embedder, inf))
+            self._is_blocked = projections.is_stale or not is_embedded
 
 
 def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transcript]:
@@ -82,8 +118,14 @@ def _transcripts(memory: MemoryService, given: list[Path] | None) -> list[Transc
             raise LintaiError(
                 f"{path} has no .jsonl file. Name the folder that has the transcripts."
             )
-        files += found
+        files += sorted(found, key=_written)
     return list(dict.fromkeys(t for file in files for t in wiring.with_subagents(file)))
+
+
+def _written(path: Path) -> float:
+    with suppress(OSError):  # Reading it will report the error.
+        return path.stat().st_mtime
+    return 0
 
 
 def describe_import(report: ImportReport, dry_run: bool) -> None:

@@ -44,20 +44,26 @@ def as_function_word(word: str) -> tuple[str, ...]:
         return ()
     if _is_cyrillic(plain):
         return ("russian",) * MIN_FUNCTION_WORDS
-    own = tuple(language for language in LANGUAGES if is_function_word(plain, language))
+    # One check for all languages rules out most words.
+    is_listed = is_function_word(plain, *LANGUAGES)
+    own = tuple(each for each in LANGUAGES if is_function_word(plain, each)) if is_listed else ()
     return (ENGLISH, *own) if plain in STOPWORDS else own
 
 
 def likeliest(votes: Iterable[str]) -> str:
     """Picks a language from the results of `as_function_word`. Empty means English or unknown."""
     counts = Counter(votes)
+    if counts[ENGLISH] == max(counts.values(), default=0):
+        return ""
     best = max(LANGUAGES, key=counts.__getitem__)
     return best if counts[best] >= MIN_FUNCTION_WORDS and counts[best] > counts[ENGLISH] else ""
 
 
-def is_function_word(plain: str, language: str) -> bool:
+def is_function_word(plain: str, *languages: str) -> bool:
+    """Whether the word is a function word in any of the languages."""
     plain = plain.replace("ё", "е")
-    return plain in MORE_STOPWORDS.get(language, ()) or not _function_words(language).analyze(plain)
+    more, analyzer = _function_words(languages)
+    return plain in more or not analyzer.analyze(plain)
 
 
 def stem(word: str, language: str) -> str:
@@ -73,10 +79,15 @@ def _is_cyrillic(word: str) -> bool:
 
 
 @cache
-def _function_words(language: str) -> "TextAnalyzer":
+def _function_words(languages: tuple[str, ...]) -> tuple[set[str], "TextAnalyzer"]:
+    """Returns lintai's own function words, and an analyzer that drops those of tantivy."""
     from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stopword(language)).build()
+    builder, more = TextAnalyzerBuilder(Tokenizer.raw()), set[str]()
+    for language in languages:
+        builder = builder.filter(Filter.stopword(language))
+        more |= MORE_STOPWORDS.get(language, frozenset())
+    return more, builder.build()
 
 
 @cache

@@ -62,6 +62,8 @@ def _blocks(text: str, start: int, end: int) -> Iterator[_Block]:
             if row.strip().startswith(fence) and not row.strip(f" \r{fence[0]}"):
                 yield _Block(first, row_end)
                 first, fence = -1, ""
+        elif row[:1].isalpha():  # Most rows are plain text, which no pattern matches.
+            first = at if first < 0 else first
         else:
             opening, is_heading = _FENCE.match(row), bool(_HEADING.match(row))
             is_gap = not row.strip() or bool(_RULE.match(row))

@@ -1,7 +1,7 @@
 """Finds the tickets, issues, pull requests and commits that a text names."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from lintai_projections.language.patterns import lazy_pattern
 
@@ -32,6 +32,16 @@ _REFERENCE = lazy_pattern(
       [#＃](?P<bare>{_NUMBER})
     """
 )
+# Matches the number of every reference, and the rest of its word. It begins with a set of
+# characters, which `re` finds far faster than the many ways in which a reference can begin.
+_KEYWORD_END = r"(?i:[pm]r|st|ue|et|[rte]s)"
+_POSSIBLE_NUMBER = lazy_pattern(
+    rf"""(?xa) [1-9] (?<!\d.)
+    (?: (?<=[#!/].) | (?<=[A-Z0-9]-.) | (?<={_KEYWORD_END}.) | (?<={_KEYWORD_END}[ -].)
+      | (?<=[＃クトー].) | (?<=[クトー][ -].) ) \S*"""
+)
+# No reference has more characters than this before its number.
+_LEAD_CHARS = 102
 # Matches the text before a `#` that numbers something other than an issue, or starts a colour.
 _OTHER_THING = lazy_pattern(
     r"""(?xi)
@@ -46,8 +56,10 @@ _IN_REPOSITORY = lazy_pattern(
 )
 _CLOSES = lazy_pattern(r"(?i)\b(?:closes|resolves|(?<!\w )fixes):? \Z")
 _CODE_BLOCK = lazy_pattern(r"(?ms)^ *```.*?(?:^ *```|\Z)")
-_LIST_PLACE = lazy_pattern(r"(?a)(?<!\w)(?<!PR )#[1-9]\b")
+_LIST_PLACE = lazy_pattern(r"(?a)#(?<!\w#)(?<!PR #)[1-9]\b")
 _COMMIT = lazy_pattern(r"(?a)(?<![\w#.-])(?:[0-9a-f]{40}|[0-9a-f]{7,12})(?![\w-]|\.\w)")
+_HEX_SHAPES = bytes(ord("x" if chr(byte) in "0123456789abcdef" else " ") for byte in range(256))
+_SHORTEST_COMMIT = b"x" * 7
 _LOOK_BACK_CHARS = 60
 
 
@@ -57,14 +69,16 @@ def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
     Given the project's `repositories`, by name in lower case, it leaves out references to
     other repositories.
     """
-    text = _CODE_BLOCK.sub("", text)
+    if "```" in text:
+        text = _CODE_BLOCK.sub("", text)
+    if not (found := list(_references(text))):
+        return []
     least = LEAST_ISSUE_BESIDE_A_LIST if _LIST_PLACE.search(text) else LEAST_ISSUE
-    found = list(_REFERENCE.finditer(text))
     names = dict.fromkeys(filter(None, (_name(match, least) for match in found)))
     if not names:  # If it is the only reference, "PR #6" is a real PR and not a step of a plan.
         small = {m["called"] for m in found if m["sign"] and (m["pull"] or m["wide_pull"])}
         names = dict.fromkeys(f"#{number}" for number in small if len(small) == 1)
-    if repositories:
+    if repositories and names:
         places = [(m[1] or m[2], f"#{m[3]}") for m in _IN_REPOSITORY.finditer(text)]
         own = {name for repository, name in places if repository.lower() in repositories}
         foreign = {name for _, name in places} - own
@@ -74,8 +88,22 @@ def tickets(text: str, repositories: Collection[str] = ()) -> list[str]:
 
 def commit_ids(text: str) -> list[str]:
     """Returns short and full commit ids as written. An id must have both digits and letters."""
-    found = _COMMIT.findall(text.replace("..", "  "))
-    return list(dict.fromkeys(id for id in found if not id.isdigit() and not id.isalpha()))
+    text = text.replace("..", "  ")
+    shapes, end, ids = text.encode("ascii", errors="replace").translate(_HEX_SHAPES) + b" ", 0, []
+    while (start := shapes.find(_SHORTEST_COMMIT, end)) >= 0:
+        end = shapes.find(b" ", start)
+        if found := _COMMIT.match(text, start):
+            ids.append(found[0])
+    return list(dict.fromkeys(id for id in ids if not id.isdigit() and not id.isalpha()))
+
+
+def _references(text: str) -> Iterator[re.Match[str]]:
+    """Yields all matches of `_REFERENCE`, but searches only near the numbers that may end one."""
+    done = 0
+    for word in _POSSIBLE_NUMBER.finditer(text):
+        for found in _REFERENCE.finditer(text, max(word.start() - _LEAD_CHARS, done), word.end()):
+            done = found.end()
+            yield found
 
 
 def _name(found: re.Match[str], least: int) -> str:

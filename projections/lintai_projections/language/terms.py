@@ -26,6 +26,8 @@ MAX_TOKEN_CHARS = 160
 # A text's language is detected from this many of its first words.
 LANGUAGE_WORDS = 60
 
+# No term begins or ends with one of these.
+_PUNCTUATION = '"`*()[]{}<>,.:;!?|='
 _HAN = "\u3400-\u9fff\uf900-\ufaff"
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0e4e"  # Kana, Hangul and Thai too.
 _UNSPACED_RUN = lazy_pattern(f"([{_UNSPACED}]+)")
@@ -88,9 +90,13 @@ def name_parts(word: str) -> list[str]:
     parts = (
         [word]
         if word.isalpha() and word.islower()
-        else _NAME_PART.findall(_CONTRACTION.sub("", word))
+        else _NAME_PART.findall(_without_contractions(word))
     )
     return [part[:MAX_TOKEN_CHARS] for part in parts if part.lower() not in STOPWORDS]
+
+
+def _without_contractions(word: str) -> str:
+    return _CONTRACTION.sub("", word) if "'" in word or "’" in word else word
 
 
 def _analyse(word: str) -> tuple[str, ...]:
@@ -114,7 +120,7 @@ def _pairs(run: str) -> list[str]:
 
 
 def _spaced_terms(word: str) -> Iterator[str]:
-    for token in _TOKEN.findall(_CONTRACTION.sub("", word)):
+    for token in _TOKEN.findall(_without_contractions(word)):
         if len(token) > MAX_TOKEN_CHARS:
             continue
         names = _NAME_SEPARATOR.split(token)
@@ -134,6 +140,13 @@ def _spaced_terms(word: str) -> Iterator[str]:
                 yield last
 
 
+def _packed_ids(word: str) -> bytes:
+    # Most new words are known ones with other punctuation.
+    if word.isascii() and (bare := word.strip(_PUNCTUATION)) != word:
+        return _word_ids[bare]
+    return array("I", map(crc32, map(str.encode, _analyse(word)))).tobytes()
+
+
 def _stem(word: str) -> tuple[str, ...]:
     return () if word in STOPWORDS else tuple(languages.stemmer(languages.ENGLISH).analyze(word))
 
@@ -150,4 +163,4 @@ def _stem_ids(language: str) -> WordCache[bytes]:
 _votes = WordCache(lambda word: languages.as_function_word(word[:MAX_TOKEN_CHARS]))
 _stems = WordCache(_stem)
 word_terms = WordCache(_analyse)
-_word_ids = WordCache(lambda word: array("I", map(term_id, _analyse(word))).tobytes())
+_word_ids: WordCache[bytes] = WordCache(_packed_ids)
