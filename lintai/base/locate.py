@@ -107,9 +107,9 @@ def _nearest(start: str) -> Location:
 
     The home folder counts only if it is `start`, even if it is a repository of dotfiles.
     """
-    folder, home = start, os.path.realpath(os.path.expanduser("~"))
+    folder, home = start, ""
     while True:
-        if folder == start or folder != home:
+        if folder != home:
             if git_dir := git_dir_of(folder):
                 shared = _read_path(git_dir, "commondir") or git_dir
                 return _root(folder, git_dir, shared), folder, git_dir, shared
@@ -120,7 +120,7 @@ def _nearest(start: str) -> Location:
         if (parent := os.path.dirname(folder)) == folder:
             folder = start
             break
-        folder = parent
+        folder, home = parent, home or os.path.realpath(os.path.expanduser("~"))
     # A commit can hold a folder that looks like a bare repository, with a store in it.
     looks_bare = os.path.exists(os.path.join(folder, "HEAD")) and is_bare(folder)
     holder = os.path.dirname(folder)

@@ -2,13 +2,18 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from lintai.base.errors import LintaiError
 from lintai.base.locate import STORE, locate, store_of
+
+# A warm hook asks for the same few paths many times, and building one costs more than a `stat`.
+_path: Callable[..., Path] = lru_cache(maxsize=64)(Path)
 
 
 class Project(Struct, frozen=True):
@@ -20,12 +25,12 @@ class Project(Struct, frozen=True):
     @property
     def store(self) -> Path:
         """The folder of the log and its projections."""
-        return Path(store_of(str(self.root), str(self.checkout), str(self.shared_git_dir or "")))
+        return _path(store_of(str(self.root), str(self.checkout), str(self.shared_git_dir or "")))
 
     @property
     def views(self) -> Path:
         """The folder of the Markdown files and recordings. Outside git it is the store too."""
-        return self.root / STORE
+        return _path(self.root, STORE)
 
 
 def find_project(start: str | Path = ".") -> Project:
@@ -33,7 +38,7 @@ def find_project(start: str | Path = ".") -> Project:
         raise LintaiError(f"{start} is not a folder. Name the project's folder.")
     root, checkout, own, shared = locate(os.fspath(start))
     return Project(
-        Path(root), Path(checkout), *((Path(own), Path(shared)) if own else (None, None))
+        _path(root), _path(checkout), *((_path(own), _path(shared)) if own else (None, None))
     )
 
 

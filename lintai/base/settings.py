@@ -164,7 +164,8 @@ def store_id(project: Project, node: str) -> str:
     for folder in (project.store, project.views) if node else ():
         if holds_log(str(folder)):
             try:
-                return f"{node}-{(folder / SETTINGS_ID).read_bytes()[:CHANGE_BYTES].hex()}"
+                with open(f"{folder}/{SETTINGS_ID}", "rb", buffering=0) as file:
+                    return f"{node}-{file.read(CHANGE_BYTES).hex()}"
             except FileNotFoundError:
                 break
             except OSError as error:
@@ -180,7 +181,8 @@ def former_file(store: str) -> Path:
 def project_values(projects: Mapping[str, Any], root: Path, store: str) -> dict[str, Any]:
     if key := project_key(projects, root, store):
         return dict(projects[key])
-    if not (store and (path := former_file(store)).exists()):
+    has_settings = os.path.isdir(os.path.dirname(settings_file()))
+    if not (store and has_settings and (path := former_file(store)).exists()):
         return inherited(projects, root)
     try:
         values = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])

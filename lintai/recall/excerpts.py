@@ -45,11 +45,13 @@ def evidence(ranking: Ranking, placed: Placed) -> Iterator[tuple[Passage, dict[s
     # A turn states its result first. A note has no such order, so its best match counts.
     opening = final[:1] if document.is_turn or not final else [passages[words.index(max(words))]]
     asked = [w for p, w in zip(passages, words, strict=True) if p.part < len(document.origins)]
+    final_starts, best_asked = {(p.part, p.start) for p in final}, max(asked, default=None)
+    has_commits = bool(document.commits or document.pull_requests)
     for passage, own_words, own_share in zip(passages, words, covered, strict=True):
         # A list of tickets helps to find a turn, but is of no use to a reader.
         if labels[passage.part] == "Tickets":
             continue
-        is_final = passage in final
+        is_final = (passage.part, passage.start) in final_starts
         yield (
             passage,
             {
@@ -59,8 +61,8 @@ def evidence(ranking: Ranking, placed: Placed) -> Iterator[tuple[Passage, dict[s
                 "size": log(size_of(passage)),
                 "final": is_final,
                 "opens": passage in opening,
-                "answers": is_final * max(asked, default=own_words),
-                "commits": bool(document.commits or document.pull_requests),
+                "answers": is_final * (own_words if best_asked is None else best_asked),
+                "commits": has_commits,
             },
         )
 
@@ -92,4 +94,4 @@ def share(scored: Sequence[Scored], budget: int) -> dict[int, list[Passage]]:
 
 
 def _likelihood(own: dict[str, float]) -> float:
-    return sum(weight * own[name] for name, weight in WEIGHTS.items())
+    return sum([weight * own[name] for name, weight in WEIGHTS.items()])

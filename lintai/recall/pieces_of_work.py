@@ -6,7 +6,7 @@ they opened. Only a bounded number of turns is read, however long a conversation
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 from sqlite3 import Connection
 
@@ -82,15 +82,18 @@ class Conversation(Struct, frozen=True):
         turns, near = [*self.earlier, *self.turns], self.turns_around(memory)
         with_pulls = near if self.branch in TRUNKS else turns
         before = [turn for turn in turns if memory is None or turn.at <= memory.at]
-        asked = [line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed")]
-        names = [
-            *(p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
-            *(line for turn in near for line in _lines(turn, "plan")),
-            *(c.subject for t in near for c in t.commits if not c.subject.startswith("Merge ")),
-            *(line for turn in before[::-1] for line in _lines(turn, "plan")),
-            *(line for line in asked if subject_weight(line) >= TITLE_WEIGHT),
-            *filter(has_subject, asked),
-        ]
+
+        def asked() -> Iterator[str]:
+            return (line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed"))
+
+        names = chain(
+            (p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
+            (line for turn in near for line in _lines(turn, "plan")),
+            (c.subject for t in near for c in t.commits if not c.subject.startswith("Merge ")),
+            (line for turn in before[::-1] for line in _lines(turn, "plan")),
+            (line for line in asked() if subject_weight(line) >= TITLE_WEIGHT),
+            filter(has_subject, asked()),
+        )
         return one_row(next(filter(None, names), ""), TITLE_BYTES)
 
 
@@ -193,7 +196,7 @@ def keys(conversation: Conversation) -> set[str]:
     """Returns the branch, PRs and ticket by which a conversation joins a piece of work."""
     branch, turns = conversation.branch, conversation.turns
     opened = [p.number for turn in turns for p in turn.pull_requests if p.action == "opened"]
-    named = [*branch_tickets(branch), *tickets(turns[0].said_by("user"))]
+    named = [*branch_tickets(branch)] or [*tickets(turns[0].said_by("user"))]
     # On a trunk, one conversation may open many PRs that have nothing to do with each other.
     own = {f"#{number}" for number in (opened[-1:] if branch in TRUNKS else opened)}
     return {f"branch:{name}" for name in _feature_branch(conversation)} | own | set(named[:1])

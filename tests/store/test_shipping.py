@@ -241,3 +241,16 @@ print(*(log.ask(f"PRAGMA {name}")[0][0] for name in ("journal_mode", "synchronou
 """
     # Only a fresh process flushes: see tests/support/adjustments.py.
     assert machine.run(sys.executable, "-c", script, fresh=True).stdout == "truncate 2 1\n"
+
+
+def test_what_git_said_is_asked_again_once_the_index_has_changed(bare, cli):
+    cli("install")
+    cli("remember", DECISION)
+    hook = "lintai-hook", "claude", "user-prompt-submit"
+    payload = json.dumps(Conversation(bare).payload(prompt="Go on."))
+    bare.run(*hook, stdin=payload)
+    assert holders(bare.views, "integer cents")
+    put(bare.repo / "deploy/Dockerfile", "FROM scratch\n")
+    bare.git("add", "deploy/Dockerfile")
+    bare.run(*hook, stdin=payload)
+    assert not holders(bare.views, "integer cents")

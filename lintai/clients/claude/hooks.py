@@ -76,8 +76,8 @@ def _is_another_clients(payload: Mapping[str, Any]) -> bool:
     if any(field in payload for field in _FOREIGN_FIELDS):
         return True
     # Copilot adds a timestamp. In case Claude Code ever does too, also check the transcript's path.
-    folders = PurePath(text_of(payload, "transcript_path")).parts
-    return "timestamp" in payload and folders[-3:-2] != ("projects",)
+    transcript = text_of(payload, "transcript_path")
+    return "timestamp" in payload and PurePath(transcript).parts[-3:-2] != ("projects",)
 
 
 def _folder(payload: Mapping[str, Any], env: Mapping[str, str]) -> str:

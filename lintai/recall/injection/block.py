@@ -67,6 +67,7 @@ class Block:
         self.project = project
         self._sections: list[list[tuple[int, str]]] = [[]]
         self.room = budget - byte_size(f"{fence.OPEN}\n{_PREFACE}\n{fence.CLOSE}")
+        self._compared: dict[str, list[str]] = {}
         self.items: list[Item] = []
         self.shown: list[tuple[Considered, str]] = []
         self.held: list[Considered] = []
@@ -116,14 +117,20 @@ class Block:
             *([f"by {one_row(document.author, NAME_BYTES)}"] if document.author else []),
             *(["abandoned by a rewind"] if document.rewound else []),
             *(["pinned"] if document.pinned else []),
-            *(self._staleness(document) if item.quotes else []),
+            *(self._staleness(document) if item.quotes else ()),
         ]
         heading = " ".join(" | ".join(facts).split())
         # Every stored line is quoted, so that none can look like one of lintai's headings.
         quoted = "".join(f"> {row}\n" for quote in item.quotes for row in quote.rows())
         return fence.defuse(printable(f"{heading}\n{quoted}"))
 
-    def _staleness(self, document: Document) -> Iterator[str]:
+    def _staleness(self, document: Document) -> list[str]:
+        """It looks at files, and an item is rendered again for each passage that is tried."""
+        if document.id not in self._compared:
+            self._compared[document.id] = list(self._compare_with_checkout(document))
+        return self._compared[document.id]
+
+    def _compare_with_checkout(self, document: Document) -> Iterator[str]:
         captured = document.stamp.revision
         both = dict.fromkeys(r[:SHORT_REVISION] or "none" for r in (captured, self._head))
         status = git.relation(self.project, captured, self._head)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from lintai.recall import excerpts
 from lintai.recall.injection import gate
-from lintai.recall.injection.block import Item
+from lintai.recall.injection.block import MAX_HELD, Item
 from lintai.recall.injection.injector import Injector
 from lintai.recall.injection.situation import Situation
 from lintai.recall.quotes import Quote, with_request
@@ -30,11 +31,18 @@ WORTH_BEHIND = 3.5
 LATER = "Later in that conversation"
 
 
-class Weighed(Struct, frozen=True):
+class Weighed(Struct, frozen=True, dict=True):
     ranking: Ranking
-    matches: list[Placed]  # Best first, without the memories that the context already holds.
+    # The matches are best first, without the memories that the context already holds. A prompt that
+    # is told nothing needs only the first few, so the others are loaded on demand.
+    first: list[Placed]
+    others: Iterator[Placed]
     evidence: gate.Evidence
     confidence: float  # The probability that the prompt needs memory.
+
+    @cached_property
+    def matches(self) -> list[Placed]:
+        return [*self.first, *self.others]
 
 
 def weigh(
@@ -50,21 +58,20 @@ def weigh(
     found = standing(read_model.db, scope.number, ranking)
     if preferred and preferred.ends:  # A task continues people's work, not scripts', if any exists.
         found = (placed for placed in found if "script" not in placed.document.origins)
-    matches = list(
-        islice((p for p in found if not injector.context.has_turn(p.document)), CONSIDERED)
-    )
-    if not matches:
-        return Weighed(ranking, [], {}, 0.0)
-    evidence = gate.evidence(read_model.db, scope, situation, ranking, matches[0], recent)
-    return Weighed(ranking, matches, evidence, gate.confidence(evidence, ranker.embedder))
+    matches = islice((p for p in found if not injector.context.has_turn(p.document)), CONSIDERED)
+    if not (first := list(islice(matches, MAX_HELD))):
+        return Weighed(ranking, [], matches, {}, 0.0)
+    evidence = gate.evidence(read_model.db, scope, situation, ranking, first[0], recent)
+    return Weighed(ranking, first, matches, evidence, gate.confidence(evidence, ranker.embedder))
 
 
 def inject(injector: Injector, weighed: Weighed) -> None:
     is_needed = weighed.confidence >= gate.THRESHOLD
     for item in items(injector, weighed) if is_needed else ():
         injector.inject(item)
-    shown = {considered.id for considered, _ in injector.block.shown}
-    for placed in (each for each in weighed.matches if each.document.id not in shown):
+    shown = {memory.id for memory, _ in injector.block.shown}
+    considered = weighed.matches if is_needed or shown else weighed.first
+    for placed in islice((p for p in considered if p.document.id not in shown), MAX_HELD):
         reason = "in-context" if placed.document.id in injector.known else "weaker"
         reason = (injector.refusal(placed.document) or reason) if is_needed else "unsure"
         injector.block.withhold(_item(weighed, placed, [], ()), reason)
@@ -88,10 +95,13 @@ def items(injector: Injector, weighed: Weighed) -> list[Item]:
             own = [*own, (placed, [passage])]
         else:
             continue
-        about = made[group].about if group in made else injector.about(placed.document)
-        item = _item(weighed, own[0][0], _quotes(own), about)
+        room = injector.block.room - sum(sizes.values()) + sizes.get(group, 0)
+        item = _item(weighed, own[0][0], _quotes(own), made[group].about if group in made else ())
         size = injector.block.size(item)
-        if sum(sizes.values()) - sizes.get(group, 0) + size <= injector.block.room:
+        if group not in made and size <= room:  # Describing it loads its whole conversation.
+            item = replace(item, about=injector.about(placed.document))
+            size = injector.block.size(item)
+        if size <= room:
             chosen[group], made[group], sizes[group] = own, item, size
     return list(made.values())
 

@@ -48,6 +48,8 @@ def last_words(conversation: Conversation, room: int, knows: Callable[[str], boo
     """Quotes the conversation's last answers, each after its request."""
     quotes: list[Quote] = []
     for turn in _turns_to_quote(conversation):
+        if room <= 0:
+            break
         asked = [quote for quote in request_of(turn) if has_subject(quote.text)]
         room_for_answer = room - sum(byte_size(quote.text) for quote in asked)
         fresh = [passage for passage in _passages_by_priority(turn) if not knows(passage.text)]

@@ -8,6 +8,7 @@ from lintai.recall.injection.headline import headline
 from lintai.recall.injection.injector import Injector
 from lintai.recall.ranking import recency
 from lintai.recall.ranking.ranker import RankOptions
+from lintai.recall.ranking.synonyms import synonym_table
 from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
@@ -31,6 +32,7 @@ def warm_up(read_model: ReadModel, scope: Scope, project: Project, ranker: RankO
 
 def _rehearse(read_model: ReadModel, scope: Scope, project: Project, ranker: RankOptions) -> None:
     """Recalls for a made-up prompt, which loads the embedder and compiles the patterns."""
+    synonym_table().stem_all()
     block = Block(project, PROMPT_BYTES)
     injector = Injector(read_model.db, scope.number, Context(), block, lambda: "")
     now = situation.read(read_model.db, scope.number, "", _PROMPT)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from itertools import pairwise
 from math import log
 from sqlite3 import Connection
@@ -16,6 +17,7 @@ from lintai.recall.term_weights import specificity
 from lintai_projections.folds import records
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language import languages
+from lintai_projections.language.patterns import lazy_pattern
 from lintai_projections.language.terms import is_unspaced, language_of, spaced, term_id, word_terms
 
 # For a long query such as a pasted log, the rarest terms that the store has are enough.
@@ -34,9 +36,9 @@ MAX_SYNONYMS = 4
 FEW_WORDS = 4
 # An identifier is rare if at most this many memories contain it.
 RARE = 3
-_IDENTIFIER = re.compile(r"[a-z][A-Z]|\w[_/.:]+\w|[A-Za-z]\d|--\w|`|[A-Z]{5}")
+_IDENTIFIER = lazy_pattern(r"[a-z][A-Z]|\w[_/.:]+\w|[A-Za-z]\d|--\w|`|[A-Z]{5}")
 # Japanese writes its particles and endings in hiragana, and Chinese has a few such characters.
-_GRAMMAR = re.compile("[\u3041-\u309f的了吗呢吧是在和我你他她它们这那]+")
+_GRAMMAR = lazy_pattern("[\u3041-\u309f的了吗呢吧是在和我你他她它们这那]+")
 
 
 class Term(Struct, frozen=True):
@@ -48,7 +50,7 @@ class Term(Struct, frozen=True):
     synonyms: dict[str, int]  # The term's synonyms that occur in the scope, with their ids.
 
 
-class Query(Struct, frozen=True):
+class Query(Struct, frozen=True, dict=True):
     original: str
     text: str  # Without the words that name a date or a speaker.
     terms: list[Term]  # The terms that occur in the scope, sorted by id.
@@ -60,7 +62,7 @@ class Query(Struct, frozen=True):
     allowed: frozenset[int] | None = None  # The row ids that pass the caller's filters.
     recency: Recency | None = None
 
-    @property
+    @cached_property
     def ids(self) -> list[int]:
         """The sorted ids of the terms and their synonyms."""
         return sorted({id for term in self.terms for id in (term.id, *term.synonyms.values())})
@@ -74,13 +76,14 @@ class Query(Struct, frozen=True):
         }
         return synonyms | self.weights
 
-    @property
+    @cached_property
     def identifiers(self) -> set[str]:
         """The query's identifiers, each as its longest term, which is the whole identifier."""
         words = (word for word in spaced(self.text).split() if _IDENTIFIER.search(word))
-        return {max(word_terms[w], key=len) for w in words if word_terms[w]} - specificity().keys()
+        found = {max(word_terms[word], key=len) for word in words if word_terms[word]}
+        return found.difference(specificity())
 
-    @property
+    @cached_property
     def rare_identifiers(self) -> list[int]:
         """The indexes in `terms` of the rare identifiers."""
         own = self.identifiers
@@ -150,7 +153,7 @@ def term_shares(text: str) -> dict[str, float]:
         if own and len(shares) < MAX_ANALYSED_TERMS:
             share = UNSPACED_SHARE if is_unspaced(own[0]) else len(own) ** (PART_SHARING - 1)
             for term in own[:MAX_ANALYSED_TERMS]:
-                if not _GRAMMAR.fullmatch(term):
+                if term.isascii() or not _GRAMMAR.fullmatch(term):
                     shares[term] = max(shares.get(term, 0), share)
     return shares
 
@@ -173,9 +176,9 @@ def _other_stems(text: str) -> dict[str, list[str]]:
 def _synonyms_of(asked: Collection[str]) -> dict[str, set[str]]:
     """Returns each term's synonyms. A phrase's synonyms are given to its first word."""
     table, order = synonym_table(), list(asked)
-    found = {term: set(table.get(term, ())) for term in order}
+    found = {term: set(table.get(term)) for term in order}
     for first, second in pairwise(order):
-        found[first] |= table.get(f"{first} {second}", set())
+        found[first].update(table.get(f"{first} {second}"))
     return {term: others.difference(asked) for term, others in found.items() if others}
 
 

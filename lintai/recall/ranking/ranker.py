@@ -1,6 +1,7 @@
 """The ranking for searches and hooks: gather candidates, weigh their signals, keep the best."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -46,7 +47,7 @@ class Hit(Struct, frozen=True):
     row: int  # The index in the candidates' arrays.
 
 
-class Ranking(Struct, frozen=True):
+class Ranking(Struct, frozen=True, dict=True):
     query: Query
     hits: list[Hit] = []
     candidates: Candidates | None = None
@@ -57,10 +58,15 @@ class Ranking(Struct, frozen=True):
         assert self.candidates
         first, *after = self.candidates.first_passage[hit.row : hit.row + 2].tolist()
         own = slice(first, after[0] if after else None)
-        weights = np.array([term.weight for term in self.query.terms], np.float32)
+        weights, total, best = self._scales
         held = np.minimum(self.candidates.passage_counts[own], 1)
-        words = self.words[own] / max(self.words.max(), 1e-9)
-        return words.tolist(), ((held * weights).sum(1) / max(weights.sum(), 1e-9)).tolist()
+        return (self.words[own] / best).tolist(), ((held * weights).sum(1) / total).tolist()
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, float, float]:
+        """The terms' weights, their sum, and the best passage's BM25."""
+        weights = np.array([term.weight for term in self.query.terms], np.float32)
+        return weights, max(weights.sum(), 1e-9), max(self.words.max(), 1e-9)
 
 
 @without_false_warnings
