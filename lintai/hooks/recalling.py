@@ -24,9 +24,6 @@ from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
-# Recall nothing while the projections lag by more events than this. They could hold a fact without
-# the later turn that changed it.
-MAX_LAG = 200
 # Claude Code writes the call that starts a subagent up to 150 ms after it fires the hook.
 TASK_SECONDS, TASK_POLL_SECONDS = 0.3, 0.02
 _BRIEFED = ("start", "resume", "compacted", "subagent-start")
@@ -69,7 +66,7 @@ def recall(hook: RunningHook) -> Injection:
 
 class _Recaller:
     def __init__(self, hook: RunningHook) -> None:
-        self._hook, self._memory, self._call = hook, hook.memory, hook.call
+        self._hook, self._memory, self._call = hook, hook.memory.promptly(), hook.call
         self.injection = Injection(is_reset=hook.call.phase == "compacted")
 
     def recall(self, budget: int, query: str | None = None) -> None:
@@ -104,10 +101,7 @@ class _Recaller:
         if not (rules := rulebook.in_force(memory)):
             return
         if call.needs_briefing or call.phase not in ("start", "compacted"):
-            context = memory.store.projections.read(
-                lambda read_model: contexts.find(read_model.db, call.session, call.agent),
-                memory.deadline,
-            )
+            context = memory.read_any_scope(self._context)
             self.injection.is_reset = self._has_missed_compaction(context)
             if not self.injection.is_reset:
                 is_due = call.phase in _BRIEFED or call.needs_briefing
@@ -120,7 +114,7 @@ class _Recaller:
         self, read_model: ReadModel, scope: Scope, budget: int, query: str | None
     ) -> Block:
         call, memory, injection = self._call, self._memory, self.injection
-        context = contexts.find(read_model.db, call.session, call.agent)
+        context = self._context(read_model)
         if injection.is_reset or self._has_missed_compaction(context):
             injection.is_reset, context = True, Context()
         briefs = (
@@ -130,7 +124,7 @@ class _Recaller:
         block.room -= injection.rules.bytes_from_recall
         branch = partial(self._branch, read_model.db, scope)
         injector = Injector(read_model.db, scope.number, context, block, branch)
-        if memory.store.projections.lag() > MAX_LAG or self._has_unknown_history(context):
+        if self._has_unknown_history(context):
             return block
         if briefs:
             self._brief(injector)
@@ -140,6 +134,14 @@ class _Recaller:
                 injector = Injector(read_model.db, scope.number, context, block, branch)
             self._answer_query(read_model, scope, injector, query)
         return block
+
+    def _context(self, read_model: ReadModel) -> Context:
+        """What this conversation has been told, also by hooks whose events are not folded yet."""
+        store, call = self._memory.store, self._call
+        if not store.projections.is_stale:
+            return contexts.find(read_model.db, call.session, call.agent)
+        unfolded = store.log.read(read_model.checkpoint(), types=contexts.EVENT_TYPES)
+        return contexts.find_after(read_model.db, unfolded, call.session, call.agent)
 
     def _branch(self, db: Connection, scope: Scope) -> str:
         """The name under which memories of the current branch are stored."""

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from lintai.base import git, settings, times
+from lintai.base import git, times
 from lintai.base.errors import LintaiError
-from lintai.base.text import as_query, byte_size
-from lintai.clients import PROVIDERS, adapter_for
-from lintai.recall.filters import NO_FILTERS, Filters
+from lintai.base.text import byte_size
+from lintai.clients import PROVIDERS
+from lintai.memory.reading import MemoryReader
 from lintai.store import known_projects, new_events
-from lintai.store.project_store import Store
 from lintai_events.bodies import (
     RETIRED,
     DocumentAdded,
@@ -26,37 +23,26 @@ from lintai_events.bodies import (
     Superseded,
     Unpinned,
 )
-from lintai_events.event import PROJECT_SCOPE, Draft
+from lintai_events.event import Draft
 from lintai_events.log import Log
 from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite.sqlite_log import SqliteLog
-from lintai_projections.errors import Unavailable, is_damage
+from lintai_projections.errors import Unavailable
 from lintai_projections.folds import (
     curation,
-    document_filter,
     documents,
     revisions,
-    segments,
     switches,
 )
-from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import SUMMARY, Document
-from lintai_projections.folds.segments import Scope
 from lintai_projections.folds.switches import Switches
-from lintai_projections.read_model import ReadModel
 from lintai_projections.runtime.runner import Progress
 
-# Every hook loads this module, and most neither capture nor search. So the methods that do import
-# what they need themselves.
+# Every hook loads this module, and most do not capture. So a write imports what it needs itself.
 if TYPE_CHECKING:
     from lintai.capture.event_factory import EventFactory
     from lintai.capture.importer import ImportReport, Transcript
     from lintai.capture.redaction.redactor import Redactor
-    from lintai.recall.ranking.ranker import RankOptions
-    from lintai.recall.search import Result
-    from lintai_projections.indexes.embedder import Embedder
-
-T = TypeVar("T")
 
 MAX_NOTE_BYTES = 64_000
 MIN_ID_PREFIX = 4
@@ -64,43 +50,14 @@ MIN_ID_PREFIX = 4
 _ALL_OFF = list(enumerate(("claude", "codex", "gemini", "agy"), 1))
 
 
-class MemoryService:
+class MemoryService(MemoryReader):
     """An instance is cheap and serves one request, because it caches the settings and scope."""
-
-    def __init__(
-        self, store: Store, provider: str, env: Mapping[str, str], timeout: float = inf
-    ) -> None:
-        """Reads fold new events until `timeout` seconds from now, and then use stale data."""
-        self.store = store
-        self.project = store.project
-        self.adapter = adapter_for(provider)
-        self.provider = provider
-        self.deadline = time.monotonic() + timeout
-        self._env = env
-
-    @cached_property
-    def settings(self) -> settings.Settings:
-        return settings.load(self.project.root, self.store.settings_id, self._env)
-
-    @cached_property
-    def scope(self) -> str:
-        if self.settings.scope == PROJECT_SCOPE:
-            return PROJECT_SCOPE
-        from lintai.capture.scopes import resolve_scope
-
-        return resolve_scope(self.settings.scope, self.project, self.store.node)
 
     @cached_property
     def redact(self) -> Redactor:
         from lintai.capture.redaction.redactor import Redactor
 
         return Redactor(self.settings.redact_patterns, self.settings.exclude_paths)
-
-    @cached_property
-    def embedder(self) -> Embedder | None:
-        from lintai.recall.ranking.embedders import load_embedder
-
-        return load_embedder(self.settings.embedder)
 
     def for_provider(self, provider: str) -> MemoryService:
         return MemoryService(self.store, provider, self._env, self.deadline - time.monotonic())
@@ -282,88 +239,7 @@ class MemoryService:
             None,
         )
 
-    # Reading
-
-    def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:
-        """Runs a query on this scope, or gives `nothing` if the scope has no documents."""
-
-        def in_scope(read_model: ReadModel) -> T:
-            scope = segments.find_scope(read_model.db, self.scope)
-            return query(read_model, scope) if scope else nothing
-
-        if not self.store.exists():
-            return nothing
-        if as_of == inf:
-            return self.store.projections.read(in_scope, self.deadline)
-        with self.store.projections.shadow_build(as_of, embedder=self.embedder) as past:
-            return in_scope(past)
-
-    @contextmanager
-    def snapshot(self, as_of: float = inf) -> Iterator[ReadModel]:
-        """Yields the read model for a long read that cannot be retried."""
-        if as_of == inf:
-            read_model = self.store.projections.read(ReadModel.verified, self.deadline)
-            try:
-                yield read_model
-            except Exception as error:
-                if is_damage(error) and self.store.projections.folders.named() != read_model.folder:
-                    raise Unavailable("The index was rebuilt meanwhile. Try again.") from error
-                raise
-        else:
-            with self.store.projections.shadow_build(as_of) as past:
-                yield past
-
-    def prepare_ranking(
-        self,
-        read_model: ReadModel,
-        now: float = inf,
-        source_prefix: str = "",
-        filters: Filters = NO_FILTERS,
-    ) -> RankOptions:
-        """Returns the ranking options, after embedding the documents that have no vectors yet."""
-        from lintai.recall.ranking.ranker import RankOptions
-
-        self.store.projections.embed(read_model, self.embedder, self.deadline)
-        return RankOptions(
-            self.embedder,
-            times.now() if now == inf else int(now),
-            self.settings.graph,
-            source_prefix,
-            filters.within(self.project.checkout),
-        )
-
-    def search(
-        self,
-        query: str,
-        limit: int,
-        as_of: float = inf,
-        history: bool = False,
-        source_prefix: str = "",
-        filters: Filters = NO_FILTERS,
-        budget: int | None = None,
-    ) -> Sequence[Result]:
-        """With a `budget`, all results' excerpts share that many bytes."""
-        from lintai.recall.search import search
-
-        text = as_query(query)
-
-        def found(read_model: ReadModel, scope: Scope) -> list[Result]:
-            ranker = self.prepare_ranking(read_model, as_of, source_prefix, filters)
-            return search(read_model, scope, text, limit, ranker, history, budget)
-
-        return self.read(found, [], as_of)
-
-    def recent(self, limit: int, filters: Filters = NO_FILTERS) -> list[Document]:
-        def found(read_model: ReadModel, scope: Scope) -> list[Document]:
-            wanted = filters.within(self.project.checkout)
-            return document_filter.latest(read_model.db, scope.number, wanted, limit)
-
-        return self.read(found, [])
-
-    def successor(self, document: Document) -> Document | None:
-        return self.read(
-            lambda read_model, scope: successor(read_model.db, scope.number, document), None
-        )
+    # Looking up an id
 
     def refuse_if_behind(self) -> None:
         """Raises if the projections are stale. Call it when a read has not found an id."""

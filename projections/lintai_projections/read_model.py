@@ -122,6 +122,10 @@ class ReadModel:
         query = "SELECT count(*) FROM (SELECT 1 FROM records WHERE changed > ? LIMIT ?)"
         return int(self.db.execute(query, (self.checkpoint("text"), limit)).fetchone()[0])
 
+    def is_index_far_behind(self) -> bool:
+        """Returns whether so many records are waiting that a search would miss the oldest."""
+        return self.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES
+
     def index_text(self, batch: int = INDEX_BATCH) -> None:
         """Adds about `batch` of the waiting records to the text index."""
         start = self.checkpoint("text")
@@ -145,11 +149,11 @@ class ReadModel:
 
         return Vectors(self.db, self.folder / "vectors")
 
-    def lacks_vectors(self, embedder: Embedder | None) -> bool:
+    def lacks_vectors(self, embedder: Embedder | None, more_than: int = 0) -> bool:
         if embedder is None:
             return False
-        query = "SELECT 1 FROM records WHERE changed > ? LIMIT 1"
-        return bool(self.db.execute(query, (self._embedded(embedder),)).fetchone())
+        query = "SELECT 1 FROM records WHERE changed > ? LIMIT 1 OFFSET ?"
+        return bool(self.db.execute(query, (self._embedded(embedder), more_than)).fetchone())
 
     def embed(self, embedder: Embedder, batch: int = EMBED_BATCH) -> None:
         """Embeds about `batch` of the waiting records."""
@@ -161,14 +165,26 @@ class ReadModel:
             self.vectors.fold(embedder, start, end)
             self.set_checkpoint("vectors", end, embedder.name)
 
+    def embed_newest(self, embedder: Embedder, count: int) -> None:
+        """Embeds the newest records ahead of a backlog. `embed` repeats that when it gets there."""
+        if not self._embedded(embedder):
+            self.embed(embedder, 1)  # The first batch deletes all vectors.
+        query = "SELECT changed FROM records ORDER BY changed DESC LIMIT 1 OFFSET ?"
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            (older,) = self.db.execute(query, (count,)).fetchone() or (0,)
+            start = max(older, self._embedded(embedder), self._embedded(embedder, "newest vectors"))
+            self.vectors.fold(embedder, start, end := self.checkpoint())
+            self.set_checkpoint("newest vectors", end, embedder.name)
+
     def index_all(self, embedder: Embedder | None) -> None:
         while self.unindexed(1):
             self.index_text()
         while embedder and self.lacks_vectors(embedder):
             self.embed(embedder)
 
-    def _embedded(self, embedder: Embedder) -> int:
-        return self.checkpoint("vectors") if self.mark("vectors") == embedder.name else 0
+    def _embedded(self, embedder: Embedder, name: str = "vectors") -> int:
+        return self.checkpoint(name) if self.mark(name) == embedder.name else 0
 
     def batch_end(self, start: int, batch: int) -> int:
         """Returns the position by which `batch` more records have changed, or else the last one."""

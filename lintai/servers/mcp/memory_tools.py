@@ -12,9 +12,8 @@ from lintai.memory.agent import episodes, hits, overview
 from lintai.memory.agent.working_notes import Scratchpad
 from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
-from lintai.memory.status import lag
 from lintai.servers.mcp.forget_tool import FORGET
-from lintai.servers.mcp.search_tools import MAX_QUERY_CHARS
+from lintai.servers.mcp.search_tools import MAX_QUERY_CHARS, lag_report
 from lintai.servers.mcp.tool import Input, Tool
 from lintai_events.event import format_lsn
 
@@ -81,8 +80,8 @@ def _ingest(memory: MemoryService, given: Ingest) -> Json:
 def _recall(memory: MemoryService, given: Recall) -> Json:
     prefix = (given.filters and given.filters.source_prefix) or ""
     as_of = _time("as_of", given.as_of) if given.as_of else inf
-    found = {"hits": hits.recall(memory, given.query, given.k, prefix, as_of)}
-    return found | ({"projection_lag": behind} if (behind := lag(memory)) else {})
+    found = {"hits": hits.recall(memory.promptly(), given.query, given.k, prefix, as_of)}
+    return found | lag_report(memory)
 
 
 def _record_decision(memory: MemoryService, given: RecordDecision) -> Json:
@@ -182,7 +181,7 @@ MEMORY_TOOLS = {
     "memory.status": Tool(
         "This server's scope, backend, capabilities and projection lag.",
         Input,
-        lambda memory, _: overview.backend_status(memory),
+        lambda memory, _: overview.backend_status(memory.promptly()),
     ),
     "memory.scratchpad_write": _storing(
         "Keep a working note verbatim under a key, replacing its value. Not searched by recall.",

@@ -63,6 +63,7 @@ class RecordSession(Input):
 
 def _search(memory: MemoryService, given: Search) -> Json:
     budget = BYTES_A_RESULT * given.top_k
+    memory.promptly()
     answer = answers.search(
         memory, given.query, given.top_k, given.corpus, filters=given.filters(), budget=budget
     )
@@ -83,12 +84,16 @@ def _brief(result: Json) -> Json:
 
 
 def _get_memory(memory: MemoryService, given: GetMemory) -> Json:
-    return look_up(memory, given.id, given.page)
+    return look_up(memory.promptly(), given.id, given.page)
 
 
 def _list_memories(memory: MemoryService, given: ListMemories) -> Json:
-    found = memory.recent(given.limit, given.filters())
-    return {"memories": [json_views.preview(document) for document in found]}
+    found = memory.promptly().recent(given.limit, given.filters())
+    return {"memories": [json_views.preview(document) for document in found]} | lag_report(memory)
+
+
+def lag_report(memory: MemoryService) -> Json:
+    return {"projection_lag": behind} if (behind := status.lag(memory)) else {}
 
 
 def _record_session(memory: MemoryService, given: RecordSession) -> Json:
@@ -123,7 +128,7 @@ TOOLS = {
     "info": Tool(
         "Facts on the workspace and its memory store.",
         Input,
-        lambda memory, _: answers.info(memory),
+        lambda memory, _: answers.info(memory.promptly()),
     ),
     "record_session": Tool(
         "Set or read the recording switch. Change it only when the user asks.",

@@ -1,7 +1,8 @@
 """Tracks what each conversation's context already contains, so that nothing is injected twice."""
 
 from collections.abc import Iterable
-from sqlite3 import Connection
+from contextlib import closing
+from sqlite3 import Connection, connect
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -12,6 +13,8 @@ from lintai_events.event import Event
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.projection import Change, Projection
 
+# The events that add to a context, or empty it.
+EVENT_TYPES = (HookRan.__name__, LinesInjected.__name__, TranscriptRead.__name__)
 _SCHEMA = """
 CREATE TABLE contexts (
     session TEXT, agent TEXT, item,
@@ -142,6 +145,21 @@ def find(db: Connection, session: str, agent: str = "") -> Context:
         return Context(items=items)
     state = db.execute("SELECT reset, hook, turn FROM conversations WHERE session = ?", (session,))
     return Context(session, items, *(state.fetchone() or ()))
+
+
+def find_after(db: Connection, unfolded: Iterable[Event], session: str, agent: str) -> Context:
+    """Like `find`, as if these later events were folded too. It writes nothing to `db`."""
+    own = [event for event in unfolded if event.session == session]
+    if not own:
+        return find(db, session, agent)
+    with closing(connect(":memory:")) as scratch:
+        scratch.executescript(_SCHEMA)
+        for table in ("contexts", "conversations"):
+            rows = db.execute(f"SELECT * FROM {table} WHERE session = ?", (session,))
+            scratch.executemany(f"INSERT INTO {table} VALUES (?, ?, ?, ?)", rows)
+        for event in own:
+            Contexts(scratch).fold_event(event)
+        return find(scratch, session, agent)
 
 
 def last_recall(db: Connection, scope: str, session: str) -> tuple[int, int]:

@@ -47,7 +47,7 @@ def write(source: ReadModel, folder: Path) -> None:
         db.execute("PRAGMA secure_delete = ON")
         with db:
             db.execute("BEGIN")
-            db.execute("DELETE FROM checkpoints WHERE name = 'text'")
+            db.execute("DELETE FROM checkpoints WHERE name IN ('text', 'newest vectors')")
             if db.execute("SELECT 1 FROM vector_files").fetchone():
                 _copy_vectors(db, source.folder, folder)
         db.execute("PRAGMA journal_mode = WAL")

@@ -1,4 +1,4 @@
-"""The generations' folders, and the pointer files that name the live one and the next one.
+"""The generations' folders, and the pointer files that name the live, next and recent one.
 
 Any process may remove any folder, except the live one and one that is locked as in use. A folder is
 therefore locked from before it has any content until it goes live or is abandoned.
@@ -17,7 +17,7 @@ from lintai_projections import VERSION, atomic
 from lintai_projections.lock import locked
 from lintai_projections.read_model import ROWS
 
-CURRENT, NEXT = "current", "next"
+CURRENT, NEXT, RECENT = "current", "next", "recent"
 _IN_USE = "in-use"
 # The projections' version, the log's last position when the folder was made, and a random part.
 # For a purge's copy, the position is the checkpoint of the generation that was copied.
@@ -67,9 +67,23 @@ class Folders:
                         path.unlink()
                 shutil.rmtree(folder, ignore_errors=True)
 
+    def remove_unused(self) -> None:
+        """Deletes the folders that are not in use, except the one that a purge has begun."""
+        for folder in self.others():
+            if folder != self.named(NEXT):
+                self.remove(folder)
+
+    def drop_recent(self) -> None:
+        if recent := self.named(RECENT):
+            self.remove_unused()
+            if not recent.exists():
+                self._pointer(RECENT).unlink(missing_ok=True)
+
     def point(self, role: str, folder: Path) -> None:
         pointer = self._pointer(role)
-        atomic.replace(pointer, folder.name.encode(), f"{pointer.name}.new")
+        # Several processes may write the pointer to the recent one, as they hold no common lock.
+        draft = "" if role == RECENT else f"{pointer.name}.new"
+        atomic.replace(pointer, folder.name.encode(), draft)
 
     def others(self, up_to_version: float = VERSION) -> list[Path]:
         """Returns all folders except the live one."""

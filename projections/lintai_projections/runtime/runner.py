@@ -26,7 +26,6 @@ from lintai_projections.read_model import (
     EMBED_BATCH,
     INDEX_BATCH,
     INDEX_GROUP,
-    MAX_UNINDEXED_CANDIDATES,
     ReadModel,
 )
 from lintai_projections.runtime import folders
@@ -44,9 +43,13 @@ BATCH = 2000
 TIMED_BATCH = 50
 TIMED_INDEX_BATCH = 1000
 LOCK_WAIT = 5.0
+# A request first folds or embeds a backlog of up to this many events or records. It spends only
+# this part of its time on a longer one, or on waiting for a lock that it can do without.
+SHORT_BACKLOG = 200
+SHORT_SHARE = 1 / 16
 # How often a read is tried if other processes keep switching to a new generation during it.
 ATTEMPTS = 8
-_MEMORY_CHANGES = (
+MEMORY_CHANGES = (
     *("TurnCaptured", "DocumentAdded", "Pinned", "Unpinned", "Superseded"),
     *("ScratchpadWritten", "ScratchpadClosed"),
 )
@@ -77,7 +80,10 @@ class ProjectionRunner:
         """
         head = self.log.head()
 
-        def unless_forgotten(read_model: ReadModel) -> T:
+        def unless_forgotten() -> T:
+            read_model = self.catch_up(deadline, progress)
+            if read_model.is_index_far_behind():
+                self.write_out(read_model, deadline)
             position = read_model.checkpoint()
             self.is_stale = position < head
             if self.is_stale:
@@ -88,7 +94,7 @@ class ProjectionRunner:
                         raise Unavailable("a deletion is still being applied. Try again.")
             return query(read_model)
 
-        return self._with_repair(unless_forgotten, deadline, progress)
+        return self.with_repair(unless_forgotten, deadline)
 
     def read_complete(self, query: Callable[[ReadModel], T], deadline: float = inf) -> T:
         """Like `read`, but raises `Unavailable` instead of missing a change to a memory.
@@ -98,7 +104,7 @@ class ProjectionRunner:
         head, position = self.log.head(), -1
         while True:
             before, position = position, self.read(ReadModel.checkpoint, deadline)
-            missed = self.log.read(position, 1, _MEMORY_CHANGES) if position < head else []
+            missed = self.log.read(position, 1, MEMORY_CHANGES) if position < head else []
             if not missed or missed[0].position > head:
                 return self.read(query, deadline)
             if position == before or time.monotonic() > deadline:
@@ -111,20 +117,29 @@ class ProjectionRunner:
         embedder: Embedder | None = None,
     ) -> bool:
         """Folds, then updates the indexes and file views. Returns whether no work is left."""
-        return self._with_repair(
-            lambda read_model: (
-                self._flush(read_model, deadline) and self.embed(read_model, embedder, deadline)
-            ),
-            deadline,
-            progress,
-        )
+        wait = (deadline - time.monotonic()) * SHORT_SHARE
+
+        def work() -> bool:
+            read_model = self.catch_up(deadline, progress, wait)
+            is_written = self.write_out(read_model, deadline, wait)
+            return is_written and self.embed(read_model, embedder, deadline, wait)
+
+        return self.with_repair(work, deadline)
 
     def flush_after_write(self, deadline: float) -> None:
         """Flushes after a write to the log, if possible.
 
-        The write is already durable, and an error would make the caller repeat it.
+        The write is already durable, and an error would make the caller repeat it. A long backlog
+        is not this write's, so it gets only a part of the time.
         """
+
+        def is_backlog_long() -> bool:
+            live = self.live(deadline)
+            return max(self.lag(live), live.unindexed(SHORT_BACKLOG + 1)) > SHORT_BACKLOG
+
         try:
+            if deadline < inf and self.with_repair(is_backlog_long, deadline):
+                deadline -= (deadline - time.monotonic()) * (1 - SHORT_SHARE)
             self.flush(deadline)
         except (Unavailable, OSError, sqlite3.Error) as error:
             if is_damage(error):
@@ -136,10 +151,12 @@ class ProjectionRunner:
             if file_views.is_misplaced(self.live(deadline), self.views()):
                 self.flush(deadline)
 
-    def embed(self, read_model: ReadModel, embedder: Embedder | None, deadline: float) -> bool:
+    def embed(
+        self, read_model: ReadModel, embedder: Embedder | None, deadline: float, wait: float = inf
+    ) -> bool:
         """Computes the missing vectors. Returns whether it finished."""
         while embedder and read_model.lacks_vectors(embedder):
-            with self.lock(deadline) as held:
+            with self.lock(deadline, wait) as held:
                 if not held or self.folders.named() != read_model.folder:
                     return False
                 if read_model.lacks_vectors(embedder):
@@ -149,16 +166,22 @@ class ProjectionRunner:
         return True
 
     def lag(self, generation: ReadModel | None = None) -> int:
-        """Returns how many events a generation has not folded. The default is the last one read."""
+        """Returns how many events a generation has not folded.
+
+        The default is the live one. For that, it also counts the events that a search would miss
+        because the text index is far behind.
+        """
         if generation:
             return self.log.head() - generation.checkpoint()
         with suppress(sqlite3.DatabaseError):  # A purge may have emptied its file since.
-            return self.lag(self._read_model) if self._read_model else 0
+            if live := self._read_model:
+                slowest = "text" if live.is_index_far_behind() else "rows"
+                return self.log.head() - live.checkpoint(slowest)
         return 0
 
     def folded(self) -> int:
         """Returns the position of the last event that the live generation has folded."""
-        return self._with_repair(ReadModel.checkpoint, -inf, None)
+        return self.with_repair(lambda: self.live(inf).checkpoint(), inf)
 
     def progress(self) -> list[tuple[str, int]]:
         query = "SELECT name, position FROM checkpoints"
@@ -240,10 +263,10 @@ class ProjectionRunner:
         return read_model
 
     @contextmanager
-    def lock(self, deadline: float) -> Iterator[bool]:
+    def lock(self, deadline: float, wait: float = inf) -> Iterator[bool]:
         """Waits for only part of the remaining time, to leave some for reading stale data."""
         self.folders.root.mkdir(mode=0o700, exist_ok=True)
-        wait = min((deadline - time.monotonic()) / 4, LOCK_WAIT)
+        wait = min((deadline - time.monotonic()) / 4, LOCK_WAIT, wait)
         with locked(self.folders.root / "lock", wait) as held:
             yield held
 
@@ -263,13 +286,12 @@ class ProjectionRunner:
         """Closes the projections permanently."""
         self.close()
 
-    def _with_repair(
-        self, query: Callable[[ReadModel], T], deadline: float, progress: Progress | None
-    ) -> T:
+    def with_repair(self, work: Callable[[], T], deadline: float) -> T:
+        """Repeats the work if the live generation was replaced meanwhile, or is damaged."""
         is_repaired = False
         for _attempt in range(ATTEMPTS):
             try:
-                return query(self._caught_up(deadline, progress))
+                return work()
             except Exception as error:
                 if self._opened not in (None, self.folders.named()):  # It was replaced meanwhile.
                     self.close()
@@ -281,11 +303,14 @@ class ProjectionRunner:
                     raise
         raise Unavailable("other processes keep rebuilding the index. Try again.")
 
-    def _caught_up(self, deadline: float, progress: Progress | None) -> ReadModel:
+    def catch_up(
+        self, deadline: float, progress: Progress | None = None, wait: float = inf
+    ) -> ReadModel:
+        """Folds new events into the live generation until the deadline, and returns it."""
         read_model = self.live(deadline)
         while self.lag(read_model):
             head = self.log.head()
-            with self.lock(deadline) as held:
+            with self.lock(deadline, wait) as held:
                 if not held:
                     break
                 read_model = self.live(deadline, has_lock=True)
@@ -294,17 +319,17 @@ class ProjectionRunner:
                 progress(read_model.checkpoint(), head)
             if time.monotonic() > deadline or read_model.checkpoint() >= head:
                 break
-        # With more unindexed records than this, a search would silently miss the oldest ones.
-        if read_model.unindexed(MAX_UNINDEXED_CANDIDATES) == MAX_UNINDEXED_CANDIDATES:
-            self._flush(read_model, deadline)
         return read_model
 
-    def _flush(self, read_model: ReadModel, deadline: float) -> bool:
-        if self.lag(read_model) >= TIMED_BATCH:
+    def write_out(self, read_model: ReadModel, deadline: float, wait: float = inf) -> bool:
+        """Updates the text index and the file views. Returns whether it finished."""
+        if (lag := self.lag(read_model)) >= TIMED_BATCH:
             return False
+        if not lag:
+            self.folders.drop_recent()
         if read_model.unindexed() < INDEX_GROUP and not file_views.is_due(read_model, self.views()):
             return True
-        with self.lock(deadline) as held:
+        with self.lock(deadline, wait) as held:
             if not held or self.folders.named() != read_model.folder:
                 return False
             while read_model.unindexed() >= INDEX_GROUP:

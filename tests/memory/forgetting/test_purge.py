@@ -79,7 +79,7 @@ def test_a_damaged_half_built_generation_is_begun_again(filled):
 def test_hooks_finish_a_purge_after_their_answers(bare, filled):
     write_tombstones(filled, select(filled, matching=WORD))
     for _ in range(60):
-        bare.hook("notification", {})
+        bare.hook("stop", {})
         if not is_pending(filled.store):
             break
     assert not is_pending(filled.store) and not holders(bare.store, WORD)
