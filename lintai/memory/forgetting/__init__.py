@@ -6,6 +6,7 @@
    again.
 3. `purge` rewrites every file that may still hold the text. One purge covers all earlier
    tombstones. The log shows whether a purge is pending, so an interrupted purge simply runs again.
+   A server leaves it to its maintenance, and answers after the second step.
 
 `traces.find_traces` then checks the files, and lists those that a purge does not rewrite.
 `retention.py` (age limits) and `replaced.py` (secrets in old revisions) erase automatically.
