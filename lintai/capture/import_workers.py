@@ -26,8 +26,9 @@ TASK_BYTES = 1_500_000
 # These two bound the memory. The parent reads a larger task itself, one turn at a time.
 MAX_TASK_BYTES = 30_000_000
 TASKS_AHEAD = 12
-# Workers yield to hooks, and to the parent, whose work cannot be shared.
-NICENESS = 10
+# Workers yield to hooks, and to the parent, whose work cannot be shared. A higher value would
+# starve the import on a busy machine.
+NICENESS = 3
 
 
 def read_in_workers(

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from itertools import dropwhile
 
 from msgspec import Struct
 
@@ -39,10 +40,10 @@ class Step(Struct):
     folder: str
     joint: str = ""  # The operator that follows it.
     is_filter: bool = False  # It reads what the step before prints.
+    program: str = ""
 
-    @property
-    def program(self) -> str:
-        return self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
+    def __post_init__(self) -> None:
+        self.program = self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
 
     def option(self, *names: str) -> str:
         """Returns the value of the first option that has one of these names."""
@@ -68,8 +69,7 @@ def steps_of(line: str, folder: str = "") -> tuple[list[Step], str]:
         if written and written[0] in ("cd", "pushd"):
             folder = entered(folder, _unquoted(written[-1]) if written[1:] else "~")
         elif written and written[0] not in _ENDS:
-            start = next((n for n, w in enumerate(written) if not _ASSIGNMENT.match(w)), None)
-            words = [] if start is None else [_unquoted(word) for word in written[start:]]
+            words = list(map(_unquoted, dropwhile(_ASSIGNMENT.match, written)))
             steps.append(Step(" ".join(written), words, folder, joint, is_filter))
         elif steps and steps[-1].joint == ")" and joint:
             steps[-1].joint = joint
@@ -97,12 +97,13 @@ def entered(folder: str, target: str) -> str:
 
 
 def _unquoted(word: str) -> str:
-    def inner(found: re.Match[str]) -> str:
-        if found[2] is None:
-            return found[1] or found[3] or ""
-        return re.sub(r'\\(["\\$`])', r"\1", found[2])
+    return _QUOTED.sub(_inner, word) if "'" in word or '"' in word or "\\" in word else word
 
-    return _QUOTED.sub(inner, word) if "'" in word or '"' in word or "\\" in word else word
+
+def _inner(quoted: re.Match[str]) -> str:
+    if quoted[2] is None:
+        return quoted[1] or quoted[3] or ""
+    return re.sub(r'\\(["\\$`])', r"\1", quoted[2])
 
 
 def without_here_documents(line: str) -> str:

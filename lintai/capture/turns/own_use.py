@@ -26,6 +26,7 @@ _FORGETTING_COMMAND = lazy_pattern(r"forget\b(?!.* (?:--help|-h)\b)")
 _FORGETTING_TOOL = lazy_pattern(r"memory[._-]forget\Z")
 _CORRECTING_TOOL = lazy_pattern(r"(?<![a-z])correct\Z")
 _STORE = rf"{re.escape(STORE)}|\.git[/\\]{IN_GIT}"
+_NAMES_STORE = lazy_pattern(_STORE)
 _STORE_FILE = lazy_pattern(rf"(?:{_STORE})[/\\]\w")
 _ASKS_TO_FORGET = lazy_pattern(
     r"""(?ix)
@@ -41,7 +42,7 @@ def quotes_memory(call: ToolCall, output: str = "") -> bool:
 
     The output is checked too, because a search of the whole checkout names the store only there.
     """
-    if call.own or (call.kind != "delegate" and re.search(_STORE, call.target)):
+    if call.own or (call.kind != "delegate" and _NAMES_STORE.search(call.target)):
         return True
     return any(_arguments(call)) or ("lint" in output and bool(_STORE_FILE.search(output)))
 
@@ -49,7 +50,9 @@ def quotes_memory(call: ToolCall, output: str = "") -> bool:
 def forgets(call: ToolCall) -> bool:
     """Whether the call erases memories, or previews an erasure."""
     if call.kind != "other":
-        return any(_FORGETTING_COMMAND.match(given) for given in _arguments(call))
+        return "forget" in call.target and any(
+            _FORGETTING_COMMAND.match(given) for given in _arguments(call)
+        )
     # One client has a single tool for all MCP servers, and names lintai's tool in its input.
     names = (call.name, *(call.input.values() if call.own else ()))
     return any(isinstance(name, str) and _FORGETTING_TOOL.search(name) for name in names)

@@ -5,8 +5,6 @@ that language's stems, each marked with the language's name, so they match nothi
 """
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -37,26 +35,28 @@ def plain_word(word: str) -> str:
     return word if word.isalpha() else ""
 
 
-def as_function_word(word: str) -> tuple[str, ...]:
-    """Returns the languages in which it is a function word. Cyrillic always counts as Russian."""
+def votes_of(word: str) -> int:
+    """Returns the languages in which it is a function word. Cyrillic always counts as Russian.
+
+    The result has one byte for each language and then one for English, so that the votes of up to
+    127 words can be counted by adding them up.
+    """
     plain = plain_word(word)
     if not plain:
-        return ()
+        return 0
     if _is_cyrillic(plain):
-        return ("russian",) * MIN_FUNCTION_WORDS
-    # One check for all languages rules out most words.
-    is_listed = is_function_word(plain, *LANGUAGES)
-    own = tuple(each for each in LANGUAGES if is_function_word(plain, each)) if is_listed else ()
-    return (ENGLISH, *own) if plain in STOPWORDS else own
+        return MIN_FUNCTION_WORDS << 8 * LANGUAGES.index("russian")
+    votes = (plain in STOPWORDS) << 8 * len(LANGUAGES)
+    if is_function_word(plain, *LANGUAGES):  # One check for all languages rules out most words.
+        votes += sum(is_function_word(plain, each) << 8 * n for n, each in enumerate(LANGUAGES))
+    return votes
 
 
-def likeliest(votes: Iterable[str]) -> str:
-    """Picks a language from the results of `as_function_word`. Empty means English or unknown."""
-    counts = Counter(votes)
-    if counts[ENGLISH] == max(counts.values(), default=0):
-        return ""
-    best = max(LANGUAGES, key=counts.__getitem__)
-    return best if counts[best] >= MIN_FUNCTION_WORDS and counts[best] > counts[ENGLISH] else ""
+def likeliest(votes: int) -> str:
+    """Picks a language from a sum of `votes_of`. Empty means English or unknown."""
+    *counts, english = votes.to_bytes(len(LANGUAGES) + 1, "little")
+    most = max(counts)
+    return LANGUAGES[counts.index(most)] if most >= MIN_FUNCTION_WORDS and most > english else ""
 
 
 def is_function_word(plain: str, *languages: str) -> bool:

@@ -40,8 +40,8 @@ _POSSIBLE_NUMBER = lazy_pattern(
     (?: (?<=[#!/].) | (?<=[A-Z0-9]-.) | (?<={_KEYWORD_END}.) | (?<={_KEYWORD_END}[ -].)
       | (?<=[＃クトー].) | (?<=[クトー][ -].) ) \S*"""
 )
-# No reference has more characters than this before its number.
-_LEAD_CHARS = 102
+# No reference has more than this before its number, as in "pull request #".
+_LEAD_CHARS, _LEAD_WORDS = 102, 3
 # Matches the text before a `#` that numbers something other than an issue, or starts a colour.
 _OTHER_THING = lazy_pattern(
     r"""(?xi)
@@ -101,7 +101,9 @@ def _references(text: str) -> Iterator[re.Match[str]]:
     """Yields all matches of `_REFERENCE`, but searches only near the numbers that may end one."""
     done = 0
     for word in _POSSIBLE_NUMBER.finditer(text):
-        for found in _REFERENCE.finditer(text, max(word.start() - _LEAD_CHARS, done), word.end()):
+        lead = text[max(word.start() - _LEAD_CHARS, done) : word.start()]
+        start = word.start() - len(" ".join(lead.rsplit(" ", _LEAD_WORDS)[-_LEAD_WORDS:]))
+        for found in _REFERENCE.finditer(text, start, word.end()):
             done = found.end()
             yield found
 

@@ -10,7 +10,6 @@ import unicodedata
 from array import array
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
 from typing import TypeVar
 from zlib import crc32
 
@@ -73,7 +72,7 @@ def packed_terms(text: str) -> bytes:
 
 def language_of(words: list[str]) -> str:
     """Returns the language's name, or "" if it is English or unknown."""
-    return languages.likeliest(chain.from_iterable(map(_votes.__getitem__, words[:LANGUAGE_WORDS])))
+    return languages.likeliest(sum(map(_votes.__getitem__, words[:LANGUAGE_WORDS])))
 
 
 def spaced(text: str) -> str:
@@ -160,7 +159,7 @@ def _stem_ids(language: str) -> WordCache[bytes]:
     return WordCache(packed)
 
 
-_votes = WordCache(lambda word: languages.as_function_word(word[:MAX_TOKEN_CHARS]))
+_votes = WordCache(lambda word: languages.votes_of(word[:MAX_TOKEN_CHARS]))
 _stems = WordCache(_stem)
 word_terms = WordCache(_analyse)
 _word_ids: WordCache[bytes] = WordCache(_packed_ids)
