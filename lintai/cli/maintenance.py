@@ -20,7 +20,7 @@ def run_maintenance(memory: MemoryService, force: bool = False) -> None:
         return
     try:
         with progress_bar("Cleaning up") as advance:
-            maintenance.run_maintenance(memory, advance, force)
+            maintenance.step(memory, advance, force_age_limits=force)
     except Unavailable as error:
         warn(f"Forgotten text is not yet cleaned out of the store's files: {error}")
 

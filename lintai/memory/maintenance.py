@@ -1,14 +1,12 @@
-"""Runs the cleanup that is due: age limits, secrets in replaced revisions, and pending purges."""
+"""The one maintenance step, which cold hooks, commands and servers all run."""
 
 from __future__ import annotations
 
 from contextlib import suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 from lintai.base.locate import LOG
-from lintai.memory.forgetting import retention
-from lintai.memory.forgetting.purging import is_pending, purge
-from lintai.memory.forgetting.replaced import erase_replaced
 from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -19,23 +17,42 @@ if TYPE_CHECKING:
 MAX_HOOK_LOG_BYTES = 4_000_000
 
 
+def step(
+    memory: MemoryService,
+    progress: Progress | None = None,
+    *,
+    embeds: bool = True,
+    max_purged_bytes: float = inf,
+    waits_for_purge: bool = False,
+    force_age_limits: bool = False,
+) -> bool:
+    """Works until `memory.deadline`, and returns whether all maintenance is done.
+
+    It folds and indexes new events, applies the age limits, erases replaced revisions that show a
+    secret, and purges, unless the log is larger than `max_purged_bytes`. Without `embeds` it does
+    not load numpy. It raises `Unavailable` if the disk refuses writes, or if another process is in
+    the way. With `waits_for_purge`, it first waits for another process's purge.
+    """
+    # A hook that only recalls need not load these.
+    from lintai.memory.forgetting import purging, replaced, retention
+
+    store = memory.store
+    if not store.exists():
+        return True
+    if not memory.flush(progress, vectors=embeds):
+        return False
+    if not (retention.apply(memory, force_age_limits) and replaced.erase_replaced(memory)):
+        return False
+    if not purging.is_pending(store):
+        return True
+    if (store.folder / LOG).stat().st_size > max_purged_bytes:
+        return False
+    embedder = memory.embedder if embeds else None
+    wait = purging.PURGE_WAIT if waits_for_purge else 0
+    return purging.purge(store, progress, embedder, memory.deadline, wait=wait)
+
+
 def maintain_briefly(memory: MemoryService) -> None:
     """Runs maintenance in a hook: only the work that is sure to end before `memory.deadline`."""
-    is_small = (memory.store.folder / LOG).stat().st_size <= MAX_HOOK_LOG_BYTES
     with suppress(Unavailable):  # Another process is doing this work.
-        if retention.apply(memory) and erase_replaced(memory):
-            purge(memory.store, deadline=memory.deadline, finishes=is_small, wait=0)
-
-
-def run_maintenance(
-    memory: MemoryService, progress: Progress | None = None, force: bool = False
-) -> bool:
-    """Runs maintenance in a server or a command, and returns whether all of it is done.
-
-    It raises `Unavailable` if another process is in the way or the disk refuses writes.
-    """
-    if not (retention.apply(memory, force) and erase_replaced(memory)):
-        return False
-    if not is_pending(memory.store):
-        return True
-    return purge(memory.store, progress, memory.embedder, memory.deadline, wait=0)
+        step(memory, embeds=False, max_purged_bytes=MAX_HOOK_LOG_BYTES)

@@ -30,11 +30,13 @@ def origin(host: str, listener: socket.socket) -> str:
     return f"http://{_address(host, listener.getsockname()[1])}"
 
 
-def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **options: Any) -> None:
+async def serve(
+    app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **options: Any
+) -> None:
     """Serves until a signal arrives and open requests finish. `options` are passed to uvicorn."""
     config = uvicorn.Config(
         app,
-        loop="asyncio",
+        lifespan="off",
         http=LimitedProtocol,
         ws="none",
         log_config=None,
@@ -50,7 +52,7 @@ def run(app: ASGIApp, listener: socket.socket, ready: Callable[[], None], **opti
         signal.signal(stop, server.handle_exit)
     gc.freeze()
     ready()
-    server.run([listener])
+    await server.serve([listener])
     # A second signal ends the process at once. An interrupted purge finishes at the next start.
     for stop in stops:
         signal.signal(stop, signal.SIG_DFL)

@@ -5,9 +5,9 @@ class `User`. Each tenant has a scope of their own in the log.
 
 The caller's thread validates a request (`checking.py`), redacts it (`event_bodies.py`) and submits
 it to the `Engine`. The engine's one thread owns the store: it appends writes (`writing.py`), folds
-them, and answers reads (`reading.py`), searching an in-memory index for each tenant. A child
-process purges deleted text from the files (`purge_process.py`), and `lintai http` may start more
-processes that only search. Read `engine.py` first.
+them, and answers reads (`reading.py`), searching an in-memory index for each tenant. The runtime
+(`lintai/runtime/`) purges deleted text from the files, and watches a shared log. `lintai http` may
+also start processes that only search. Read `engine.py` first.
 
 1. What another tenant stores, and when, never affects an answer.
 2. A write is answered once it is durable and folded, so that no search has to wait for it.

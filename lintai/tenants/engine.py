@@ -2,7 +2,7 @@
 
 The thread works in rounds. A round commits a group of waiting writes, folds new events for a short
 time, and answers the reads and writes whose events are folded. When no request is waiting, it
-updates the text index. Each round also starts a purge if one is due.
+updates the text index.
 """
 
 import logging
@@ -20,6 +20,7 @@ from typing import Any
 from lintai.base.errors import LintaiError, MemoryUnavailable
 from lintai.capture.redaction.redactor import Redactor
 from lintai.memory.error_reporting import explain
+from lintai.runtime.task_group import Runtime
 from lintai.store.project_store import Store
 from lintai.tenants.checking import parse
 from lintai.tenants.event_bodies import NoRedaction, Prepared, prepare
@@ -57,8 +58,12 @@ class Pause:
 class Engine:
     """Runs the store's thread. Any other thread may call `prepare` and `submit`."""
 
-    def __init__(self, store: Store, env: Mapping[str, str], redact: bool = True) -> None:
+    def __init__(
+        self, runtime: Runtime, store: Store, env: Mapping[str, str], redact: bool = True
+    ) -> None:
         self.service = Service(store, env)
+        self._runtime = runtime
+        runtime.start(self.service.maintainer.run)
         # Whether the last round failed with an error that is not transient.
         self.has_failed = False
         self._redactor = Redactor if redact else NoRedaction
@@ -72,7 +77,7 @@ class Engine:
         self._is_closed, self._closing = False, threading.Lock()
         self._is_ending = False
         self.pid = os.getpid()
-        self._store, self.storage = store, store.storage
+        self._store, self.folder, self.storage = store, store.folder, store.storage
         self.replication = self._new_replication()
         self._thread = threading.Thread(target=self._run, name="lintai", daemon=True)
         self._thread.start()
@@ -91,6 +96,10 @@ class Engine:
                 raise LintaiError("This memory is closed. Open it again.")
             self._inbox.put(job)
         return job.future
+
+    def wake(self) -> None:
+        """Runs a round, so that other processes' events are folded before a request needs them."""
+        self._inbox.put(_WAKE_UP)
 
     def close(self) -> None:
         """Answers every submitted request, finishes any pending purge, and stops the thread."""
@@ -126,7 +135,7 @@ class Engine:
 
     def _new_replication(self) -> Replication | None:
         shared = self._store.shared
-        return Replication(shared, lambda: self._inbox.put(_WAKE_UP)) if shared else None
+        return Replication(self._runtime, shared, self.wake) if shared else None
 
     def _run(self) -> None:
         wait = 0.0
@@ -184,7 +193,8 @@ class Engine:
             self.replication = self._new_replication()
         if self.replication and not self._replicate(self.replication):
             return RECOVERY_SECONDS if self.replication.error else 0
-        has_reads = bool(self._reads)
+        if not (has_reads := bool(self._reads)) and not self._writes:
+            service.notice_new_events()
         may_write = not self._durable and (not has_reads or started >= self._next_write)
         if self._writes and may_write and (count := self._write()):
             self._durable, self._writes = self._writes[:count], self._writes[count:]
@@ -206,10 +216,9 @@ class Engine:
             self._next_flush = now + IDLE_SECONDS
         elif now >= self._next_flush and service.flush():
             self._next_flush = inf
-        due = min(service.purger.poll(), self._next_flush)
         if self._reads or self._writes or self._durable or service.folded < service.head:
             return 0 if has_progressed else RETRY_SECONDS
-        return due - now
+        return self._next_flush - now
 
     def _replicate(self, replication: Replication) -> bool:
         """Fetches from the shared log, and returns whether requests can be answered.

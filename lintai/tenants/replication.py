@@ -1,11 +1,16 @@
-"""Keeps this node's copy of a shared log current, and tells `/health` whether it is."""
+"""Fetches from a shared log before each answer, so that it includes other nodes' writes.
+
+It also tells `/health` whether this node's copy is current.
+"""
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
+from lintai.runtime.replicator import watch
+from lintai.runtime.task_group import Runtime
 from lintai_events.log import LogBusy, LogError
 from lintai_events.shared.shared_log import SharedLog
-from lintai_events.shared.watcher import Watcher
 
 # The batches fetched between two slices of folding. More would only run ahead of the fold.
 BATCHES = 3
@@ -16,13 +21,13 @@ logger = logging.getLogger("lintai")
 
 
 class Replication:
-    def __init__(self, shared: SharedLog, wake: Callable[[], object]) -> None:
+    def __init__(self, runtime: Runtime, shared: SharedLog, wake: Callable[[], object]) -> None:
         self.is_behind = True  # As of the last fetch that succeeded.
         self.error = ""
         self._shared = shared
         self._wake = wake
         self._has_answered = False
-        self._watcher = Watcher(shared.storage, self._on_poll, POLL_SECONDS)
+        self.close = runtime.start(partial(watch, shared.storage, self._on_poll, POLL_SECONDS))
 
     def fetch(self) -> None:
         """Copies new events from the shared log.
@@ -54,9 +59,6 @@ class Replication:
         if str(error) != self.error:
             logger.error("%s", error)
         self.error = str(error)
-
-    def close(self) -> None:
-        self._watcher.stop()
 
     def _on_poll(self, has_answered: bool) -> None:
         self._has_answered = has_answered

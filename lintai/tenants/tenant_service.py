@@ -3,6 +3,7 @@
 Each call does a short slice of work, and leaves the rest for a later call.
 """
 
+import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -15,13 +16,13 @@ from lintai.base.errors import Refused
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory import forgetting
 from lintai.memory.service import MemoryService
+from lintai.runtime.maintainer import Maintainer
 from lintai.store.project_store import Store
 from lintai.tenants import writing
 from lintai.tenants.event_bodies import Prepared
 from lintai.tenants.memory_history import history
 from lintai.tenants.names import User
 from lintai.tenants.profile import Unfinished
-from lintai.tenants.purge_process import PurgeProcess
 from lintai.tenants.reading import PROFILE_SECONDS, Reader
 from lintai.tenants.writing import Change, Writer
 from lintai_events.erasure import ERASURE_TYPES
@@ -49,6 +50,8 @@ SLICE_SECONDS = 0.04
 # After this long a read runs to completion, since other reads might keep evicting its index.
 MAX_SLICED_SECONDS = 15.0
 
+logger = logging.getLogger("lintai")
+
 
 class Job(Struct):
     prepared: Prepared
@@ -63,7 +66,7 @@ class Service:
         store.use(env)
         # With a timeout of 0, it never waits for a fold.
         self.memory = MemoryService(store, DEFAULT_PROVIDER, env, timeout=0)
-        self.purger = PurgeProcess(store.folder)
+        self.maintainer = Maintainer(env, self._log_problem, is_throttled=True)
         self.folded = 0  # All events up to this position are folded and embedded.
         self.head = 0  # The log's last position, as far as known.
         self.required = 0  # The last write that may have been acknowledged, by any process.
@@ -146,7 +149,6 @@ class Service:
     def close(self) -> None:
         """Finishes any pending purge, and closes the store."""
         try:
-            self.purger.wait()
             forgetting.purge(self._store, embedder=self.memory.embedder)
         finally:
             self._store.close()
@@ -166,9 +168,14 @@ class Service:
         tombstone = self._store.log.last(ERASURE_TYPES)
         if tombstone and tombstone.position != self._erased:
             if forgetting.is_pending(self._store):
-                self.purger.request()  # A running purge may have started before this deletion.
+                # Even if a purge is running, it may have started before this deletion.
+                self.maintainer.request(self._store)
             self._erased = tombstone.position
         self.head = head
+
+    async def _log_problem(self) -> None:
+        if problem := self.maintainer.problem:
+            logger.warning("Cleanup of deleted text failed, and will be retried: %s", problem)
 
     def _answer(self, read_model: ReadModel, jobs: Sequence[Job]) -> None:
         """Answers each read. An error fails only its own job, and an unfinished job stays open."""

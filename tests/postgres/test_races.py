@@ -64,13 +64,13 @@ def test_a_tombstone_that_comes_with_our_own_write_is_purged(nodes):
     delete(one, "ada")
     add(two, "bob")
     catch_up(two)
-    assert two.purger.is_pending
+    assert two.maintainer.is_pending
 
 
 def test_a_tombstone_that_comes_during_a_purge_gets_another(nodes, monkeypatch):
     one, two = nodes
-    requests, request = [], two.purger.request
-    monkeypatch.setattr(two.purger, "request", lambda: requests.append(request()))
+    requests, request = [], two.maintainer.request
+    monkeypatch.setattr(two.maintainer, "request", lambda s: requests.append(request(s)))
     for count, user in enumerate(("ada", "bob"), 1):
         catch_up(one)
         add(one, user)

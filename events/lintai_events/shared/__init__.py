@@ -1,6 +1,5 @@
 """Keeps a node's SQLite log in sync with a shared log in PostgreSQL. A node is one store.
 
 Read `shared_log.py` first: it has the sync protocol. `sharing.py` decides which events are shared,
-`outbox.py` records what has been read and what has to be sent, and `watcher.py` tells a server that
-there are new events.
+and `outbox.py` records what has been read and what has to be sent.
 """

@@ -5,19 +5,16 @@ may be killed at any point, and the next builder continues after the last commit
 """
 
 import os
-import pickle
-import subprocess
-import sys
 import threading
 from contextlib import closing, suppress
+from functools import partial
 from math import inf
 from pathlib import Path
 
-from lintai.base import git
+from lintai.base import git, worker_process
 from lintai.memory.workspace.file_index import Index
 from lintai.memory.workspace.tree import Tree
 from lintai.memory.workspace.update import compare, index_pending
-from lintai_projections.heap import ONE_THREAD
 
 # More builders would mostly wait for each other's writes, and the user needs the machine too.
 MAX_BUILDERS = 4
@@ -50,27 +47,11 @@ def _run_builder(tree: Tree, path: Path) -> None:
 
     A failure is ignored here. The search then does the work itself, and reports the same error.
     """
-    # Without -P, Python would import from the working directory, which may hold untrusted code.
-    command = sys.executable, "-P", "-m", __name__
-    env = os.environ | ONE_THREAD
-    silent = subprocess.DEVNULL
-    with (
-        suppress(OSError),
-        subprocess.Popen(command, 0, None, subprocess.PIPE, silent, silent, env=env) as builder,
-    ):
-        assert builder.stdin
-        pickle.dump((path, tree), builder.stdin)
-        builder.wait()
+    with suppress(OSError):
+        worker_process.run_once(partial(_build, tree, path))
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)  # This returns when the parent exits, which closes the pipe.
-    os._exit(0)
-
-
-def _build() -> None:
-    path, tree = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _build(tree: Tree, path: Path) -> None:
     inode = git.signature(path)[:1]
     with closing(Index(path, LOCK_WAIT_SECONDS)) as index:
         for _ in index_pending(tree, index, compare(tree, index).pending, inf):
@@ -78,7 +59,3 @@ def _build() -> None:
                 return
         if index.needs_compaction():
             index.compact()
-
-
-if __name__ == "__main__":
-    _build()

@@ -28,6 +28,6 @@ class Metrics:
         for name, meaning, value in (
             ("log_events", "Events in the log.", lambda: service.head),
             ("fold_lag_events", "Events not indexed yet.", lambda: service.head - service.folded),
-            ("purge_pending", "1 while a cleanup is pending.", lambda: service.purger.is_pending),
+            ("purge_pending", "1 while a cleanup is due.", lambda: service.maintainer.is_pending),
         ):
             Gauge(f"lintai_{name}", meaning, registry=registry).set_function(value)

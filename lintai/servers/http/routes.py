@@ -1,12 +1,13 @@
 """The HTTP API's routes, with limits on the number and size of requests in flight."""
 
-import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 
+import anyio
 import msgspec
+from anyio import to_thread
 from prometheus_client.exposition import choose_encoder
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -16,6 +17,7 @@ from starlette.routing import Route
 
 from lintai import __version__
 from lintai.base.errors import MemoryUnavailable, Refused
+from lintai.runtime.wakeups import result_of
 from lintai.servers.http import openapi
 from lintai.servers.http.access import Access
 from lintai.servers.http.metrics import Metrics
@@ -45,14 +47,14 @@ _HEADERS = {
 
 
 class Api:
-    def __init__(self, engine: Engine, access: Access, workers: int = 1) -> None:
-        self._search_pool = SearchPool(engine, workers - 1)
+    def __init__(self, engine: Engine, access: Access, search_pool: SearchPool) -> None:
+        self._search_pool = search_pool
         self._engine = engine
         self._access = access
         self._metrics = Metrics(engine.service)
         self._metrics.in_flight.set_function(lambda: self._in_flight)
         self._in_flight = self._bytes_in_flight = 0
-        self._large_body = asyncio.Lock()
+        self._large_body = anyio.Lock()
         self._document = openapi.document(bool(access.token))
 
     def app(self) -> Starlette:
@@ -62,16 +64,9 @@ class Api:
             self._route("/health", "GET", self._health, needs_token=False),
             self._route("/openapi.json", "GET", self._describe, needs_token=False),
         ]
-        app = Starlette(
-            routes=routes, exception_handlers={HTTPException: _no_route}, lifespan=self._lifespan
-        )
+        app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
         app.router.redirect_slashes = False
         return app
-
-    @asynccontextmanager
-    async def _lifespan(self, _app: Starlette) -> AsyncIterator[None]:
-        yield
-        await self._search_pool.close()
 
     def _route(self, path: str, method: str, handler: Handler, needs_token: bool = True) -> Route:
         seconds = self._metrics.seconds.labels(path)
@@ -127,12 +122,12 @@ class Api:
         if len(body) <= INLINE_BYTES:
             prepared = self._engine.prepare(operation, body)
         else:
-            prepared = await asyncio.to_thread(self._engine.prepare, operation, body)
+            prepared = await to_thread.run_sync(self._engine.prepare, operation, body)
         body.clear()
         self._search_pool.start_if_needed()
         if operation in SEARCHES:
             return Response(await self._search_pool.search(prepared), media_type=JSON)
-        answer = await asyncio.wrap_future(self._engine.submit(prepared))
+        answer = await result_of(self._engine.submit(prepared))
         if prepared.redactions:
             self._metrics.redactions.inc(prepared.redactions)
         return _json(answer)
@@ -162,7 +157,7 @@ def _too_many() -> Refused:
 async def _body(request: Request, count: Callable[[int], None]) -> bytearray:
     body = bytearray()
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        with anyio.fail_after(BODY_SECONDS):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:

@@ -1,19 +1,19 @@
 """Distributes searches between the server's own engine and the search worker processes."""
 
-import asyncio
 import logging
-from asyncio.subprocess import PIPE
-from collections import deque
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
+import anyio
 import msgspec
 
+from lintai.runtime.task_group import Runtime
+from lintai.runtime.wakeups import result_of
+from lintai.runtime.workers import Worker, WorkerEnded, start_worker
 from lintai.servers.http import search_worker
-from lintai.tenants import worker_process
 from lintai.tenants.engine import Engine
 from lintai.tenants.event_bodies import Prepared
-from lintai.tenants.tenant_store import open_store
+from lintai_events.aio import AsyncLogReader
 from lintai_events.log import LogError
 
 # Workers start once the store has this many events, or once `QUEUED` searches wait for the engine.
@@ -26,107 +26,64 @@ RESTART_SECONDS = 5
 logger = logging.getLogger("lintai")
 
 
-class Child:
-    def __init__(self, folder: Path) -> None:
-        self.waiting: deque[asyncio.Future[bytes]] = deque()
-        self.process: asyncio.subprocess.Process | None = None  # Set while it is ready.
-        self.task = asyncio.create_task(self._keep_running(folder))
-
-    async def ask(self, line: bytes) -> bytes:
-        process = self.process
-        assert process and process.stdin
-        loop = asyncio.get_running_loop()
-        answer: asyncio.Future[bytes] = loop.create_future()
-        self.waiting.append(answer)
-        process.stdin.write(line)
-        watchdog = loop.call_later(ANSWER_SECONDS, _kill, process)
-        try:
-            return await answer
-        finally:
-            watchdog.cancel()
-
-    async def _keep_running(self, folder: Path) -> None:
-        while True:
-            try:
-                await self._run(folder)
-            except (OSError, asyncio.IncompleteReadError):
-                logger.warning("A search process ended. Another starts in %d s.", RESTART_SECONDS)
-            await asyncio.sleep(RESTART_SECONDS)
-
-    async def _run(self, folder: Path) -> None:
-        command = worker_process.command(search_worker.__name__, str(folder))
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, **worker_process.options()
-        )
-        assert process.stdout
-        try:
-            await process.stdout.readexactly(search_worker.LENGTH_BYTES)
-            self.process = process
-            while True:
-                length = int.from_bytes(
-                    await process.stdout.readexactly(search_worker.LENGTH_BYTES)
-                )
-                self._answer(await process.stdout.readexactly(length))
-        finally:
-            self.process = None
-            while self.waiting:
-                self._answer(b"")
-            _kill(process)
-            await process.wait()
-
-    def _answer(self, answer: bytes) -> None:
-        if not (future := self.waiting.popleft()).cancelled():
-            future.set_result(answer)
-
-
 class SearchPool:
-    def __init__(self, engine: Engine, count: int) -> None:
+    def __init__(self, runtime: Runtime, engine: Engine, log: AsyncLogReader, size: int) -> None:
+        self._runtime = runtime
         self._engine = engine
-        self._count = count
-        # The engine's connection belongs to its thread.
-        self._store = open_store(engine.service.memory.store.folder, online=False)
-        self._children: list[Child] = []
+        self._log = log
+        self._folder = str(engine.folder)
+        self._unstarted = size
+        self._ready: list[Worker] = []
         self._engine_searches = 0  # The number of searches in flight in the engine.
 
     def start_if_needed(self) -> None:
-        is_needed = (
-            self._engine_searches >= QUEUED or self._engine.service.head >= EAGER_FROM_EVENTS
-        )
-        if is_needed and not self._children:
-            self._children = [Child(self._store.folder) for _ in range(self._count)]
+        if self._engine_searches >= QUEUED or self._engine.service.head >= EAGER_FROM_EVENTS:
+            for _ in range(self._unstarted):
+                self._runtime.start(self._keep_worker_running)
+            self._unstarted = 0
 
     async def search(self, prepared: Prepared) -> bytes:
         """Uses a worker only if the engine is busier, so one client's indexes load only once."""
-        ready = (child for child in self._children if child.process)
-        child = min(ready, key=lambda child: len(child.waiting), default=None)
-        if child and len(child.waiting) < self._engine_searches:
-            with suppress(LogError):
-                asked = self._required(), prepared.operation, prepared.request
-                line = msgspec.json.encode(asked) + b"\n"
-                if answer := await child.ask(line):
+        if self._free_worker():
+            with suppress(LogError, WorkerEnded):
+                position = await self._required()
+                if answer := await self._ask_worker(position, prepared):
                     return answer
         self._engine_searches += 1
         try:
-            return msgspec.json.encode(await asyncio.wrap_future(self._engine.submit(prepared)))
+            return msgspec.json.encode(await result_of(self._engine.submit(prepared)))
         finally:
             self._engine_searches -= 1
 
-    async def close(self) -> None:
-        for child in self._children:
-            child.task.cancel()
-        await asyncio.gather(*(child.task for child in self._children), return_exceptions=True)
-        self._store.close()
+    def _free_worker(self) -> Worker | None:
+        worker = min(self._ready, key=lambda worker: worker.backlog, default=None)
+        return worker if worker and worker.backlog < self._engine_searches else None
 
-    def _required(self) -> int:
+    async def _ask_worker(self, position: int, prepared: Prepared) -> bytes:
+        if worker := self._free_worker():
+            asked = self._folder, position, prepared.operation, prepared.request
+            with anyio.move_on_after(ANSWER_SECONDS):
+                return await worker.call(partial(search_worker.search, *asked))
+            worker.kill()
+        return b""
+
+    async def _required(self) -> int:
         """Returns the log position that an answer must include.
 
         Events that the engine has not seen yet count too, because another process may have
         acknowledged them.
         """
-        head, service = self._store.log.head(), self._engine.service
-        return service.required if head == service.head else head
+        head, service = await self._log.head(), self._engine.service
+        return service.required if head <= service.head else head
 
-
-def _kill(process: asyncio.subprocess.Process) -> None:
-    with suppress(ProcessLookupError):
-        process.kill()
+    async def _keep_worker_running(self) -> None:
+        while True:
+            with suppress(OSError):
+                async with start_worker() as worker:
+                    with suppress(WorkerEnded):
+                        await worker.call(partial(search_worker.warm_up, self._folder))
+                        self._ready.append(worker)
+                        await worker.ended.wait()
+                        self._ready.remove(worker)
+            logger.warning("A search process ended. Another starts in %d s.", RESTART_SECONDS)
+            await anyio.sleep(RESTART_SECONDS)

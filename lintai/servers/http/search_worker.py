@@ -1,14 +1,10 @@
-"""A process that only searches, so that a server can use more than one core.
-
-It reads one JSON line for each search: the log position that the answer must include, the operation
-and the request. It writes the answer's length and then the answer. An empty answer tells the server
-to run the search itself. The process exits when its input closes, so it never outlives the server.
-"""
+"""The search that runs in a worker process, so that a server can use more than one core."""
 
 import gc
 import os
-import sys
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -17,18 +13,29 @@ from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
 from lintai.tenants.names import User
 from lintai.tenants.reading import Reader
-from lintai.tenants.schemas import OPERATIONS
 from lintai.tenants.tenant_service import READS
 from lintai.tenants.tenant_store import open_store
 from lintai_projections.read_model import ReadModel
 
-LENGTH_BYTES = 4
 SEARCHES = ("search", "context")
 
-_decode = msgspec.json.Decoder(tuple[int, str, msgspec.Raw]).decode
+
+def warm_up(folder: str) -> None:
+    _searcher(folder)
+    gc.freeze()
 
 
-class SearchWorker:
+def search(folder: str, position: int, operation: str, request: Any) -> bytes:
+    """Returns the JSON answer, which includes the log up to `position`.
+
+    An empty answer tells the server to search by itself. It then fixes or reports any error.
+    """
+    with suppress(Exception):
+        return _searcher(folder).answer(position, operation, request)
+    return b""
+
+
+class _Searcher:
     """Answers searches from the projections. It never folds, so it never blocks a write."""
 
     def __init__(self, store: Store) -> None:
@@ -36,8 +43,7 @@ class SearchWorker:
         self._reader = Reader(MemoryService(store, DEFAULT_PROVIDER, os.environ).embedder)
         self._read_model: ReadModel | None = None
 
-    def answer(self, position: int, operation: str, encoded: msgspec.Raw) -> bytes:
-        request = msgspec.json.decode(encoded, type=OPERATIONS[operation].request)
+    def answer(self, position: int, operation: str, request: Any) -> bytes:
         folder, log = self._store.projections.folders.named(), self._store.log
         if folder is None:
             return b""
@@ -58,23 +64,6 @@ class SearchWorker:
             )
 
 
-def main() -> None:
-    searcher = SearchWorker(open_store(sys.argv[1], create=False, online=False))
-    gc.freeze()
-    # A user's embedder may print, so answers use a private copy of standard output.
-    with suppress(BrokenPipeError), open(os.dup(1), "wb") as output:
-        os.dup2(2, 1)
-        # An empty answer tells the server that this worker is ready.
-        output.write(bytes(LENGTH_BYTES))
-        output.flush()
-        for line in sys.stdin.buffer:
-            answer = b""
-            # The server then searches itself, and fixes or reports the error.
-            with suppress(Exception):
-                answer = searcher.answer(*_decode(line))
-            output.write(len(answer).to_bytes(LENGTH_BYTES) + answer)
-            output.flush()
-
-
-if __name__ == "__main__":
-    main()
+@cache
+def _searcher(folder: str) -> _Searcher:
+    return _Searcher(open_store(folder, create=False, online=False))

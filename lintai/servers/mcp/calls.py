@@ -1,6 +1,6 @@
 """Lists all tools, and runs a call to one of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 
 import mcp_types as types
@@ -48,7 +48,14 @@ class Calls:
     going idle.
     """
 
-    def __init__(self, project: Project, provider: str, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        provider: str,
+        env: Mapping[str, str],
+        after_call: Callable[[Store], None] = lambda _store: None,
+    ) -> None:
+        self._after_call = after_call
         self._project = Tracker(project)
         self._binding = Binding(project)
         self._origin = provider, env
@@ -79,6 +86,8 @@ class Calls:
                 return _error(str(error))
             except Exception as error:
                 return _error(f"lintai failed: {report_error(store, name, error)}")
+            finally:
+                self._after_call(store)
         # Some clients show the model only the text, and others only the structure. Copilot CLI
         # shows both unless they are spelt alike, and `json.dumps` spells 0.00001 as 1e-05.
         text = types.TextContent(type="text", text=to_json(result).decode())

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any, cast
 
@@ -13,7 +13,6 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from lintai import __version__
-from lintai.base.project import Project
 from lintai.clients.wiring.interface import SERVER_NAME
 from lintai.servers.mcp.calls import Calls, described
 from lintai.servers.mcp.search_tools import INSTRUCTIONS
@@ -28,11 +27,7 @@ _REFUSAL = {
 _TOO_LONG = json.dumps({"jsonrpc": "2.0", "id": None, "error": _REFUSAL}) + "\n"
 
 
-def run(project: Project, provider: str, env: Mapping[str, str]) -> None:
-    anyio.run(_serve, Calls(project, provider, env))
-
-
-async def _serve(calls: Calls) -> None:
+async def serve(calls: Calls) -> None:
     one_at_a_time = anyio.Lock()
 
     async def bind() -> None:

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse
 from lintai.base import times
 from lintai.base.text import printable
 from lintai.clients import PROVIDERS
-from lintai.memory import forgetting, status
+from lintai.memory import status
 from lintai.servers.ui import labels, safe_markdown
 from lintai.servers.ui.visit import View, Visit
 from lintai_events.event import PROJECT_SCOPE
@@ -46,8 +46,7 @@ class Renderer:
     def page(self, visit: Visit, view: View) -> HTMLResponse:
         site, memory = visit.site, visit.site.memory()
         states = [site.memory(provider).switches() for provider in PROVIDERS]
-        if purging := forgetting.is_pending(site.store) or site.purger.has_unchecked:
-            site.purger.start()  # This retries a purge that was blocked.
+        purging = site.cleanup.continue_if_due(site.store)
         frame = Frame(
             notice=site.notices.pop(visit.path, ""),
             scope="" if memory.scope == PROJECT_SCOPE else memory.scope,
@@ -55,8 +54,8 @@ class Renderer:
             recording=any(state.recording for state in states),
             lag=status.lag(memory) if visit.is_dated and visit.as_of is None else 0,
             purging=purging,
-            purge_problem=site.purger.problem if purging else site.store.owed_erasure(),
-            purge_result="" if purging else site.purger.take_result(),
+            purge_problem=site.cleanup.maintainer.problem if purging else site.store.owed_erasure(),
+            purge_result="" if purging else site.cleanup.take_result(),
         )
         return self._response(visit, view, frame)
 

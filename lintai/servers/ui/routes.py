@@ -72,7 +72,7 @@ def application(site: Site) -> Starlette:
 
     def answer(page: Page, visit: Visit) -> Response:
         try:
-            site.fetch()
+            site.follow_shared_log()
             if page in DATED.values():
                 visit.choose_time()
             shown = page(visit)

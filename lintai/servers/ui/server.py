@@ -5,9 +5,12 @@ import socket
 import sys
 import webbrowser
 from collections.abc import Callable
-from contextlib import closing
 from threading import Thread
 
+import anyio
+from anyio import to_thread
+
+from lintai.runtime.task_group import running
 from lintai.servers import serving
 from lintai.servers.ui.guard import Guard, new_token
 from lintai.servers.ui.routes import application
@@ -15,8 +18,9 @@ from lintai.servers.ui.site import Site
 
 HOST = "127.0.0.1"
 DRAIN_SECONDS = 5
-# A page releases the interpreter's lock at every row, so a purge must return the lock quickly.
+# A page releases the interpreter's lock at every row, so other threads must return it quickly.
 SWITCH_SECONDS = 0.0002
+FINISHING = "lintai: Finishing cleanup. Ctrl-C leaves it to the next command."
 
 
 def listen(port: int) -> socket.socket:
@@ -34,10 +38,16 @@ def serve(site: Site, listener: socket.socket, opens: bool, ready: Callable[[str
         if opens:  # Some browsers return only when they are closed.
             Thread(target=webbrowser.open, args=[f"{origin}/{ticket}"], daemon=True).start()
 
-    with closing(site):
-        app = Guard(application(site), site.token, ticket)
-        serving.run(app, listener, show, lifespan="off", timeout_graceful_shutdown=DRAIN_SECONDS)
-        if site.purger.is_busy:
-            print(
-                "lintai: Finishing cleanup. Ctrl-C leaves it to the next command.", file=sys.stderr
-            )
+    async def run() -> None:
+        async with running() as runtime:
+            site.start(runtime)
+            try:
+                app = Guard(application(site), site.token, ticket)
+                await serving.serve(app, listener, show, timeout_graceful_shutdown=DRAIN_SECONDS)
+                if site.cleanup.maintainer.is_pending:
+                    print(FINISHING, file=sys.stderr)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await to_thread.run_sync(site.close)
+
+    anyio.run(run)

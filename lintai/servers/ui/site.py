@@ -1,26 +1,27 @@
 """The state that lasts from one request to the next."""
 
-import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from math import inf
 
 from lintai.base.project import Project, Tracker
 from lintai.clients import DEFAULT_PROVIDER
+from lintai.memory import forgetting
 from lintai.memory.service import MemoryService
+from lintai.runtime.replicator import Replicator
+from lintai.runtime.task_group import Runtime
 from lintai.servers.ui.catalog import Catalog
+from lintai.servers.ui.cleanup import Cleanup
 from lintai.servers.ui.guard import new_token
-from lintai.servers.ui.purge_thread import PurgeThread
 from lintai.servers.ui.time_travel import Past
 from lintai.store.project_store import Store
+from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.runner import Progress
 
 # After folding for this long, a page shows stale data and says so.
 FOLD_TIMEOUT_SECONDS = 2.0
 # Each past date is a set of projections on disk. Keeping two lets two tabs compare dates.
 KEPT_DATES = 2
-# The least time between two syncs with a shared log, so that typing does not sync at every key.
-FETCH_SECONDS = 5.0
 
 
 class Site:
@@ -28,12 +29,22 @@ class Site:
         self.token = new_token()
         self.store = Store(project, env)
         self.catalog = Catalog()
-        self.purger = PurgeThread(self._open_for_thread)
+        self.cleanup = Cleanup(self._open_for_thread, env)
         self.notices: dict[str, str] = {}  # Each form's result message, by the page that shows it.
         self._env = env
         self._tracker = Tracker(project)
-        self._fetched = -inf
         self._pasts: dict[int, Past] = {}
+
+    def start(self, runtime: Runtime) -> None:
+        """Starts the background tasks. Call it before the first request."""
+        self._runtime, self._replicator = runtime, Replicator(runtime)
+        runtime.start(self.cleanup.maintainer.run)
+        runtime.start(self._replicator.run)
+        self.follow_shared_log()
+
+    def follow_shared_log(self) -> None:
+        """The store may be created, moved or joined to a shared log while the server runs."""
+        self._replicator.wake(self.store.project, self._env)
 
     def memory(self, provider: str = DEFAULT_PROVIDER, patient: bool = False) -> MemoryService:
         if (project := self._tracker.current()).store != self.store.project.store:
@@ -51,26 +62,22 @@ class Site:
             memory.read(self.catalog.current, None)
             memory.warm_up()
 
-    def fetch(self) -> None:
-        """Exchanges events with a shared log: others may have added or forgotten something."""
-        if time.monotonic() - self._fetched >= FETCH_SECONDS and (shared := self.store.shared):
-            shared.try_sync()
-            self._fetched = time.monotonic()
-
     def past(self, as_of: int) -> Past:
         past = self._pasts.pop(as_of, None)
         if past is None or not past.is_valid(self.store.log):
-            past = Past(self._open_for_thread, as_of, self.store.log.head())
+            past = Past(self._open_for_thread, as_of, self.store)
+            self._runtime.start(past.run)
         self._pasts[as_of] = past
         while len(self._pasts) > KEPT_DATES:
             self._pasts.pop(next(iter(self._pasts))).close()
         return past
 
     def close(self) -> None:
+        """Finishes any pending purge. If it cannot, the next command does."""
         while self._pasts:
             self._pasts.popitem()[1].close()
-        with closing(self.store):
-            self.purger.wait()
+        with closing(self.store), suppress(Unavailable):
+            forgetting.purge(self.store, embedder=self.memory().embedder)
 
     def _open_for_thread(self) -> MemoryService:
         """Opens the memory with new connections, for use on another thread."""

@@ -1,4 +1,4 @@
-"""Memory as it was at an earlier time. A thread folds it once and keeps it while it is in use.
+"""Memory as it was at an earlier time. A task folds it once and keeps it while it is in use.
 
 This snapshot may contain text that is forgotten later, and a purge has to wait for it. So it closes
 itself at the next tombstone, whichever process writes that.
@@ -6,13 +6,20 @@ itself at the next tombstone, whichever process writes that.
 
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from math import inf
-from threading import Event, RLock, Thread
+from threading import Event, RLock
 from typing import TypeVar
 
+import anyio
+from anyio import to_thread
+
+from lintai.base.locate import LOG
 from lintai.memory.service import MemoryService
+from lintai.runtime.wakeups import Wakeup
 from lintai.servers.ui.catalog import Catalog
+from lintai.store.project_store import Store
+from lintai_events.aio import AsyncLogReader
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.log import Log
 from lintai_projections.folds import segments
@@ -38,23 +45,23 @@ class _Ended(Exception):
 
 
 class Past:
-    def __init__(self, open_memory: Callable[[], MemoryService], as_of: int, head: int) -> None:
+    def __init__(self, open_memory: Callable[[], MemoryService], as_of: int, store: Store) -> None:
         self.catalog = Catalog()
-        self._head = head
+        self._open_memory, self._as_of = open_memory, as_of
+        self._log_path, self._head = store.folder / LOG, store.log.head()
         self._share = 0.0
         self._started = self._used = time.monotonic()
         self._generation: ReadModel | None = None
         self._error: Exception | None = None
         self._reading = RLock()
-        self._ready, self._ended = Event(), Event()
-        self._thread = Thread(target=self._run, args=(open_memory, as_of))
-        self._thread.start()
+        self._has_ended, self._ending = False, Wakeup()
+        self._ready, self._released = Event(), Event()
 
     def is_valid(self, log: Log) -> bool:
         tombstone = log.last(ERASURE_TYPES)
         if tombstone and tombstone.position > self._head:
-            self._ended.set()
-        return not self._ended.is_set()
+            self._end()
+        return not self._has_ended
 
     def read(self, query: Callable[[ReadModel], T]) -> T:
         self._used = time.monotonic()
@@ -63,42 +70,69 @@ class Past:
             if self._generation:
                 return query(self._generation)
         if self._error:
-            self._ended.set()  # The error is reported once, and the next visit tries again.
+            self._end()  # The error is reported once, and the next visit tries again.
         raise self._error or NotReady(self._share)
 
     def close(self) -> None:
-        self._ended.set()
-        self._thread.join()
+        self._end()
+        self._released.wait()
 
-    def _run(self, open_memory: Callable[[], MemoryService], as_of: int) -> None:
+    async def run(self) -> None:
+        held = ExitStack()
         try:
-            memory = open_memory()
-            with closing(memory.store), suppress(_Ended):
-                self._fold_and_hold(memory, as_of)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._end_at_tombstone)
+                tasks.start_soon(self._end_when_idle)
+                await to_thread.run_sync(self._fold, held)
+                await self._ending.wait()
+                tasks.cancel_scope.cancel()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await to_thread.run_sync(self._release, held)
+
+    def _end(self) -> None:
+        self._has_ended = True
+        self._ending.set()
+
+    async def _end_at_tombstone(self) -> None:
+        erased = 0
+        async with AsyncLogReader(lambda: self._log_path) as log:
+            while erased <= self._head:
+                erased = await log.tail(erased, POLL_SECONDS, ERASURE_TYPES)
+        self._end()
+
+    async def _end_when_idle(self) -> None:
+        while (left := self._used + IDLE_SECONDS - time.monotonic()) > 0:
+            await anyio.sleep(left)
+        self._end()
+
+    def _fold(self, held: ExitStack) -> None:
+        def check_in(done: int = 1, total: int = 1) -> None:
+            self._share = done / total
+            if self._has_ended:
+                raise _Ended
+
+        try:
+            with suppress(_Ended):
+                memory = self._open_memory()
+                store = held.enter_context(closing(memory.store))
+                generation = held.enter_context(
+                    store.projections.shadow_build(self._as_of, check_in)
+                )
+                while memory.embedder and generation.lacks_vectors(memory.embedder):
+                    generation.embed(memory.embedder)
+                    check_in()
+                self._generation = generation
         except Exception as error:
             self._error = error
         self._ready.set()
 
-    def _fold_and_hold(self, memory: MemoryService, as_of: int) -> None:
-        def check_in(done: int = 1, total: int = 1) -> None:
-            self._share = done / total
-            if time.monotonic() - self._used > IDLE_SECONDS:
-                self._ended.set()
-            if not self.is_valid(memory.store.log):
-                raise _Ended
-
-        with memory.store.projections.shadow_build(as_of, check_in) as generation:
-            while memory.embedder and generation.lacks_vectors(memory.embedder):
-                generation.embed(memory.embedder)
-                check_in()
-            self._generation = generation
-            self._ready.set()
-            try:
-                while not self._ended.wait(POLL_SECONDS):
-                    check_in()
-            finally:
-                with self._reading:
-                    self._generation = None
+    def _release(self, held: ExitStack) -> None:
+        try:
+            with self._reading, held:
+                self._generation = None
+        finally:
+            self._released.set()
 
 
 class MemoryThen(MemoryService):

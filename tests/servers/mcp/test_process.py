@@ -107,7 +107,7 @@ def test_the_handshake_waits_for_no_storage_and_the_index_is_built_unasked(machi
             )
 
     fill(machine, 200, flush=False)
-    indexing_at_once = lintai_with("lintai.hooks.warm.FIRST_MAINTENANCE_SECONDS", 0)
+    indexing_at_once = lintai_with("lintai.servers.mcp.hook_listener.WARM_UP_SECONDS", 0)
     # With both locks held, a server that touched the store first could not answer at all.
     with write_lock(machine.store / "log.db"), write_lock(machine.store / "projections/lock"):
         server = serve(lintai=indexing_at_once).shake_hands()
@@ -155,7 +155,9 @@ def test_a_server_at_rest_never_wakes(machine, talk, serve):
             return False
 
     fill(machine, 60)
-    server = serve(lintai=lintai_with("lintai.hooks.warm.REST_SECONDS", 0.2)).shake_hands()
+    server = serve(
+        lintai=lintai_with("lintai.servers.mcp.hook_listener.REST_SECONDS", 0.2)
+    ).shake_hands()
     assert server.call("search", query="cents")["results"]
     assert "integer cents" in ask_listener(talk(), "user-prompt-submit", prompt=QUESTION)
 

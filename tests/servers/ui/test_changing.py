@@ -114,7 +114,7 @@ def test_a_purge_that_is_held_up_is_told_and_tried_again(bare, ui, monkeypatch):
     with write_lock(bare.store / "projections/lock"):
         eventually(lambda: "files may still hold it" in ui.get("note").text)
     eventually(lambda: "what you forgot" not in ui.get("note").text)
-    ui.site.purger.wait()
+    ui.wait_for_cleanup()
     assert holders(bare.store, "Zanzibar") == []
 
 
@@ -147,7 +147,7 @@ def test_no_trace_is_claimed_only_after_a_check(machine, ui, with_stray_copy):
     [seen] = ui.post("forget", matching="Project Denali").all('name="seen" value="(.*?)"')
 
     pages = [ui.post("forget/confirm", matching="Project Denali", seen=seen)]
-    ui.site.purger.wait()
+    ui.wait_for_cleanup()
     said = "".join(page.html for page in [*pages, ui.get("note")])
     assert ("No trace of it is left" in said) != with_stray_copy
     assert ("note (conflict).md" in said) == with_stray_copy

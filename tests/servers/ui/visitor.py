@@ -3,12 +3,13 @@
 import html
 import re
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from starlette.testclient import TestClient
 
 from lintai.base import times
 from lintai.base.project import find_project
+from lintai.runtime.task_group import RuntimeThread
 from lintai.servers.ui.guard import Guard
 from lintai.servers.ui.routes import application
 from lintai.servers.ui.site import Site
@@ -16,6 +17,7 @@ from lintai.store.project_store import Store
 from lintai_events.bodies import Stamp, TurnCaptured
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.sqlite.sqlite_log import SqliteLog
+from tests.support.waiting import eventually
 
 ORIGIN = "http://127.0.0.1:7777"
 DAY = 86_400_000
@@ -46,6 +48,8 @@ class Shown:
 class Visitor:
     def __init__(self, machine, env=None):
         self.site = Site(find_project(machine.repo), env or {})
+        self._runtime = RuntimeThread()
+        self.site.start(self._runtime.runtime)
         self.app = Guard(application(self.site), self.site.token, "ticket")
         self.client = TestClient(self.app, f"{ORIGIN}/{self.site.token}/")
 
@@ -53,7 +57,11 @@ class Visitor:
         return self
 
     def __exit__(self, *_):
-        self.site.close()
+        with closing(self._runtime):
+            self.site.close()
+
+    def wait_for_cleanup(self):
+        eventually(lambda: not self.site.cleanup.maintainer.is_pending)
 
     def get(self, path="", status=200, **query):
         """Waits while the past is being folded."""
@@ -70,7 +78,7 @@ class Visitor:
     def forget(self, **what):
         """Previews, confirms, and waits for the purge."""
         done = self.post("forget/confirm", seen=self.post("forget", **what).field("seen"), **what)
-        self.site.purger.wait()
+        self.wait_for_cleanup()
         return done
 
 

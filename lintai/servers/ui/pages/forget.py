@@ -45,7 +45,7 @@ def confirm(visit: Visit) -> View | str:
         return preview(visit, has_changed=True)
     is_repeated = not visit["matching"] and bool(near_duplicates(visit.memory, selection))
     forgetting.write_tombstones(visit.site.memory(patient=True), selection)
-    visit.site.purger.start_and_check(selection, is_repeated)
+    visit.site.cleanup.start(visit.site.store, selection, is_repeated)
     return visit.done(f"Forgot {_in_words(selection)}.")
 
 
