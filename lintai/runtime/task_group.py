@@ -1,5 +1,6 @@
 """The task group that owns all background work, and that other threads can start tasks in."""
 
+import logging
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
@@ -11,6 +12,8 @@ import anyio
 from lintai.runtime.wakeups import Wakeup
 
 Task = Callable[[], Awaitable[object]]
+
+logger = logging.getLogger("lintai")
 
 
 class Runtime:
@@ -39,7 +42,10 @@ async def _run_until(task: Task, stop: Wakeup) -> None:
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(cancel_when_stopped)
-        await task()
+        try:
+            await task()
+        except Exception:  # Requests and the other tasks can go on without it.
+            logger.exception("A background task failed.")
         stop.set()
 
 

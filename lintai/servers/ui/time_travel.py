@@ -6,7 +6,7 @@ itself at the next tombstone, whichever process writes that.
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from math import inf
 from threading import Event, RLock
 from typing import TypeVar
@@ -16,7 +16,6 @@ from anyio import to_thread
 
 from lintai.base.locate import LOG
 from lintai.memory.service import MemoryService
-from lintai.runtime.wakeups import Wakeup
 from lintai.servers.ui.catalog import Catalog
 from lintai.store.project_store import Store
 from lintai_events.aio import AsyncLogReader
@@ -54,14 +53,13 @@ class Past:
         self._generation: ReadModel | None = None
         self._error: Exception | None = None
         self._reading = RLock()
-        self._has_ended, self._ending = False, Wakeup()
-        self._ready, self._released = Event(), Event()
+        self._ready, self._ended, self._released = Event(), Event(), Event()
 
     def is_valid(self, log: Log) -> bool:
         tombstone = log.last(ERASURE_TYPES)
         if tombstone and tombstone.position > self._head:
-            self._end()
-        return not self._has_ended
+            self._ended.set()
+        return not self._ended.is_set()
 
     def read(self, query: Callable[[ReadModel], T]) -> T:
         self._used = time.monotonic()
@@ -70,69 +68,60 @@ class Past:
             if self._generation:
                 return query(self._generation)
         if self._error:
-            self._end()  # The error is reported once, and the next visit tries again.
+            self._ended.set()  # The error is reported once, and the next visit tries again.
         raise self._error or NotReady(self._share)
 
     def close(self) -> None:
-        self._end()
+        self._ended.set()
         self._released.wait()
 
     async def run(self) -> None:
-        held = ExitStack()
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._end_at_tombstone)
-                tasks.start_soon(self._end_when_idle)
-                await to_thread.run_sync(self._fold, held)
-                await self._ending.wait()
+                await to_thread.run_sync(self._fold_and_hold)
                 tasks.cancel_scope.cancel()
         finally:
-            with anyio.CancelScope(shield=True):
-                await to_thread.run_sync(self._release, held)
-
-    def _end(self) -> None:
-        self._has_ended = True
-        self._ending.set()
+            self._released.set()
 
     async def _end_at_tombstone(self) -> None:
         erased = 0
-        async with AsyncLogReader(lambda: self._log_path) as log:
-            while erased <= self._head:
-                erased = await log.tail(erased, POLL_SECONDS, ERASURE_TYPES)
-        self._end()
-
-    async def _end_when_idle(self) -> None:
-        while (left := self._used + IDLE_SECONDS - time.monotonic()) > 0:
-            await anyio.sleep(left)
-        self._end()
-
-    def _fold(self, held: ExitStack) -> None:
-        def check_in(done: int = 1, total: int = 1) -> None:
-            self._share = done / total
-            if self._has_ended:
-                raise _Ended
-
         try:
-            with suppress(_Ended):
-                memory = self._open_memory()
-                store = held.enter_context(closing(memory.store))
-                generation = held.enter_context(
-                    store.projections.shadow_build(self._as_of, check_in)
-                )
+            async with AsyncLogReader(lambda: self._log_path) as log:
+                while erased <= self._head:
+                    erased = await log.tail(erased, POLL_SECONDS, ERASURE_TYPES)
+        finally:  # This also ends the thread if the task is cancelled.
+            self._ended.set()
+
+    def _fold_and_hold(self) -> None:
+        try:
+            memory = self._open_memory()
+            with (
+                closing(memory.store) as store,
+                suppress(_Ended),
+                store.projections.shadow_build(self._as_of, self._check_in) as generation,
+            ):
                 while memory.embedder and generation.lacks_vectors(memory.embedder):
                     generation.embed(memory.embedder)
-                    check_in()
-                self._generation = generation
+                    self._check_in()
+                self._hold(generation)
         except Exception as error:
             self._error = error
         self._ready.set()
 
-    def _release(self, held: ExitStack) -> None:
-        try:
-            with self._reading, held:
-                self._generation = None
-        finally:
-            self._released.set()
+    def _check_in(self, done: int = 1, total: int = 1) -> None:
+        self._share = done / total
+        if self._ended.is_set():
+            raise _Ended
+
+    def _hold(self, generation: ReadModel) -> None:
+        self._generation = generation
+        self._ready.set()
+        while not self._ended.wait(self._used + IDLE_SECONDS - time.monotonic()):
+            if time.monotonic() - self._used >= IDLE_SECONDS:
+                self._ended.set()
+        with self._reading:
+            self._generation = None
 
 
 class MemoryThen(MemoryService):
