@@ -18,10 +18,14 @@ from typing import Any
 from lintai_projections.heap import ONE_THREAD
 
 LENGTH_BYTES = 4
-# Without -P, Python would import from the working directory, which may hold untrusted code.
-COMMAND = sys.executable, "-P", "-c", f"from {__name__} import main; main()"
 
 _may_exit = threading.Lock()
+
+
+def command(purpose: str) -> list[str]:
+    """`purpose` only tells a user who reads `ps` what the worker is for."""
+    # Without -P, Python would import from the working directory, which may hold untrusted code.
+    return [sys.executable, "-P", "-c", f"from {__name__} import main; main()", purpose]
 
 
 def options() -> dict[str, Any]:
@@ -38,10 +42,10 @@ def encode(message: object) -> bytes:
     return len(pickled).to_bytes(LENGTH_BYTES) + pickled
 
 
-def run_once(job: Callable[[], object]) -> None:
+def run_once(purpose: str, job: Callable[[], object]) -> None:
     """Runs one job in a new worker and waits for it, for callers without an event loop."""
     pipe, silent = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(COMMAND, 0, None, pipe, pipe, silent, **options()) as worker:
+    with subprocess.Popen(command(purpose), 0, None, pipe, pipe, silent, **options()) as worker:
         assert worker.stdin and worker.stdout
         worker.stdin.write(encode(job))
         worker.stdout.read(LENGTH_BYTES)

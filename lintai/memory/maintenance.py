@@ -7,13 +7,16 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from lintai.base.locate import LOG
+from lintai.memory.forgetting import retention
+from lintai.memory.forgetting.purging import PURGE_WAIT, is_pending, purge
+from lintai.memory.forgetting.replaced import erase_replaced
 from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
     from lintai_projections.runtime.runner import Progress
 
-# A purge's last step takes about 20 ms a megabyte, and a hook's caller is waiting.
+# A purge copies two databases and cannot pause meanwhile, and a hook's caller is waiting.
 MAX_HOOK_LOG_BYTES = 4_000_000
 
 
@@ -28,28 +31,24 @@ def step(
 ) -> bool:
     """Works until `memory.deadline`, and returns whether all maintenance is done.
 
-    It folds and indexes new events, applies the age limits, erases replaced revisions that show a
-    secret, and purges, unless the log is larger than `max_purged_bytes`. Without `embeds` it does
-    not load numpy. It raises `Unavailable` if the disk refuses writes, or if another process is in
-    the way. With `waits_for_purge`, it first waits for another process's purge.
+    It applies the age limits, erases replaced revisions that show a secret, purges unless the log
+    is larger than `max_purged_bytes`, and then folds and indexes what is left. Without `embeds` it
+    does not load numpy. It raises `Unavailable` if the disk refuses a purge's writes, or if another
+    process is in the way. With `waits_for_purge`, it first waits for another process's purge.
     """
-    # A hook that only recalls need not load these.
-    from lintai.memory.forgetting import purging, replaced, retention
-
     store = memory.store
     if not store.exists():
         return True
-    if not memory.flush(progress, vectors=embeds):
-        return False
-    if not (retention.apply(memory, force_age_limits) and replaced.erase_replaced(memory)):
-        return False
-    if not purging.is_pending(store):
-        return True
-    if (store.folder / LOG).stat().st_size > max_purged_bytes:
-        return False
-    embedder = memory.embedder if embeds else None
-    wait = purging.PURGE_WAIT if waits_for_purge else 0
-    return purging.purge(store, progress, embedder, memory.deadline, wait=wait)
+    is_clean = retention.apply(memory, force_age_limits) and erase_replaced(memory)
+    if is_clean and is_pending(store):
+        is_clean = (store.folder / LOG).stat().st_size <= max_purged_bytes and purge(
+            store,
+            progress,
+            memory.embedder if embeds else None,
+            memory.deadline,
+            PURGE_WAIT if waits_for_purge else 0,
+        )
+    return memory.flush(progress, vectors=embeds) and is_clean
 
 
 def maintain_briefly(memory: MemoryService) -> None:

@@ -70,7 +70,7 @@ class Maintainer:
 
     async def _attempt(self) -> str:
         try:
-            async with start_worker(is_silent=True) as worker:
+            async with start_worker("maintenance", is_silent=True) as worker:
                 try:
                     return await worker.call(partial(_maintain, self._open_store, self._env))
                 except WorkerEnded:

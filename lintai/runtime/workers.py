@@ -80,11 +80,11 @@ class Worker:
 
 
 @asynccontextmanager
-async def start_worker(is_silent: bool = False) -> AsyncIterator[Worker]:
+async def start_worker(purpose: str, is_silent: bool = False) -> AsyncIterator[Worker]:
     """Yields a new worker, or raises `OSError`. Catch `WorkerEnded` inside the block."""
     options: dict[str, Any] = worker_process.options() | {"stderr": DEVNULL if is_silent else None}
     async with (
-        await anyio.open_process(worker_process.COMMAND, **options) as process,
+        await anyio.open_process(worker_process.command(purpose), **options) as process,
         anyio.create_task_group() as tasks,
     ):
         worker = Worker(process)

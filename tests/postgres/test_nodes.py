@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from lintai.servers.http.search_worker import SearchWorker
+from lintai.servers.http.search_worker import Searcher
+from lintai.tenants.checking import parse
 from lintai.tenants.tenant_store import open_store
 from tests.library.test_forks import POOL, run
 from tests.support.postgres import ask, rows_of
@@ -171,7 +172,8 @@ def test_a_search_process_declines_while_its_node_lacks_a_write(start, database)
     stop(two)
     with closing(open_store(two.index, online=False)) as store:
         store.use({"LINT_AI_STORAGE": database})
-        searcher, request = SearchWorker(store), b'{"user_id": "ada", "query": "harbour"}'
+        searcher = Searcher(store)
+        request = parse("search", b'{"user_id": "ada", "query": "harbour"}')
         assert b"is full" in searcher.answer(0, "search", request)
         one.add("ada", "The harbour is empty.")
         assert searcher.answer(0, "search", request) == b""

@@ -82,7 +82,7 @@ async def test_jobs_sent_at_once_each_get_their_own_result_whatever_a_job_prints
     async def ask(size):
         results[size] = len(await worker.call(partial(mul, b"x", size)))
 
-    async with start_worker(is_silent=True) as worker, anyio.create_task_group() as tasks:
+    async with start_worker("test", is_silent=True) as worker, anyio.create_task_group() as tasks:
         tasks.start_soon(worker.call, partial(print, "noise", flush=True))
         for size in (1, 3_000_000, 2, 70_000):
             tasks.start_soon(ask, size)
@@ -90,7 +90,7 @@ async def test_jobs_sent_at_once_each_get_their_own_result_whatever_a_job_prints
 
 
 async def test_a_worker_that_dies_fails_its_job_and_all_later_ones():
-    async with start_worker() as worker:
+    async with start_worker("test") as worker:
         for job in (partial(os._exit, 1), os.getpid):
             with pytest.raises(WorkerEnded):
                 await worker.call(job)
@@ -98,7 +98,7 @@ async def test_a_worker_that_dies_fails_its_job_and_all_later_ones():
 
 async def test_cancelling_kills_a_busy_worker():
     with anyio.CancelScope() as scope:
-        async with start_worker() as worker:
+        async with start_worker("test") as worker:
             pid = await worker.call(os.getpid)
             scope.deadline = anyio.current_time() + 0.05
             await worker.call(partial(time.sleep, 3600))
@@ -117,7 +117,9 @@ with outliving_parent() if {outlives} else contextlib.nullcontext():
     pathlib.Path({str(tmp_path / "done")!r}).touch()
 """
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(worker_process.COMMAND, **pipes, **worker_process.options()) as worker:
+    with subprocess.Popen(
+        worker_process.command("test"), **pipes, **worker_process.options()
+    ) as worker:
         worker.stdin.write(worker_process.encode(partial(exec, code, {})))
         worker.stdin.flush()
         worker.stderr.readline()
@@ -130,5 +132,5 @@ async def test_a_worker_imports_nothing_from_the_working_directory(tmp_path, mon
     (tmp_path / "queue.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if os.path.isabs(entry)])
-    async with start_worker() as worker:
+    async with start_worker("test") as worker:
         assert await worker.call(os.getcwd) == str(tmp_path.resolve())

@@ -60,12 +60,12 @@ class Server:
         lines = self.send("GET", "/metrics").body.splitlines()
         return next((float(n.split()[-1]) for n in lines if n.startswith(f"{name} ")), 0)
 
-    def children(self, module):
+    def children(self, purpose):
         found = []
         for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 parent = int((folder / "stat").read_text().rpartition(")")[2].split()[1])
-                if parent == self.process.pid and module in (folder / "cmdline").read_text():
+                if parent == self.process.pid and purpose in (folder / "cmdline").read_text():
                     found.append(int(folder.name))
         return found
 

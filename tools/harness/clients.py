@@ -130,8 +130,8 @@ class Mcp(Client):
         ids = [{"episode_id": hit["episode_id"]} for hit in found["hits"] if word in hit["content"]]
         if not ids and "projection_lag" not in found:
             self.book.broken.append(f"{self.name} did not find {word}, which it had acknowledged")
-        if ids and (done := self.ask("memory.forget", target=ids[0], dry_run=False)):
-            self.forgot(word, is_purged="still hold" not in json.dumps(done))
+        if ids and self.ask("memory.forget", target=ids[0], dry_run=False):
+            self.forgot(word, is_purged=False)  # The purge follows in the background.
 
     def _send(self, line: str) -> None:
         assert self.process and self.process.stdin

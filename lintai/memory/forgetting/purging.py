@@ -37,19 +37,16 @@ def purge(
     progress: Progress | None = None,
     embedder: Embedder | None = None,
     deadline: float = inf,
-    finishes: bool = True,
     wait: float = PURGE_WAIT,
 ) -> bool:
     """Runs one purge for all pending tombstones. Returns whether it finished by `deadline`.
 
-    Its first and last step each copy a database, and cannot be interrupted. So `finishes=False`
-    leaves the purge to a later call. The function waits up to `wait` seconds for another purge. It
-    raises `Unavailable` if another process is in the way or the disk refuses writes.
+    Its first and last step each copy a database, and do not stop at the deadline. The function
+    waits up to `wait` seconds for another purge. It raises `Unavailable` if another process is in
+    the way or the disk refuses writes.
     """
     try:
-        if not is_pending(store):
-            return True
-        return finishes and _purge(store, progress, embedder, deadline, wait)
+        return not is_pending(store) or _purge(store, progress, embedder, deadline, wait)
     except LogUnwritable as error:
         raise Unavailable(str(error)) from error
     except OSError as error:

@@ -48,7 +48,7 @@ def _run_builder(tree: Tree, path: Path) -> None:
     A failure is ignored here. The search then does the work itself, and reports the same error.
     """
     with suppress(OSError):
-        worker_process.run_once(partial(_build, tree, path))
+        worker_process.run_once("indexing", partial(_build, tree, path))
 
 
 def _build(tree: Tree, path: Path) -> None:

@@ -79,7 +79,7 @@ class SearchPool:
     async def _keep_worker_running(self) -> None:
         while True:
             with suppress(OSError):
-                async with start_worker() as worker:
+                async with start_worker("searching") as worker:
                     with suppress(WorkerEnded):
                         await worker.call(partial(search_worker.warm_up, self._folder))
                         self._ready.append(worker)

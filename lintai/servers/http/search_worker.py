@@ -35,7 +35,7 @@ def search(folder: str, position: int, operation: str, request: Any) -> bytes:
     return b""
 
 
-class _Searcher:
+class Searcher:
     """Answers searches from the projections. It never folds, so it never blocks a write."""
 
     def __init__(self, store: Store) -> None:
@@ -65,5 +65,5 @@ class _Searcher:
 
 
 @cache
-def _searcher(folder: str) -> _Searcher:
-    return _Searcher(open_store(folder, create=False, online=False))
+def _searcher(folder: str) -> Searcher:
+    return Searcher(open_store(folder, create=False, online=False))

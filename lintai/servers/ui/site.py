@@ -7,6 +7,7 @@ from math import inf
 from lintai.base.project import Project, Tracker
 from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory import forgetting
+from lintai.memory.error_reporting import USER_ERRORS
 from lintai.memory.service import MemoryService
 from lintai.runtime.replicator import Replicator
 from lintai.runtime.task_group import Runtime
@@ -15,7 +16,6 @@ from lintai.servers.ui.cleanup import Cleanup
 from lintai.servers.ui.guard import new_token
 from lintai.servers.ui.time_travel import Past
 from lintai.store.project_store import Store
-from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.runner import Progress
 
 # After folding for this long, a page shows stale data and says so.
@@ -76,8 +76,9 @@ class Site:
         """Finishes any pending purge. If it cannot, the next command does."""
         while self._pasts:
             self._pasts.popitem()[1].close()
-        with closing(self.store), suppress(Unavailable):
-            forgetting.purge(self.store, embedder=self.memory().embedder)
+        with closing(self.store), suppress(*USER_ERRORS):
+            if forgetting.is_pending(self.store):
+                forgetting.purge(self.store, embedder=self.memory().embedder)
 
     def _open_for_thread(self) -> MemoryService:
         """Opens the memory with new connections, for use on another thread."""

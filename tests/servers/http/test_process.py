@@ -118,7 +118,7 @@ def test_search_processes_answer_alike_see_every_write_and_may_die(tmp_path):
     with serving(tmp_path, "--workers", "2") as server:
         server.add("u", *(f"A walk by the harbour, past {n} boats." for n in range(12)))
         burst = partial(at_once, server)
-        (child,) = eventually(lambda: burst("harbour") and server.children("search_worker"))
+        (child,) = eventually(lambda: burst("harbour") and server.children("searching"))
         eventually(lambda: burst("harbour") and bytes_written(child) > 10_000)
         (own,) = server.add("u", "A walrus came.")
         assert burst("walrus")[0]["id"] == own
@@ -143,8 +143,6 @@ def test_search_processes_end_with_a_killed_server(tmp_path):
 
     with serving(tmp_path, "--workers", "2") as server:
         server.add("u", "The harbour.")
-        (child,) = eventually(
-            lambda: at_once(server, "harbour") and server.children("search_worker")
-        )
+        (child,) = eventually(lambda: at_once(server, "harbour") and server.children("searching"))
         server.process.kill()
         eventually(lambda: has_ended(child))
