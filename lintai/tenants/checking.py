@@ -26,6 +26,7 @@ from lintai.tenants.schemas import (
     UpsertRequest,
     UserRequest,
 )
+from lintai_projections.language.patterns import lazy_pattern
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLACE = re.compile(r" - at (?:`key` in )?`\$\.?(.*)`$")
@@ -43,7 +44,7 @@ _CHOICES = {
 _ITEM_TYPE = re.compile(ITEM_TYPES)
 # Matches up to the next comma or opening bracket outside a string. One of those precedes every
 # value but the first. Empty lists and objects are skipped, since they contain no value.
-_UP_TO_A_VALUE = re.compile(
+_UP_TO_A_VALUE = lazy_pattern(
     rb"""(?: [^",\[{]++ | "(?:[^"\\]++|\\.)*+" | \[\s*+\] | \{\s*+\} )*+ [,\[{]""", re.X | re.S
 )
 _ACCEPTED: dict[type[Any], frozenset[str]] = {

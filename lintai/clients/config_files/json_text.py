@@ -8,9 +8,11 @@ from functools import reduce
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from lintai_projections.language.patterns import lazy_pattern
+
 _SPACE = re.compile(r"\s*")
 # Strings are matched too, so that `//` inside a string is not taken for a comment.
-_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
+_COMMENT = lazy_pattern(r'"(?:[^"\\]++|\\.)*+"?|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
 _DECODER = json.JSONDecoder()
 # A key or index in the old container, and in the new. None where there is no counterpart.
 Pair = tuple[Any, Any]

@@ -10,6 +10,8 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from lintai_projections.language.patterns import lazy_pattern
+
 MAX_NAME_CHARS = 120
 # How far above a definition its comments and decorators are looked for.
 MAX_PREAMBLE_CHARS = 2000
@@ -21,7 +23,7 @@ class Part(NamedTuple):
 
 
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
-_MARKDOWN = re.compile(
+_MARKDOWN = lazy_pattern(
     r"""^[ \t]*+ (?P<fence> `{3,}+(?![^\n]*`) | ~{3,}+ )
             (?s:.*?) (?: \n[ \t]*+ (?P=fence) [`~]*+ [ \t]*+ $ | \Z )
       | ^[ ]{0,3} (?P<marks> \#{1,6} ) [ \t]++ (?P<title> .+ )
@@ -67,7 +69,7 @@ def _definition(pattern: str) -> re.Pattern[str]:
 
     If the group `container` matches, as for a class, each member becomes a part of its own.
     """
-    return re.compile(rf"\n (?P<indent> [ \t]*+ ) (?: {pattern} )", re.VERBOSE | re.MULTILINE)
+    return lazy_pattern(rf"\n (?P<indent> [ \t]*+ ) (?: {pattern} )", re.VERBOSE | re.MULTILINE)
 
 
 _PYTHON = _definition(r"(?: (?:async[ ])? def | (?P<container>class) ) [ ]+ (\w+) (?=[(:\[])")

@@ -22,8 +22,10 @@ class _LazyPattern:
 
     def __getattr__(self, name: str) -> Any:
         """Runs once for each method. Later calls go straight to the compiled pattern."""
-        needs_repair = sys.version_info < (3, 11, 5) and isinstance(self.pattern, str)
-        pattern = repaired(self.pattern) if needs_repair else self.pattern
+        pattern = self.pattern
+        if sys.version_info < (3, 11, 5):
+            is_text = isinstance(pattern, str)
+            pattern = repaired(pattern) if is_text else repaired(pattern.decode()).encode()
         value = getattr(re.compile(pattern, self._flags), name)
         setattr(self, name, value)
         return value
