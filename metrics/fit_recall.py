@@ -102,7 +102,9 @@ def _sum(model: Evidence, evidence: Evidence) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument(
+        "data", type=Path, help="the folder that docs/reference/benchmarks.md describes"
+    )
     parser.add_argument("histories", type=Path, nargs="+")
     given = parser.parse_args()
     with bench() as here:

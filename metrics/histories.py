@@ -106,7 +106,7 @@ def report(histories: list[Path], plays: Iterable[list[Json]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("histories", type=Path, nargs="+", help="see docs/benchmarks.md")
+    parser.add_argument("histories", type=Path, nargs="+", help="see docs/reference/benchmarks.md")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for all that was injected")
     given = parser.parse_args()
     report(given.histories, (played(history, given.keep) for history in given.histories))

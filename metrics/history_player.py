@@ -1,7 +1,8 @@
 """Plays a project's real Claude Code history through the hooks, in order of time.
 
-A history is a folder of `*.jsonl.xz` transcripts with a `labels.json`; docs/benchmarks.md has the
-format. Each hook runs on its conversation's branch, and sees only what had been said by then.
+A history is a folder of `*.jsonl.xz` transcripts with a `labels.json`; docs/reference/benchmarks.md
+has the format. Each hook runs on its conversation's branch, and sees only what had been said by
+then.
 """
 
 import json

@@ -67,7 +67,9 @@ def rows(bench: Bench, data: Path) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument(
+        "data", type=Path, help="the folder that docs/reference/benchmarks.md describes"
+    )
     heading = (
         "Store",
         "",

@@ -91,7 +91,7 @@ def measure(history: Path, prompts: int) -> Iterator[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("history", type=Path, help="see docs/benchmarks.md")
+    parser.add_argument("history", type=Path, help="see docs/reference/benchmarks.md")
     parser.add_argument("--prompts", type=int, default=PROMPTS, help="the size of the sample")
     given = parser.parse_args()
     heading = ["Hook", "Median", "95th percentile", "`python -c pass`", "Calls", "Injected"]

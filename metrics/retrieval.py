@@ -65,7 +65,9 @@ def recalls(corpora: list[Corpus], search: Search) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument(
+        "data", type=Path, help="the folder that docs/reference/benchmarks.md describes"
+    )
     parser.add_argument("--leave-out", action="store_true", help="also without each signal")
     given = parser.parse_args()
     with bench() as here:

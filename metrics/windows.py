@@ -65,7 +65,7 @@ def measure(history: Path) -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("history", type=Path, help="see docs/benchmarks.md")
+    parser.add_argument("history", type=Path, help="see docs/reference/benchmarks.md")
     print_table(["", "Measured"], measure(parser.parse_args().history))
 
 

@@ -33,7 +33,7 @@ def links(page):
             yield (page.parent / path).resolve() if path else page, anchor
 
 
-@pytest.mark.parametrize("page", [README, *DOCS], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *ROOT.glob("docs/**/*.md")], ids=lambda page: page.name)
 def test_each_link_leads_to_a_file_and_a_heading(page):
     broken = [
         f"{file.name}#{anchor}"
@@ -48,7 +48,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_every_path_on_the_architecture_page_exists():
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/contribute/architecture.md").read_text()
     paths = re.findall(r"`((?:lintai|events|projections|tests)/[\w/.]*)`", page)
     assert len(paths) > 20
     assert [path for path in paths if not (ROOT / path).exists()] == []

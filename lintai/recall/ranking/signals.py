@@ -9,8 +9,8 @@ from lintai_projections.folds import records
 from lintai_projections.folds.segments import FIRST_PLACE, PLACE_BITS, Scope
 from lintai_projections.indexes.embedder import Floats
 
-# Fitted on the benchmarks in docs/benchmarks.md: "recent" and "branch" on the real histories, and
-# most others on the chats. The first four sum to 1.
+# Fitted on the benchmarks in docs/reference/benchmarks.md: "recent" and "branch" on the real
+# histories, and most others on the chats. The first four sum to 1.
 WEIGHTS = {
     "words": 0.24,
     "neighbours": 0.18,
