@@ -106,7 +106,8 @@ def _run(
         arm = arms.ON if replay["memory"] else arms.OFF
         replay = replay | {name: start.get(name) for name in ("native_memory", "client_arguments")}
     names = ("session_id", "provider", "client_version", "models", "branch", "revision", "started")
-    prompts = len(recording.of("replay_turn") if replay else recording.turns)
+    typed = {prompt["turn"] for prompt in recording.of("prompt") if prompt["agent"] is None}
+    prompts = len(recording.of("replay_turn") if replay else typed)
     return {
         "session": {name: manifest[name] for name in names}
         | {"arm": arm, "prompts": prompts, "replay": replay},

@@ -6,7 +6,8 @@ from lintai.evaluation.report import exploration, tokens
 from lintai.evaluation.report.figures import Figure, Json, median, spread, total
 from lintai.evaluation.report.recording_reader import Archive
 
-_WORK = (*tokens.RESPONSES, "tool_result", "compaction", "interruption")
+# A compaction is not listed: one that follows the answer would add the user's idle time.
+_WORK = (*tokens.RESPONSES, "tool_result", "interruption")
 
 
 def efficiency(archive: Archive) -> Json:

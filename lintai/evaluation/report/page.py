@@ -27,8 +27,6 @@ _LISTED = 20  # The most rows in a tally. The JSON report has them all.
 
 def page(report: Json) -> str:
     subject = report["scenario"] or report["session"]["session_id"]
-    style = Markup(Path(__file__).with_name("page.css").read_text("utf-8"))
-    head = tag("head", Markup(_HEAD), tag("title", f"lintai: {subject}"), tag("style", style))
     sections = {
         "Charts": _charts,
         "Runs": _runs,
@@ -47,6 +45,18 @@ def page(report: Json) -> str:
             if (parts := list(section(report)))
         ),
     ]
+    return _document(subject, body)
+
+
+def problem_page(message: str) -> str:
+    """Returns a page that says why there is no report."""
+    warning = tag("p.warning", "The report cannot be made. ", message, role="alert")
+    return _document("no report", [warning])
+
+
+def _document(subject: str, body: list[Markup]) -> str:
+    style = Markup(Path(__file__).with_name("page.css").read_text("utf-8"))
+    head = tag("head", Markup(_HEAD), tag("title", f"lintai: {subject}"), tag("style", style))
     return f"<!doctype html>\n{tag('html', head, tag('body', tag('main', *body)), lang='en')}\n"
 
 
@@ -98,7 +108,7 @@ def _cells(report: Json, measure: Measure) -> Iterator[Markup]:
     for delta in (each["figures"][measure.name] for each in report["deltas"]):
         tone = {"saving": "good", "cost": "bad"}.get(delta["verdict"] if delta else "", "")
         verdict = tag("small", delta["verdict"] if tone else "")
-        yield tag(f"td.number.{tone or 'faint'}", phrases.change(delta, measure), verdict)
+        yield tag(f"td.number.change.{tone or 'faint'}", phrases.change(delta, measure), verdict)
 
 
 def _runs(report: Json) -> Iterator[Markup]:
@@ -111,16 +121,22 @@ def _runs(report: Json) -> Iterator[Markup]:
         reasons = run["quality"]["reasons"] if status in ("failed", "incomplete") else []
         pill = tag(f"span.pill.{_STATUS_TONES.get(status, 'doubt')}", status)
         figures = (run["efficiency"]["all_tokens"]["total"], run["memory"]["injected"])
-        marks = (_MARKS[results.get(name)] for name in names)
+        # All checks share one cell, because a column for each would not fit the page.
+        marks = [_check(name, results.get(name)) for name in names]
         cells = [
             tag("td", _arm(session["arm"]), tag("small.id", session["session_id"])),
             tag("td", pill, tag("small.prose", " ".join(reasons))),
-            *(tag(f"td.mark.{tone}", mark) for tone, mark in marks),
+            *([tag("td.checks", *marks)] if marks else []),
             *(tag("td.number", phrases.amount(figure)) for figure in figures),
         ]
         rows.append(tag("tr", *cells))
-    head = [tag("th", "Run"), tag("th", "Status"), *(tag("th.mark", name) for name in names)]
+    head = [tag("th", "Run"), tag("th", "Status"), *([tag("th", "Checks")] if names else [])]
     yield _table([*head, tag("th.number", "Tokens"), tag("th.number", "Memories")], rows)
+
+
+def _check(name: str, has_passed: bool | None) -> Markup:
+    tone, mark = _MARKS[has_passed]
+    return tag("span.check", tag(f"b.{tone}", mark), " ", name)
 
 
 def _injections(report: Json) -> Iterator[Markup]:

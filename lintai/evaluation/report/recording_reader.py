@@ -4,6 +4,7 @@ A damaged recording counts as incomplete; other formats are refused.
 """
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ MANIFEST, EVENTS = "manifest.json", "events.jsonl"
 # The longest line that lintai writes is a prompt of 32,000 bytes, escaped.
 MAX_LINE_BYTES = MAX_FILE_BYTES = 1_000_000
 REBUILD = "`lintai rebuild` writes it again."
+_COMPACTS = re.compile(r"/(?:compact|compress)(?!\S)")
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,15 @@ class Archive:
 
     @cached_property
     def turns(self) -> list[list[Json]]:
-        """The events of each of the parent conversation's turns."""
+        """The events of each of the parent conversation's turns.
+
+        A command to compact is no turn. A baseline and a replay record it differently, and neither
+        has the model's steps for it.
+        """
         turns: dict[str, list[Json]] = {
-            prompt["turn"]: [] for prompt in self.of("prompt") if prompt["agent"] is None
+            prompt["turn"]: []
+            for prompt in self.of("prompt")
+            if prompt["agent"] is None and not _COMPACTS.match(prompt["text"] or "")
         }
         for event in self.events:
             if event["turn"] and event["turn"] in turns:

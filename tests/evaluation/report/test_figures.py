@@ -92,3 +92,19 @@ def test_exploration_is_repeated_only_if_it_could_show_nothing_new(run, calls, r
     for call in calls:
         run.call(*call.split(":"))
     assert figures(run.answer())["repeated_exploration"] == repeated
+
+
+@pytest.mark.parametrize("recorded_as", ["own turn", "end of the turn before", "bare answer"])
+def test_a_command_to_compact_leaves_the_figures_of_the_other_turns(tmp_path, recorded_as):
+    run = Recording(tmp_path).prompt().answer()
+    if recorded_as == "end of the turn before":
+        run.add(steps.CompactionStep, after=60_000)
+    run.turn = "compact"
+    run.add(steps.PromptStep, text="/compact keep the plan")
+    if recorded_as == "own turn":
+        run.add(steps.CompactionStep)
+    elif recorded_as == "bare answer":
+        run.answer("", used=None)
+    found = figures(run.prompt().answer())
+    assert [turn["parent_tokens"] for turn in found["turns"]] == [100, 100]
+    assert (found["duration_ms"], found["tool_calls"]) == (20, 0)
