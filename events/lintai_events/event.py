@@ -14,6 +14,7 @@ except ImportError:
 
 PROJECT_SCOPE = "project"
 LSN_COUNTER_BITS = 16
+MAX_SESSION_CHARS = 128
 
 
 class Draft(Struct, frozen=True):
@@ -69,3 +70,9 @@ def next_lsn(last: int, now_ms: int) -> int:
 def format_lsn(lsn: int) -> str:
     wall_ms, counter = divmod(lsn, 1 << LSN_COUNTER_BITS)
     return f"{wall_ms}:{counter}"
+
+
+def session_name(given: str) -> str:
+    """Returns a client's id as it is, or a digest if it is too long or not printable ASCII."""
+    is_plain = given.isascii() and given.isprintable() and len(given) <= MAX_SESSION_CHARS
+    return given if is_plain else digest(given)

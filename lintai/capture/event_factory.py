@@ -23,7 +23,6 @@ from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, StepRecorded
 from lintai_projections.folds.switches import Switches
 
-MAX_SESSION_CHARS = 128
 _WITH_TEXT = (TurnCaptured.__name__, *RECORDED_TYPES)
 
 
@@ -160,9 +159,3 @@ def _texts(body: object) -> list[str]:
         return [body.request, body.result, *body.paths]
     step = body.step if isinstance(body, StepRecorded) else None
     return [text for field in STEP_TEXTS if (text := getattr(step, field, None))]
-
-
-def session_name(given: str) -> str:
-    """Returns a client's id as it is, or a digest if it is too long or not printable ASCII."""
-    is_plain = given.isascii() and given.isprintable() and len(given) <= MAX_SESSION_CHARS
-    return given if is_plain else digest(given)

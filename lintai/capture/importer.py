@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lintai.base.wording import counted
 from lintai.capture.entries import Translate
-from lintai.capture.event_factory import EventFactory, session_name
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.past_turns import FileRead, PastReader, PastTurn
 from lintai.capture.past_turns import Transcript as Transcript
 from lintai.capture.record.forgotten_text import only_forgets
@@ -18,7 +18,7 @@ from lintai.capture.scopes import NAME, kind_of
 from lintai.capture.turns.turn_reader import MAX_ROW_BYTES
 from lintai_events.bodies import CAPTURE_VERSION, DocumentAdded, TurnCaptured
 from lintai_events.erasure import Forgotten
-from lintai_events.event import Draft, tombstone
+from lintai_events.event import Draft, session_name, tombstone
 
 # A transaction ends with the transcript in which it reaches the first size, or at the second.
 # A turn may erase the one before it, which is then never stored if both are in one transaction.

@@ -16,7 +16,7 @@ from lintai.capture.entries import (
     ToolResult,
     Usage,
 )
-from lintai.capture.event_factory import EventFactory, session_name
+from lintai.capture.event_factory import EventFactory
 from lintai.capture.record.checkout import Checkout
 from lintai.capture.record.exposed_secrets import redact_with_repeats, shows_secret_file
 from lintai.capture.record.paths import Paths
@@ -29,7 +29,7 @@ from lintai.capture.turns.own_use import quotes_memory
 from lintai.capture.turns.step_keys import keyed_entries
 from lintai.capture.turns.turn import MAX_ENTRIES, Turn
 from lintai_events import recorded
-from lintai_events.event import Draft, digest, event_id
+from lintai_events.event import Draft, digest, event_id, session_name
 from lintai_events.recorded import Step, StepRecorded
 
 # A replay sends the prompt again, so it is kept whole where that is reasonable.

@@ -67,11 +67,10 @@ def _read_missed(hook: RunningHook, sweep: bool) -> list[Draft]:
 
 def _latest_cursors(hook: RunningHook) -> list[Cursor]:
     store, provider = hook.memory.store, hook.memory.provider
-    return store.projections.read(
+    return hook.memory.promptly().read_any_scope(
         lambda read_model: cursors.latest(
             read_model.db, store.log.node, provider, SWEPT_TRANSCRIPTS
-        ),
-        hook.memory.deadline,
+        )
     )
 
 

@@ -30,6 +30,7 @@ from lintai.hooks.recalling import recall
 from lintai.hooks.running_hook import RunningHook
 from lintai.memory.service import MemoryService
 from lintai.store.project_store import Store
+from lintai_events.event import session_name
 from lintai_events.log import LogBusy
 from lintai_projections.errors import Unavailable
 
@@ -43,7 +44,6 @@ COPY_SECONDS = 0.05  # The part of that time for updating the log's copy.
 NETWORK_SHARE = 0.4
 _FETCHING_PHASES = ("start", "resume", "prompt")
 _HOOK_NAME = re.compile(r"[a-z][a-z-]{0,39}")
-_UUID_CHARS = 36
 
 
 class NotOurs(Exception):
@@ -156,8 +156,8 @@ class _Handler:
             return None
         return replace(
             call,
-            session=_session_name(call.session),
-            agent=_session_name(call.agent),
+            session=session_name(call.session),
+            agent=session_name(call.agent),
             transcript=printable(call.transcript),
         )
 
@@ -206,11 +206,10 @@ class _Handler:
         copy = store.copy if call.phase in ENDING_PHASES else None
         with copy.following(COPY_SECONDS) if copy else nullcontext():
             is_up_to_date = memory.flush()
-        if self._is_cold and _can_leave_cleanup(hook):
-            return
-        from lintai.memory.maintenance import maintain_briefly
+        # After a warm hook, the server does the rest.
+        if is_up_to_date and self._is_cold and not _can_leave_cleanup(hook):
+            from lintai.memory.maintenance import maintain_briefly
 
-        if is_up_to_date:
             maintain_briefly(memory)
 
     def _sync_shared_log(self, store: Store) -> None:
@@ -232,14 +231,6 @@ def _can_leave_cleanup(hook: RunningHook) -> bool:
     settings = hook.memory.settings
     has_age_limit = {settings.retention, settings.recording_retention} != {OFF}
     return not (hook.call.phase in ENDING_PHASES or has_age_limit)
-
-
-def _session_name(given: str) -> str:
-    if len(given) <= _UUID_CHARS and given.isascii() and given.isprintable():
-        return given
-    from lintai.capture.event_factory import session_name
-
-    return session_name(given)
 
 
 def _encode(adapter: Adapter, hook: str, text: str, notice: str | None) -> bytes:

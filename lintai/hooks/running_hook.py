@@ -56,9 +56,8 @@ class RunningHook(Struct, frozen=True, kw_only=True, dict=True):
     def cursor(self) -> Cursor | None:
         """How far this conversation's transcript has been captured, if any hook has seen it."""
         store, path = self.memory.store, self.call.transcript
-        return store.projections.read(
-            lambda read_model: cursors.find(read_model.db, store.log.node, path),
-            self.memory.deadline,
+        return self.memory.promptly().read_any_scope(
+            lambda read_model: cursors.find(read_model.db, store.log.node, path)
         )
 
     def new_cursor(self) -> Cursor:

@@ -15,7 +15,7 @@ def file_states(document: Document, project: Project) -> dict[str, str]:
     """
     if not document.stamp.files:
         return {}
-    from lintai.capture.record.stamps import content_hash  # It loads the redactor and OpenSSL.
+    from lintai.capture.record.stamps import content_hash  # It loads OpenSSL.
 
     states = {}
     for path, captured in document.stamp.files.items():

@@ -81,8 +81,7 @@ def test_a_memory_that_an_unfolded_event_withdraws_is_not_shown(store, talk, wit
     store.log.append([turn_draft(LATEST), forgotten if withdrawal == "forget" else superseded])
     with another_process_folds(store):
         assert "cents" not in found(store, QUESTION) and "nine" in found(store, ABOUT_LATEST)
-        if withdrawal != "forget":
-            assert "cents" not in talk().ask(QUESTION)
+        assert "cents" not in talk().ask(QUESTION)
 
 
 def test_a_request_spends_only_its_allowance_on_a_long_backlog(store, monkeypatch):

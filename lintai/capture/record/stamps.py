@@ -1,16 +1,21 @@
 """Stamps a record with the state of the checkout: branch, revision and file hashes."""
 
+from __future__ import annotations
+
 import stat
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lintai.base import git
 from lintai.base.project import Project
 from lintai.base.text import one_row
-from lintai.capture.redaction.redactor import Redactor
 from lintai_events.bodies import Stamp
+
+if TYPE_CHECKING:
+    from lintai.capture.redaction.redactor import Redactor
 
 # Larger files are data or build output, and hashing them would eat a hook's budget.
 MAX_HASHED_BYTES = 2_000_000

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from lintai.capture.event_factory import session_name
 from lintai.capture.importer import Transcript
 from lintai.capture.record.forgotten_text import may_be_forgetting
 from lintai.capture.turns.turn import Turn
@@ -19,7 +18,7 @@ from lintai.clients import PROVIDERS
 from lintai.memory.forgetting.finder import Item
 from lintai.memory.forgetting.stored_text import place_of
 from lintai_events.erasure import Forgotten
-from lintai_events.event import tombstone
+from lintai_events.event import session_name, tombstone
 from lintai_projections.folds import cursors
 
 if TYPE_CHECKING:
