@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, to_builtins
 
 from lintai.base.settings import MAX_SCOPE_CHARS
-from lintai.capture.event_factory import MAX_SESSION_CHARS
+from lintai_events.event import MAX_SESSION_CHARS
 
 FORMAT, VERSION = "lintai-export", 1
 # These events have an effect only on the node that wrote them.
