@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
-DOCS = sorted(ROOT.glob("docs/*.md"))
+DOCS = sorted(ROOT.glob("docs/**/*.md"))
 
 
 def tokens(page):
@@ -33,7 +33,7 @@ def links(page):
             yield (page.parent / path).resolve() if path else page, anchor
 
 
-@pytest.mark.parametrize("page", [README, *ROOT.glob("docs/**/*.md")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *DOCS], ids=lambda page: page.name)
 def test_each_link_leads_to_a_file_and_a_heading(page):
     broken = [
         f"{file.name}#{anchor}"
@@ -47,8 +47,16 @@ def test_the_readme_leads_to_every_page():
     assert {page.name for page in DOCS} - {file.name for file, _ in links(README)} == set()
 
 
-def test_every_path_on_the_architecture_page_exists():
-    page = (ROOT / "docs/contribute/architecture.md").read_text()
-    paths = re.findall(r"`((?:lintai|events|projections|tests)/[\w/.]*)`", page)
+def test_every_path_on_the_contributors_pages_exists():
+    page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/contribute/*.md"))
+    paths = re.findall(r"`((?:lintai|events|projections|tests|tools)/[\w/.]*)`", page)
     assert len(paths) > 20
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_every_public_name_is_in_the_manual():
+    surface = (ROOT / "tests/compatibility/surface.txt").read_text("utf-8").splitlines()
+    kinds = ("http ", "json ", "lint-ai ", "lintai ", "mcp ", "setting ", "variable ")
+    names = {name for row in surface if row.startswith(kinds) for name in re.findall(r"\w+", row)}
+    manual = set(re.findall(r"\w+", "".join(page.read_text("utf-8") for page in DOCS)))
+    assert names - manual == set()

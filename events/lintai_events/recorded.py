@@ -1,4 +1,4 @@
-"""The bodies of recordings. docs/recordings.md explains each step; None means "not known"."""
+"""The bodies of recordings, as in docs/reference/formats.md. None means "not known"."""
 
 from typing import Literal
 

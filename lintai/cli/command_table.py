@@ -1,4 +1,4 @@
-"""The list of commands, from which help, completion and docs/commands.md are made.
+"""The list of commands, from which help, completion and the command reference are made.
 
 A command's module is imported only when that command runs or shows its own help.
 """
@@ -16,62 +16,66 @@ class Entry(NamedTuple):
 GROUPS: dict[str, tuple[Entry, ...]] = {
     "Set up": (
         Entry("demo", "demo", "See it work, in a temporary project"),
-        Entry("install", "install", "Set up memory for a client in this project", "claude-code"),
+        Entry("install", "install", "Set up memory for a client in this project", "start/clients"),
         Entry("import", "import_", "Read past conversations into memory"),
-        Entry("config", "config", "Show or change settings", "settings"),
+        Entry("config", "config", "Show or change settings", "reference/settings"),
         Entry("completion", "completion", "Print a shell's completion script"),
-        Entry("uninstall", "uninstall", "Remove lintai from this project", "claude-code"),
+        Entry("uninstall", "uninstall", "Remove lintai from this project", "start/getting-started"),
     ),
     "Memories": (
-        Entry("ui", "ui", "Browse and correct memory in your browser", "ui"),
-        Entry("search", "search", "Search memory, documents and code", "recall"),
+        Entry("ui", "ui", "Browse and correct memory in your browser", "use/browsing"),
+        Entry("search", "search", "Search memory, documents and code", "use/recall"),
         Entry("list", "list_", "List the latest memories"),
         Entry("show", "show", "Print a memory, or a conversation's outline"),
-        Entry("handoff", "handoff", "Summarise a piece of work, to hand it over", "recall"),
+        Entry("handoff", "handoff", "Summarise a piece of work, to hand it over", "use/recall"),
         Entry("remember", "remember", "Add a note"),
         Entry("pin", "corrections", "Put a memory in every briefing"),
         Entry("unpin", "corrections", "Remove a memory's pin"),
-        Entry("supersede", "corrections", "Replace an outdated memory by a newer one", "recall"),
-        Entry("forget", "forget", "Erase memories permanently, after a preview", "forgetting"),
+        Entry("supersede", "corrections", "Replace an outdated memory by a newer one", "use/rules"),
+        Entry("forget", "forget", "Erase memories permanently, after a preview", "use/privacy"),
     ),
     "Rules": (
-        Entry("rules list", "rules", "List the rules that every conversation gets", "rules"),
-        Entry("rules add", "rules", "Add a rule, for this project or for all of yours", "rules"),
-        Entry("rules suggest", "rules", "Find rules in what you have said", "rules"),
-        Entry("rules accept", "rules", "Turn a suggestion into a rule", "rules"),
-        Entry("rules remove", "rules", "Remove a rule, or dismiss a suggestion", "rules"),
-        Entry("rules write", "rules", "Write the rules to CLAUDE.md or AGENTS.md", "rules"),
+        Entry("rules list", "rules", "List the rules that every conversation gets", "use/rules"),
+        Entry(
+            "rules add", "rules", "Add a rule, for this project or for all of yours", "use/rules"
+        ),
+        Entry("rules suggest", "rules", "Find rules in what you have said", "use/rules"),
+        Entry("rules accept", "rules", "Turn a suggestion into a rule", "use/rules"),
+        Entry("rules remove", "rules", "Remove a rule, or dismiss a suggestion", "use/rules"),
+        Entry("rules write", "rules", "Write the rules to CLAUDE.md or AGENTS.md", "use/rules"),
     ),
     "Check": (
         Entry("status", "status", "Show the switches, the store and recent errors"),
-        Entry("doctor", "doctor", "Find out what is wrong, and how to fix it", "doctor"),
-        Entry("why", "why", "Explain what was last injected, and what was not", "recall"),
+        Entry(
+            "doctor", "doctor", "Find out what is wrong, and how to fix it", "use/troubleshooting"
+        ),
+        Entry("why", "why", "Explain what was last injected, and what was not", "use/recall"),
         Entry("verify-mcp", "verify_mcp", "Check that the MCP server starts and answers"),
     ),
     "Switches": (
         Entry("enable", "switches", "Turn memory on"),
-        Entry("disable", "switches", "Stop capturing and injecting", "privacy"),
-        Entry("record", "switches", "Start or stop recording conversations", "recordings"),
+        Entry("disable", "switches", "Stop capturing and injecting", "use/privacy"),
+        Entry("record", "switches", "Start or stop recording conversations", "use/measuring"),
     ),
     "Recordings": (
-        Entry("sessions list", "sessions", "List the recordings", "recordings"),
-        Entry("sessions show", "sessions", "Show a recording, step by step", "recordings"),
+        Entry("sessions list", "sessions", "List the recordings", "use/measuring"),
+        Entry("sessions show", "sessions", "Show a recording, step by step", "use/measuring"),
         Entry(
-            "sessions promote", "sessions", "Store a recording's turns as memories", "recordings"
+            "sessions promote", "sessions", "Store a recording's turns as memories", "use/measuring"
         ),
-        Entry("replay", "replay", "Run a recording again, with memory or without", "replay"),
-        Entry("report", "report", "Measure a recording and compare its replays", "measuring"),
+        Entry("replay", "replay", "Run a recording again, with memory or without", "use/measuring"),
+        Entry("report", "report", "Measure a recording and compare its replays", "use/measuring"),
     ),
     "The store": (
-        Entry("export", "export", "Write memory as JSON Lines", "export"),
-        Entry("restore", "restore", "Merge an export, or recover a damaged log", "export"),
-        Entry("inspect", "inspect", "Print the log or its indexes as JSON", "json"),
+        Entry("export", "export", "Write memory as JSON Lines", "use/backup"),
+        Entry("restore", "restore", "Merge an export, or recover a damaged log", "use/backup"),
+        Entry("inspect", "inspect", "Print the log or its indexes as JSON", "reference/formats"),
         Entry("rebuild", "rebuild", "Rebuild the indexes from the log"),
     ),
     "For programs": (
-        Entry("http", "http", "Serve memory over HTTP, to any framework", "http"),
-        Entry("mcp", "mcp", "Serve MCP over stdio", "mcp"),
-        Entry("hook", "hook", "Answer one hook call", "claude-code"),
+        Entry("http", "http", "Serve memory over HTTP, to any framework", "build/http"),
+        Entry("mcp", "mcp", "Serve MCP over stdio", "build/mcp"),
+        Entry("hook", "hook", "Answer one hook call", "start/clients"),
         Entry("statusline", "statusline", "Print the switches for a status bar"),
     ),
 }

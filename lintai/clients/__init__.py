@@ -17,7 +17,7 @@ the smallest example, and every adapter uses the same file names:
 - Optional are `commands.py` (slash commands), `decisions.py` (the user's answers in dialogs) and
   `replay.py` (a `replayer.Replayer`).
 
-Then add "foo" to `PROVIDERS` below. Run `tools/reference` afterwards, because docs/commands.md
+Then add "foo" to `PROVIDERS` below. Run `tools/reference` afterwards, because the manual
 lists the providers. If `parse_call` reads an environment variable, add it to those that
 `lintai/relay.py` forwards. If the client starts a project's `.mcp.json`, add it to `MCP_CLIENTS`.
 """

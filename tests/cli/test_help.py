@@ -17,15 +17,15 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def test_the_reference_is_current(bare):
     bare.run(sys.executable, ROOT / "tools/reference", made := bare.home / "commands.md")
-    is_current = made.read_bytes() == (ROOT / "docs/commands.md").read_bytes()
-    assert is_current, "Run tools/reference, and commit docs/commands.md."
+    is_current = made.read_bytes() == (ROOT / "docs/reference/commands.md").read_bytes()
+    assert is_current, "Run tools/reference, and commit docs/reference/commands.md."
 
 
 def test_every_setting_and_variable_is_on_the_settings_page():
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("lintai/**/*.py"))
     variables = set(re.findall(r'(?:environ\.get|getenv)\("([A-Z_]+)"', source))
     variables |= set(re.findall(r'"(LINT_AI_[A-Z_]+)"', source))
-    page = (ROOT / "docs/settings.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/settings.md").read_text("utf-8")
     assert [name for name in (*KEYS, *variables) if f"`{name}`" not in page] == []
 
 

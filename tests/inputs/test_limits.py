@@ -1,4 +1,4 @@
-"""What docs/limits.md states is refused, by processes that have little memory and CPU time."""
+"""Input past the documented limits is refused, by processes with little memory and CPU time."""
 
 import base64
 import json

@@ -8,14 +8,12 @@ import sys
 from pathlib import Path
 from unittest.mock import ANY
 
-import pytest
-
 import lintai
 from lintai.tenants.schemas import OPERATIONS
 from tests.support.machine import SCRIPTS
 from tests.support.serving import environment, serving
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/build"
 
 
 def blocks(page, language):
@@ -38,10 +36,8 @@ def test_the_requests_get_the_answers_shown(server):
         assert server.send(method, route, body).body == with_gaps(json.loads(answer))
 
 
-@pytest.mark.parametrize(
-    "page", ["library.md", pytest.param("frameworks.md", marks=pytest.mark.slow)]
-)
-def test_the_programs_print_what_is_shown(page, tmp_path):
+def test_the_programs_print_what_is_shown(tmp_path):
+    page = "python.md"
     (project := tmp_path / "project").mkdir()
     env = environment(tmp_path, PATH=f"{SCRIPTS}{os.pathsep}{os.defpath}")
     with serving(tmp_path) as server:
@@ -55,7 +51,7 @@ def test_the_programs_print_what_is_shown(page, tmp_path):
 
 
 def test_every_route_and_public_name_is_documented():
-    routes, library = ((DOCS / page).read_text() for page in ("http.md", "library.md"))
+    routes, library = ((DOCS / page).read_text() for page in ("http.md", "python.md"))
     assert [name for name in OPERATIONS if f"POST /{name}`" not in routes] == []
     names = [name for name in (*lintai.__all__, *dir(lintai.Memory)) if not name.startswith("_")]
     assert [name for name in names if not re.search(rf"`{name}[`(]", library)] == []

@@ -1,6 +1,6 @@
 """Moves memory between stores as a file of events, and recovers a damaged log from its copy.
 
-Read `export.py` first, then `restore.py`. docs/export.md specifies the file's format.
+Read `export.py` first, then `restore.py`. docs/reference/formats.md specifies the format.
 
 1. Events that matter only on this node are not exported: switches, cursors, hook events and
    erasures by age.

@@ -1,4 +1,4 @@
-"""A recording's manifest and lines, as docs/recordings.md describes them."""
+"""A recording's manifest and lines, as docs/reference/formats.md describes them."""
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta

@@ -76,7 +76,7 @@ def test_memory_moves_with_its_times_and_curation_but_without_switches(machine, 
 
 
 def test_the_documented_example_restores(cli, other):
-    page = (Path(__file__).parents[3] / "docs/export.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/reference/formats.md").read_text()
     (file := other / "e.jsonl").write_text(page.partition("```json")[2].partition("```")[0])
     cli("restore", file, cwd=other)
     assert cli.found("money", cwd=other) == ["Money is kept as integer cents."]
