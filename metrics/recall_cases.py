@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from lintai.base.project import find_project
 from lintai.hooks.handler import handle
 from lintai.recall import excerpts
-from lintai.recall.injection import matches
+from lintai.recall.injection import gate, matches
 from lintai.recall.injection.block import PROMPT_BYTES, Block
 from lintai.recall.injection.gate import Evidence
 from lintai.store.project_store import Store
@@ -64,7 +64,7 @@ def watching() -> Iterator[list[Seen]]:
             seen.append(Seen(own.evidence, plain.evidence, block.text(), passages))
         return replace(own, confidence=0.0)
 
-    with patch.object(matches, "weigh", watch):
+    with patch.object(matches, "weigh", watch), patch.object(gate, "could_pass", lambda *_: True):
         yield seen
 
 

@@ -3,8 +3,8 @@
 Read `injection/prompt.py` first. A prompt becomes an injected block in five steps:
 
 1. Situation (`injection/situation.py`): the prompt's wording and its place in the conversation
-   decide whether a search is worthwhile. Most prompts stop here. A question such as "Where were
-   we?" is answered without a search, by `injection/state_questions.py`.
+   decide whether a search is worthwhile, and so does `gate.could_pass`. Most prompts stop here. A
+   question such as "Where were we?" is answered without a search, by `state_questions.py`.
 2. Ranking (`ranking/ranker.py`): candidates from the indexes are scored against the prompt.
 3. Gate (`injection/gate.py`): a fitted model estimates whether the prompt needs memory at all.
    `injection/matches.py` runs steps 2 to 4, and compares that estimate with a threshold.

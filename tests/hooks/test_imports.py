@@ -75,3 +75,17 @@ def test_the_users_folders_are_those_of_platformdirs(monkeypatch, kind, variable
         monkeypatch.setenv(name, variable)
     expected = getattr(platformdirs, f"user_{kind}_path")("lintai", appauthor=False)
     assert user_folder(kind) == expected
+
+
+@linux_only
+@pytest.mark.parametrize("has_note", [False, True])
+def test_a_later_prompt_searches_only_if_a_match_could_be_told(machine, has_note):
+    talk = Conversation(machine)
+    rules = " ".join(f"Rule{number} rounds refund{number} up." for number in range(40))
+    talk.turn("Make the invoice export round like the ledger.", rules)
+    if has_note:
+        machine.lintai("remember", "The invoice export must round half to even.")
+    prompt = "Does the invoice export round?"
+    _, imported = traced(talk, "user-prompt-submit", prompt=prompt)
+    assert "lintai.recall.injection.gate" in imported
+    assert ("numpy" in imported) == has_note

@@ -4,22 +4,25 @@ No single measure can decide that, so a logistic regression combines the prompt'
 well the best memory matches. `metrics/fit_recall.py` fits the coefficients on real projects'
 histories and on invented small stores, and sets the two biases (`opens` and `later`) by how many
 needless injections they allow.
+
+The same model also decides whether a search is worth its time, so this module must not load numpy.
 """
+
+from __future__ import annotations
 
 from math import exp, log1p
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from lintai.base import times
 from lintai.recall.injection.situation import Situation
-from lintai.recall.ranking.order import Placed
-from lintai.recall.ranking.query import Query, rarity
-from lintai.recall.ranking.ranker import Ranking
-from lintai.recall.ranking.recency import Recency
+from lintai.recall.ranking.query import Query, analyse, rarity
 from lintai.recall.term_weights import specificity
-from lintai_projections.folds import records
-from lintai_projections.folds.segments import PLACE_BITS, Scope
-from lintai_projections.indexes.embedder import Embedder, Floats, StaticEmbedder
+from lintai_projections.folds import documents, records
+from lintai_projections.folds.segments import Scope
+
+if TYPE_CHECKING:
+    from lintai_projections.indexes.embedder import Embedder
 
 Evidence = dict[str, float]
 
@@ -73,10 +76,16 @@ LEAST_RARITY = 0.3
 SHORT_TERMS = 54
 # A term is not new to a conversation if it occurs in this many of its latest turns.
 OWN_TURNS = 60
+# What a very good match has. On real histories, three in four matches that pass have no more.
+GOOD_COSINE, GOOD_TOGETHER = 0.6, 6
+# The terms of a one-line note, and the most notes that are checked for the prompt's terms.
+NOTE_TERMS, CHECKED_NOTES = 5, 200
 
 
 def confidence(found: Evidence, embedder: Embedder | None) -> float:
     """Returns the estimated probability that the prompt needs memory."""
+    from lintai_projections.indexes.embedder import StaticEmbedder
+
     is_static = embedder is not None and embedder.name == StaticEmbedder.name
     model = WITH_STATIC_VECTORS if is_static else WITHOUT_VECTORS
     return 1 / (1 + exp(-log_odds(model, found)))
@@ -91,50 +100,59 @@ def log_odds(model: Evidence, found: Evidence) -> float:
     return max(total, 0) if found["opens"] and found["rare_identifier"] else total
 
 
-def evidence(
-    db: Connection,
-    scope: Scope,
-    situation: Situation,
-    ranking: Ranking,
-    best: Placed,
-    recent: Recency,
-) -> Evidence:
-    query, found = ranking.query, ranking.candidates
-    assert found
-    row = best.matched.row
+def could_pass(db: Connection, scope: Scope, situation: Situation) -> bool:
+    """Returns whether the prompt would pass if a search found a very good match.
+
+    In the middle of a conversation, most prompts use only words that it has used already. No match
+    lifts those above the threshold, so they need no search.
+    """
+    if situation.opens:
+        return True
+    query = analyse(db, scope, situation.query, times.now())
+    of_prompt, new_weights = prompt_evidence(db, scope, situation, query)
+    best_case = of_prompt | {
+        "cosine": GOOD_COSINE,
+        "new_here": log1p(sum(new_weights)),
+        "length": log1p(_shortest_likely_match(db, scope, query)),
+        "together": log1p(min(len(query.terms), GOOD_TOGETHER)),
+        "behind_own": 0,
+        "long_ago": 0,
+        "other_identifier": not query.identifiers <= {term.text for term in query.terms},
+    }
+    return any(log_odds(model, best_case) >= 0 for model in (WITH_STATIC_VECTORS, WITHOUT_VECTORS))
+
+
+def prompt_evidence(
+    db: Connection, scope: Scope, situation: Situation, query: Query
+) -> tuple[Evidence, list[float]]:
+    """Returns the evidence that needs no search, and a weight for each of the query's terms.
+
+    A term that this conversation has used already weighs nothing.
+    """
     weights, whole_weight = _weights(query, scope)
-    first = found.first_passage
-    own = slice(first[row], first[row + 1] if row + 1 < len(first) else None)
-    in_passage = found.passage_exact_counts[own] > 0
-    held = np.minimum(found.counts[row], 1) * weights
-    shared = {query.terms[column].text for column in np.flatnonzero(in_passage.any(0))}
-    own_scores = (
-        hit.score for hit in ranking.hits if hit.row_id >> PLACE_BITS == situation.segment
-    )
-    since = sum(end > best.document.at for end in recent.ends)
+    used = _used_terms(db, query, situation.segment)
     each = {
         "opens": situation.opens,
         "later": not situation.opens,
         **{name: name in situation.wording for name in WEIGHED_WORDINGS},
         "is_question": situation.is_question,
         "new_names": situation.has_new_names,
-        "cosine": found.cosines[row],
-        # The weight of the shared terms that are new to this conversation.
-        "new_here": log1p((held * ~_in_own_turns(db, query, situation.segment)).sum()),
         # How much of the prompt is in words that the store has at all.
-        "known": weights.sum() / max(whole_weight, 1e-9),
-        "length": log1p(min(found.passage_lengths[own].sum(), SHORT_TERMS)),
-        "together": log1p(in_passage.sum(1).max()),  # Shared terms in one passage.
-        # How much better one of this conversation's own turns matches.
-        "behind_own": max(next(own_scores, 0) - best.score, 0),
-        "long_ago": 0 if situation.is_question else log1p(since),
-        "rare_identifier": in_passage[:, query.rare_identifiers].any(),
-        "other_identifier": not query.identifiers <= shared,
+        "known": sum(weights) / max(whole_weight, 1e-9),
     }
-    return {name: float(value) for name, value in each.items()}
+    new = [0 if term.id in used else own for term, own in zip(query.terms, weights, strict=True)]
+    return {name: float(value) for name, value in each.items()}, new
 
 
-def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
+def _shortest_likely_match(db: Connection, scope: Scope, query: Query) -> float:
+    """Returns a number of terms. Turns are long, but a note on the prompt's words may be short."""
+    notes = documents.note_row_ids(db, scope.number, CHECKED_NOTES)
+    if len(notes) == CHECKED_NOTES or any(records.holders(db, notes, set(query.ids))):
+        return NOTE_TERMS
+    return min(scope.terms / max(scope.documents, 1), SHORT_TERMS)
+
+
+def _weights(query: Query, scope: Scope) -> tuple[list[float], float]:
     """Returns a weight from 0 to 1 for each term in the scope, and the sum over all terms."""
     total = scope.documents + PRIOR_DOCUMENTS
     counts = {term.text: term.documents for term in query.terms}
@@ -142,12 +160,11 @@ def _weights(query: Query, scope: Scope) -> tuple[Floats, float]:
     for term, share in query.shares.items():
         rare = rarity(counts.get(term, 1), total) / rarity(1, total)
         weights[term] = share * specificity().get(term, 1) * max(rare, LEAST_RARITY)
-    return np.array([weights[t.text] for t in query.terms], np.float32), sum(weights.values())
+    return [weights[term.text] for term in query.terms], sum(weights.values())
 
 
-def _in_own_turns(db: Connection, query: Query, segment: int | None) -> np.ndarray:
-    """Returns, for each of the query's terms, whether this conversation's turns contain it."""
+def _used_terms(db: Connection, query: Query, segment: int | None) -> set[int]:
+    """Returns the ids of the query's terms that this conversation's turns contain."""
     latest = records.latest_row_ids(db, segment, OWN_TURNS) if segment else []
     holders = records.holders(db, latest, {term.id for term in query.terms})
-    held = {id for _, ids in holders for id in ids}
-    return np.array([term.id in held for term in query.terms], bool)
+    return {id for _, ids in holders for id in ids}

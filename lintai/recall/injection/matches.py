@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lintai.recall import excerpts
-from lintai.recall.injection import gate
+from lintai.recall.injection import gate, match_evidence
 from lintai.recall.injection.block import MAX_HELD, Item
 from lintai.recall.injection.injector import Injector
 from lintai.recall.injection.situation import Situation
@@ -61,7 +61,7 @@ def weigh(
     matches = islice((p for p in found if not injector.context.has_turn(p.document)), CONSIDERED)
     if not (first := list(islice(matches, MAX_HELD))):
         return Weighed(ranking, [], matches, {}, 0.0)
-    evidence = gate.evidence(read_model.db, scope, situation, ranking, first[0], recent)
+    evidence = match_evidence.evidence(read_model.db, scope, situation, ranking, first[0], recent)
     return Weighed(ranking, first, matches, evidence, gate.confidence(evidence, ranker.embedder))
 
 

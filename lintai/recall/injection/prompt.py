@@ -28,7 +28,11 @@ def recall(
 
         if state_questions.answer(injector, now.typed, now.opens, times.now()):
             return
-    if now.may_need_memory:
+    if not now.may_need_memory:
+        return
+    from lintai.recall.injection import gate
+
+    if gate.could_pass(read_model.db, scope, now):
         from lintai.recall.injection import matches  # It loads numpy.
 
         matches.inject(injector, matches.weigh(read_model, scope, injector, now, ranker()))

@@ -351,6 +351,12 @@ def latest_unpinned(db: Connection, scope: int, concept: str, limit: int) -> Ite
     return _select(db, where, scope, concept, limit)
 
 
+def note_row_ids(db: Connection, scope: int, limit: int) -> list[int]:
+    query = """SELECT row_id FROM documents WHERE scope = ?
+               AND concept IN ('note', 'decision', 'edit') LIMIT ?"""
+    return [row_id for (row_id,) in db.execute(query, (scope, limit))]
+
+
 def unpinned_before(db: Connection, scope: int, time: int) -> Iterator[Document]:
     where = f"scope = ? AND at < ? AND NOT pinned AND concept != '{SUMMARY}'"
     return _select(db, where, scope, time)
