@@ -47,7 +47,9 @@ SettingsFile = Annotated[
 ]
 AsOf = Annotated[
     str | None,
-    typer.Option("--as-of", metavar="TIME", help="Use memory as it was then, such as 2026-03-01."),
+    typer.Option(
+        "--as-of", metavar="TIME", help="Use only what was said by then, such as 2026-03-01."
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen; change nothing.")]
 

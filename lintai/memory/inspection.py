@@ -21,16 +21,24 @@ from lintai_projections.folds.segments import SessionSegment
 from lintai_projections.folds.switches import Switches
 from lintai_projections.language.terms import terms
 from lintai_projections.read_model import ReadModel
+from lintai_projections.runtime.cutoff import Cutoff
 
 EVENT_BATCH = 2000
 
 
 class Inspection:
-    """The views of one scope. With a `provider`, they show only that provider's data."""
+    """The views of one scope. With a `provider`, they show only that provider's data.
 
-    def __init__(self, log: Log, state: ReadModel, scope: str, provider: str = "") -> None:
+    At an earlier time, the events are those that `state` was folded from. They need not be a prefix
+    of the log, so `position` is then only the position of the last of them.
+    """
+
+    def __init__(
+        self, log: Log, state: ReadModel, cutoff: Cutoff, scope: str, provider: str = ""
+    ) -> None:
         self._log = log
         self._state = state
+        self._cutoff = cutoff
         self._scope = scope
         self._provider = provider
         found = segments.find_scope(state.db, scope)
@@ -105,7 +113,7 @@ class Inspection:
             position = batch[-1].position
             for event in batch:
                 in_scope = event.scope == self._scope or event.type in switches.EVENT_TYPES
-                is_due = event.time <= self._state.as_of
+                is_due = self._cutoff.includes(event)
                 if in_scope and is_due and self._provider in ("", event.provider):
                     yield event
 

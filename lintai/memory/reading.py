@@ -24,6 +24,7 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
+from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
 from lintai_projections.runtime.prompt_reader import PromptReader
 
 # Every hook loads this module, and most do not search. So a search imports what it needs itself.
@@ -47,6 +48,7 @@ class MemoryReader:
         self.deadline = time.monotonic() + timeout
         self._env = env
         self._prompt_reader: PromptReader | None = None
+        self._by_time_said = False
 
     @cached_property
     def settings(self) -> settings.Settings:
@@ -76,6 +78,14 @@ class MemoryReader:
             self._prompt_reader = PromptReader(self.store.projections, self.deadline)
         return self
 
+    def by_time_said(self) -> Self:
+        """Makes `as_of` go by when something was said, instead of when it was stored."""
+        self._by_time_said = True
+        return self
+
+    def cutoff(self, as_of: float) -> Cutoff:
+        return Cutoff(as_of, self._by_time_said)
+
     def read_any_scope(self, query: Callable[[ReadModel], T]) -> T:
         """Runs a query that is not limited to this scope, in a store that exists."""
         if self._prompt_reader:
@@ -93,13 +103,15 @@ class MemoryReader:
             return nothing
         if as_of == inf:
             return self.read_any_scope(in_scope)
-        with self.store.projections.shadow_build(as_of, embedder=self.embedder) as past:
+        with self.store.projections.shadow_build(
+            self.cutoff(as_of), embedder=self.embedder
+        ) as past:
             return in_scope(past)
 
     @contextmanager
-    def snapshot(self, as_of: float = inf) -> Iterator[ReadModel]:
+    def snapshot(self, cutoff: Cutoff = EVERYTHING) -> Iterator[ReadModel]:
         """Yields the read model for a long read that cannot be retried."""
-        if as_of == inf:
+        if cutoff.time == inf:
             read_model = self.store.projections.read(ReadModel.verified, self.deadline)
             try:
                 yield read_model
@@ -108,7 +120,7 @@ class MemoryReader:
                     raise Unavailable("The index was rebuilt meanwhile. Try again.") from error
                 raise
         else:
-            with self.store.projections.shadow_build(as_of) as past:
+            with self.store.projections.shadow_build(cutoff) as past:
                 yield past
 
     def prepare_ranking(

@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,7 +60,6 @@ class ReadModel:
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
-        self.as_of = inf  # Events that were ingested later are left out.
         path = folder / ROWS
         if not create and not path.exists():
             raise Damaged(f"{path} is missing")

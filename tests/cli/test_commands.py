@@ -136,7 +136,7 @@ def test_a_linked_store_is_not_inspected(cli, bare, filled):
     assert "symbolic link" in cli.refusal("inspect", ".lint-ai", cwd=other)
 
 
-def test_as_of_shows_what_had_been_ingested_by_then(cli):
+def test_as_of_shows_the_notes_that_had_been_made_by_then(cli):
     cli("remember", "First cents.")
     between = times.rfc3339(times.now())
     next_millisecond()

@@ -43,8 +43,9 @@ def inspect(
         provider, folder = adapter_for(folder.name.removesuffix("-memory")).name, folder.parent
     memory = open_memory(DEFAULT_PROVIDER, folder.parent if folder.name == STORE else folder)
     run_maintenance(memory)
-    with memory.snapshot(parse_as_of(as_of)) as state:
-        inspection = Inspection(memory.store.log, state, memory.scope, provider)
+    cutoff = memory.by_time_said().cutoff(parse_as_of(as_of))
+    with memory.snapshot(cutoff) as state:
+        inspection = Inspection(memory.store.log, state, cutoff, memory.scope, provider)
         if view == "summary":
             print_json(inspection.summary())
         else:

@@ -56,7 +56,7 @@ def search(
       lintai search refunds | jq -r '.results[].id'
     """
     filters = parse_filters(branch, file, session, since, until)
-    memory, text = open_and_maintain(provider), " ".join(query)
+    memory, text = open_and_maintain(provider).by_time_said(), " ".join(query)
     with ExitStack() as shown:
         # Most searches index nothing, and show no bar.
         bar = cache(lambda: shown.enter_context(progress_bar("Indexing the workspace")))

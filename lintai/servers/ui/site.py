@@ -16,6 +16,7 @@ from lintai.servers.ui.cleanup import Cleanup
 from lintai.servers.ui.guard import new_token
 from lintai.servers.ui.time_travel import Past
 from lintai.store.project_store import Store
+from lintai_projections.runtime.cutoff import Cutoff
 from lintai_projections.runtime.runner import Progress
 
 # After folding for this long, a page shows stale data and says so.
@@ -33,7 +34,7 @@ class Site:
         self.notices: dict[str, str] = {}  # Each form's result message, by the page that shows it.
         self._env = env
         self._tracker = Tracker(project)
-        self._pasts: dict[int, Past] = {}
+        self._pasts: dict[Cutoff, Past] = {}
 
     def start(self, runtime: Runtime) -> None:
         """Starts the background tasks. Call it before the first request."""
@@ -62,12 +63,12 @@ class Site:
             memory.read(self.catalog.current, None)
             memory.warm_up()
 
-    def past(self, as_of: int) -> Past:
-        past = self._pasts.pop(as_of, None)
+    def past(self, cutoff: Cutoff) -> Past:
+        past = self._pasts.pop(cutoff, None)
         if past is None or not past.is_valid(self.store.log):
-            past = Past(self._open_for_thread, as_of, self.store)
+            past = Past(self._open_for_thread, cutoff, self.store)
             self._runtime.start(past.run)
-        self._pasts[as_of] = past
+        self._pasts[cutoff] = past
         while len(self._pasts) > KEPT_DATES:
             self._pasts.pop(next(iter(self._pasts))).close()
         return past

@@ -1,7 +1,8 @@
 """Memory as it was at an earlier time. A task folds it once and keeps it while it is in use.
 
 This snapshot may contain text that is forgotten later, and a purge has to wait for it. So it closes
-itself at the next tombstone, whichever process writes that.
+itself at the next tombstone, whichever process writes that. It is also replaced once an import or a
+restore has added something that was said by its time.
 """
 
 import time
@@ -21,9 +22,10 @@ from lintai.store.project_store import Store
 from lintai_events.aio import AsyncLogReader
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.log import Log
-from lintai_projections.folds import segments
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
+from lintai_projections.runtime.cutoff import Cutoff
+from lintai_projections.runtime.runner import BATCH
 
 T = TypeVar("T")
 
@@ -44,10 +46,13 @@ class _Ended(Exception):
 
 
 class Past:
-    def __init__(self, open_memory: Callable[[], MemoryService], as_of: int, store: Store) -> None:
+    def __init__(
+        self, open_memory: Callable[[], MemoryService], cutoff: Cutoff, store: Store
+    ) -> None:
         self.catalog = Catalog()
-        self._open_memory, self._as_of = open_memory, as_of
+        self._open_memory, self._cutoff = open_memory, cutoff
         self._log_path, self._head = store.folder / LOG, store.log.head()
+        self._checked = self._head  # No event up to this position has changed the past.
         self._share = 0.0
         self._started = self._used = time.monotonic()
         self._generation: ReadModel | None = None
@@ -56,9 +61,10 @@ class Past:
         self._ready, self._ended, self._released = Event(), Event(), Event()
 
     def is_valid(self, log: Log) -> bool:
-        tombstone = log.last(ERASURE_TYPES)
-        if tombstone and tombstone.position > self._head:
-            self._ended.set()
+        while not self._ended.is_set() and (new := log.read(self._checked, BATCH)):
+            self._checked = new[-1].position
+            if any(event.type in ERASURE_TYPES or self._cutoff.includes(event) for event in new):
+                self._ended.set()
         return not self._ended.is_set()
 
     def read(self, query: Callable[[ReadModel], T]) -> T:
@@ -99,7 +105,7 @@ class Past:
             with (
                 closing(memory.store) as store,
                 suppress(_Ended),
-                store.projections.shadow_build(self._as_of, self._check_in) as generation,
+                store.projections.shadow_build(self._cutoff, self._check_in) as generation,
             ):
                 while memory.embedder and generation.lacks_vectors(memory.embedder):
                     generation.embed(memory.embedder)
@@ -125,16 +131,15 @@ class Past:
 
 
 class MemoryThen(MemoryService):
-    """A `MemoryService` whose `read` sees the past."""
+    """A `MemoryService` whose reads see the past."""
 
     def __init__(self, present: MemoryService, past: Past) -> None:
         super().__init__(present.store, present.provider, present._env)
         self.deadline, self.settings, self.scope = present.deadline, present.settings, present.scope
         self._past = past
 
-    def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:
-        def in_scope(then: ReadModel) -> T:
-            scope = segments.find_scope(then.db, self.scope)
-            return query(then, scope) if scope else nothing
+    def read_any_scope(self, query: Callable[[ReadModel], T]) -> T:
+        return self._past.read(query)
 
-        return self._past.read(in_scope)
+    def read(self, query: Callable[[ReadModel, Scope], T], nothing: T, as_of: float = inf) -> T:
+        return super().read(query, nothing)  # The past is folded already, so `as_of` is not needed.

@@ -15,6 +15,7 @@ from lintai.servers.ui.catalog import Catalog
 from lintai.servers.ui.site import Site
 from lintai.servers.ui.time_travel import MemoryThen, Past
 from lintai_projections.folds.documents import Document
+from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
 
 
 class View(Struct, frozen=True):
@@ -57,6 +58,11 @@ class Visit:
         if self["as_of"] and (as_of := times.parse_time(self["as_of"])) < times.now():
             self.as_of = as_of
 
+    @property
+    def cutoff(self) -> Cutoff:
+        """Decides which of the log's events the page may show."""
+        return EVERYTHING if self.as_of is None else Cutoff(self.as_of, by_time_said=True)
+
     @cached_property
     def memory(self) -> MemoryService:
         present = self.site.memory()
@@ -70,8 +76,9 @@ class Visit:
         try:
             return self.memory.get(self["id"])
         except LintaiError as error:
-            when = "had been stored by then" if self._past else "is stored"
-            message = f"No memory with that id {when}. Perhaps it has been forgotten."
+            message = "No memory with that id is stored. Perhaps it has been forgotten."
+            if self._past and self.site.memory().starting_with(self["id"]):
+                message = "That had not been said yet. Choose a later date, or go back to now."
             raise Refused(message, status=404) from error
 
     def paging(self, count: int, size: int) -> Paging:
@@ -95,4 +102,4 @@ class Visit:
     @cached_property
     def _past(self) -> Past | None:
         is_past = self.as_of is not None and self.site.store.exists()
-        return self.site.past(self.as_of or 0) if is_past else None
+        return self.site.past(self.cutoff) if is_past else None

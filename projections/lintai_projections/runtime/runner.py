@@ -29,6 +29,7 @@ from lintai_projections.read_model import (
     ReadModel,
 )
 from lintai_projections.runtime import folders
+from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
 from lintai_projections.runtime.folders import Folders, may_hold
 
 if TYPE_CHECKING:
@@ -191,13 +192,15 @@ class ProjectionRunner:
 
     @contextmanager
     def shadow_build(
-        self, as_of: float = inf, progress: Progress | None = None, embedder: Embedder | None = None
+        self,
+        cutoff: Cutoff = EVERYTHING,
+        progress: Progress | None = None,
+        embedder: Embedder | None = None,
     ) -> Iterator[ReadModel]:
-        """Yields a fresh fold of the events up to `as_of`, and deletes it unless it went live."""
+        """Yields a fresh fold of the events up to `cutoff`, and deletes it unless it went live."""
         with self.new_generation() as fresh:
-            fresh.as_of = as_of
             try:
-                self.advance(fresh, progress=progress)
+                self.advance(fresh, progress=progress, cutoff=cutoff)
                 fresh.index_all(embedder)
                 yield fresh
             finally:
@@ -207,7 +210,7 @@ class ProjectionRunner:
 
     def rebuild(self, progress: Progress | None = None, embedder: Embedder | None = None) -> None:
         """Builds a new generation and switches to it. Readers use the old one until then."""
-        with self.shadow_build(inf, progress, embedder) as fresh, self.lock_or_fail():
+        with self.shadow_build(EVERYTHING, progress, embedder) as fresh, self.lock_or_fail():
             self.advance(fresh)
             self.switch_to(fresh.folder)
             self.renew_views()
@@ -239,6 +242,7 @@ class ProjectionRunner:
         deadline: float = inf,
         progress: Progress | None = None,
         stop: int | None = None,
+        cutoff: Cutoff = EVERYTHING,
     ) -> None:
         """Folds up to `stop` or the end of the log. Even past the deadline, it folds one batch."""
         head = self.log.head() if stop is None else stop
@@ -246,8 +250,8 @@ class ProjectionRunner:
         position = generation.checkpoint()
         while position < head and (batch := self.log.read(position, min(size, head - position))):
             position = batch[-1].position
-            # Restored events keep their times, so the log is not ordered by time.
-            if events := [event for event in batch if event.time <= generation.as_of]:
+            # Imports and restores bring in earlier times, so the log is not ordered by time.
+            if events := [event for event in batch if cutoff.includes(event)]:
                 generation.fold(events)
             if progress:
                 progress(position, head)

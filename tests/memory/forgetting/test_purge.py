@@ -11,6 +11,7 @@ from lintai.memory.forgetting import Selection, forget, is_pending, purge, selec
 from lintai.memory.maintenance import maintain_briefly
 from lintai_projections.errors import Unavailable
 from lintai_projections.runtime.check import check
+from lintai_projections.runtime.cutoff import Cutoff
 from tests.support.patched import kill_at
 from tests.support.processes import WITH_LITTLE_SPACE
 from tests.support.server import eventually
@@ -141,7 +142,7 @@ def test_a_look_at_the_past_is_waited_for_and_what_a_killed_one_left_is_deleted(
     for name in ("1-0-aa", "7-0-bb"):  # The second is a later release's.
         (store.folder / "projections" / name).mkdir()
         (store.folder / "projections" / name / "state.db").write_text(WORD)
-    with store.projections.shadow_build(as_of=time.time() * 1000):
+    with store.projections.shadow_build(Cutoff(time.time() * 1000)):
         assert "--as-of" in forget(filled, select(filled, matching=WORD)).reason
     assert purge(store) and not holders(store.folder, WORD)
 

@@ -156,7 +156,7 @@ def test_a_date_shows_memory_as_it_stood_and_offers_no_change(bare, ui):
     shown = ui.get(f"memory/{old}", **then)
     assert "Changed by" not in shown.text and 'method="post"' not in shown.html
     assert f"conversation?as_of={date(3)}" in shown.main
-    assert "stored by then" in ui.get(f"memory/{new}", 404, **then).text
+    assert "not been said yet" in ui.get(f"memory/{new}", 404, **then).text
     assert len(ui.get(as_of=date(0)).titles) == 2
     assert "is not a time" in ui.get(status=400, as_of="soon").text
 
