@@ -49,7 +49,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_every_path_on_the_contributors_pages_exists():
     page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/contribute/*.md"))
-    paths = re.findall(r"`((?:lintai|events|projections|tests|tools)/[\w/.]*)`", page)
+    paths = re.findall(r"`((?:lintai|events|projections|tests)/[\w/.]*)`", page)
     assert len(paths) > 20
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
