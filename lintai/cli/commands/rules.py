@@ -1,6 +1,5 @@
 """`lintai rules`, which lists, adds, suggests and removes rules."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +12,13 @@ from lintai.base.wording import counted
 from lintai.cli.opening import open_memory
 from lintai.cli.options import AsJson
 from lintai.cli.output import is_terminal, paint, print_json, say, warn, wrapped
-from lintai.clients import DEFAULT_PROVIDER, PROVIDERS, adapter_for
+from lintai.clients import DEFAULT_PROVIDER
 from lintai.memory.json_views import Json
-from lintai.memory.rules import instructions_block, rulebook, rules_block, suggestions, upgrade
+from lintai.memory.rules import decisions, instructions_block, rulebook, suggestions, upgrade
 from lintai.memory.rules.announcing import SHORT_ID
 from lintai.memory.rules.instructions import FILES
 from lintai.memory.rules.suggestions import Suggestion
-from lintai.memory.service import MIN_ID_PREFIX, MemoryService
+from lintai.memory.service import MemoryService
 from lintai_projections.folds.rules import Rule
 
 RuleId = Annotated[str, typer.Argument(metavar="RULE", help="The rule's id, or a prefix of it.")]
@@ -64,10 +63,7 @@ def add(
       lintai rules add --user 'Answer in British English.'
     """
     memory = _open()
-    if user:
-        _refuse_agents()
-    rule = rulebook.add(memory, text, None if _is_agent() else "command", is_personal=user)
-    _report(memory, rule, as_json)
+    _report(memory, decisions.add(memory, text, user), as_json)
 
 
 def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
@@ -76,15 +72,8 @@ def accept(id: RuleId, user: Personal = False, as_json: AsJson = False) -> None:
     Examples:
       lintai rules accept 96da
     """
-    _refuse_agents()
     memory = _open()
-    found = _find(memory, id)
-    if isinstance(found, Suggestion):
-        found = suggestions.accept(memory, found, is_personal=user)
-    elif user and not found.is_personal:
-        of_project, found = found, rulebook.add(memory, found.text, "command", is_personal=True)
-        rulebook.remove(memory, of_project)
-    _report(memory, found, as_json)
+    _report(memory, decisions.accept(memory, decisions.find(memory, id), "", user), as_json)
 
 
 def remove(id: RuleId) -> None:
@@ -94,15 +83,7 @@ def remove(id: RuleId) -> None:
       lintai rules remove 96da
     """
     memory = _open()
-    found = _find(memory, id)
-    if isinstance(found, Rule):
-        if found.is_personal:
-            _refuse_agents()
-        rulebook.remove(memory, found)
-        say(f"Removed the rule: {found.text}")
-    else:
-        suggestions.dismiss(memory, found)
-        say(f"Dismissed: {found.text}")
+    say(decisions.remove(memory, decisions.find(memory, id)))
 
 
 def suggest(as_json: AsJson = False) -> None:
@@ -121,7 +102,7 @@ def suggest(as_json: AsJson = False) -> None:
         )
     elif not found:
         say("There is nothing to suggest.")
-    elif _can_ask() and not _is_agent():
+    elif _can_ask() and not decisions.is_agent():
         _review(memory, found)
     else:
         say("These may be rules. Use `lintai rules accept ID` or `lintai rules remove ID`.")
@@ -177,12 +158,12 @@ def _decide(memory: MemoryService, suggestion: Suggestion) -> str | None:
     if answer in ("a", "p", "r"):
         text = typer.prompt("The rule") if answer == "r" else ""
         try:
-            say(_outcome(suggestions.accept(memory, suggestion, text, answer == "p")))
+            say(_outcome(decisions.accept(memory, suggestion, text, answer == "p")))
         except LintaiError as error:
             warn(str(error))
             return None
     elif answer == "d":
-        suggestions.dismiss(memory, suggestion)
+        decisions.remove(memory, suggestion)
     elif answer not in ("s", "q"):
         return None
     return answer
@@ -194,21 +175,6 @@ def _open() -> MemoryService:
         shared.try_sync()
     upgrade.adopt_old_rules(memory)
     return memory
-
-
-def _find(memory: MemoryService, id: str) -> Rule | Suggestion:
-    start = id.strip().lower()
-    if len(start) < MIN_ID_PREFIX:
-        raise LintaiError(f"Give at least {MIN_ID_PREFIX} characters of the rule's id.")
-    found: list[Rule | Suggestion] = [
-        rule for rule in rulebook.in_force(memory) if rule.id.startswith(start)
-    ]
-    found = found or [each for each in suggestions.every(memory) if each.id.startswith(start)]
-    if len(found) > 1:
-        raise LintaiError(f"Several rules have an id that starts with {start!r}. Give more of it.")
-    if not found:
-        raise LintaiError(f"Rule {id[:40]!r} was not found. See `lintai rules`.")
-    return found[0]
 
 
 def _report(memory: MemoryService, rule: Rule, as_json: bool) -> None:
@@ -240,19 +206,9 @@ def _view(rule: Rule) -> Json:
 
 
 def _warn_of_size(memory: MemoryService) -> None:
-    rules = rulebook.in_force(memory)
-    if warning := rules_block.compose(rules, memory.project, FILES).warning:
+    if warning := decisions.size_warning(memory):
         warn(warning)
 
 
 def _can_ask() -> bool:
     return sys.stdin.isatty() and is_terminal()
-
-
-def _is_agent() -> bool:
-    return any(os.environ.get(adapter_for(name).shell_variable) for name in PROVIDERS)
-
-
-def _refuse_agents() -> None:
-    if _is_agent():
-        raise LintaiError("Only the user can do this, in their own terminal. An agent cannot.")

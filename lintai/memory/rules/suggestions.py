@@ -1,6 +1,6 @@
 """Suggests rules: first those that wait for acceptance, then the best of the user's own words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from lintai.memory.rules.shortlist import Statement
 from lintai.memory.service import MemoryService
 from lintai.store import new_events
 from lintai_events.bodies import TurnCaptured
+from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Event, digest
 from lintai_projections.folds.rules import Rule, wording
 
@@ -20,14 +21,20 @@ from lintai_projections.folds.rules import Rule, wording
 LIST_BYTES = 15_700
 NAME_BYTES = 40
 
+Groups = Iterable[list[Statement]]  # Sentences that repeat each other, best first.
+
 
 class Suggestion(Struct, frozen=True):
     id: str
     text: str
     turn: str
-    conversations: int = 1
+    said: tuple[Statement, ...] = ()  # One statement from each conversation, newest first.
     repeats: tuple[str, ...] = ()  # The ids of its other wordings.
     origin: str = ""  # For a waiting rule, who stated it.
+
+    @property
+    def conversations(self) -> int:
+        return len(self.said) or 1
 
     def remark(self) -> str:
         count = self.conversations
@@ -38,10 +45,32 @@ class Suggestion(Struct, frozen=True):
         return f"{self.id[:SHORT_ID]} {self.text}{remark}"
 
 
-def suggest(memory: MemoryService) -> list[Suggestion]:
+class CachedGroups:
+    """Keeps the groups between the requests of a server, since finding them reads every turn."""
+
+    def __init__(self) -> None:
+        self._source: tuple[str, str, int] | None = None
+        self._last_turn = 0
+        self._groups: Groups = []
+
+    def get(self, memory: MemoryService, with_new_turns: bool) -> Groups:
+        """Finds the groups again after any erasure, so that they never hold forgotten text."""
+        if not memory.store.exists():
+            return []
+        log = memory.store.log
+        lasts = (log.last(types) for types in (ERASURE_TYPES, [TurnCaptured.__name__]))
+        erasure, turn = (event.position if event else 0 for event in lasts)
+        source = (log.node, memory.scope, erasure)
+        if source != self._source or (with_new_turns and turn != self._last_turn):
+            self._groups = list(shortlist.groups(_statements(memory)))
+            self._source, self._last_turn = source, turn
+        return self._groups
+
+
+def suggest(memory: MemoryService, groups: Groups | None = None) -> list[Suggestion]:
     """Returns the best suggestions that fit into LIST_BYTES."""
     found, room = [], LIST_BYTES
-    for suggestion in every(memory):
+    for suggestion in every(memory, groups):
         room -= byte_size(suggestion.row()) + 1
         if room < 0:
             break
@@ -60,7 +89,8 @@ def waiting(memory: MemoryService) -> list[Suggestion]:
     ]
 
 
-def every(memory: MemoryService) -> Iterator[Suggestion]:
+def every(memory: MemoryService, groups: Groups | None = None) -> Iterator[Suggestion]:
+    """Yields all suggestions, best first. `groups` saves reading every turn again."""
     if not memory.store.exists():
         return
     project, log = rulebook.of_project(memory), memory.store.log
@@ -72,13 +102,14 @@ def every(memory: MemoryService) -> Iterator[Suggestion]:
     in_files = [instructions.held_by(memory.project, [name]) for name in instructions.FILES]
     # An id outlives an erasure, so it is keyed: a plain hash could confirm a guess of the text.
     key = log.key
-    for group in shortlist.groups(_statements(memory)):
+    for group in shortlist.groups(_statements(memory)) if groups is None else groups:
         best, wordings = group[0], dict.fromkeys(wording(each.text) for each in group)
         ids = [digest("suggestion", key, text) for text in wordings]
         is_settled = not (project.dismissed.isdisjoint(ids) and covered.isdisjoint(wordings))
         if not (is_settled or any(is_held(best.text) for is_held in in_files)):
-            conversations = len({each.session for each in group})
-            yield Suggestion(ids[0], best.text, best.turn, conversations, tuple(ids[1:]))
+            closest = {each.session: each for each in reversed(group)}
+            said = tuple(sorted(closest.values(), key=lambda each: -each.at))
+            yield Suggestion(ids[0], best.text, best.turn, said, tuple(ids[1:]))
 
 
 def accept(
