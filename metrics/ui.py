@@ -73,14 +73,20 @@ def measure(page: Page, home: Path, turns: int) -> Iterator[tuple[str, str]]:
     with serving(home) as url:
         yield "The command, until it prints the address", f"{time.perf_counter() - started:.1f} s"
         yield "Timeline, the first time", "{1:.0f} ms ({0:.0f})".format(*opened(page, url))
-        conversation, memory = link("a.whole"), link("a.memory")
+        work, conversation = link("a.whole"), link(".standing a")
+        yield "Rules, the first time", "{1:.0f} ms ({0:.0f})".format(*opened(page, f"{url}rules"))
+        opened(page, conversation)
+        memory = link("a.memory")
         pages = {
             "Timeline": [url],
             "Timeline, last page": [f"{url}?page={turns}"],
             "Timeline, filtered by file": [f"{url}?file=decoder.py"],
-            "A conversation": [conversation],
+            "A piece of work": [work],
+            # Going to the same address with a fragment would not load the page again.
+            "A conversation": [conversation.partition("#")[0]],
             "A memory": [memory],
             "Search": [f"{url}search?q={quote(prompt)}" for prompt in filler.prompts(RUNS)],
+            "Rules": [f"{url}rules"],
             "Injections": [f"{url}injections"],
         }
         for name, urls in pages.items():
@@ -90,7 +96,7 @@ def measure(page: Page, home: Path, turns: int) -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("turns", type=int, nargs="*", default=[1000, 100_000])
+    parser.add_argument("turns", type=int, nargs="*", default=[1000, 25_000])
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="Keep the stores for the next run."
     )

@@ -11,6 +11,7 @@ from lintai.recall.conversation_outline import sessions_starting
 from lintai.recall.injection import progress, working_commands
 from lintai.recall.pieces_of_work import Conversation
 from lintai.recall.quotes import Quote, as_text
+from lintai_events.bodies import Commit
 from lintai_projections.folds import segments
 from lintai_projections.folds.mentions import references
 
@@ -31,10 +32,13 @@ class Handoff(Struct, frozen=True):
     def title(self) -> str:
         return pieces_of_work.joined(self.conversations).title()
 
+    def commits(self) -> list[Commit]:
+        """Returns the latest commits, oldest first."""
+        return [commit for own in self.conversations[::-1] for commit in own.commits][-COMMITS:]
+
     def markdown(self, resume: str | None) -> str:
         latest, oldest_first = self.conversations[0], self.conversations[::-1]
         pulls = {pull.number: pull for own in oldest_first for pull in own.pull_requests}
-        commits = [commit for own in oldest_first for commit in own.commits]
         facts = [
             *([f"Branch: `{latest.branch}`"] if latest.branch else []),
             *(
@@ -48,7 +52,7 @@ class Handoff(Struct, frozen=True):
             "Where it stands": _quoted(self.state),
             "Left to do": _quoted(self.left),
             "What was asked": _quoted(self.asked),
-            "Commits": _listed([f"{c.id} {c.subject}" for c in commits[-COMMITS:]]),
+            "Commits": _listed([f"{c.id} {c.subject}" for c in self.commits()]),
             "Commands that worked": _listed([quote.text for quote in self.commands]),
             "Conversations": _listed([_line(own) for own in self.conversations]),
         }
@@ -61,8 +65,12 @@ def handoff(db: Connection, scope: int, target: str) -> Handoff | None:
 
     `target` is a branch, a conversation's id or id prefix, a PR, a ticket or a commit.
     """
-    if not (found := _conversations(db, scope, target)):
-        return None
+    found = _conversations(db, scope, target)
+    return of_piece(db, found) if found else None
+
+
+def of_piece(db: Connection, found: list[Conversation]) -> Handoff:
+    """Builds the handoff for the conversations of one piece of work, given newest first."""
     latest = found[0]
     turns = [
         turn

@@ -5,10 +5,11 @@ work if they share a feature branch, a ticket in the branch's name or first requ
 they opened. Only a bounded number of turns is read, however long a conversation is.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import chain, islice
 from math import inf
 from sqlite3 import Connection
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +41,8 @@ _BARE_COMMAND = lazy_pattern(r"/[\w:-]+")
 _FILLER = lazy_pattern(
     r"(?i)^(?:[#>*\s-]|(?:ok|okay|so|hi|hey|please|(?:can|could) (?:you|we)|let['’]?s)[ ,])+|\*\*"
 )
+
+Item = TypeVar("Item")
 
 
 class Conversation(Struct, frozen=True):
@@ -170,21 +173,25 @@ def behind(db: Connection, scope: int, name: str) -> Iterator[Conversation]:
 
 def pieces(conversations: Iterable[Conversation]) -> list[list[Conversation]]:
     """Groups conversations into pieces of work. Newest-first input gives newest-first output."""
-    groups: list[tuple[set[str], list[Conversation]]] = []
-    for conversation in conversations:
-        own = keys(conversation)
-        joined = [group for group in groups if group[0] & own]
-        if not joined:
-            groups.append((own, [conversation]))
-            continue
-        first, *others = joined
-        for other in others:
-            groups.remove(other)
-            first[0].update(other[0])
-            first[1].extend(other[1])
-        first[0].update(own)
-        first[1].append(conversation)
-    return [sorted(group, key=lambda c: -c.last.at) for _, group in groups]
+    groups = grouped(conversations, keys)
+    return [sorted(group, key=lambda c: -c.last.at) for group in groups]
+
+
+def grouped(items: Iterable[Item], keys_of: Callable[[Item], Set[str]]) -> list[list[Item]]:
+    """Groups the items that share a key, directly or through others, in order of first items."""
+    groups: dict[int, tuple[set[str], list[Item]]] = {}
+    holders: dict[str, int] = {}
+    for number, item in enumerate(items):
+        own = set(keys_of(item))
+        first, *others = sorted({holders[key] for key in own if key in holders}) or [number]
+        known, members = groups.setdefault(first, (set(), []))
+        for other_keys, other_members in map(groups.pop, others):
+            own |= other_keys
+            members += other_members
+        known |= own
+        members.append(item)
+        holders |= dict.fromkeys(own, first)
+    return [members for _, members in groups.values()]
 
 
 def joined(piece: list[Conversation]) -> Conversation:

@@ -66,6 +66,12 @@ def noun(document: Document) -> str:
     return "turn" if document.is_turn else kind(document.concept).lower()
 
 
+def sections(document: Document) -> list[tuple[str, str, str]]:
+    """Returns each part's label, voice and text."""
+    parts = zip(document.labels(), document.parts, strict=True)
+    return [(label, part.voice, document.content[part.start : part.end]) for label, part in parts]
+
+
 def client(provider: str) -> str:
     return adapter_for(provider).title if provider in PROVIDERS else provider
 
@@ -77,6 +83,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     },
     "clock": lambda ms, form="%H:%M": format(times.to_local(ms), form),
     "moment": lambda ms: f"{date(ms)}, {times.to_local(ms):%H:%M}",
+    "sections": sections,
+    "pieces": lambda number: counted(number, "piece of work", "pieces of work"),
     "parse_time": times.parse_time,
     "memories": lambda number: counted(number, "memory", "memories"),
 }

@@ -21,9 +21,11 @@ from lintai.servers.ui.pages import (
     injections,
     memory,
     recordings,
+    rules,
     search,
     switches,
     timeline,
+    work,
 )
 from lintai.servers.ui.rendering import Renderer
 from lintai.servers.ui.site import Site
@@ -46,6 +48,7 @@ def _not_found(_visit: Visit) -> View:
 DATED: dict[str, Page] = {
     "GET /": timeline.page,
     "GET /search": search.page,
+    "GET /work": work.page,
     "GET /conversation": conversation.page,
     "GET /memory/{id}": memory.page,
     "GET /injections": injections.page,
@@ -58,6 +61,10 @@ PRESENT: dict[str, Page] = {
     "GET /forget": forget.preview,
     "POST /forget": forget.preview,
     "POST /forget/confirm": forget.confirm,
+    "GET /rules": rules.page,
+    "POST /rules/add": rules.add,
+    "POST /rules/{id}/accept": rules.accept,
+    "POST /rules/{id}/remove": rules.remove,
     "GET /switches": switches.page,
     "POST /switches": switches.flip,
     "GET /recordings": recordings.listing,

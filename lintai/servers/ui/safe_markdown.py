@@ -6,9 +6,11 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from lintai.base.text import GAP
 from lintai_projections.language.terms import is_unspaced, spaced, word_terms
 
 # Headings in stored text are demoted by this many levels, below the page's own headings.
@@ -18,11 +20,17 @@ MAX_NESTING = 20
 _WORD = re.compile(r"\w+(?:[-./:]+\w+)*")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 _ROW_MARK = re.compile(r"^(?:[-*+>]|#{1,6}) +")
+_FENCE_ROW = re.compile(r"(?m)^[ \t]*(`{3,}(?!.*`)|~{3,})(.*)")
+# Asterisks are emphasis only at the outer edge of a word. In `src/**/*.py`, `a*b` and `count(*)`
+# they are text. Scripts without spaces have no such edge, so any letter beyond ASCII counts as one.
+_ASTERISKS = re.compile(r"\*+")
+_OPENS = re.compile(r"""(?<![^\s(\["'\x80-\U0010ffff])\*++(?![\s/._,)\]])""")
+_CLOSES = re.compile(r"""(?<![\s/_(\[])\*++(?=$|[\s)\]"',;:!?\x80-\U0010ffff-]|\.(?!\w))""")
 Wanted = Set[str]  # The index terms to highlight.
 
 
 def markdown(text: str, wanted: Wanted = frozenset()) -> Markup:
-    tokens = _parser.parse(text)
+    tokens = _parser.parse(_with_fences_paired(text))
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + HEADING_SHIFT, 6)}"
@@ -43,6 +51,33 @@ def highlighted(text: str, wanted: Wanted) -> Markup:
         pieces += [escape(text[done:start]), Markup("<mark>%s</mark>") % text[start:end]]
         done = end
     return Markup().join([*pieces, text[done:]])
+
+
+def _with_fences_paired(text: str) -> str:
+    """Adds the code fence that was cut out with the middle of a long text, if one was."""
+    head, gap, tail = text.rpartition(GAP)
+    before, after = _FENCE_ROW.findall(head), _FENCE_ROW.findall(tail)
+    if not gap or len(before) % 2 == len(after) % 2:
+        return text
+    if len(before) % 2:
+        return f"{head}\n{before[-1][0]}{gap}\n{tail}"
+    fence, language = after[0]
+    return text if language else f"{head}{gap}{fence}\n{tail}"
+
+
+def _literal_asterisks(state: StateInline, silent: bool) -> bool:
+    """A rule for the parser, which takes asterisks as text unless they can be emphasis."""
+    source, at = state.src, state.pos
+    found = _ASTERISKS.match(source, at, state.posMax)
+    if not found:
+        return False
+    is_quoted = source[at - 1 : at] + source[found.end() : found.end() + 1] in ("''", '""')
+    if not is_quoted and (_OPENS.match(source, at) or _CLOSES.match(source, at)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
 
 
 def _matches(text: str, wanted: Wanted) -> Iterator[tuple[int, int]]:
@@ -112,6 +147,7 @@ class _Parser(MarkdownIt):
         super().__init__("js-default", options, renderer_cls=_Renderer)
         # Each of these would load something, or show other characters than are stored.
         self.disable(["image", "reference", "entity", "escape"])
+        self.inline.ruler.before("emphasis", "literal_asterisks", _literal_asterisks)
 
     def validateLink(self, url: str) -> bool:
         return url.startswith(("http://", "https://"))

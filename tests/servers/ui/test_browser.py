@@ -1,5 +1,6 @@
 """The command's pages in Chromium."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ from tests.support.stores import DECISION, QUESTION, holders
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
+# A stopped server, and a forget that is previewed again.
+EXPECTED = "ERR_CONNECTION_REFUSED|status of 409"
 
 # The least contrast of any text with what is behind it, as WCAG defines it.
 CONTRAST = """() => {
@@ -51,7 +54,7 @@ def visiting(browser, machine, **options):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(url)
         yield page, process
-        assert [error for error in errors if "ERR_CONNECTION_REFUSED" not in str(error)] == []
+        assert [error for error in errors if not re.search(EXPECTED, str(error))] == []
         # Chromium's own date field has an inline picture.
         assert [each for each in requests if not each.startswith((url, "data:"))] == []
 
@@ -83,6 +86,8 @@ def test_search_correct_and_forget_by_keyboard_alone(browser, machine):
         page.wait_for_load_state()
         for key in ("j", "ArrowDown", "Enter"):
             page.keyboard.press(key)
+        page.wait_for_url("**/conversation?*")
+        press("Details →")
         press("Correct…")
         expect(page.locator("textarea")).to_be_focused()
         page.keyboard.type("Money is kept in Zanzibar shillings/cents.")
@@ -125,6 +130,67 @@ def test_filters_the_date_and_the_switches(browser, machine):
         expect(page.get_by_role("alert")).to_contain_text("has stopped")
 
 
+def test_the_keys_go_on_from_where_they_were_after_back(browser, machine):
+    for number in range(4):
+        keep(machine, f"Migrate table {number}.", session=f"s{number}", days_ago=number)
+    with visiting(browser, machine) as (page, _):
+        for key in ("j", "j", "Enter"):
+            page.keyboard.press(key)
+        page.wait_for_url("**/conversation?*")
+        page.go_back()
+        expect(page.locator(":focus .title")).to_have_text("Migrate table 1.")
+        page.keyboard.press("j")
+        expect(page.locator(":focus .title")).to_have_text("Migrate table 2.")
+
+
+def test_more_results_appear_in_place_and_lead_to_their_turn(browser, machine):
+    for number in range(60):
+        keep(machine, f"Tune gateway {number}.", days_ago=60 - number)
+    with visiting(browser, machine, permissions=["clipboard-read", "clipboard-write"]) as (page, _):
+        page.goto(f"{page.url}search?q=gateway")
+        page.get_by_text("Show more").scroll_into_view_if_needed()
+        tenth = page.locator("#result-10").bounding_box()
+        page.get_by_text("Show more").click()
+        expect(page.locator("#result-11 a.memory")).to_be_focused()
+        assert page.locator("#result-10").bounding_box() == tenth
+
+        asked = page.locator("#result-11 .title").inner_text()
+        page.locator("#result-11").get_by_text("Conversation").click()
+        expect(page.locator(":target .request")).to_have_text(asked)
+        expect(page.locator(":target .request")).to_be_in_viewport()
+        page.get_by_role("button", name="Copy").click()
+        expect(page.get_by_role("button", name="Copied")).to_be_in_viewport()
+        assert page.evaluate("navigator.clipboard.readText()") == "claude --resume s"
+
+
+def test_a_text_that_was_edited_after_its_preview_is_previewed_again(browser, machine):
+    keep(machine, "The codename is Zanzibar.")
+    keep(machine, "The other codename is Denali.")
+    with visiting(browser, machine) as (page, _):
+        page.get_by_text("Forget…").click()
+        page.locator("#matching").fill("Zanzibar")
+        page.keyboard.press("Enter")
+        expect(page.locator(".rows")).to_contain_text("Zanzibar")
+        page.locator("#matching").fill("Denali")
+        page.get_by_text("Forget for good").click()
+        expect(page.get_by_role("alert")).to_contain_text("nothing was erased")
+        expect(page.locator(".rows")).to_contain_text("Denali")
+        page.get_by_text("Forget for good").click()
+        titles(page).to_have_text(["The codename is Zanzibar."])
+
+
+def test_a_suggestion_is_reworded_into_a_personal_rule(browser, machine):
+    keep(machine, "Don't squash the migrations before a release.")
+    with visiting(browser, machine) as (page, _):
+        page.get_by_role("link", name="Rules").click()
+        page.get_by_text("Reword…").click()
+        expect(page.get_by_label("The rule, in your words")).to_be_focused()
+        page.get_by_label("The rule, in your words").fill("Keep every migration.")
+        page.get_by_role("checkbox").check()
+        page.get_by_text("Accept this wording").click()
+        expect(page.locator(".rule .lead")).to_have_text(["Keep every migration.Personal"])
+
+
 def test_it_works_without_scripts(browser, machine):
     keep(machine, DECISION)
     with visiting(browser, machine, java_script_enabled=False) as (page, _):
@@ -148,6 +214,7 @@ def test_every_page_is_legible_fits_the_window_and_runs_nothing_stored(
         home = page.url
         for path in (
             *("", "search?q=script+cents", "injections", "recordings", "switches", "note"),
+            *("rules", "?kind=outcome", "work?session=s", "conversation?session=s"),
             *(f"memory/{id}#correct", f"forget?id={id}", f"conversation?session={session}"),
             *(f"recording?session={session}", f"recording?session={session}&show=report"),
         ):

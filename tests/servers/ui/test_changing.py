@@ -40,6 +40,12 @@ def test_a_correction_is_what_agents_are_told_from_then_on(machine, ui):
     assert DECISION in ui.get("search", q="money").titles
 
 
+def test_an_unchanged_correction_makes_no_copy(bare, ui):
+    [id] = ui.post("note", text="Deploy on Mondays.\nNever later.").all('whole-word">(.*?)<')
+    shown = ui.post(f"memory/{id}/correct", text="Deploy on Mondays.\r\nNever later. ")
+    assert "nothing was changed" in shown.text and "From 1 memory" in ui.get().text
+
+
 def test_a_refused_text_comes_back_and_is_not_stored(bare, ui):
     id = keep(bare, DECISION)
     ui.post(f"memory/{id}/correct", text=CORRECTION)

@@ -8,6 +8,7 @@ import pytest
 
 from lintai.servers.ui import time_travel
 from lintai.servers.ui.pages import timeline
+from lintai_events.bodies import Commit
 from tests.servers.ui.visitor import ORIGIN, date, keep
 from tests.support.command_line import CommandLine, snapshot
 from tests.support.recordings import Talk
@@ -25,11 +26,12 @@ def test_every_page_helps_without_a_store_and_makes_none(bare, ui):
     assert "Nothing found" in ui.get("search", q="cents").text
     assert "No agent has been told" in ui.get("injections").text
     assert "Turn recording on" in ui.get("recordings").text
+    assert "No rules yet" in ui.get("rules").text
     assert "There is none yet" in ui.get("switches").text
     assert "Nothing had been stored" in ui.get(as_of=date(3)).text
     assert "Forget a text" in ui.get("forget").text
     assert "Nothing here holds" in ui.post("forget", matching="cents").text
-    for path in ("memory/abcdef", "conversation", "recording", "report", "nowhere"):
+    for path in ("memory/abcdef", "conversation", "work", "recording", "report", "nowhere"):
         ui.get(path, 404)
     assert snapshot(bare.home) == before
 
@@ -40,7 +42,7 @@ def test_the_timeline_is_newest_first_and_follows_the_store(bare, ui):
     keep(bare, "Of another scope.", session="c", scope="name:other")
     assert ui.get().titles == ["Second.", "First."]
     keep(bare, "First, resumed.", session="a")
-    assert ui.get().titles == ["First.", "First, resumed.", "Second."]
+    assert ui.get().titles == ["First, resumed.", "Second."]
 
 
 def test_every_link_leads_to_a_page_now_and_in_the_past(machine, ui):
@@ -56,15 +58,16 @@ def test_every_link_leads_to_a_page_now_and_in_the_past(machine, ui):
         waiting += {html.unescape(link) for link in links}.difference(waiting)
     reached = {re.split("[/?]", url)[2] for url in waiting}
     assert reached >= {"memory", "conversation", "injections", "recording", "report", "forget"}
+    assert reached >= {"work", "rules"}
 
 
-def test_a_long_conversation_shows_its_start_and_what_stands_out(bare, ui):
-    requests = ["Begin.", DECISION, "Go on.", "And more.", "Finish."]
+def test_a_piece_of_work_shows_what_is_pinned_in_it(bare, ui):
+    requests = ["Migrate the ledger to Postgres.", DECISION, "Go on.", "And more.", "Finish."]
     ids = [keep(bare, request) for request in requests]
     CommandLine(bare)("pin", ids[1])
     shown = ui.get()
-    assert shown.titles == ["Begin.", DECISION, "Finish."] and "2 more" in shown.text
-    assert ui.get("conversation", session="s").titles == requests
+    assert shown.titles == requests[:2] and "5 turns" in shown.text
+    assert ui.get("conversation", session="s").all('class="request">(.*?)</section>') == requests
 
 
 def test_filters_narrow_each_other(bare, ui):
@@ -102,6 +105,29 @@ def test_search_ranks_as_the_command_does_and_marks_the_matches(machine, ui):
     assert f"words {expected[0]['score_parts']['words']:.2f}" in shown.text
 
 
+def test_more_results_keep_their_order_and_are_counted_truthfully(bare, ui):
+    ids = {keep(bare, f"Tune the gateway {'again ' * n}", session=f"s{n}") for n in range(45)}
+    first, second, last = (ui.get("search", q="gateway", page=page) for page in (1, 2, 3))
+    found = [shown.all(r"/memory/(\w+)") for shown in (first, second, last)]
+    assert found[0] == found[2][:10] and found[1] == found[2][:40] and set(found[2]) == ids
+    assert "The best 40 results" in second.text and "page=3#result-41" in second.main
+    assert last.all("<h1.*?>(.*?)</h1>") == ["45 results"] and "Show more" not in last.text
+
+
+def test_an_id_finds_what_it_names_and_nothing_else(bare, ui):
+    session = "4de02c81-2bd4-4ea2-9370-f1f32de9248e"
+    id = keep(bare, DECISION, session=session)
+    keep(bare, "Round the totals once.", commits=(Commit(id="3f8af0d"),))
+    keep(bare, "Explain the hashes 9c1b77e2 and 77aa01bc.", session="b")
+    for typed in (id, id[:8].upper()):
+        assert ui.get("search", q=typed).all(r"/memory/(\w+)") == [id]
+    for typed in (session, session[:8]):
+        assert ui.get("search", q=typed).all(r'session=([\w-]+)"') == [session]
+    for typed in ("3f8af0d", "3f8af0d" + "12" * 16 + "3"):
+        assert ui.get("search", q=typed).titles == ["Round the totals once."]
+    assert "Nothing found" in ui.get("search", q="9c1b00e277aa").text
+
+
 def test_only_a_last_word_that_no_memory_holds_is_completed(bare, ui):
     keep(bare, "The cart shows the wrong currency.", "A carton of currency symbols.")
     assert "for “wrong currency”" in ui.get("search", q="wrong curren").text
@@ -137,7 +163,7 @@ def test_a_memory_is_checked_against_the_checkout_and_shows_its_way(machine, ui)
     talk.stop()
     machine.commit("edited.py", "changed")
     (machine.repo / "deleted.py").unlink()
-    shown = ui.get(ui.get().all(r"/(memory/\w+)")[0])
+    shown = ui.get(ui.get(kind="outcome").all(r"/(memory/\w+)")[0])
     assert "<h4>Result</h4>" in shown.main and "<li>one</li>" in shown.main
     assert f"{revision[:7]} in this branch's history" in shown.text
     assert {"kept.py unchanged", "edited.py changed", "deleted.py gone"} == set(

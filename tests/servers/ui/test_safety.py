@@ -65,6 +65,7 @@ def test_stored_text_stays_text_on_every_page(bare, ui):
         ui.get(),
         ui.get(file=HOSTILE, branch=HOSTILE, kind="<img>"),
         ui.get("conversation", session=HOSTILE),
+        ui.get("work", session=HOSTILE),
         ui.get("search", q=HOSTILE),
         ui.get(f"memory/{id}", found=HOSTILE),
         ui.post("forget", matching=HOSTILE),
@@ -83,12 +84,39 @@ def test_stored_text_stays_text_on_every_page(bare, ui):
         r"C:\temp\*.log and \\server\share",
         "[id]: https://example.com/hidden",
         "<!-- a comment -->",
+        "Lint src/**/*.py and tests/**/*.py, or **/*.md and **/*.txt",
+        "Skip *.log, build/*, *_test.go and test_* but not foo.* or *.*",
+        "w*h*d is 2**8 * 3**2, and f(*args, **kwargs) runs count(*), max(*)",
+        "Allow '*' or '*' with the schedule */5 * * * *",
         "[up](../switches) [file](file:///etc/passwd) [data](data:image/png;base64,AA==)",
     ],
 )
 def test_markdown_hides_and_changes_nothing_that_is_not_layout(text):
     without_link = text.replace("![pixel](http://127.0.0.1:9/p.png)", "! pixel")
     assert plain(safe_markdown.markdown(text)) == without_link
+
+
+@pytest.mark.parametrize(
+    "text", ["**Done.** Next", "a *b* (**`c`**), d", "***a***: b", "这是**重点**内容", '**"a"** b']
+)
+def test_emphasis_is_still_emphasis(text):
+    shown = safe_markdown.markdown(text)
+    assert "<strong>" in shown and plain(shown) == re.sub("[*`]", "", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Start.\n```py\ncode\n[…]\nSo it **works**.",
+        "Start.\n```py\ncode\n[…]\nThen:\n```sh\ncode\n```\nSo it **works**.",
+        "Start.\n[…]\ncode\n```\nSo it **works**.",
+        "Start.\n```py\ncode\n[…]\ncode\n```\nSo it **works**.",
+    ],
+)
+def test_a_cut_through_a_code_block_leaves_the_conclusion_as_prose(text):
+    shown = safe_markdown.markdown(text)
+    assert shown.endswith("<p>So it <strong>works</strong>.</p>\n") and "```" not in shown
+    assert "<code>code" in shown
 
 
 @pytest.mark.parametrize(
@@ -110,7 +138,7 @@ def test_highlights_follow_the_index(query, text, marked):
 
 def test_a_damaged_log_and_a_bug_each_give_a_page_that_quotes_no_memory(bare, ui, monkeypatch):
     keep(bare, DECISION)
-    monkeypatch.setattr("lintai.servers.ui.cards.title", lambda document: int(document.content))
+    monkeypatch.setattr("lintai.servers.ui.cards.gist", lambda document: int(document.content))
     assert "ValueError" in (shown := ui.get(status=500)).text and "cents" not in shown.html
     assert "cents" not in recorded_faults(bare)[0]
     ui.site.store.close()

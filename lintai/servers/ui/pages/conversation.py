@@ -1,21 +1,23 @@
-"""One conversation: its summary, and each prompt with what was captured and injected."""
+"""One conversation: each prompt with its answer, and with what the agent was told."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
 
 from lintai.base.errors import Refused
+from lintai.memory.json_views import resume_command
+from lintai.recall import pieces_of_work
 from lintai.recall.injection import hook_events
-from lintai.servers.ui import hook_recalls
-from lintai.servers.ui.cards import card, title
-from lintai.servers.ui.visit import View, Visit
+from lintai.servers.ui import hook_recalls, work_cards
+from lintai.servers.ui.cards import card
+from lintai.servers.ui.visit import Paging, View, Visit
 from lintai_events.bodies import HookRan
 from lintai_events.event import Event
-from lintai_projections.folds import contexts, documents, recordings, segments
+from lintai_projections.folds import activity, contexts, documents, recordings, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
-PAGE = 40
+PAGE = 25
 
 
 def page(visit: Visit) -> View:
@@ -27,12 +29,20 @@ def page(visit: Visit) -> View:
             own := sorted(hook_recalls.turns_of(db, scope.number, session), key=lambda d: d.at)
         ):
             return None
-        paging = visit.paging(len(own), PAGE)
+        paging = _paging(visit, own)
         shown = own[paging.rows]
         positions = contexts.recalls_of_session(db, visit.memory.scope, session)
         segment = segments.segment_of(own[0].row_id)
+        branches = list(dict.fromkeys(turn.stamp.branch for turn in own if activity.is_work(turn)))
+        parts = list(filter(None, (pieces_of_work.load(db, segment, b) for b in branches[::-1])))
+        piece = visit.catalog.piece_of(read_model, scope, session)
         values = {
-            "title": title(own[0]),
+            "title": work_cards.title(pieces_of_work.joined(parts))
+            if parts
+            else card(own[0]).title,
+            "branches": branches,
+            "resume": next(filter(None, map(resume_command, own)), None),
+            "conversations_of_work": len({entry.segment for entry in piece if entry.turns}),
             "first": own[0],
             "count": len(own),
             "summary": documents.at_row_id(db, segments.summary_row_id(segment))
@@ -51,6 +61,13 @@ def page(visit: Visit) -> View:
     if view := visit.memory.read(query, None):
         return view
     raise Refused("Memory holds nothing of that conversation.", status=404)
+
+
+def _paging(visit: Visit, own: list[Document]) -> Paging:
+    """Unless a page is named, opens the page with the memory that the visitor came from."""
+    paging = visit.paging(len(own), PAGE)
+    place = next((place for place, each in enumerate(own) if each.id == visit["at"]), 0)
+    return paging if visit["page"] else Paging(place // PAGE + 1, paging.last, PAGE)
 
 
 def _recalls(

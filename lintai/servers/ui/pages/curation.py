@@ -23,6 +23,8 @@ def correct(visit: Visit) -> str:
         raise LintaiError("A summary follows its turns. Correct the turn instead.")
     if old.superseded_by:
         raise LintaiError("This memory has been corrected already. Correct the newer one.")
+    if visit["text"].split() == old.content.split():
+        return _on_to(visit, old, "The text is the same as before, so nothing was changed.")
     new = memory.get(memory.correct(old.id, visit["text"]).superseded_by)
     return _on_to(visit, new, f"Corrected. Agents are now told this instead.{_hidden(memory)}")
 

@@ -33,7 +33,7 @@ def preview(visit: Visit, has_changed: bool = False) -> View:
         "has_recording": len(listed) < selection.count,
         "repeats": repeats[:MAX_LISTED],
         "elsewhere": elsewhere,
-        "seen": _fingerprint(selection),
+        "seen": _fingerprint(visit, selection),
         "has_changed": has_changed,
     }
     return View("forget", values, 409 if has_changed else 200)
@@ -41,7 +41,7 @@ def preview(visit: Visit, has_changed: bool = False) -> View:
 
 def confirm(visit: Visit) -> View | str:
     selection = _selected(visit, with_unread=True)
-    if not selection.items or _fingerprint(selection) != visit["seen"]:
+    if not selection.items or _fingerprint(visit, selection) != visit["seen"]:
         return preview(visit, has_changed=True)
     is_repeated = not visit["matching"] and bool(near_duplicates(visit.memory, selection))
     forgetting.write_tombstones(visit.site.memory(patient=True), selection)
@@ -67,5 +67,5 @@ def _in_words(selection: Selection) -> str:
     return " and ".join(parts + [counted(recorded, "recorded part")] * bool(recorded))
 
 
-def _fingerprint(selection: Selection) -> str:
-    return digest(*(item.id for item in selection.items))
+def _fingerprint(visit: Visit, selection: Selection) -> str:
+    return digest(visit["matching"], *(item.id for item in selection.items))

@@ -8,6 +8,7 @@ from typing import Any
 from lintai.base.errors import Refused
 from lintai.base.text import byte_size
 from lintai.memory import json_views
+from lintai.recall.conversation_outline import neighbours
 from lintai.recall.ranking.graph import entities
 from lintai.servers.ui.cards import Card, card
 from lintai.servers.ui.pages.search import highlights
@@ -30,11 +31,10 @@ def page(visit: Visit) -> View:
 
     def query(read_model: ReadModel, scope: Scope) -> View:
         db = read_model.db
-        parts = zip(document.labels(), document.parts, strict=True)
         new = successor(db, scope.number, document)
         values = {
             "document": document,
-            "sections": [(name, p.voice, document.content[p.start : p.end]) for name, p in parts],
+            "neighbours": neighbours(db, document),
             "facts": json_views.memory(document, visit.memory.project),
             "wanted": wanted,
             "card": card(document),

@@ -5,22 +5,27 @@ from collections import Counter
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lintai.base import times
 from lintai.base.text import as_query
+from lintai.memory.service import MIN_ID_PREFIX
+from lintai.recall import conversation_outline
 from lintai.recall.ranking.query import analyse
 from lintai.recall.search import Result
 from lintai.servers.ui.cards import Card, adds_to, card
 from lintai.servers.ui.visit import View, Visit
 from lintai_projections.folds import documents
+from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
 from lintai_projections.language.terms import terms
 from lintai_projections.read_model import ReadModel
 
-FIRST, MORE = 10, 50
+FIRST, MORE, MOST = 10, 30, 190
 EXCERPT_ROWS = 3
 # The index has only hashes of words, so completions come from this many of the latest memories.
 COMPLETED_FROM = 1000
+_ID = re.compile(r"(?=.*\d)[0-9a-f]{7,}(?:-[0-9a-f]*)*", re.I)
 _LAST_WORD = re.compile(r"(?<!\w)\w{2,40}\Z")
 
 
@@ -34,23 +39,69 @@ def page(visit: Visit) -> View:
     typed, memory = as_query(visit["q"]), visit.memory
     if not typed.strip():
         return View("search", {"text": ""})
-    text = memory.read(
-        lambda read_model, scope: _completed(read_model, scope, typed), typed
-    ).strip()
-    limit = MORE if visit["more"] else FIRST
-    as_of = inf if visit.as_of is None else visit.as_of
-    results = memory.search(text, limit + 1, as_of, history=bool(visit["history"]))
-
-    cards = [(result, card(result.document)) for result in results[:limit]]
+    text = typed.strip()
+    is_id = bool(_ID.fullmatch(text))
+    named = _with_id(visit, text)
+    if not (is_id or named):
+        text = memory.read(lambda model, scope: _completed(model, scope, typed), typed).strip()
+    # Each step of "Show more" is a page that also holds the pages before it.
+    limit = FIRST + MORE * (visit.paging(MOST - FIRST + MORE, MORE).number - 1)
+    results = _ranked(visit, text, limit)
+    if is_id:  # Words that only resemble an id are never what was meant.
+        results = [result for result in results if _mentions(result, text)]
     wanted = highlights(visit, text)
+    cards = [(result, card(result.document)) for result in results[:limit]]
     values = {
         "text": text,
         "is_completed": text != typed.strip(),
         "wanted": wanted,
+        "named": named,
         "found": [Found(result, own, _rows(result, own, wanted)) for result, own in cards],
-        "has_more": len(results) > limit == FIRST,
+        "is_cut": len(results) > limit,
+        "next_page": (limit - FIRST) // MORE + 2 if limit < MOST else None,
     }
     return View("search", values)
+
+
+def _ranked(visit: Visit, text: str, limit: int) -> list[Result]:
+    """Returns more than `limit` results if there are more, and the same order for any limit.
+
+    A longer list is ranked differently, so the first results stay those that an agent gets.
+    """
+
+    def search(count: int) -> list[Result]:
+        as_of = inf if visit.as_of is None else visit.as_of
+        return list(visit.memory.search(text, count + 1, as_of, history=bool(visit["history"])))
+
+    first = search(FIRST)
+    if limit == FIRST:
+        return first
+    shown = {result.document.id for result in first[:FIRST]}
+    return first[:FIRST] + [result for result in search(MOST) if result.document.id not in shown]
+
+
+def _with_id(visit: Visit, text: str) -> list[tuple[bool, Card]]:
+    """Returns the memories and conversations whose id starts with the text.
+
+    A conversation is marked with True, and is represented by its first memory.
+    """
+
+    def conversations(read_model: ReadModel, scope: Scope) -> list[Document]:
+        db = read_model.db
+        sessions = conversation_outline.sessions_starting(db, scope.number, text)
+        outlines = (conversation_outline.outline(db, scope.number, each, 1) for each in sessions)
+        return [replace(each.first, title=each.title) for each in outlines if each]
+
+    if len(text) < MIN_ID_PREFIX or text.isalpha():
+        return []
+    found = [(False, card(document)) for document in visit.memory.starting_with(text)]
+    firsts = visit.memory.read(conversations, list[Document]())
+    return found + [(True, card(first)) for first in firsts]
+
+
+def _mentions(result: Result, id: str) -> bool:
+    """The part "named" also finds a commit by a longer or shorter form of its id."""
+    return id.lower() in result.document.content.lower() or result.parts.get("named", 0) > 0
 
 
 def highlights(visit: Visit, text: str) -> frozenset[str]:

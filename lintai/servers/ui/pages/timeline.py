@@ -1,25 +1,31 @@
-"""Conversations, newest first, each with some of what was kept from it."""
+"""Pieces of work, newest first. A filter by kind or file lists the matching memories instead."""
 
+from contextlib import suppress
 from sqlite3 import Connection
 
 from msgspec import Struct
 
+from lintai.base.errors import LintaiError
+from lintai.clients import PROVIDERS
+from lintai.clients.wiring.interface import Options
 from lintai.servers.ui.cards import Card, card
-from lintai.servers.ui.catalog import Entry, Filter
+from lintai.servers.ui.catalog import PINNED, Entry, Filter, Row
 from lintai.servers.ui.visit import View, Visit
+from lintai.servers.ui.work_cards import WorkCard, work_card
 from lintai_projections.folds import documents
 from lintai_projections.folds.segments import Scope
 from lintai_projections.read_model import ReadModel
 
 PAGE = 15
-SHOWN = 3
-MAX_CHOICES = 100
+MEMORIES_SHOWN = 3
+MAX_CHOICES = 500
+# Memories of these kinds were kept on purpose, so they are shown with their piece of work.
+NOTABLE = frozenset({PINNED, "note", "decision"})
 
 
 class Group(Struct, frozen=True):
     at: int
-    count: int  # The number of memories that pass the filter.
-    branches: list[str]
+    work: WorkCard | None
     cards: list[Card]
 
 
@@ -27,45 +33,63 @@ def page(visit: Visit) -> View:
     wanted = Filter(*(visit[name].strip() for name in Filter.__struct_fields__))
 
     def query(read_model: ReadModel, scope: Scope) -> View | None:
-        if not (entries := visit.catalog.current(read_model, scope)):
+        if not (pieces := visit.catalog.current(read_model, scope)):
             return None
-        entries = wanted.narrowed(entries)
-        paging = visit.paging(len(entries), PAGE)
-        is_filtered = wanted != Filter()
+        db = read_model.db
+        if lists_memories := bool(wanted.kind or wanted.file):
+            rows = wanted.rows([entry for piece in pieces for entry in piece])
+            count, paging = len(rows), visit.paging(len(rows), PAGE)
+            groups = [Group(own.document.at, None, [own]) for own in _cards(db, rows[paging.rows])]
+        else:
+            passing = pieces if wanted == Filter() else _narrowed(pieces, wanted)
+            count, paging = len(passing), visit.paging(len(passing), PAGE)
+            groups = [_group(db, piece) for piece in passing[paging.rows]]
         values = {
-            "groups": [
-                _group(read_model.db, scope.number, entry) for entry in entries[paging.rows]
-            ],
-            "count": sum(map(_size, entries)) if is_filtered else scope.documents,
-            "total": scope.documents,
-            "is_filtered": is_filtered,
+            "groups": groups,
+            "lists_memories": lists_memories,
+            "is_filtered": wanted != Filter(),
+            "count": count,
+            "pieces": len(pieces),
+            "memories": scope.documents,
             "paging": paging,
             "choices": {n: visit.catalog.values(n, MAX_CHOICES) for n in Filter.__struct_fields__},
         }
         return View("timeline", values)
 
     return visit.memory.read(query, None) or View(
-        "welcome", {"has_store": visit.site.store.exists()}
+        "welcome", {"has_store": visit.site.store.exists(), "connected": _connected(visit)}
     )
 
 
-def _size(entry: Entry) -> int:
-    return sum(map(len, entry.row_ids.values()))
+def _narrowed(pieces: list[list[Entry]], wanted: Filter) -> list[list[Entry]]:
+    passing = ([e for e in piece if any(map(wanted.passes, e.rows))] for piece in pieces)
+    return sorted(filter(None, passing), key=lambda piece: -piece[0].at)
 
 
-def _group(db: Connection, scope: int, entry: Entry) -> Group:
-    """Picks a conversation's first memory, its latest notable ones, and its last."""
-    row_ids = sorted(row_id for own in entry.row_ids.values() for row_id in own)
-    notable = [
-        row_id for facets, own in entry.row_ids.items() if facets.kinds[1:] for row_id in own
+def _group(db: Connection, piece: list[Entry]) -> Group:
+    work = work_card(db, piece)
+    rows = [
+        row
+        for entry in piece
+        for facets, own in entry.rows.items()
+        if not (work and NOTABLE.isdisjoint(facets.kinds))
+        for row in own
     ]
-    chosen = list(dict.fromkeys([row_ids[0], *sorted(notable, reverse=True), *row_ids[::-1]]))[
-        :SHOWN
-    ]
-    found = filter(None, (documents.at_row_id(db, row_id) for row_id in chosen))
-    return Group(
-        entry.at,
-        len(row_ids),
-        list(dict.fromkeys(facets.branch for facets in entry.row_ids if facets.branch)),
-        [card(document) for document in sorted(found, key=lambda d: (d.at, d.row_id))],
-    )
+    return Group(piece[0].at, work, _cards(db, sorted(rows)[-MEMORIES_SHOWN:]))
+
+
+def _cards(db: Connection, rows: list[Row]) -> list[Card]:
+    found = documents.at_row_ids(db, [row_id for _, row_id in rows])
+    return [card(document) for document in found if document]
+
+
+def _connected(visit: Visit) -> list[str]:
+    """Returns the clients whose hooks will keep this project's next conversation."""
+    found = []
+    for provider in PROVIDERS:
+        memory = visit.site.memory(provider)
+        with suppress(LintaiError):  # Settings that cannot be read run no hooks.
+            if memory.switches().memory:
+                wired = memory.adapter.wiring().wired(memory.project, Options())
+                found += [provider] if wired.user_hooks or wired.project_hooks else []
+    return found

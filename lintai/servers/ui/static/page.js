@@ -1,8 +1,9 @@
-// Every page works without this. It adds search as you type, live filters and keys.
+// Every page works without this. It adds search as you type, live filters, keys and copying.
 "use strict";
 
 const TYPING_PAUSE_MS = 90;
 const POLL_MS = 1000;
+const COPIED_MS = 1500;
 const GONE = "lintai ui has stopped. Run it again, and open the address that it prints.";
 
 const one = (selector, within = document) => within.querySelector(selector);
@@ -47,8 +48,8 @@ function warn(text) {
 document.addEventListener("input", ({ target: { form } }) => {
   const parts = { search: ["main"], filters: ["#count", "#list"] }[form?.getAttribute("id")];
   // What somebody has begun to write must not be swapped away.
-  const draft = one("textarea");
-  if (!parts || (draft && draft.value !== draft.defaultValue)) return;
+  const drafts = [...document.querySelectorAll("textarea")];
+  if (!parts || drafts.some((draft) => draft.value !== draft.defaultValue)) return;
   clearTimeout(typing);
   typing = setTimeout(follow, TYPING_PAUSE_MS, form, parts);
 });
@@ -68,10 +69,61 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
+const listed = () => [...document.querySelectorAll("a.memory")].filter((a) => a.checkVisibility());
+
+// With no item in focus, the keys go on from the first one in the window.
 function step(by) {
-  const links = [...document.querySelectorAll("a.memory")].filter((a) => a.checkVisibility());
-  const next = links.indexOf(document.activeElement) + by;
-  (next < 0 ? searchBox : links[next])?.focus();
+  const links = listed();
+  const now = links.indexOf(document.activeElement);
+  const next = now < 0 ? links.findIndex((a) => a.getBoundingClientRect().top >= 0) : now + by;
+  (next < 0 ? (now < 0 ? links.at(-1) : searchBox) : links[next])?.focus();
+}
+
+// Pages are never cached, so the place in a list is kept in the history, for Back to return to.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("a.memory")) history.replaceState({ link: target.href }, "");
+});
+addEventListener("pageshow", () => {
+  listed().find((a) => a.href === history.state?.link)?.focus({ preventScroll: true });
+});
+
+// "Show more" adds results below those on the page, which stay where they are.
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("#more");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  try {
+    const { page, status } = await fetchPage(link.href);
+    if (status !== 200) return location.assign(link.href);
+    if (!link.isConnected) return; // Another search has replaced these results.
+    const top = scrollY;
+    one("main").replaceWith(one("main", page));
+    scrollTo(0, top);
+    shown = link.pathname + link.search;
+    history.replaceState(null, "", shown);
+    one(`${link.hash} a.memory`)?.focus({ preventScroll: true });
+  } catch {
+    warn(GONE);
+  }
+});
+
+// After a rule's form, the page comes back at the same height, ready for the next suggestion.
+document.addEventListener("submit", ({ target }) => {
+  if (target.closest(".rules")) sessionStorage.top = one("#suggestions").getBoundingClientRect().top;
+});
+if (sessionStorage.top && one("#suggestions")) {
+  scrollBy(0, one("#suggestions").getBoundingClientRect().top - sessionStorage.top);
+}
+sessionStorage.removeItem("top");
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  const label = button.textContent;
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(one(button.dataset.copy).textContent);
+    button.textContent = one("#announcer").textContent = "Copied";
+    setTimeout(() => (button.textContent = label), COPIED_MS);
+  });
 }
 
 document.addEventListener("keydown", (event) => {
@@ -103,7 +155,7 @@ document.addEventListener("click", ({ target }) => {
   if (!target.closest(".when")) one(".when").open = false;
 });
 
-const focusDraft = () => one("#correct:target textarea, .narrow textarea")?.focus();
+const focusDraft = () => one(":is(#correct, .reword):target textarea, .narrow textarea")?.focus();
 addEventListener("hashchange", focusDraft);
 focusDraft();
 
