@@ -209,6 +209,14 @@ class Considered(Value, frozen=True, kw_only=True):
     lines: tuple[int, ...] = ()  # Release 0.1.0 stored here what `LinesInjected` now holds.
 
 
+class Piece(Value, frozen=True, array_like=True, kw_only=False):
+    """A span of what a hook printed. Without a memory or a rule, it is lintai's own words."""
+
+    text: str
+    memory: str = ""  # The id of the memory that the text comes from.
+    rule: str = ""
+
+
 class HookRan(Value, frozen=True, kw_only=True):
     hook: str
     ms: int = 0
@@ -218,6 +226,9 @@ class HookRan(Value, frozen=True, kw_only=True):
     shown: tuple[Considered, ...] = ()
     held: tuple[Considered, ...] = ()
     rules: tuple[str, ...] = ()  # The ids of the rules that the hook injected.
+    phase: str = ""  # Why it recalled, such as "prompt". Empty if it did not, and in older events.
+    prompt_hint: str = ""  # One byte of a digest of the prompt's start, in hex.
+    printed: tuple[Piece, ...] = ()  # Only lintai's own words are stored with their text.
 
 
 class LinesInjected(Value, frozen=True, kw_only=True):
@@ -229,6 +240,13 @@ class LinesInjected(Value, frozen=True, kw_only=True):
     place: int  # The subject's index in that event's `shown`.
     agent: str = ""
     checksums: tuple[int, ...]
+
+
+class TextInjected(Value, frozen=True, kw_only=True):
+    """The words that the `HookRan` before this event printed of one memory."""
+
+    copy_of: str  # The memory, or the event of one of its revisions. It is erased with that.
+    pieces: dict[int, str] = {}  # The texts, by their index in that event's `printed`.
 
 
 class MemoryEnabled(Value, frozen=True, kw_only=True):
@@ -260,6 +278,7 @@ Body = (
     | TranscriptRead
     | HookRan
     | LinesInjected
+    | TextInjected
     | MemoryEnabled
     | MemoryDisabled
     | Recording

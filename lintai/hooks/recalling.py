@@ -18,7 +18,9 @@ from lintai.hooks.capturing import UNREAD_HISTORY
 from lintai.hooks.running_hook import RunningHook
 from lintai.memory.rules import rules_block as rules_briefing
 from lintai.recall.injection.block import ACTION_BYTES, BRIEFING_BYTES, PROMPT_BYTES, Block, Item
+from lintai.recall.injection.hook_events import rule_as_printed
 from lintai.recall.injection.injector import Injector
+from lintai_events.bodies import Piece
 from lintai_projections.folds import activity, contexts
 from lintai_projections.folds.contexts import Context
 from lintai_projections.folds.segments import Scope
@@ -36,6 +38,9 @@ class Injection(Struct):
     block: Block | None = None
     listing: str = ""  # What the conversation was told so far, if a slash command asks for that.
     is_reset: bool = False  # The client has just emptied the conversation's context.
+    phase: str = ""  # Why the hook recalled. Empty if it did not.
+    rule_texts: dict[str, str] = {}  # By id.
+    revisions: dict[str, list[str]] = {}  # The event ids of each turn that the block draws on.
 
     @property
     def items(self) -> list[Item]:
@@ -44,6 +49,15 @@ class Injection(Struct):
     def text(self) -> str:
         recalled = self.block.text() if self.block else ""
         return "\n".join(filter(None, (self.listing, self.rules.text, recalled)))
+
+    def pieces(self) -> list[Piece]:
+        """Returns the text without the listing, split by the memory or rule that it comes from."""
+        ids = {rule_as_printed(text): id for id, text in self.rule_texts.items()}
+        pieces = []
+        for row in self.rules.text.split("\n") if self.rules.text else ():
+            pieces += [Piece(row, rule=ids[row] if row.startswith(">") else ""), Piece("\n")]
+        recalled = self.block.pieces() if self.block else []
+        return pieces + recalled if recalled else pieces[:-1]
 
 
 def recall(hook: RunningHook) -> Injection:
@@ -73,6 +87,7 @@ class _Recaller:
         """Recalls up to `budget` bytes for the query. Without a query, it makes a briefing."""
         if not self._hook.switches.memory:
             return
+        self.injection.phase = self.injection.phase or self._call.phase
         if self._call.phase in _BRIEFED or self._call.needs_briefing or self._call.compacted_at:
             self._brief_rules()
         if query != "":
@@ -87,6 +102,7 @@ class _Recaller:
             from lintai.memory.why import listing
 
             self.injection.listing = listing(self._memory, call.session)
+            self.injection.phase = "listing"
         # A client that is briefed with a prompt would otherwise miss its briefing.
         if call.needs_briefing:
             self.recall(BRIEFING_BYTES)
@@ -109,6 +125,7 @@ class _Recaller:
         self.injection.rules = rules_briefing.compose(
             rules, memory.project, memory.adapter.instructions
         )
+        self.injection.rule_texts = {rule.id: rule.text for rule in rules}
 
     def _compose(
         self, read_model: ReadModel, scope: Scope, budget: int, query: str | None
@@ -133,6 +150,10 @@ class _Recaller:
                 block.room, context = budget, replace(context, items=frozenset(injector.known))
                 injector = Injector(read_model.db, scope.number, context, block, branch)
             self._answer_query(read_model, scope, injector, query)
+        quoted = {piece.memory for piece in block.pieces() if piece.memory}
+        injection.revisions = {
+            id: contexts.revisions(read_model.db, memory.scope, id) for id in quoted
+        }
         return block
 
     def _context(self, read_model: ReadModel) -> Context:

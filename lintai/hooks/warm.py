@@ -26,7 +26,7 @@ from lintai_projections.errors import Unavailable
 SLICE_SECONDS = 0.03
 # With more unfolded events than this, slices would take too long, and a worker does the fold.
 MAX_LAG = 500
-_COPIED_AT_ONCE = BODY_TYPES.keys() - {"HookRan", "LinesInjected", "TranscriptRead"}
+_COPIED_AT_ONCE = BODY_TYPES.keys() - {"HookRan", "LinesInjected", "TextInjected", "TranscriptRead"}
 
 
 class Left(Enum):

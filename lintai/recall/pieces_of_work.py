@@ -82,40 +82,56 @@ class Conversation(Struct, frozen=True):
 
         A long conversation does many things, so for one `memory` only the nearby turns count.
         """
+        return self.title_and_source(memory)[0]
+
+    def title_and_source(self, memory: Document | None) -> tuple[str, str]:
+        """Returns the title, and the id of the turn that it comes from."""
         turns, near = [*self.earlier, *self.turns], self.turns_around(memory)
         with_pulls = near if self.branch in TRUNKS else turns
         before = [turn for turn in turns if memory is None or turn.at <= memory.at]
 
-        def asked() -> Iterator[str]:
-            return (line for turn in turns[:FIRST_TURNS] for line in _lines(turn, "typed"))
+        def lines(among: list[Document], origin: Origin) -> Iterator[tuple[str, Document]]:
+            return ((line, turn) for turn in among for line in _lines(turn, origin))
 
+        first = turns[:FIRST_TURNS]
         names = chain(
-            (p.title for turn in with_pulls for p in turn.pull_requests if p.action == "opened"),
-            (line for turn in near for line in _lines(turn, "plan")),
-            (c.subject for t in near for c in t.commits if not c.subject.startswith("Merge ")),
-            (line for turn in before[::-1] for line in _lines(turn, "plan")),
-            (line for line in asked() if subject_weight(line) >= TITLE_WEIGHT),
-            filter(has_subject, asked()),
+            ((p.title, t) for t in with_pulls for p in t.pull_requests if p.action == "opened"),
+            lines(near, "plan"),
+            ((c.subject, t) for t in near for c in t.commits if not c.subject.startswith("Merge ")),
+            lines(before[::-1], "plan"),
+            (pair for pair in lines(first, "typed") if subject_weight(pair[0]) >= TITLE_WEIGHT),
+            (pair for pair in lines(first, "typed") if has_subject(pair[0])),
         )
-        return one_row(next(filter(None, names), ""), TITLE_BYTES)
+        return next(((one_row(name, TITLE_BYTES), t.id) for name, t in names if name), ("", ""))
 
 
 def describe(
     document: Document, conversation: Conversation | None, whole: bool = False
-) -> tuple[str, ...]:
-    """Returns the title, branch and PRs of a memory's work, or of its `whole` conversation."""
+) -> dict[str, str]:
+    """Returns the title, branch and PRs of a memory's work, or of its `whole` conversation.
+
+    Each maps to the id of the memory that it comes from.
+    """
     memory = None if whole else document
-    title = document.title or (conversation.title(memory) if conversation else "")
-    pulls = conversation.pull_requests[-PULLS_NAMED:] if conversation else []
-    if conversation and memory and conversation.branch in TRUNKS:
-        near = conversation.turns_around(memory)
-        pulls = [pull for turn in near for pull in turn.pull_requests][:1]
+    title, source, pulls = document.title, document.id, []
+    if conversation:
+        if not title:
+            title, source = conversation.title_and_source(memory)
+        if memory and conversation.branch in TRUNKS:
+            pulls = _pulls(conversation.turns_around(memory))[:1]
+        else:
+            every = _pulls(conversation.turns_around(None))
+            pulls = list({pull.number: (pull, id) for pull, id in every}.values())[-PULLS_NAMED:]
     branch = document.stamp.branch
-    return (
-        *([f'"{one_row(title, TITLE_BYTES)}"'] if title else []),
-        *([f"on {one_row(branch, TITLE_BYTES)}"] if branch else []),
-        *(f"PR #{pull.number} {pull.action}" for pull in pulls),
-    )
+    return {
+        **({f'"{one_row(title, TITLE_BYTES)}"': source} if title else {}),
+        **({f"on {one_row(branch, TITLE_BYTES)}": document.id} if branch else {}),
+        **{f"PR #{pull.number} {pull.action}": id for pull, id in pulls},
+    }
+
+
+def _pulls(turns: list[Document]) -> list[tuple[PullRequest, str]]:
+    return [(pull, turn.id) for turn in turns for pull in turn.pull_requests]
 
 
 def is_instruction(typed: str) -> bool:

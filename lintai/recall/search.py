@@ -52,7 +52,7 @@ def search(
     scored = excerpts.best_first(ranking, list(islice(wanted, max(limit, CONSIDERED))))
     found = newest_statement_first(ranking, _by_best_passage(scored))[:limit]
     abouts = [
-        pieces_of_work.describe(p.document, pieces_of_work.conversation_of(db, p.document))
+        tuple(pieces_of_work.describe(p.document, pieces_of_work.conversation_of(db, p.document)))
         for p in found
     ]
     row_ids = [placed.document.row_id for placed in found]

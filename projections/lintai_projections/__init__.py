@@ -13,4 +13,4 @@ these tables. This package is internal to lintai, and follows five rules:
 5. Readers trust the rows in SQLite. The text index only proposes candidates, so it may lag.
 """
 
-VERSION = 15
+VERSION = 16

@@ -13,14 +13,14 @@ from lintai.memory.service import MemoryService
 from lintai.store import new_events
 from lintai.store.project_store import Store
 from lintai.store.storage import ONLY_EMBEDDED
-from lintai_events.bodies import BODY_TYPES, HookRan, LinesInjected, TranscriptRead
+from lintai_events.bodies import BODY_TYPES, HookRan, LinesInjected, TextInjected, TranscriptRead
 from lintai_events.event import PROJECT_SCOPE, Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, GapStep, RecordingSet
 from lintai_projections.folds import switches
 from lintai_projections.runtime.runner import BATCH
 
-_HOOK_EVENTS = (body.__name__ for body in (HookRan, LinesInjected, TranscriptRead))
+_HOOK_EVENTS = (body.__name__ for body in (HookRan, LinesInjected, TextInjected, TranscriptRead))
 _NOT_MEMORY = {*_HOOK_EVENTS, *switches.EVENT_TYPES, *RECORDED_TYPES}
 
 

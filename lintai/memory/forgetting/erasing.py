@@ -63,8 +63,9 @@ def write_tombstones(
     if not selection.items:
         return 0
     store = memory.store
+    items = (*selection.items, *selection.injections)
     drafts = store.projections.read(
-        lambda read_model: tombstones(read_model.db, selection.items, by_age), deadline
+        lambda read_model: tombstones(read_model.db, items, by_age), deadline
     )
     appended = {event.id for event in store.log.append(drafts)}
     store.projections.flush_after_write(deadline)

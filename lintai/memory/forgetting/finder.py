@@ -19,7 +19,7 @@ from lintai.memory.forgetting.stored_text import (
     sample_of,
     statements,
 )
-from lintai_events.bodies import DocumentAdded, ScratchpadWritten, TurnCaptured
+from lintai_events.bodies import DocumentAdded, ScratchpadWritten, TextInjected, TurnCaptured
 from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, InjectionStep, StepRecorded
@@ -36,7 +36,7 @@ class Item(Struct, frozen=True):
 
     id: str
     scope: str
-    kind: str  # "turn", "scratchpad", "recording", or a document's concept.
+    kind: str  # "turn", "scratchpad", "recording", "injection", or a document's concept.
     at: int
     session: str
     preview: str
@@ -125,6 +125,22 @@ class Finder:
         for event in self._related_events(subjects):
             self._add_item(found, event, event.subject)
         return found
+
+    def injected(self, needles: tuple[str, ...], selected: Collection[str]) -> Iterator[Item]:
+        """Yields the injections that have a needle although their memory is not selected.
+
+        A hook adds labels to a memory's text, and shortens it, so a needle may match only there.
+        """
+        quick = QuickFilter(needles)
+        for event in self._log.read(types=[TextInjected.__name__]):
+            if (
+                isinstance(body := event.body, TextInjected)
+                and event.scope == self._scope
+                and body.copy_of not in selected
+                and not quick.rules_out(body)
+                and (found := place_of(tuple(body.pieces.values()), needles, "text"))
+            ):
+                yield Item(event.id, self._scope, "injection", event.time, event.session, found)
 
     def step(self, given: str) -> dict[str, Item]:
         """Returns the recorded step with this id, if there is one."""

@@ -14,7 +14,7 @@ from itertools import accumulate
 import msgspec
 
 from lintai.base.spelling import comparable
-from lintai_events.bodies import TurnCaptured
+from lintai_events.bodies import TextInjected, TurnCaptured
 from lintai_events.recorded import StepRecorded
 
 MAX_LETTERS = 32
@@ -33,7 +33,8 @@ class QuickFilter:
         self._hidden = re.compile(rb"\](?=[(\[])"), re.compile(rb"<(?=[/A-Za-z!?])")
 
     def rules_out(self, body: object) -> bool:
-        if not isinstance(body, TurnCaptured | StepRecorded):  # Others may hold any JSON value.
+        # Other bodies may hold any JSON value.
+        if not isinstance(body, TurnCaptured | StepRecorded | TextInjected):
             return False
         text = self._escape.sub(b"", msgspec.json.encode(body))
         letters = _letters(text)

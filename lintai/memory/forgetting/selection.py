@@ -29,6 +29,8 @@ class Selection(Struct, frozen=True):
     # For the check after the purge: the text that was asked for, and a piece of each memory.
     matching: str = ""
     samples: tuple[str, ...] = ()
+    # Other memories' injections that have the text. They are erased too, but are not counted.
+    injections: tuple[Item, ...] = ()
 
     @property
     def count(self) -> int:
@@ -76,6 +78,7 @@ def select(
     def find(read_model: ReadModel) -> Selection:
         items: dict[tuple[str, str], Item] = {}
         answers: list[Item] = []
+        injections: list[Item] = []
         samples = [matching.strip()] if matching else []
         log, missing = memory.store.log, list(dict.fromkeys(ids))
         for name in log.scopes() if all_scopes else [scope or memory.scope]:
@@ -87,6 +90,8 @@ def select(
                 if id not in named and (step := finder.step(id)):
                     found, named[id] = found | step, id
             samples += finder.samples(found)
+            if matching and wanted == Filter(wanted.needles):
+                injections += finder.injected(wanted.needles, found)
             if not before:  # Forgetting by age must not erase a newer step.
                 steps, repeating = finder.recorded_repeats(found)
                 found, answers = steps | found, answers + repeating
@@ -95,7 +100,11 @@ def select(
             missing = [id for id in missing if id not in named]
         for item in past:
             items.setdefault((item.scope, item.id), item)
+        if not items:  # The preview must not say that nothing matches.
+            items, injections = {(item.scope, item.id): item for item in injections}, []
         in_order = tuple(sorted(items.values(), key=lambda item: (item.at, item.id)))
-        return Selection(in_order, tuple(missing), tuple(answers), matching, tuple(samples))
+        return Selection(
+            in_order, tuple(missing), tuple(answers), matching, tuple(samples), tuple(injections)
+        )
 
     return memory.store.projections.read_complete(find, memory.deadline)

@@ -12,7 +12,8 @@ from lintai_events.event import Event
 from lintai_events.recorded import RECORDED_TYPES, STEP_TEXTS, AnswerStep, PromptStep, StepRecorded
 
 # Every type of body that holds users' text, with the name that users see for it. Forgetting and
-# the redaction of a restore skip any type that is missing here.
+# the redaction of a restore skip any type that is missing here. `TextInjected` needs neither: the
+# log erases it with its memory, and it is never exported.
 KINDS = {
     "TurnCaptured": "turn",
     "DocumentAdded": "note",
@@ -53,9 +54,9 @@ def opening(event: Event) -> str:
     return " ".join(texts[0][1][: PREVIEW_CHARS * 4].split())[:PREVIEW_CHARS] if texts else ""
 
 
-def place_of(body: object, needles: tuple[str, ...]) -> str:
+def place_of(body: object, needles: tuple[str, ...], field: str = "") -> str:
     """Returns the words around the first match of any needle, or "" if there is none."""
-    for name, written in _texts("", body):
+    for name, written in _texts(field, body):
         for text in dict.fromkeys((written, rendered(written))):
             for at in map(comparable(text).find, needles):
                 if at >= 0:

@@ -15,6 +15,7 @@ LOCAL_TYPES = frozenset(
     (
         "HookRan",
         "LinesInjected",
+        "TextInjected",
         "TranscriptRead",
         "MemoryEnabled",
         "MemoryDisabled",

@@ -1,7 +1,8 @@
 """The block that a hook injects. It is fenced, marked as data, and holds only whole items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -11,7 +12,7 @@ from lintai.base.text import byte_size, one_row, printable
 from lintai.recall.injection.line_checksums import checksums
 from lintai.recall.quotes import Quote
 from lintai.recall.staleness import file_states
-from lintai_events.bodies import Considered
+from lintai_events.bodies import Considered, Piece
 from lintai_projections.folds.documents import Document
 
 PROMPT_BYTES = 4000
@@ -34,7 +35,8 @@ class Item(Struct, frozen=True):
     document: Document  # Gives the heading's id and date. Quotes may come from later turns too.
     quotes: list[Quote]
     reason: str
-    about: tuple[str, ...] = ()  # Which work it is from, in a few words.
+    # Which work it is from, in a few words, each with the id of the memory that they come from.
+    about: dict[str, str] = {}
     score: float = 0.0
     parts: dict[str, float] = {}
     confidence: float | None = None
@@ -65,7 +67,7 @@ class Block:
 
     def __init__(self, project: Project, budget: int) -> None:
         self.project = project
-        self._sections: list[list[tuple[int, str]]] = [[]]
+        self._sections: list[list[tuple[int, list[Piece]]]] = [[]]
         self.room = budget - byte_size(f"{fence.OPEN}\n{_PREFACE}\n{fence.CLOSE}")
         self._compared: dict[str, list[str]] = {}
         self.items: list[Item] = []
@@ -77,21 +79,21 @@ class Block:
         return git.head(self.project).revision
 
     def size(self, item: Item) -> int:
-        return byte_size(self._render(item))
+        return _size(self._render(item))
 
     def add(self, item: Item) -> bool:
-        text = self._render(item)
-        if byte_size(text) > self.room:
+        pieces = self._render(item)
+        if _size(pieces) > self.room:
             return False
-        self.room -= byte_size(text)
-        self._sections[-1].append((item.document.at, text))
+        self.room -= _size(pieces)
+        self._sections[-1].append((item.document.at, pieces))
         self.items.append(item)
         self.shown += item.considered()
         return True
 
     def remark(self, text: str) -> None:
         """Adds a line that lintai itself wrote to the end of this section."""
-        self._sections[-1].append((0, f"[{text}]\n"))
+        self._sections[-1].append((0, [Piece(f"[{text}]\n")]))
         self.room -= byte_size(f"[{text}]\n")
 
     def new_section(self) -> None:
@@ -103,26 +105,34 @@ class Block:
             self.held.append(item.considered(reason)[0][0])
 
     def text(self) -> str:
-        if not self.shown:
-            return ""
-        items = (text for own in self._sections for _, text in sorted(own, key=lambda i: -i[0]))
-        return f"{fence.OPEN}\n{_PREFACE}\n{''.join(items)}{fence.CLOSE}"
+        return "".join(piece.text for piece in self.pieces())
 
-    def _render(self, item: Item) -> str:
-        document = item.document
+    def pieces(self) -> list[Piece]:
+        """Returns the block's text, split by the memory that each part comes from."""
+        if not self.shown:
+            return []
+        items = (item for own in self._sections for _, item in sorted(own, key=lambda i: -i[0]))
+        inside = (piece for item in items for piece in item)
+        return [Piece(f"{fence.OPEN}\n{_PREFACE}\n"), *inside, Piece(fence.CLOSE)]
+
+    def _render(self, item: Item) -> list[Piece]:
+        document, id = item.document, item.document.id
         kind = "subagent" if document.subagent else _KINDS.get(document.concept, document.concept)
-        facts = [
-            f"[{document.id}] {times.day(document.at)} {document.provider} {kind}".rstrip(),
-            *(fact for fact in item.about if not _is_quoted_title(fact, item)),
+        marks = [
             *([f"by {one_row(document.author, NAME_BYTES)}"] if document.author else []),
             *(["abandoned by a rewind"] if document.rewound else []),
             *(["pinned"] if document.pinned else []),
             *(self._staleness(document) if item.quotes else ()),
         ]
-        heading = " ".join(" | ".join(facts).split())
+        facts = [
+            (f"[{id}] {times.day(document.at)} {document.provider} {kind}", id),
+            *(pair for pair in item.about.items() if not _is_quoted_title(pair[0], item)),
+            *((mark, id) for mark in marks),
+        ]
+        heading = ((" ".join(fact.split()), source) for fact, source in facts)
         # Every stored line is quoted, so that none can look like one of lintai's headings.
-        quoted = "".join(f"> {row}\n" for quote in item.quotes for row in quote.rows())
-        return fence.defuse(printable(f"{heading}\n{quoted}"))
+        rows = ((f"> {row}", quote.document.id) for quote in item.quotes for row in quote.rows())
+        return _by_source(heading, " | ", "\n") + _by_source(rows, "\n", "\n")
 
     def _staleness(self, document: Document) -> list[str]:
         """It looks at files, and an item is rendered again for each passage that is tried."""
@@ -140,6 +150,19 @@ class Block:
             if paths := [path for path in states if states[path] == state]:
                 more = f" and {len(paths) - FILES_NAMED} more" if len(paths) > FILES_NAMED else ""
                 yield f"{state} since: {', '.join(paths[:FILES_NAMED])}{more}"
+
+
+def _by_source(texts: Iterable[tuple[str, str]], separator: str, end: str) -> list[Piece]:
+    """Joins the texts, with one piece for each run of them that comes from the same memory."""
+    pieces = []
+    for id, own in groupby(texts, key=lambda pair: pair[1]):
+        text = fence.defuse(printable(separator.join(text for text, _ in own)))
+        pieces += [Piece(text, id), Piece(separator)]
+    return [*pieces[:-1], Piece(end)] if pieces else []
+
+
+def _size(pieces: list[Piece]) -> int:
+    return byte_size("".join(piece.text for piece in pieces))
 
 
 def _is_quoted_title(fact: str, item: Item) -> bool:

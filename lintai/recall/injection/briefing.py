@@ -73,7 +73,8 @@ def brief_after_compaction(injector: Injector, session: str) -> None:
         ]
     ):
         conversation = pieces_of_work.conversation_of(injector.db, turns[-1])
-        about = ("this conversation", *pieces_of_work.describe(turns[-1], conversation, whole=True))
+        about = {"this conversation": turns[-1].id}
+        about |= pieces_of_work.describe(turns[-1], conversation, whole=True)
         injector.inject(Item(turns[-1], quotes, "compacted", about))
     injector.block.new_section()
     pins.inject_pins(injector)

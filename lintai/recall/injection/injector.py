@@ -48,7 +48,7 @@ class Injector:
         lines = checksums(text)
         return 2 * sum(line in self.known for line in lines) > len(lines)
 
-    def about(self, document: Document) -> tuple[str, ...]:
+    def about(self, document: Document) -> dict[str, str]:
         conversation = pieces_of_work.conversation_of(self.db, document)
         return pieces_of_work.describe(document, conversation)
 

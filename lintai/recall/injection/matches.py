@@ -74,7 +74,7 @@ def inject(injector: Injector, weighed: Weighed) -> None:
     for placed in islice((p for p in considered if p.document.id not in shown), MAX_HELD):
         reason = "in-context" if placed.document.id in injector.known else "weaker"
         reason = (injector.refusal(placed.document) or reason) if is_needed else "unsure"
-        injector.block.withhold(_item(weighed, placed, [], ()), reason)
+        injector.block.withhold(_item(weighed, placed, [], {}), reason)
 
 
 def items(injector: Injector, weighed: Weighed) -> list[Item]:
@@ -96,7 +96,7 @@ def items(injector: Injector, weighed: Weighed) -> list[Item]:
         else:
             continue
         room = injector.block.room - sum(sizes.values()) + sizes.get(group, 0)
-        item = _item(weighed, own[0][0], _quotes(own), made[group].about if group in made else ())
+        item = _item(weighed, own[0][0], _quotes(own), made[group].about if group in made else {})
         size = injector.block.size(item)
         if group not in made and size <= room:  # Describing it loads its whole conversation.
             item = replace(item, about=injector.about(placed.document))
@@ -137,6 +137,6 @@ def _quotes(own: list[tuple[Placed, list[Passage]]]) -> list[Quote]:
     return quotes
 
 
-def _item(weighed: Weighed, placed: Placed, quotes: list[Quote], about: tuple[str, ...]) -> Item:
+def _item(weighed: Weighed, placed: Placed, quotes: list[Quote], about: dict[str, str]) -> Item:
     confidence = round(weighed.confidence, 2)
     return Item(placed.document, quotes, "match", about, placed.score, placed.hit.parts, confidence)

@@ -75,8 +75,8 @@ def _item(injector: Injector, document: Document, room: int, reason: str) -> Ite
     is_known = injector.known.issuperset(n for quote in quotes for n in checksums(quote.text))
     if is_known or injector.context.has_turn(document) or document.superseded_by:
         return None
-    about = injector.about(document) if document.session else ()
-    return Item(document, quotes, reason, (*about, *[CUT] * (passages != every)))
+    about = injector.about(document) if document.session else {}
+    return Item(document, quotes, reason, about | ({CUT: document.id} if passages != every else {}))
 
 
 def _add(injector: Injector, item: Item) -> bool:

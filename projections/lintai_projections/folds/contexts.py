@@ -7,7 +7,7 @@ from sqlite3 import Connection, connect
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from lintai_events.bodies import HookRan, LinesInjected, TranscriptRead
+from lintai_events.bodies import HookRan, LinesInjected, TranscriptRead, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Event
 from lintai_projections.folds.documents import Document
@@ -31,16 +31,23 @@ CREATE INDEX checksum_holders_by_event ON checksum_holders (event);
 CREATE TABLE conversations (
     session TEXT PRIMARY KEY, reset INTEGER DEFAULT 0, hook TEXT DEFAULT '', turn TEXT DEFAULT ''
 ) WITHOUT ROWID;
-CREATE TABLE recalls (position INTEGER PRIMARY KEY, scope TEXT, session TEXT, injected INTEGER);
+-- Each prompt's hook, and every other hook that considered a memory or injected anything.
+CREATE TABLE recalls (
+    position INTEGER PRIMARY KEY, scope TEXT, session TEXT,
+    considered INTEGER, has_memories INTEGER, has_rules INTEGER, injected INTEGER
+);
 CREATE INDEX recalls_by_session ON recalls (session);
-CREATE TABLE rule_injections (position INTEGER PRIMARY KEY, scope TEXT, session TEXT);
+-- The events of each turn. What is injected of the turn is erased with any of them.
+CREATE TABLE turn_revisions (
+    memory TEXT, scope TEXT, event TEXT, PRIMARY KEY (memory, scope, event)
+) WITHOUT ROWID;
 """
 
 
 class RecallFilter(Struct, frozen=True):
     scope: str
     session: str = ""  # Empty for all sessions.
-    injected: bool | None = None  # Whether the hook injected a memory. None matches both.
+    injected: bool | None = None  # Whether the hook injected anything. None matches both.
 
 
 _FILTERED_RECALLS = """FROM recalls WHERE scope = ?1 AND ?2 IN ('', session)
@@ -81,7 +88,12 @@ class Contexts(Projection):
                 self._add(event.session, agent, checksums, event.subject)
             case TranscriptRead(present=present):
                 self._add(event.session, "", map(_inherited, present))
+            case TurnCaptured():
+                row = (event.subject, event.scope, event.id)
+                self.db.execute("INSERT OR IGNORE INTO turn_revisions VALUES (?, ?, ?)", row)
             case Forgotten():
+                delete = "DELETE FROM turn_revisions WHERE memory = ? AND scope = ?"
+                self.db.execute(delete, (event.subject, event.scope))
                 delete = "DELETE FROM contexts WHERE memory = ? AND memory != ''"
                 self.db.execute(delete, (event.subject,))
                 self._erase_hook(event.scope, event.subject)
@@ -92,10 +104,10 @@ class Contexts(Projection):
     def _fold_hook(self, event: Event, ran: HookRan) -> None:
         db, session = self.db, event.session
         origin = (event.position, event.scope, session)
-        if ran.shown or ran.held:
-            db.execute("INSERT INTO recalls VALUES (?, ?, ?, ?)", (*origin, bool(ran.shown)))
-        if ran.rules and not ran.agent:
-            db.execute("INSERT INTO rule_injections VALUES (?, ?, ?)", origin)
+        injected = ran.shown or ran.rules or ran.phase == "listing"
+        if injected or ran.held or ran.phase == "prompt":
+            facts = map(bool, (ran.shown or ran.held, ran.shown, ran.rules, injected))
+            db.execute("INSERT INTO recalls VALUES (?, ?, ?, ?, ?, ?, ?)", (*origin, *facts))
         if ran.reset:
             db.execute("DELETE FROM contexts WHERE session = ?", (session,))
             replace = "REPLACE INTO conversations (session, reset) VALUES (?, ?)"
@@ -125,7 +137,6 @@ class Contexts(Projection):
                     RETURNING session, position"""
         for session, position in set(db.execute(delete, (event_id, scope))):
             db.execute("DELETE FROM recalls WHERE position = ?", (position,))
-            db.execute("DELETE FROM rule_injections WHERE position = ?", (position,))
             db.execute("DELETE FROM contexts WHERE session = ?", (session,))
             db.execute("DELETE FROM conversations WHERE session = ?", (session,))
 
@@ -162,17 +173,25 @@ def find_after(db: Connection, unfolded: Iterable[Event], session: str, agent: s
         return find(scratch, session, agent)
 
 
-def last_recall(db: Connection, scope: str, session: str) -> tuple[int, int]:
-    """Returns the positions of the last hook that considered a memory and the last that injected.
+def last_recalls(db: Connection, scope: str, session: str) -> list[int]:
+    """Returns the positions of the last hook, and of the last of each kind, newest first.
 
-    A position is 0 if there is no such hook. `session` is a prefix, so "" matches every session.
+    The kinds are those that considered memories, injected memories and injected rules. `session` is
+    a prefix, so "" matches every session.
     """
-    considered, injected = db.execute(
-        """SELECT max(position), max(position * injected) FROM recalls
-           WHERE scope = ? AND instr(session, ?) = 1""",
+    found = db.execute(
+        """SELECT max(position), max(position * considered), max(position * has_memories),
+                  max(position * has_rules)
+           FROM recalls WHERE scope = ? AND instr(session, ?) = 1""",
         (scope, session),
     ).fetchone()
-    return considered or 0, injected or 0
+    return sorted(set(filter(None, found)), reverse=True)
+
+
+def revisions(db: Connection, scope: str, memory: str) -> list[str]:
+    """Returns the ids of a turn's events. Any other memory has none."""
+    query = "SELECT event FROM turn_revisions WHERE memory = ? AND scope = ? ORDER BY event"
+    return [event for (event,) in db.execute(query, (memory, scope))]
 
 
 def checksum_holders(db: Connection, memory: str) -> list[str]:
@@ -181,27 +200,22 @@ def checksum_holders(db: Connection, memory: str) -> list[str]:
     return [event for (event,) in rows]
 
 
-def last_rules(db: Connection, scope: str, session: str) -> int:
-    """Returns the position of the last hook that injected rules, or 0. `session` is a prefix."""
-    query = "SELECT max(position) FROM rule_injections WHERE scope = ? AND instr(session, ?) = 1"
-    return db.execute(query, (scope, session)).fetchone()[0] or 0
-
-
 def injections(db: Connection, scope: str, session: str, limit: int) -> list[int]:
     """Returns the positions of a session's hooks that injected something, newest first.
 
     `limit` applies to the hooks that injected memories, but not to those that injected rules.
     """
     query = """SELECT * FROM (SELECT position FROM recalls WHERE scope = ?1 AND session = ?2
-                              AND injected ORDER BY position DESC LIMIT ?3)
-               UNION SELECT position FROM rule_injections WHERE scope = ?1 AND session = ?2
+                              AND has_memories ORDER BY position DESC LIMIT ?3)
+               UNION SELECT position FROM recalls WHERE scope = ?1 AND session = ?2 AND has_rules
                ORDER BY position DESC"""
     return [position for (position,) in db.execute(query, (scope, session, limit))]
 
 
 def recalls_of_session(db: Connection, scope: str, session: str) -> list[int]:
     """Returns the positions of a session's hooks that considered any memory, oldest first."""
-    query = "SELECT position FROM recalls WHERE session = ? AND scope = ? ORDER BY position"
+    query = """SELECT position FROM recalls WHERE session = ? AND scope = ? AND considered
+               ORDER BY position"""
     return [position for (position,) in db.execute(query, (session, scope))]
 
 
@@ -210,7 +224,7 @@ def count_recalls(db: Connection, wanted: RecallFilter) -> int:
 
 
 def latest_recalls(db: Connection, wanted: RecallFilter, limit: int, offset: int) -> list[int]:
-    """Returns the positions of the hooks that considered any memory, newest first."""
+    """Returns the positions of the hooks, newest first."""
     query = f"SELECT position {_FILTERED_RECALLS} ORDER BY position DESC LIMIT ?4 OFFSET ?5"
     return [position for (position,) in db.execute(query, (*astuple(wanted), limit, offset))]
 

@@ -134,7 +134,9 @@ class History:
         if self.chance.random() < 0.3:
             self.append(ran)  # Release 0.1.0 kept the checksums in the hook's own event.
         else:
-            self.log.append(hook_events.drafts(ran, self.scope, "claude", self.session))
+            self.log.append(
+                hook_events.drafts(ran, (self.scope, "claude", self.session), "node", {})
+            )
 
     def cursor(self):
         self.append(bodies.TranscriptRead(path=self.session, end=self.at, present=(self.known(),)))

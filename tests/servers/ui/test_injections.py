@@ -28,7 +28,7 @@ def test_each_prompt_shows_what_it_was_told_and_what_was_held_back(machine, ui):
 
     later, earlier = articles(ui.get("injections"))
     assert f"“{QUESTION}” Told 1" in earlier
-    assert f"because it matches the prompt Request {DECISION}" in earlier
+    assert f"> Request: {DECISION}" in earlier and "because it matches the prompt" in earlier
     assert f"“{again}” Silent" in later and "the conversation already holds it" in later
     assert articles(ui.get("injections", show="told")) == [earlier]
     assert articles(ui.get("injections", show="silent")) == [later]
