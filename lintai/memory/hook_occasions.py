@@ -1,6 +1,7 @@
 """Finds why a hook ran, and for which prompt. Its event holds none of the prompt's text."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from sqlite3 import Connection
 
 from lintai.capture.redaction.pattern import MASK
@@ -52,31 +53,27 @@ def turn_of(event: Event, ran: HookRan, turns: Sequence[Document]) -> Document |
     if occasion(ran):
         return next((turn for turn in reversed(later) if turn.at <= began), None)
     running = [turn for turn in later if turn.at < began - SKEW_MS][-1:]
-    coming = [turn for turn in later if turn.at >= began - SKEW_MS]
-    near = [turn for turn in coming if turn.at <= event.time + SKEW_MS]
-    if ran.prompt_hint:
-        candidates = (*running, *coming[: len(near) + TURNS_AHEAD])
-        found = [turn for turn in candidates if any(_hinted_parts(event, ran, turn))]
-        found = found or list(filter(_may_differ_from_its_prompt, near))
-    else:
-        found = near or running
-    return min(found, key=lambda turn: abs(turn.at - began), default=None)
+    near = [turn for turn in later if began - SKEW_MS <= turn.at <= event.time + SKEW_MS]
+    near.sort(key=lambda turn: abs(turn.at - began))
+    if not ran.prompt_hint:
+        return next(iter(near or running), None)
+    # The order of capture finds the turn even if the transcript's clock is not the hook's.
+    hinted = (turn for turn in (*near, *later[:TURNS_AHEAD], *running) if _hinted_part(ran, turn))
+    return next(chain(hinted, filter(_may_differ_from_its_prompt, near)), None)
 
 
-def prompt_of(event: Event, ran: HookRan, turn: Document) -> str:
+def prompt_of(ran: HookRan, turn: Document) -> str:
     """Returns the start of the hook's prompt, which may have been sent while the turn ran."""
-    first = "".join(turn.content[part.start : part.end] for part in turn.parts[:1])
-    return shorten(" ".join(next(_hinted_parts(event, ran, turn), first).split()), PROMPT_CHARS)
+    text = _hinted_part(ran, turn) or next(_request_parts(turn), "")
+    return shorten(" ".join(text.split()), PROMPT_CHARS)
 
 
-def _hinted_parts(event: Event, ran: HookRan, turn: Document) -> Iterator[str]:
-    """Yields the parts of the request that can be the hook's prompt."""
-    # The first part of a turn that began well before the hook had a hook of its own.
-    first = int(turn.at < event.time - ran.ms - SKEW_MS)
-    for part in turn.parts[first : len(turn.origins)]:
-        text = turn.content[part.start : part.end]
-        if prompt_hint(text) == ran.prompt_hint:
-            yield text
+def _hinted_part(ran: HookRan, turn: Document) -> str:
+    return next((text for text in _request_parts(turn) if prompt_hint(text) == ran.prompt_hint), "")
+
+
+def _request_parts(turn: Document) -> Iterator[str]:
+    return (turn.content[part.start : part.end] for part in turn.parts[: len(turn.origins) or 1])
 
 
 def _may_differ_from_its_prompt(turn: Document) -> bool:

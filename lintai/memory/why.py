@@ -170,7 +170,7 @@ def _explained(memory: MemoryService, positions: Callable[[Connection], list[int
                 "hook": ran.hook,
                 "subagent": bool(ran.agent),
                 "occasion": occasion or None,
-                "prompt": hook_occasions.prompt_of(event, ran, turn) if turn else None,
+                "prompt": hook_occasions.prompt_of(ran, turn) if turn else None,
                 "printed": "".join(piece.text or FORGOTTEN for piece in pieces(ran)),
                 "remark": remark(ran) or None,
                 "shown": [_item(db, scope, item, ran.printed) for item in ran.shown],

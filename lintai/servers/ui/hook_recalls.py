@@ -36,7 +36,7 @@ class Recall(Struct, frozen=True):
 
 def recall(db: Connection, scope: int, event: Event, ran: HookRan, turn: Document | None) -> Recall:
     shown, held = ([_item(db, scope, each) for each in own] for own in (ran.shown, ran.held))
-    prompt = prompt_of(event, ran, turn) if turn else ""
+    prompt = prompt_of(ran, turn) if turn else ""
     return Recall(event, occasion(ran), turn, prompt, why.pieces(ran), why.remark(ran), shown, held)
 
 

@@ -131,6 +131,12 @@ def test_a_played_history_is_shown_line_for_line(machine, ui):
     assert not holders(machine.store, "zanzibar")
 
 
+def test_a_prompt_is_found_although_its_transcript_has_another_clock(machine, ui):
+    prompts = ["Rename the widget.", "yes", "Widen the sidebar."]
+    Talk(machine, at="2020-01-01T00:00:00Z").whole(*((prompt, "Done.") for prompt in prompts))
+    assert [title for title, _ in on_page(ui)] == [f"“{prompt}”" for prompt in prompts]
+
+
 def test_a_prompt_that_was_not_kept_is_not_given_its_neighbours_words(machine, ui):
     keep(machine, DECISION)
     Talk(machine).whole((QUESTION, "Yes."), ("Rename the widget.", "Done."))
