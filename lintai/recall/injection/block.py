@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -79,13 +80,16 @@ class Block:
         return git.head(self.project).revision
 
     def size(self, item: Item) -> int:
-        return _size(self._render(item))
+        """Returns the bytes of the item's pieces, without making them: this runs far more often."""
+        heading = " ".join(" | ".join([fact for fact, _ in self._facts(item)]).split())
+        quoted = "".join([f"> {row}\n" for quote in item.quotes for row in quote.rows()])
+        return byte_size(fence.defuse(printable(f"{heading}\n{quoted}")))
 
     def add(self, item: Item) -> bool:
         pieces = self._render(item)
-        if _size(pieces) > self.room:
+        if (size := byte_size("".join([piece.text for piece in pieces]))) > self.room:
             return False
-        self.room -= _size(pieces)
+        self.room -= size
         self._sections[-1].append((item.document.at, pieces))
         self.items.append(item)
         self.shown += item.considered()
@@ -105,7 +109,7 @@ class Block:
             self.held.append(item.considered(reason)[0][0])
 
     def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces())
+        return "".join([piece.text for piece in self.pieces()])
 
     def pieces(self) -> list[Piece]:
         """Returns the block's text, split by the memory that each part comes from."""
@@ -116,6 +120,13 @@ class Block:
         return [Piece(f"{fence.OPEN}\n{_PREFACE}\n"), *inside, Piece(fence.CLOSE)]
 
     def _render(self, item: Item) -> list[Piece]:
+        heading = [(" ".join(fact.split()), source) for fact, source in self._facts(item)]
+        # Every stored line is quoted, so that none can look like one of lintai's headings.
+        rows = [(f"> {row}", quote.document.id) for quote in item.quotes for row in quote.rows()]
+        return _by_source(heading, " | ") + _by_source(rows, "\n")
+
+    def _facts(self, item: Item) -> list[tuple[str, str]]:
+        """Returns the parts of the item's heading, each with the id of the memory it comes from."""
         document, id = item.document, item.document.id
         kind = "subagent" if document.subagent else _KINDS.get(document.concept, document.concept)
         marks = [
@@ -124,15 +135,11 @@ class Block:
             *(["pinned"] if document.pinned else []),
             *(self._staleness(document) if item.quotes else ()),
         ]
-        facts = [
+        return [
             (f"[{id}] {times.day(document.at)} {document.provider} {kind}", id),
-            *(pair for pair in item.about.items() if not _is_quoted_title(pair[0], item)),
-            *((mark, id) for mark in marks),
+            *[pair for pair in item.about.items() if not _is_quoted_title(pair[0], item)],
+            *[(mark, id) for mark in marks],
         ]
-        heading = ((" ".join(fact.split()), source) for fact, source in facts)
-        # Every stored line is quoted, so that none can look like one of lintai's headings.
-        rows = ((f"> {row}", quote.document.id) for quote in item.quotes for row in quote.rows())
-        return _by_source(heading, " | ", "\n") + _by_source(rows, "\n", "\n")
 
     def _staleness(self, document: Document) -> list[str]:
         """It looks at files, and an item is rendered again for each passage that is tried."""
@@ -152,17 +159,13 @@ class Block:
                 yield f"{state} since: {', '.join(paths[:FILES_NAMED])}{more}"
 
 
-def _by_source(texts: Iterable[tuple[str, str]], separator: str, end: str) -> list[Piece]:
-    """Joins the texts, with one piece for each run of them that comes from the same memory."""
+def _by_source(texts: Iterable[tuple[str, str]], separator: str) -> list[Piece]:
+    """Joins the texts and ends the line, with one piece for each run from the same memory."""
     pieces = []
-    for id, own in groupby(texts, key=lambda pair: pair[1]):
+    for id, own in groupby(texts, itemgetter(1)):
         text = fence.defuse(printable(separator.join(text for text, _ in own)))
         pieces += [Piece(text, id), Piece(separator)]
-    return [*pieces[:-1], Piece(end)] if pieces else []
-
-
-def _size(pieces: list[Piece]) -> int:
-    return byte_size("".join(piece.text for piece in pieces))
+    return [*pieces[:-1], Piece("\n")] if pieces else []
 
 
 def _is_quoted_title(fact: str, item: Item) -> bool:
