@@ -10,16 +10,14 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
 from lintai_projections.heap import ONE_THREAD
 
 LENGTH_BYTES = 4
-
-_may_exit = threading.Lock()
+DETACHED = "finishing"
 
 
 def command(purpose: str) -> list[str]:
@@ -51,14 +49,19 @@ def run_once(purpose: str, job: Callable[[], object]) -> None:
         worker.stdout.read(LENGTH_BYTES)
 
 
-@contextmanager
-def outliving_parent() -> Iterator[None]:
-    """Lets a job finish this block even if the parent exits meanwhile."""
-    with _may_exit:
-        yield
+def run_detached(job: Callable[[], object]) -> None:
+    """Starts a worker that finishes one job even after this process has exited."""
+    pipe, silent = subprocess.PIPE, subprocess.DEVNULL
+    worker = subprocess.Popen(command(DETACHED), 0, None, pipe, silent, silent, **options())
+    assert worker.stdin
+    with worker.stdin:
+        worker.stdin.write(pickle.dumps(job))
 
 
 def main() -> None:
+    if sys.argv[1] == DETACHED:
+        pickle.load(sys.stdin.buffer)()
+        return
     results = open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(2, 1)  # A job may print, as a user's embedder might.
     jobs: SimpleQueue[bytes] = SimpleQueue()
@@ -76,5 +79,4 @@ def _receive(jobs: SimpleQueue[bytes]) -> None:
     with open(os.dup(0), "rb") as given:
         while length := int.from_bytes(given.read(LENGTH_BYTES)):
             jobs.put(given.read(length))
-    with _may_exit:
-        os._exit(0)
+    os._exit(0)

@@ -17,6 +17,7 @@ from lintai.hooks.handler import NotOurs, handle
 from lintai.memory import forgetting, maintenance
 from lintai.memory.error_reporting import report_error
 from lintai.memory.service import MemoryService
+from lintai.store.log_copy import FAILURES
 from lintai.store.project_store import Store
 from lintai.store.storage import find_storage
 from lintai_events.bodies import BODY_TYPES
@@ -35,6 +36,7 @@ class Left(Enum):
     NOTHING = auto()
     SOME = auto()
     MUCH = auto()
+    PURGE = auto()
 
 
 class WarmStore:
@@ -83,8 +85,9 @@ class WarmStore:
                 if warms_up:
                     memory.warm_up()
                 return Left.NOTHING
-            is_much = forgetting.is_pending(store) or store.projections.lag() > MAX_LAG
-            return Left.MUCH if is_much else Left.SOME
+            if forgetting.is_pending(store):
+                return Left.PURGE
+            return Left.MUCH if store.projections.lag() > MAX_LAG else Left.SOME
         except Unavailable:
             return Left.SOME
         except Exception as error:
@@ -123,12 +126,10 @@ class WarmStore:
         """Adds new events to the log's copy. Returns False if it ran out of time."""
         store, log = self.store, self.store.local_log
         state = log.project, log.last(_COPIED_AT_ONCE)
-        if state != self._copied:
-            deadline = time.monotonic() + SLICE_SECONDS
-            error = store.back_up(deadline, SLICE_SECONDS)
-            if error:  # Retrying at once would not help. `lintai status` reports the cause.
-                return True
-            if time.monotonic() > deadline:
-                return False
-            self._copied = state
+        if state != self._copied and (copy := store.copy):
+            store.note_choices()
+            with suppress(*FAILURES):  # Retrying at once would not help. `status` names the cause.
+                if not copy.follow(log, time.monotonic() + SLICE_SECONDS, SLICE_SECONDS):
+                    return False
+                self._copied = state
         return True

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lintai.base.errors import LintaiError, MemoryUnavailable
-from lintai.runtime.task_group import RuntimeThread
+from lintai.runtime.task_group import Runtime
 from lintai.tenants import forks
 from lintai.tenants.engine import Engine
 from lintai.tenants.tenant_store import open_store
@@ -32,7 +32,6 @@ class Embedded:
         atexit.unregister(self.close)
         self._is_closed = True
         forks.close_engine(self._engine)
-        self._background.close()
 
     def _own_engine(self) -> Engine:
         """An engine's thread does not survive a fork, so a child starts its own."""
@@ -45,14 +44,9 @@ class Embedded:
         return self._engine
 
     def _new_engine(self) -> Engine:
-        def start() -> Engine:
+        def start(runtime: Runtime) -> Engine:
             store = open_store(self._folder, online=False)
-            self._background = RuntimeThread()
-            try:
-                return Engine(self._background.runtime, store, os.environ, self._redact)
-            except BaseException:
-                self._background.close()
-                raise
+            return Engine(runtime, store, os.environ, self._redact)
 
         try:
             return forks.start_engine(self._folder, start)

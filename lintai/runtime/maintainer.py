@@ -5,13 +5,17 @@ On a thread, that work would slow every answer by competing for the interpreter'
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
+from anyio import to_thread
 
+from lintai.base import worker_process
 from lintai.runtime.wakeups import Wakeup
 from lintai.runtime.workers import WorkerEnded, start_worker
 
@@ -52,6 +56,12 @@ class Maintainer:
         self._requested += 1
         self._due.set()
 
+    def finish_purge_after_exit(self) -> None:
+        """Call it before exiting without a wait, so that forgotten text still leaves the disk."""
+        if self.is_pending:
+            with suppress(OSError):  # The next hook or command then purges.
+                worker_process.run_detached(partial(_purge, self._open_store))
+
     async def run(self) -> None:
         retry = 0.0
         while True:
@@ -69,10 +79,13 @@ class Maintainer:
             await anyio.sleep((time.monotonic() - started) * REST_PER_SECOND * self._is_throttled)
 
     async def _attempt(self) -> str:
+        job = partial(_maintain, self._open_store, self._env)
+        if getattr(sys, "frozen", False):  # `sys.executable` would start the application again.
+            return await to_thread.run_sync(job)
         try:
             async with start_worker("maintenance", is_silent=True) as worker:
                 try:
-                    return await worker.call(partial(_maintain, self._open_store, self._env))
+                    return await worker.call(job)
                 except WorkerEnded:
                     return "The cleanup process crashed or was killed."
         except OSError as error:
@@ -82,22 +95,24 @@ class Maintainer:
 def _maintain(open_store: Callable[[], Store], env: Mapping[str, str]) -> str:
     """Runs in the worker. Returns why the work is unfinished, or ""."""
     # A server that only waits for requests need not load these.
-    from contextlib import closing, nullcontext
-
-    from lintai.base.worker_process import outliving_parent
     from lintai.clients import DEFAULT_PROVIDER
-    from lintai.memory import forgetting, maintenance
+    from lintai.memory import maintenance
     from lintai.memory.error_reporting import explain, report_error
     from lintai.memory.service import MemoryService
 
     with closing(open_store()) as store:
         try:
             memory = MemoryService(store, DEFAULT_PROVIDER, env)
-            # Forgotten text should leave the disk even if the user closes the window right away.
-            with outliving_parent() if forgetting.is_pending(store) else nullcontext():
-                is_done = maintenance.step(memory, waits_for_purge=True)
+            is_done = maintenance.step(memory, waits_for_purge=True)
             if store.exists():
                 store.back_up()
         except Exception as error:
             return explain(error) or report_error(store, "upkeep", error)
     return "" if is_done else "another lintai process is updating the index."
+
+
+def _purge(open_store: Callable[[], Store]) -> None:
+    from lintai.memory.forgetting import purge
+
+    with closing(open_store()) as store:
+        purge(store)

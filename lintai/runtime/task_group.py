@@ -1,6 +1,7 @@
 """The task group that owns all background work, and that other threads can start tasks in."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
@@ -89,5 +90,30 @@ class RuntimeThread:
 
         try:
             anyio.run(hold)
-        except OSError as error:  # There are no file descriptors left for an event loop.
+        except Exception as error:
+            if started.done():
+                raise
             started.set_exception(error)
+
+
+class SharedRuntime:
+    """One `RuntimeThread` for the whole process, which runs while anyone uses it.
+
+    Under gevent all threads are one, and it has room for only one event loop. The caller serialises
+    the calls.
+    """
+
+    def __init__(self) -> None:
+        self._thread: RuntimeThread
+        self._users = self._pid = 0
+
+    def acquire(self) -> Runtime:
+        if not self._users or self._pid != os.getpid():  # A thread does not survive a fork.
+            self._thread, self._users, self._pid = RuntimeThread(), 0, os.getpid()
+        self._users += 1
+        return self._thread.runtime
+
+    def release(self) -> None:
+        self._users -= 1
+        if not self._users:
+            self._thread.close()

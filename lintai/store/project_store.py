@@ -11,7 +11,6 @@ import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import cached_property, partial
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -140,12 +139,12 @@ class Store:
     def is_read_only(self) -> bool:
         return self.folder.is_dir() and not os.access(self.folder, os.W_OK)
 
-    def back_up(self, deadline: float = inf, wait: float = LOCK_WAIT) -> str:
-        """Updates the log's copy until the deadline. Returns an error message, or ""."""
+    def back_up(self, wait: float = LOCK_WAIT) -> str:
+        """Updates the log's copy. Returns an error message, or ""."""
         try:
             if copy := self.copy:
                 self.note_choices()
-                copy.follow(self.local_log, deadline, wait)
+                copy.follow(self.local_log, wait=wait)
         except (LintaiError, LogError) as error:
             return str(error)
         except (OSError, sqlite3.Error) as error:

@@ -63,7 +63,6 @@ class Engine:
     ) -> None:
         self.service = Service(store, env)
         self._runtime = runtime
-        runtime.start(self.service.maintainer.run)
         # Whether the last round failed with an error that is not transient.
         self.has_failed = False
         self._redactor = Redactor if redact else NoRedaction
@@ -79,6 +78,7 @@ class Engine:
         self.pid = os.getpid()
         self._store, self.folder, self.storage = store, store.folder, store.storage
         self.replication = self._new_replication()
+        self._stop_maintainer = runtime.start(self.service.maintainer.run)
         self._thread = threading.Thread(target=self._run, name="lintai", daemon=True)
         self._thread.start()
 
@@ -107,6 +107,7 @@ class Engine:
             self._is_closed = True
             self._inbox.put(None)
         self._thread.join()
+        self._stop_maintainer()
 
     def pause(self, timeout: float) -> Pause:
         """Waits until the thread has closed its files. The caller must end the pause."""

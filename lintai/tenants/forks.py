@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lintai.base.errors import LintaiError
+from lintai.runtime.task_group import Runtime, SharedRuntime
 from lintai.tenants.engine import Engine, Pause
 
 # An engine that has not paused by then is left as it is, and the child cannot use its folder.
@@ -21,16 +22,22 @@ PAUSE_SECONDS = 30.0
 lock = threading.RLock()
 _folders: dict[Engine, Path] = {}
 _pauses: dict[Engine, Pause] = {}
+_runtime = SharedRuntime()
 
 
-def start_engine(folder: Path, start: Callable[[], Engine]) -> Engine:
+def start_engine(folder: Path, start: Callable[[Runtime], Engine]) -> Engine:
     with lock:
         if any(own == folder and engine.pid != os.getpid() for engine, own in [*_folders.items()]):
             raise LintaiError(
                 f"{folder} was open when this process was forked, so a write here could be lost. "
                 "Open it only after the fork, or start the process with `spawn`."
             )
-        engine = start()
+        runtime = _runtime.acquire()
+        try:
+            engine = start(runtime)
+        except BaseException:
+            _runtime.release()
+            raise
         _folders[engine] = folder
         return engine
 
@@ -38,7 +45,9 @@ def start_engine(folder: Path, start: Callable[[], Engine]) -> Engine:
 def close_engine(engine: Engine) -> None:
     if engine.pid == os.getpid():
         engine.close()
-        _folders.pop(engine, None)
+        with lock:
+            if _folders.pop(engine, None):
+                _runtime.release()
 
 
 def _pause_all() -> None:

@@ -13,7 +13,7 @@ from lintai_events.postgres.postgres_log import PostgresLog
 from lintai_events.postgres.schema import FORMAT
 from tests.compatibility.contents import assert_remembers, assert_remembers_users
 from tests.compatibility.make_fixture import REMOTE, UNSENT
-from tests.support.postgres import ask, rows_of
+from tests.support.postgres import ask, note, rows_of
 
 pytestmark = pytest.mark.postgres
 
@@ -54,6 +54,22 @@ def test_a_connected_node_of_the_first_release_is_refused_after_the_migration(da
         with pytest.raises(psycopg.Error) as refusal:
             old.execute("SELECT lintai.append(1, 'log', '0b', 0, 1000, false, '', NULL, '[]')")
     assert refusal.value.sqlstate == TOO_NEW
+
+
+def test_other_roles_keep_their_access(cluster, database):
+    def log_of(role):
+        return closing(PostgresLog(database.replace("//lintai:", f"//{role}:"), "log", "0a"))
+
+    writer, reader = (f"{name}_{database[-6:]}" for name in ("writer", "reader"))
+    for role, rights in ((writer, "ALL"), (reader, "SELECT")):
+        cluster.ask(f"CREATE ROLE {role} LOGIN PASSWORD '{cluster.password}'")
+        ask(cluster, database, f"GRANT USAGE ON SCHEMA lintai TO {role}")
+        ask(cluster, database, f"GRANT {rights} ON ALL TABLES IN SCHEMA lintai TO {role}")
+    with log_of("lintai") as owners:
+        owners.append([note("a")])
+    with log_of(writer) as writers, log_of(reader) as readers:
+        writers.append([note("b")])
+        assert readers.head() == 2
 
 
 def test_the_memory_of_users_opens_whole(database, monkeypatch, tmp_path):

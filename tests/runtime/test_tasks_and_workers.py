@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from operator import mul
@@ -13,7 +14,7 @@ from anyio import to_thread
 
 from lintai.base import worker_process
 from lintai.base.errors import LintaiError
-from lintai.runtime.task_group import running
+from lintai.runtime.task_group import SharedRuntime, running
 from lintai.runtime.wakeups import Wakeup
 from lintai.runtime.workers import WorkerEnded, start_worker
 from tests.support.waiting import TIMEOUT_SECONDS
@@ -106,26 +107,28 @@ async def test_cancelling_kills_a_busy_worker():
         os.kill(pid, 0)
 
 
-@pytest.mark.parametrize("outlives", [False, True])
-def test_a_worker_ends_with_its_parent_unless_the_job_says_otherwise(tmp_path, outlives):
-    code = f"""
-import contextlib, pathlib, sys, time
-from lintai.base.worker_process import outliving_parent
-with outliving_parent() if {outlives} else contextlib.nullcontext():
-    print(file=sys.stderr, flush=True)
-    time.sleep({0.3 if outlives else 3600})
-    pathlib.Path({str(tmp_path / "done")!r}).touch()
-"""
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(
-        worker_process.command("test"), **pipes, **worker_process.options()
-    ) as worker:
+def test_a_worker_ends_with_its_parent_in_the_middle_of_a_job():
+    code = "import sys, time; print(file=sys.stderr, flush=True); time.sleep(3600)"
+    options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    options |= worker_process.options()
+    with subprocess.Popen(worker_process.command("test"), **options) as worker:
         worker.stdin.write(worker_process.encode(partial(exec, code, {})))
         worker.stdin.flush()
         worker.stderr.readline()
         worker.stdin.close()
         assert worker.wait(TIMEOUT_SECONDS) == 0
-    assert (tmp_path / "done").exists() == outlives
+
+
+def test_a_process_has_one_runtime_thread_while_it_has_users():
+    def threads():
+        return sum(thread.name == "lintai-runtime" for thread in threading.enumerate())
+
+    shared, before = SharedRuntime(), threads()
+    assert shared.acquire() is shared.acquire()
+    shared.release()
+    assert threads() == before + 1
+    shared.release()
+    assert threads() == before
 
 
 async def test_a_worker_imports_nothing_from_the_working_directory(tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ from tools.harness.book import WORD
 from tools.harness.crowd import Crowd
 from tools.harness.site import Site
 
-# The purge process of a killed HTTP server keeps running until it finishes.
+# An MCP server that is closed during a purge leaves a process to finish it.
 LINGER_SECONDS = 60.0
 NAMED = 5
 

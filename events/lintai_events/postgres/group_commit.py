@@ -37,6 +37,21 @@ CREATE TABLE lintai.receipts (
 );
 INSERT INTO lintai.receipts SELECT max(position), log, 0 FROM lintai.events GROUP BY log;
 
+-- A role that may read or add events must be able to do the same with their receipts.
+DO $$
+DECLARE
+    _grant record;
+BEGIN
+    FOR _grant IN SELECT grantee, privilege_type
+        FROM pg_class, aclexplode(relacl)
+        WHERE oid = 'lintai.events'::regclass AND privilege_type IN ('SELECT', 'INSERT')
+    LOOP
+        EXECUTE format('GRANT %s ON lintai.receipts TO %s',
+            CASE _grant.privilege_type WHEN 'SELECT' THEN 'SELECT' ELSE 'INSERT, UPDATE' END,
+            CASE _grant.grantee WHEN 0 THEN 'PUBLIC' ELSE _grant.grantee::regrole::text END);
+    END LOOP;
+END $$;
+
 -- Returns a position up to which the log is durable once the caller has committed.
 CREATE FUNCTION lintai.durable_head(_name text, _must_flush boolean DEFAULT false) RETURNS bigint
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
@@ -47,7 +62,7 @@ BEGIN
         (SELECT position FROM lintai.events WHERE log = number ORDER BY position DESC LIMIT 1),
         (SELECT coalesce(max(position), 0) FROM lintai.receipts WHERE log = number)
     INTO _log, _head, _durable FROM lintai.logs WHERE name = _name;
-    IF _head > _durable THEN
+    IF _head > _durable AND has_table_privilege('lintai.receipts', 'INSERT') THEN
         IF pg_try_advisory_xact_lock({_RECEIPT_LOCK}, _log) OR _must_flush THEN
             {_STORE_RECEIPT};
             RETURN _head;

@@ -43,7 +43,7 @@ def serve(project: Project, provider: str, env: Mapping[str, str]) -> None:
 async def _serve(project: Project, provider: str, env: Mapping[str, str]) -> None:
     async def after_maintenance() -> None:
         if not maintainer.problem:
-            listener.news.set()
+            listener.resume_after_worker()
 
     def after_tool_call(store: Store) -> None:
         """Starts any purge here, because another window's server may be the one that listens."""
@@ -55,9 +55,9 @@ async def _serve(project: Project, provider: str, env: Mapping[str, str]) -> Non
         listener.news.set()
 
     def leave(*_: object) -> None:
-        # Every write is atomic and every fold resumable, so nothing has to be waited for. Unlike
-        # cancelling the tasks, this also lets a worker finish its purge.
+        # Every write is atomic and every fold resumable, so nothing has to be waited for.
         listener.socket.unlink()
+        maintainer.finish_purge_after_exit()
         os._exit(0)
 
     async with running() as runtime:

@@ -61,6 +61,7 @@ class Listener:
         self._tracker, self._provider, self._env = Tracker(project), provider, env
         self._turn = anyio.CapacityLimiter(1)
         self._busy_since: float | None = None
+        self._follows_worker = False
         self._warm_up_at = time.monotonic() + WARM_UP_SECONDS
 
     async def run(self) -> None:
@@ -79,6 +80,10 @@ class Listener:
             self.socket.unlink()
             self.socket.close()
             await self._on_store(self._report, failures.exceptions[0])
+
+    def resume_after_worker(self) -> None:
+        self._follows_worker = True
+        self.news.set()
 
     async def _accept(self, server: socket.socket) -> None:
         async with anyio.create_task_group() as hooks:
@@ -117,18 +122,23 @@ class Listener:
         await anyio.sleep(QUIET_SECONDS)
         if self._maintainer.is_pending and not self._maintainer.problem:
             return  # Slices would only compete with its worker. `news` is set when that ends.
+        # If work is left after a worker has succeeded, another would not help either. That happens
+        # when lintai is upgraded under this server, and the worker runs the new code.
+        may_hand_over, self._follows_worker = not self._follows_worker, False
         for slices_left in reversed(range(MAX_SLICES)):
-            if not await self._on_store(self._slice, warms_up, not slices_left):
+            if not await self._on_store(self._slice, warms_up, may_hand_over, not slices_left):
                 return
 
-    def _slice(self, warms_up: bool, is_last: bool) -> bool:
+    def _slice(self, warms_up: bool, may_hand_over: bool, is_last: bool) -> bool:
         """Returns whether another slice should follow."""
         from lintai.hooks.warm import Left
 
-        left = self._warm.maintain(warms_up)
-        if left is Left.MUCH or (left is Left.SOME and is_last):
+        if (left := self._warm.maintain(warms_up)) is Left.NOTHING:
+            return False
+        if left is Left.PURGE or (may_hand_over and (left is Left.MUCH or is_last)):
             self._maintainer.request(self._warm.store)
-        return left is Left.SOME
+            return False
+        return True
 
     async def _tail_log(self) -> None:
         """Notices what commands, cold hooks and other windows append."""

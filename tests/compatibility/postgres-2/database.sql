@@ -119,7 +119,7 @@ BEGIN
         (SELECT position FROM lintai.events WHERE log = number ORDER BY position DESC LIMIT 1),
         (SELECT coalesce(max(position), 0) FROM lintai.receipts WHERE log = number)
     INTO _log, _head, _durable FROM lintai.logs WHERE name = _name;
-    IF _head > _durable THEN
+    IF _head > _durable AND has_table_privilege('lintai.receipts', 'INSERT') THEN
         IF pg_try_advisory_xact_lock(1280201795, _log) OR _must_flush THEN
             INSERT INTO lintai.receipts VALUES (_head, _log, txid_current() % 61)
         ON CONFLICT (log, slot) DO UPDATE SET position = greatest(receipts.position, _head);

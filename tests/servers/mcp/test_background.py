@@ -5,10 +5,15 @@ import marshal
 import signal
 import socket
 import time
-from contextlib import suppress
-from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
 
 from lintai.base.hook_protocol import ANSWER
+from lintai.base.project import find_project
+from lintai.hooks.warm import Left, WarmStore
+from lintai.runtime.task_group import Runtime
+from lintai.servers.mcp.hook_listener import Listener
 from tests.support.patched import lintai_with
 from tests.support.server import ask_listener, connect, eventually, processes_of
 from tests.support.stores import QUESTION, fill, holders, needs_proc, write_lock
@@ -55,23 +60,30 @@ def test_a_forget_answers_while_its_purge_cannot_run_and_is_purged_later(machine
 
 
 @needs_proc
-def test_a_purge_is_finished_even_if_the_window_closes_at_once(machine, serve):
-    def is_worker_at_the_lock():
-        workers = set(processes_of(machine)) - {server.process.pid}
-        files = (file for pid in workers for file in Path(f"/proc/{pid}/fd").iterdir())
-        with suppress(OSError):
-            return any(file.readlink().name == "purge-lock" for file in files)
-
+@pytest.mark.parametrize("how", [None, signal.SIGTERM])
+def test_a_purge_is_finished_even_if_the_window_closes_at_once(machine, serve, how):
     machine.lintai("remember", "The codename is Zanzibar.")
     server = serve().shake_hands()
     with write_lock(machine.store / "projections/purge-lock"):
         forget(server, "Zanzibar")
-        eventually(is_worker_at_the_lock)
-        assert server.stop(signal.SIGTERM) == 0
+        assert server.stop(how) == 0
     eventually(lambda: not processes_of(machine))
 
     assert (machine.store / "projections/purged").exists()
     assert holders(machine.store, "Zanzibar") == []
+
+
+@pytest.mark.anyio
+async def test_a_worker_that_leaves_work_undone_is_not_started_again(machine, monkeypatch):
+    """So it is after an upgrade, when the worker folds the new release's projections."""
+    monkeypatch.setattr(WarmStore, "maintain", lambda *_: Left.MUCH)
+    maintainer = Mock(is_pending=False)
+    listener = Listener(Runtime(), maintainer, find_project(machine.repo), "claude", {})
+    await listener._run_slices(warms_up=False)
+    listener.resume_after_worker()
+    await listener._run_slices(warms_up=False)
+
+    assert maintainer.request.call_count == 1
 
 
 def test_an_idle_server_folds_what_another_process_appended(machine, serve):
