@@ -1,26 +1,30 @@
-"""Cleans text for storage, and shortens it to a size in bytes."""
+"""Cleans text for storage, and shortens it to a size in bytes.
 
-from lintai_projections.language.patterns import lazy_pattern
+The report script runs without an installation, so this may import only the standard library.
+"""
+
+import re
 
 GAP = "\n[…]\n"
 
 # A longer query, such as a pasted log, is cut to its start and end, which show its topic.
 QUERY_BYTES = 4000
 
-_CONTROL = lazy_pattern(
+# Most text needs neither pattern, so `re` compiles them on first use.
+_CONTROL = (
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     r"(?:(?<=\x1b)\[[0-9;?]{0,32}[A-Za-z])?"  # The rest of an escape sequence.
 )
 _PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
-_SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
     """Removes terminal control sequences, and replaces lone surrogates."""
     if _is_printable(text):
         return text
-    text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    text = re.sub(_CONTROL, "", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
 
 
 def _is_printable(text: str) -> bool:
