@@ -1,7 +1,7 @@
 """Suggests rules: first those that wait for acceptance, then the best of the user's own words."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, tee
 
 from msgspec import Struct
 
@@ -49,6 +49,8 @@ class CachedGroups:
     """Keeps the groups between the requests of a server, since finding them reads every turn."""
 
     def __init__(self) -> None:
+        self.sentences = 0  # How many were grouped.
+        self.lacks_new_turns = False
         self._source: tuple[str, str, int] | None = None
         self._last_turn = 0
         self._groups: Groups = []
@@ -62,9 +64,13 @@ class CachedGroups:
         erasure, turn = (event.position if event else 0 for event in lasts)
         source = (log.node, memory.scope, erasure)
         if source != self._source or (with_new_turns and turn != self._last_turn):
-            self._groups = list(shortlist.groups(_statements(memory)))
+            said = list(_statements(memory))
+            self._groups, self.sentences = shortlist.groups(said), len(said)
             self._source, self._last_turn = source, turn
-        return self._groups
+        self.lacks_new_turns = turn != self._last_turn
+        # Each group is found only when a caller first reaches it.
+        self._groups, groups = tee(self._groups)
+        return groups
 
 
 def suggest(memory: MemoryService, groups: Groups | None = None) -> list[Suggestion]:

@@ -87,6 +87,15 @@ def test_suggestions_follow_new_turns_and_never_show_forgotten_ones(machine, ui,
     assert holders(machine.store, "Zanzibar") == []
 
 
+def test_a_large_history_is_read_again_only_on_request(machine, ui, said, monkeypatch):
+    monkeypatch.setattr("lintai.servers.ui.pages.rules.QUICK_SENTENCES", 1)
+    assert "Include the newest turns" not in ui.get("rules").text
+    keep(machine, later := "Never push to the staging branch.")
+    shown = ui.get("rules")
+    assert later not in shown.titles and "rules?fresh=1" in shown.main
+    assert later in ui.get("rules", fresh=1).titles
+
+
 def test_a_page_that_an_agent_started_accepts_nothing(machine, ui, said, monkeypatch):
     with monkeypatch.context() as agent:
         agent.setenv("CLAUDECODE", "1")

@@ -17,6 +17,8 @@ from lintai_projections.read_model import ReadModel
 
 PAGE = 10
 SOURCES_SHOWN = 20
+# Grouping more sentences makes the page slow, so new turns are then added only on request.
+QUICK_SENTENCES = 10_000
 
 
 class Source(Struct, frozen=True):
@@ -30,9 +32,12 @@ class Source(Struct, frozen=True):
 def page(visit: Visit) -> View:
     memory = visit.memory
     active = rulebook.in_force(memory)
+    cached = visit.catalog.said_by_user
     # Paging and the forms name a page. The list then holds still, although agents add turns.
-    groups = visit.catalog.said_by_user.get(memory, with_new_turns=not visit["page"])
+    is_due = not visit["page"] and cached.sentences <= QUICK_SENTENCES
+    groups = cached.get(memory, with_new_turns=is_due or bool(visit["fresh"]))
     suggested = suggestions.suggest(memory, groups)
+    visit.fields.pop("fresh", None)  # The pager's links repeat the fields.
     paging = visit.paging(len(suggested), PAGE)
     shown = suggested[paging.rows]
 
@@ -45,6 +50,7 @@ def page(visit: Visit) -> View:
         "suggestions": shown,
         "suggested": len(suggested),
         "sources": memory.read(query, dict[str, list[Source]]()),
+        "lacks_new_turns": cached.lacks_new_turns,
         "paging": paging,
         "warning": decisions.size_warning(memory),
         "is_agent": decisions.is_agent(),
