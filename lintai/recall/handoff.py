@@ -4,13 +4,14 @@ from itertools import islice
 from sqlite3 import Connection
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lintai.base import times
 from lintai.recall import pieces_of_work
 from lintai.recall.conversation_outline import sessions_starting
 from lintai.recall.injection import progress, working_commands
 from lintai.recall.pieces_of_work import Conversation
-from lintai.recall.quotes import Quote, as_text
+from lintai.recall.quotes import Quote
 from lintai_events.bodies import Commit
 from lintai_projections.folds import segments
 from lintai_projections.folds.mentions import references
@@ -78,12 +79,25 @@ def of_piece(db: Connection, found: list[Conversation]) -> Handoff:
         for turn in pieces_of_work.last_turns(db, segments.segment_of(own.last.row_id))
         if turn.stamp.branch in (own.branch, *pieces_of_work.TRUNKS) and turn.at <= own.last.at
     ]
-    left = progress.left_to_do(latest)
+    left = left_to_do(latest)
     state = progress.last_words(latest, STATE_BYTES, lambda _: False)
     # A short answer may say both where the work stands and what is left.
-    state = [quote for quote in state if quote.label or quote.text not in as_text(left)]
+    for own in left:
+        rest = (replace(quote, text=quote.text.removesuffix(own.text).rstrip()) for quote in state)
+        state = [quote for quote in rest if quote.text]
     asked = progress.users_words(turns, WORDS_BYTES)
     return Handoff(found, asked, state, left, working_commands.that_worked(turns, COMMANDS))
+
+
+def left_to_do(conversation: Conversation) -> list[Quote]:
+    """Quotes what is left to do, without the rows before it, which say what was done."""
+    found = []
+    for quote in progress.left_to_do(conversation):
+        mention = progress._LEFT_TO_DO.search(quote.text)
+        done = quote.text[: quote.text.rfind("\n", 0, mention.start() if mention else 0) + 1]
+        is_in_code = done.count("```") % 2
+        found.append(quote if is_in_code else replace(quote, text=quote.text[len(done) :].strip()))
+    return found
 
 
 def _conversations(db: Connection, scope: int, target: str) -> list[Conversation]:

@@ -1,11 +1,10 @@
 """Summarises a piece of work in a few lines: its title, its outcome, and what is left."""
 
-from itertools import dropwhile
 from sqlite3 import Connection
 
 from msgspec import Struct
 
-from lintai.recall import pieces_of_work
+from lintai.recall import handoff, pieces_of_work
 from lintai.recall.injection import progress
 from lintai.recall.pieces_of_work import Conversation
 from lintai.recall.quotes import request_of
@@ -21,6 +20,8 @@ CONVERSATIONS = 20
 # This is room for the first passage of two answers, whatever their size.
 QUOTED_BYTES = 2400
 COMMITS = 3
+# An outcome may be cut short, so only this much of what is left is looked for in it.
+MATCHED_CHARS = 40
 
 
 class Left(Struct, frozen=True):
@@ -53,6 +54,9 @@ def work_card(db: Connection, piece: list[Entry]) -> WorkCard | None:
         return None
     whole = pieces_of_work.joined(conversations)
     outcome_turn, outcome = _outcome(conversations)
+    if (left := _left(whole)) and left.text and left.turn.id == outcome_turn.id:
+        # A short answer says both what was done and what is left.
+        outcome = outcome.partition(left.text[:MATCHED_CHARS])[0].rstrip(" ·")
     return WorkCard(
         title(whole),
         conversations,
@@ -63,7 +67,7 @@ def work_card(db: Connection, piece: list[Entry]) -> WorkCard | None:
         whole.pull_requests,
         outcome_turn,
         outcome,
-        _left(whole, outcome),
+        left,
     )
 
 
@@ -90,18 +94,16 @@ def _outcome(conversations: list[Conversation]) -> tuple[Document, str]:
     return conversations[0].last, ""
 
 
-def _left(conversation: Conversation, outcome: str) -> Left | None:
+def _left(conversation: Conversation) -> Left | None:
     last = conversation.last
     if last.concept == "checkpoint":
         asked = "".join(quote.text for quote in request_of(last, cards.GIST_CHARS))
         is_new = len(conversation.turns) > 1 and has_subject(asked)
         return Left("Unfinished", last, asked if is_new else "The last answer was not completed.")
-    if quotes := progress.left_to_do(conversation):
-        # A quoted passage may begin with what was done.
-        lines = split_lines("\n".join(quote.text for quote in quotes))
-        rest = list(dropwhile(lambda line: not progress._LEFT_TO_DO.search(line), lines))
-        return Left("Left to do", quotes[0].document, cards.as_prose("\n".join(rest or lines)))
+    if quotes := handoff.left_to_do(conversation):
+        text = cards.as_prose("\n".join(quote.text for quote in quotes))
+        return Left("Left to do", quotes[0].document, text)
     closing = "".join(split_lines(last.final_answer())[-1:])
-    if closing.endswith(("?", "？")) and closing not in outcome:
+    if closing.endswith(("?", "？")):
         return Left("Open question", last, shorten(closing, cards.GIST_CHARS))
     return None

@@ -41,6 +41,19 @@ def test_a_recording_that_was_made_with_memory_off_can_be_removed(machine, cli, 
     assert "No recordings yet" in ui.get("recordings").text
 
 
+def test_a_step_shows_its_command_once_and_a_gap_in_words(machine, cli, ui):
+    cli("config", "recording-contents", "true")
+    talk = Talk(machine)
+    talk.start()
+    talk.user("Run the linter.")
+    talk.tool("Bash", {"command": "make lint"})
+    talk.assistant("It is clean.")
+    talk.stop()
+    shown = ui.get("recording", session=talk.session)
+    assert shown.all("<summary.*?>(.*?)</summary>") == ["Bash make lint"]
+    assert "its end has not been recorded" in shown.text and "no-end" not in shown.text
+
+
 def test_replays_have_names_of_their_own_and_can_be_removed_after_their_baseline(machine, cli, ui):
     session = Talk(machine).whole(("Hello.", "Hi.")).session
     runs = [cli.json("replay", session, "--memory", "off")[0]["session_id"] for _ in range(2)]

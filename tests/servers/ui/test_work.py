@@ -41,7 +41,8 @@ def test_conversations_on_one_branch_are_one_piece_with_its_facts(ui, refunds):
         *("Outcome Refunds now go through stripe.refund", "3f8af0d Add the refund endpoint"),
     ):
         assert fact in piece
-    assert "Email the customer" in piece.partition("Left to do")[2]
+    outcome, _, left = piece.partition("Left to do")
+    assert "Email the customer" in left and "Email" not in outcome
     assert "yes, do 1" not in piece and "Let me start" not in piece
 
 
@@ -53,6 +54,8 @@ def test_the_hand_off_is_the_one_that_the_command_prints(bare, ui, refunds):
         shown = ui.get(link(source, "Hand-off"))
         assert html.unescape(re.search('(?s)id="handoff".*?>(.*?)</pre>', shown.main)[1]) == printed
         assert shown.titles == ["Add the refund endpoint", TITLE]
+    done, _, left = printed.partition("## Left to do")
+    assert ANSWER in done and ANSWER not in left and printed.count("Email the customer") == 1
 
 
 def test_a_forgotten_turn_leaves_its_piece(ui, refunds):
