@@ -115,7 +115,7 @@ def test_more_results_keep_their_order_and_are_counted_truthfully(bare, ui):
 
 
 def test_an_id_finds_what_it_names_and_nothing_else(bare, ui):
-    session = "4de02c81-2bd4-4ea2-9370-f1f32de9248e"
+    session = "a1b2c3d4-1111-4222-8333-444455556666"
     id = keep(bare, DECISION, session=session)
     keep(bare, "Round the totals once.", commits=(Commit(id="3f8af0d"),))
     keep(bare, "Explain the hashes 9c1b77e2 and 77aa01bc.", session="b")
