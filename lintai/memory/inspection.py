@@ -19,9 +19,9 @@ from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import SessionSegment
 from lintai_projections.folds.switches import Switches
+from lintai_projections.generations.cutoff import Cutoff
 from lintai_projections.language.terms import terms
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.cutoff import Cutoff
 
 EVENT_BATCH = 2000
 

@@ -14,7 +14,7 @@ from lintai_projections.errors import Unavailable
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
-    from lintai_projections.runtime.runner import Progress
+    from lintai_projections.generations.runner import Progress
 
 # A purge copies two databases and cannot pause meanwhile, and a hook's caller is waiting.
 MAX_HOOK_LOG_BYTES = 4_000_000

@@ -23,9 +23,9 @@ from lintai_projections.folds import (
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
+from lintai_projections.generations.cutoff import EVERYTHING, Cutoff
+from lintai_projections.generations.prompt_reader import PromptReader
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
-from lintai_projections.runtime.prompt_reader import PromptReader
 
 # Every hook loads this module, and most do not search. So a search imports what it needs itself.
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ from lintai_projections.folds import (
 )
 from lintai_projections.folds.documents import SUMMARY, Document
 from lintai_projections.folds.switches import Switches
-from lintai_projections.runtime.runner import Progress
+from lintai_projections.generations.runner import Progress
 
 # Every hook loads this module, and most do not capture. So a write imports what it needs itself.
 if TYPE_CHECKING:

@@ -93,7 +93,7 @@ def left_to_do(conversation: Conversation) -> list[Quote]:
     """Quotes what is left to do, without the rows before it, which say what was done."""
     found = []
     for quote in progress.left_to_do(conversation):
-        mention = progress._LEFT_TO_DO.search(quote.text)
+        mention = progress.LEFT_TO_DO.search(quote.text)
         done = quote.text[: quote.text.rfind("\n", 0, mention.start() if mention else 0) + 1]
         is_in_code = done.count("```") % 2
         found.append(quote if is_in_code else replace(quote, text=quote.text[len(done) :].strip()))

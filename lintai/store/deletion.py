@@ -9,7 +9,7 @@ from lintai.store import error_log, view_folder
 from lintai.store.log_copy import COPY, delete, store_lock
 from lintai.store.project_store import Store
 from lintai_projections.files import file_views
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 
 def delete_store(store: Store) -> None:

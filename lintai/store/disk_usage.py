@@ -3,7 +3,7 @@
 from lintai.base import git
 from lintai.base.locate import LOG
 from lintai.store.project_store import Store
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 # Each part's name in `lintai status`, and the pattern of its top-level files and folders.
 _PARTS = {

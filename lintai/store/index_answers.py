@@ -12,7 +12,7 @@ from lintai.base import git
 from lintai.base.project import Project
 from lintai_events.event import digest
 from lintai_projections import atomic
-from lintai_projections.runtime.runner import FOLDER
+from lintai_projections.generations.runner import FOLDER
 
 _in_memory: dict[str, tuple[str, str]] = {}
 

@@ -26,7 +26,7 @@ from lintai_events.event import PROJECT_SCOPE, Event, digest, event_id
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import switches
 from lintai_projections.folds.switches import Switches
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 _TYPES = (*switches.EVENT_TYPES, TurnSkipped.__name__, Forgotten.__name__)
 

@@ -24,7 +24,7 @@ from lintai.store.storage import ONLY_EMBEDDED, author_of, find_storage, unsent_
 from lintai_events.log import Log, LogDamaged, LogError
 from lintai_events.sqlite.sqlite_log import SALVAGE, SqliteLog
 from lintai_projections.files import file_views
-from lintai_projections.runtime.runner import ProjectionRunner
+from lintai_projections.generations.runner import ProjectionRunner
 
 if TYPE_CHECKING:
     from lintai_events.shared.shared_log import SharedLog, Storage
@@ -266,7 +266,7 @@ class Store:
                 copying = partial(self.back_up, wait=COPY_WAIT)
                 log.after_write = copying if self._online else self.note_choices
             if is_read_only and self._online:
-                from lintai_projections.runtime.scratch import ScratchProjections
+                from lintai_projections.generations.scratch import ScratchProjections
 
                 self._open = log, ScratchProjections(self.folder, log)
             else:

@@ -38,7 +38,7 @@ from lintai_events.log import LogDamaged, LogTooNew
 from lintai_events.sqlite.migrations import APPLICATION_ID, stored_format
 from lintai_events.sqlite.sqlite_log import DEFAULT_WAIT, SqliteLog
 from lintai_projections.files import file_views
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 SEALED = 1000
 

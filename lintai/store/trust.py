@@ -13,7 +13,7 @@ from lintai.base.errors import LintaiError
 from lintai.base.locate import LOG, holds_log
 from lintai.base.project import Project
 from lintai.store.log_copy import old_copies
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 
 def check_store(project: Project, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 Computing a projection from events is called folding. Start with `read_model.py`, which lists the
 projections and contains the fold loop. `folds/` has the tables and their query functions, and
-`runtime/` decides when to fold. Other packages call the query functions and contain no SQL for
+`generations/` decides when to fold. Other packages call the query functions and contain no SQL for
 these tables. This package is internal to lintai, and follows five rules:
 
 1. A fold reads events and its own earlier state: never the clock, git or the environment.

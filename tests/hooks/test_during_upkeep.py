@@ -15,10 +15,10 @@ from lintai_events.bodies import RETIRED, Superseded
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_projections.errors import Unavailable
+from lintai_projections.generations import prompt_reader, recent, runner
+from lintai_projections.generations.check import check
+from lintai_projections.generations.folders import RECENT, in_use
 from lintai_projections.lock import locked
-from lintai_projections.runtime import prompt_reader, recent, runner
-from lintai_projections.runtime.check import check
-from lintai_projections.runtime.folders import RECENT, in_use
 from tests.support.stores import DECISION, QUESTION, captured, fill, holders, opened, turn_draft
 
 LATEST = "We decided that the lantern exporter retries nine times."

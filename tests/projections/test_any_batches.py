@@ -9,9 +9,9 @@ from lintai_events import bodies
 from lintai_events.event import Draft, digest, event_id
 from lintai_events.recorded import RecordingSet
 from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.generations.check import check, differences
+from lintai_projections.generations.runner import ProjectionRunner
 from lintai_projections.indexes.embedder import static_embedder
-from lintai_projections.runtime.check import check, differences
-from lintai_projections.runtime.runner import ProjectionRunner
 from tests.support.cases import first
 
 LINES = (

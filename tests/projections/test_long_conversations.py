@@ -9,8 +9,8 @@ from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds.segments import FIRST_PLACE, PAGE_PLACES
-from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import ProjectionRunner
+from lintai_projections.generations.check import check
+from lintai_projections.generations.runner import ProjectionRunner
 
 TWO_PAGES = 2 * PAGE_PLACES - FIRST_PLACE
 

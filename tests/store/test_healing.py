@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from lintai.memory.service import MemoryService
-from lintai_projections.runtime.check import check
+from lintai_projections.generations.check import check
 from tests.support.server import ask_listener, eventually
 from tests.support.stores import QUESTION, fill, opened, recorded_faults, turn_draft
 

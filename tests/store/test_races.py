@@ -7,8 +7,8 @@ from lintai.memory.forgetting import forget, is_pending, purge, select, write_to
 from lintai.memory.service import MemoryService
 from lintai_projections.errors import Damaged, Unavailable
 from lintai_projections.files import file_views
+from lintai_projections.generations import folders
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime import folders
 from tests.support.stores import DECISION, QUESTION, fill, opened, write_lock
 
 

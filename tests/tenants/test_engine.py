@@ -20,9 +20,9 @@ from lintai import (
 from lintai.tenants import engine, writing
 from lintai.tenants.tenant_store import open_store
 from lintai_events.sqlite.sqlite_log import SqliteLog
+from lintai_projections.generations.check import check
+from lintai_projections.generations.runner import ProjectionRunner
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import ProjectionRunner
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
 

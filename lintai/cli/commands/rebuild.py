@@ -26,7 +26,7 @@ def rebuild(
       lintai rebuild --check
       lintai rebuild
     """
-    from lintai_projections.runtime.check import check as compare
+    from lintai_projections.generations.check import check as compare
 
     memory = open_memory(DEFAULT_PROVIDER)
     run_maintenance(memory)

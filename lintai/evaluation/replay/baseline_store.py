@@ -18,7 +18,7 @@ from lintai_events.event import PROJECT_SCOPE, Event
 from lintai_events.log import Log
 from lintai_events.recorded import RECORDED_TYPES, GapStep, RecordingSet
 from lintai_projections.folds import switches
-from lintai_projections.runtime.runner import BATCH
+from lintai_projections.generations.runner import BATCH
 
 _HOOK_EVENTS = (body.__name__ for body in (HookRan, LinesInjected, TextInjected, TranscriptRead))
 _NOT_MEMORY = {*_HOOK_EVENTS, *switches.EVENT_TYPES, *RECORDED_TYPES}

@@ -21,7 +21,7 @@ from lintai_projections.folds import contexts, documents, segments
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
-    from lintai_projections.runtime.runner import Progress
+    from lintai_projections.generations.runner import Progress
 
 
 class Outcome(Struct, frozen=True):

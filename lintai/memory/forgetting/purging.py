@@ -17,9 +17,9 @@ from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Event
 from lintai_events.log import LogBusy, LogUnwritable
 from lintai_projections.errors import Unavailable, is_disk_error
+from lintai_projections.generations.purge_rebuild import PurgeRebuild
+from lintai_projections.generations.runner import FOLDER, LOCK_WAIT, Progress
 from lintai_projections.lock import locked
-from lintai_projections.runtime.purge_rebuild import PurgeRebuild
-from lintai_projections.runtime.runner import FOLDER, LOCK_WAIT, Progress
 
 if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder

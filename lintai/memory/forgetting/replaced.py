@@ -30,8 +30,8 @@ from lintai_projections.errors import Unavailable
 from lintai_projections.folds import documents, segments
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.revisions import winner
+from lintai_projections.generations.runner import FOLDER
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.runner import FOLDER
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService

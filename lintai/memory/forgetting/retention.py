@@ -19,8 +19,8 @@ from lintai.store import new_events
 from lintai_events.log import Log
 from lintai_projections.errors import Unavailable
 from lintai_projections.folds import documents, recordings, scratchpad, segments
+from lintai_projections.generations.runner import FOLDER, TIMED_BATCH
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.runner import FOLDER, TIMED_BATCH
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService

@@ -19,7 +19,7 @@ from lintai.base.locate import LOG, STORE, holds_log, is_in_repository
 from lintai.memory.forgetting.scanning import scan
 from lintai.memory.forgetting.selection import Selection, select
 from lintai.store.project_store import Store
-from lintai_projections.runtime.runner import FOLDER as PROJECTIONS
+from lintai_projections.generations.runner import FOLDER as PROJECTIONS
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from lintai.memory.service import MemoryService
 from lintai_events.bodies import RuleAccepted
-from lintai_projections.runtime.runner import FOLDER
+from lintai_projections.generations.runner import FOLDER
 
 SHORT_ID = 8
 

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from lintai.base import fence
 from lintai.base.project import Project
-from lintai.base.text import byte_size, printable
+from lintai.base.text import byte_size
+from lintai.recall.injection.hook_events import rule_as_printed
 from lintai_projections.folds.rules import Rule, wording
 
 # Up to this size the rules take their room from recall, and the briefing does not grow.
@@ -39,9 +40,7 @@ def compose(rules: Sequence[Rule], project: Project, instructions: Sequence[str]
     due = [rule for rule in rules if not is_held(rule.text)]
     if not due:
         return RulesBlock()
-    rows = {
-        wording(r.text): f"> {fence.defuse(' '.join(printable(r.text).split()))}\n" for r in due
-    }
+    rows = {wording(r.text): f"{rule_as_printed(r.text)}\n" for r in due}
     size, kept = byte_size(_OPENING + _CLOSING), []
     for row in rows.values():
         size += byte_size(row)

@@ -8,7 +8,7 @@ from lintai.memory.service import MemoryService
 from lintai_events.bodies import TurnCaptured
 from lintai_events.event import Draft, Event
 from lintai_events.log import LogBusy, LogUnwritable
-from lintai_projections.runtime.runner import FOLDER
+from lintai_projections.generations.runner import FOLDER
 
 BATCH = 200
 WAIT_SECONDS = 0.05

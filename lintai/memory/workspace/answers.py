@@ -15,8 +15,8 @@ from lintai.memory.json_views import Json
 from lintai.memory.service import MemoryService
 from lintai.memory.workspace import file_kinds
 from lintai.recall.filters import NO_FILTERS, Filters
+from lintai_projections.generations.runner import Progress
 from lintai_projections.language.terms import terms
-from lintai_projections.runtime.runner import Progress
 
 if TYPE_CHECKING:  # These import numpy, which would slow the MCP handshake and other commands.
     from lintai.memory.workspace.block_ranking import Passage

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lintai import __version__
 from lintai.memory.workspace.tree import Tree, digest
-from lintai_projections.runtime import runner
+from lintai_projections.generations import runner
 
 FOLDER = "workspace"
 # Raise this with any change to the tables, to what is indexed, or to how files are cut or analysed.

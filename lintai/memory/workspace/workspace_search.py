@@ -15,7 +15,7 @@ from lintai.memory.workspace.block_ranking import Ranking, rank
 from lintai.memory.workspace.file_index import Index
 from lintai.memory.workspace.tree import Tree
 from lintai_projections.errors import Damaged, Unavailable, is_damage
-from lintai_projections.runtime.runner import Progress
+from lintai_projections.generations.runner import Progress
 
 T = TypeVar("T")
 

@@ -22,7 +22,7 @@ TURNS_BACK = 6
 # An answer that names fewer things than this has not changed what is left to do.
 INFORMATIVE_WEIGHT = 2.0
 # Matches a heading or a sentence in which an answer says what has not been done.
-_LEFT_TO_DO = lazy_pattern(
+LEFT_TO_DO = lazy_pattern(
     r"""(?imx) ^[#*\s>-]{0,8} (?: next\ steps?
         | remaining(?:\ (?:work|tasks|items|issues|steps))?
         | still\ (?:open|to\ do) | to-?dos? | follow-ups? | open\ (?:questions|items|issues)
@@ -68,7 +68,7 @@ def left_to_do(conversation: Conversation) -> list[Quote]:
     for turn in conversation.turns[::-1][:TURNS_BACK]:
         if turn.paths or subject_weight(turn.final_answer()) >= INFORMATIVE_WEIGHT:
             return quoted(
-                turn, [p for p in answer_passages(turn) if _LEFT_TO_DO.search(p.text)][-2:]
+                turn, [p for p in answer_passages(turn) if LEFT_TO_DO.search(p.text)][-2:]
             )
     return []
 
@@ -110,7 +110,7 @@ def _passages_by_priority(turn: Document) -> list[Passage]:
     passages = answer_passages(turn)
     if turn.concept == "checkpoint":
         return passages[-1:]
-    return passages[:1] + sorted(passages[1:], key=lambda p: not _LEFT_TO_DO.search(p.text))
+    return passages[:1] + sorted(passages[1:], key=lambda p: not LEFT_TO_DO.search(p.text))
 
 
 def _commits(conversation: Conversation, knows: Callable[[str], bool]) -> list[Quote]:

@@ -16,8 +16,8 @@ from lintai.servers.ui.cleanup import Cleanup
 from lintai.servers.ui.guard import new_token
 from lintai.servers.ui.time_travel import Past
 from lintai.store.project_store import Store
-from lintai_projections.runtime.cutoff import Cutoff
-from lintai_projections.runtime.runner import Progress
+from lintai_projections.generations.cutoff import Cutoff
+from lintai_projections.generations.runner import Progress
 
 # After folding for this long, a page shows stale data and says so.
 FOLD_TIMEOUT_SECONDS = 2.0

@@ -23,9 +23,9 @@ from lintai_events.aio import AsyncLogReader
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.log import Log
 from lintai_projections.folds.segments import Scope
+from lintai_projections.generations.cutoff import Cutoff
+from lintai_projections.generations.runner import BATCH
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.cutoff import Cutoff
-from lintai_projections.runtime.runner import BATCH
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from lintai.servers.ui.catalog import Catalog
 from lintai.servers.ui.site import Site
 from lintai.servers.ui.time_travel import MemoryThen, Past
 from lintai_projections.folds.documents import Document
-from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
+from lintai_projections.generations.cutoff import EVERYTHING, Cutoff
 
 
 class View(Struct, frozen=True):

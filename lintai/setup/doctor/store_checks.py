@@ -16,8 +16,8 @@ from lintai.memory.status import storage_status
 from lintai.setup.doctor.checks import CheckContext, Finding
 from lintai.store import error_log, ignore_files
 from lintai.store.log_copy import open_copy, store_lock
+from lintai_projections.generations.runner import FOLDER
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.runner import FOLDER
 
 MIN_FREE_BYTES = 50_000_000
 # This is longer than any append keeps the log locked.

@@ -10,10 +10,10 @@ from lintai_events.bodies import DocumentAdded, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, event_id, tombstone
 from lintai_projections.folds import records
+from lintai_projections.generations.check import check
 from lintai_projections.indexes.vectors import ROW_ID_BYTES
 from lintai_projections.language.terms import packed_terms
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.check import check
 from tests.support.stores import DECISION, QUESTION, files_in, fill, holders, turn_draft
 
 SECRET = "The merger with Quokkadelta is called Zanzibar."

@@ -10,8 +10,8 @@ from lintai_events.erasure import Forgotten
 from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.recorded import InjectionStep, PromptStep, StepRecorded, ToolCallStep
 from lintai_projections.errors import Unavailable
+from lintai_projections.generations.check import check
 from lintai_projections.language.terms import term_id, terms
-from lintai_projections.runtime.check import check
 from tests.support.stores import fill, holders, opened, turn_draft, write_lock
 
 WORD = "zanzibar"

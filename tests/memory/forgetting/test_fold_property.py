@@ -15,9 +15,9 @@ from lintai_events.event import Draft, digest, event_id, tombstone
 from lintai_events.recorded import PromptStep, StepRecorded
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import documents, records, segments
+from lintai_projections.generations.check import check
+from lintai_projections.generations.runner import ProjectionRunner
 from lintai_projections.indexes.embedder import static_embedder
-from lintai_projections.runtime.check import check
-from lintai_projections.runtime.runner import ProjectionRunner
 from tests.support.cases import first
 from tests.support.stores import holders
 

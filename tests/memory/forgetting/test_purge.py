@@ -10,8 +10,8 @@ import pytest
 from lintai.memory.forgetting import Selection, forget, is_pending, purge, select, write_tombstones
 from lintai.memory.maintenance import maintain_briefly
 from lintai_projections.errors import Unavailable
-from lintai_projections.runtime.check import check
-from lintai_projections.runtime.cutoff import Cutoff
+from lintai_projections.generations.check import check
+from lintai_projections.generations.cutoff import Cutoff
 from tests.support.patched import kill_at
 from tests.support.processes import WITH_LITTLE_SPACE
 from tests.support.server import eventually
@@ -29,7 +29,10 @@ def filled(bare, memory):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for module in ("lintai.memory.forgetting.purging", "lintai_projections.runtime.purge_rebuild"):
+    for module in (
+        "lintai.memory.forgetting.purging",
+        "lintai_projections.generations.purge_rebuild",
+    ):
         monkeypatch.setattr(f"{module}.LOCK_WAIT", 0.05)
 
 
@@ -39,7 +42,7 @@ def impatient(monkeypatch):
         "lintai_projections.folds.records.Records.remove_document",
         "lintai_projections.indexes.vectors.ScopeVectors.save",
         "lintai_projections.read_model.ReadModel.index_all",
-        "lintai_projections.runtime.folders.Folders.remove",
+        "lintai_projections.generations.folders.Folders.remove",
         "lintai_projections.files.file_views.sweep",
         "lintai_events.sqlite.sqlite_log.SqliteLog.compact",
     ],

@@ -8,7 +8,7 @@ from lintai.clients import PROVIDERS
 from lintai.memory import forgetting
 from lintai.memory.service import MAX_NOTE_BYTES
 from lintai.servers.ui.routes import MAX_FORM_BYTES
-from lintai_projections.runtime import purge_rebuild, runner
+from lintai_projections.generations import purge_rebuild, runner
 from tests.servers.ui.visitor import keep
 from tests.support.command_line import CommandLine
 from tests.support.recordings import Talk

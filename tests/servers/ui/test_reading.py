@@ -28,7 +28,7 @@ def test_every_page_helps_without_a_store_and_makes_none(bare, ui):
     assert "Turn recording on" in ui.get("recordings").text
     assert "No rules yet" in ui.get("rules").text
     assert "There is none yet" in ui.get("switches").text
-    assert "Nothing had been stored" in ui.get(as_of=date(3)).text
+    assert "Nothing had been said" in ui.get(as_of=date(3)).text
     assert "Forget a text" in ui.get("forget").text
     assert "Nothing here holds" in ui.post("forget", matching="cents").text
     for path in ("memory/abcdef", "conversation", "work", "recording", "report", "nowhere"):

@@ -10,8 +10,8 @@ import pytest
 from lintai.base.locate import socket_path
 from lintai.setup.doctor import store_checks as checks
 from lintai.store import error_log
+from lintai_projections.generations import runner
 from lintai_projections.lock import locked
-from lintai_projections.runtime import runner
 from tests.support.command_line import put
 from tests.support.stores import opened, turn_draft
 

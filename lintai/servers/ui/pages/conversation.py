@@ -60,7 +60,8 @@ def page(visit: Visit) -> View:
 
     if view := visit.memory.read(query, None):
         return view
-    raise Refused("Memory holds nothing of that conversation.", status=404)
+    when = "" if visit.as_of is None else " that was said by then"
+    raise Refused(f"Memory holds nothing of that conversation{when}.", status=404)
 
 
 def _paging(visit: Visit, own: list[Document]) -> Paging:

@@ -1,5 +1,7 @@
 """The pages that preview a deletion, and then erase exactly what the preview showed."""
 
+from collections import Counter
+
 from lintai.base.errors import Refused
 from lintai.base.wording import counted
 from lintai.memory import forgetting
@@ -61,10 +63,14 @@ def _selected(visit: Visit, all_scopes: bool = False, with_unread: bool = False)
 
 
 def _in_words(selection: Selection) -> str:
-    recorded = sum(item.kind == "recording" for item in selection.items)
-    memories = selection.count - recorded
-    parts = [counted(memories, "memory", "memories")] if memories else []
-    return " and ".join(parts + [counted(recorded, "recorded part")] * bool(recorded))
+    kinds = Counter(item.kind for item in selection.items)
+    recorded, injected = kinds["recording"], kinds["injection"]
+    amounts = (
+        (selection.count - recorded - injected, "memory", "memories"),
+        (recorded, "recorded part", "recorded parts"),
+        (injected, "injected text", "injected texts"),
+    )
+    return " and ".join(counted(*amount) for amount in amounts if amount[0])
 
 
 def _fingerprint(visit: Visit, selection: Selection) -> str:

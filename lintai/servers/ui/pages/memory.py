@@ -1,7 +1,6 @@
 """One memory: its text, whether it is still active, and where it came from."""
 
 from collections import Counter
-from math import inf
 from sqlite3 import Connection
 from typing import Any
 
@@ -21,6 +20,7 @@ from lintai_projections.folds import documents, records
 from lintai_projections.folds.curation import successor
 from lintai_projections.folds.documents import Document
 from lintai_projections.folds.segments import Scope
+from lintai_projections.generations.cutoff import Cutoff
 from lintai_projections.language.terms import terms
 from lintai_projections.read_model import ReadModel
 
@@ -40,7 +40,7 @@ def page(visit: Visit) -> View:
             "card": card(document),
             "replaced_by": card(new) if new else None,
             "replaces": _superseded(log, db, scope.number, document),
-            "way": _derivation(db, document, _events(log, document, visit.as_of)),
+            "way": _derivation(db, document, _events(log, document, visit.cutoff)),
         }
         return View("memory", values)
 
@@ -56,10 +56,10 @@ def _superseded(log: Log, db: Connection, scope: int, document: Document) -> lis
     return [card(old) for old in found if old.superseded_by == document.id]
 
 
-def _events(log: Log, document: Document, as_of: int | None) -> list[Event]:
+def _events(log: Log, document: Document, cutoff: Cutoff) -> list[Event]:
     own = (e for e in log.about(document.scope, [document.id]) if e.subject == document.id)
     own = (event for event in own if event.type != "LinesInjected")
-    return [event for event in own if event.time <= (inf if as_of is None else as_of)]
+    return list(filter(cutoff.includes, own))
 
 
 def _derivation(db: Connection, document: Document, events: list[Event]) -> dict[str, Any]:

@@ -21,6 +21,9 @@ from lintai_events.log import Log
 from lintai_projections.errors import Damaged, Unavailable, is_damage
 from lintai_projections.files import file_views
 from lintai_projections.files.file_views import Place
+from lintai_projections.generations import folders
+from lintai_projections.generations.cutoff import EVERYTHING, Cutoff
+from lintai_projections.generations.folders import Folders, may_hold
 from lintai_projections.lock import locked
 from lintai_projections.read_model import (
     EMBED_BATCH,
@@ -28,9 +31,6 @@ from lintai_projections.read_model import (
     INDEX_GROUP,
     ReadModel,
 )
-from lintai_projections.runtime import folders
-from lintai_projections.runtime.cutoff import EVERYTHING, Cutoff
-from lintai_projections.runtime.folders import Folders, may_hold
 
 if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder

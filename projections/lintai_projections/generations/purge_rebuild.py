@@ -16,16 +16,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lintai_projections.errors import Unavailable, is_damage
-from lintai_projections.read_model import INDEX_GROUP, ROWS, ReadModel
-from lintai_projections.runtime import clean_copy
-from lintai_projections.runtime.folders import NEXT, in_use, may_hold
-from lintai_projections.runtime.runner import (
+from lintai_projections.generations import clean_copy
+from lintai_projections.generations.folders import NEXT, in_use, may_hold
+from lintai_projections.generations.runner import (
     LOCK_WAIT,
     TIMED_BATCH,
     TIMED_INDEX_BATCH,
     Progress,
     ProjectionRunner,
 )
+from lintai_projections.read_model import INDEX_GROUP, ROWS, ReadModel
 
 if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder

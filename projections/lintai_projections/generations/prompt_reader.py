@@ -12,14 +12,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from lintai_projections.folds import documents
-from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.folders import RECENT, made_at
-from lintai_projections.runtime.runner import (
+from lintai_projections.generations.folders import RECENT, made_at
+from lintai_projections.generations.runner import (
     MEMORY_CHANGES,
     SHORT_BACKLOG,
     SHORT_SHARE,
     ProjectionRunner,
 )
+from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
     from lintai_projections.indexes.embedder import Embedder
@@ -74,7 +74,7 @@ class PromptReader:
         projections.is_stale = self._has_given_up = position < head
         if position >= head or not self._is_misleading(live, position):
             return query(live)
-        from lintai_projections.runtime import recent  # Few hooks need it.
+        from lintai_projections.generations import recent  # Few hooks need it.
 
         def on_recent(generation: ReadModel) -> T:
             self._recent = generation

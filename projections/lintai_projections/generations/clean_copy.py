@@ -13,8 +13,8 @@ from pathlib import Path
 from lintai_events.bodies import DocumentAdded, TurnCaptured
 from lintai_events.erasure import Forgotten
 from lintai_events.log import Log
+from lintai_projections.generations.folders import made_at
 from lintai_projections.read_model import ROWS, ReadModel
-from lintai_projections.runtime.folders import made_at
 
 _EVENT_ID = "[0-9a-f]{32}"
 _SCANNED_EVENTS = 2000

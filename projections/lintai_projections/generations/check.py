@@ -8,10 +8,10 @@ from lintai_events.erasure import Forgotten
 from lintai_projections.errors import Unavailable, is_damage
 from lintai_projections.files import archives, markdown_pages
 from lintai_projections.folds import segments
+from lintai_projections.generations.folders import may_hold
+from lintai_projections.generations.runner import Progress, ProjectionRunner
 from lintai_projections.indexes.embedder import Embedder
 from lintai_projections.read_model import ReadModel
-from lintai_projections.runtime.folders import may_hold
-from lintai_projections.runtime.runner import Progress, ProjectionRunner
 
 # These tables record how far and in which batches the work went, and not its result.
 _BOOKKEEPING = ("checkpoints", "vector_rows", "vector_files")

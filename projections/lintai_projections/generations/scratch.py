@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from lintai_events.log import Log
+from lintai_projections.generations.folders import CURRENT, Folders
+from lintai_projections.generations.runner import FOLDER, ProjectionRunner
 from lintai_projections.read_model import ROWS
-from lintai_projections.runtime.folders import CURRENT, Folders
-from lintai_projections.runtime.runner import FOLDER, ProjectionRunner
 
 
 class ScratchProjections(ProjectionRunner):

@@ -15,8 +15,8 @@ from lintai_events.event import Event
 from lintai_events.log import Log
 from lintai_projections.errors import is_damage
 from lintai_projections.folds import contexts
+from lintai_projections.generations.folders import RECENT, Folders, in_use, made_at
 from lintai_projections.read_model import ROWS, ReadModel
-from lintai_projections.runtime.folders import RECENT, Folders, in_use, made_at
 
 T = TypeVar("T")
 
