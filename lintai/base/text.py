@@ -12,7 +12,7 @@ QUERY_BYTES = 4000
 
 # Most text needs neither pattern, so `re` compiles them on first use.
 _CONTROL = (
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
     r"(?:(?<=\x1b)\[[0-9;?]{0,32}[A-Za-z])?"  # The rest of an escape sequence.
 )
 _PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
@@ -20,7 +20,7 @@ _SURROGATE = "[\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
-    """Removes terminal control sequences, and replaces lone surrogates."""
+    """Removes control sequences and invisible tag characters, and replaces lone surrogates."""
     if _is_printable(text):
         return text
     text = re.sub(_CONTROL, "", text.replace("\r\n", "\n").replace("\r", "\n"))

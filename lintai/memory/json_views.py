@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shlex import quote
+import re
 from typing import TYPE_CHECKING, Any
 
 from lintai.base import git, times
@@ -121,7 +121,9 @@ def resume_command(document: Document) -> str | None:
     """Returns the command that resumes the memory's conversation, if its client has one."""
     command = adapter_for(document.provider).resume if document.provider in PROVIDERS else ""
     is_captured = document.is_turn or document.concept == "plan"
-    return f"{command} {quote(document.session)}" if command and is_captured else None
+    # An id may come from a teammate or an export, and must not pass for an option or shell syntax.
+    is_plain = re.fullmatch(r"\w[\w.-]*", document.session, re.ASCII)
+    return f"{command} {document.session}" if command and is_captured and is_plain else None
 
 
 def _in_outline(document: Document) -> Json:

@@ -196,7 +196,8 @@ def _item(db: Connection, scope: int, item: Considered, printed: tuple[Piece, ..
             row for piece in printed if piece.memory == item.id for row in piece.text.split("\n")
         )
         excerpt = "\n".join(row[2:] for row in own if row.startswith("> "))
-        excerpt = excerpt or known_lines(document, item) or shorten(document.content, PREVIEW_CHARS)
+        if not any(piece.memory == item.id for piece in printed):  # Held back, or by an old hook.
+            excerpt = known_lines(document, item) or shorten(document.content, PREVIEW_CHARS)
     return {
         "id": item.id,
         "reason": item.reason,

@@ -174,3 +174,13 @@ def test_a_fork_is_told_nothing_until_its_transcript_shows_what_it_has(talk, sai
     said(DECISION)
     fork = talk()
     assert fork.start("resume") == fork.ask(QUESTION) == ""
+
+
+def test_why_quotes_nothing_of_a_memory_that_only_got_a_heading(machine, talk, worked):
+    for day, name in enumerate(("lantern", "harbour", "ledger", "invoice")):
+        worked(f"Rebuild the {name} page.", f"The {name} page is rebuilt.", branch=name, days=day)
+    told = talk().start()
+    (recall,) = machine.json("why")["recalls"]
+    excerpts = [item["excerpt"] for item in recall["shown"]]
+    assert "" in excerpts
+    assert all(row in told for excerpt in excerpts for row in excerpt.splitlines())

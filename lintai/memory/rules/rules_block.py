@@ -53,4 +53,5 @@ def compose(rules: Sequence[Rule], project: Project, instructions: Sequence[str]
     elif size > BUDGET_BYTES:
         warning = f"Your rules take {size:,} bytes, and the budget is {BUDGET_BYTES:,}. {_REMEDY}"
     text = _OPENING + "".join(kept) + _CLOSING
-    return RulesBlock(text, tuple(rule.id for rule in due), warning, len(rows) - missing)
+    ids = tuple(rule.id for rule in due if rows[wording(rule.text)] in kept)
+    return RulesBlock(text, ids, warning, len(rows) - missing)

@@ -137,3 +137,10 @@ def test_after_an_install_the_empty_timeline_asks_for_no_second_one(bare, ui):
     CommandLine(bare)("install", "--provider", "claude")
     shown = ui.get()
     assert "Claude Code connected" in shown.text and "Connect your agent" not in shown.text
+
+
+@pytest.mark.parametrize("session", ["--verbose", "a b", "a`b`"])
+def test_an_id_that_could_change_the_resume_command_gets_none(bare, ui, session):
+    keep(bare, DECISION, session=session)
+    shown = ui.get("conversation", session=session).text
+    assert DECISION in shown and "--resume" not in shown
