@@ -127,7 +127,7 @@ def test_a_decision_is_told_to_the_next_conversation_and_never_stored_again(talk
 
     assert REASON in told and " agy " in told
     assert captured(bare) == [DECISION, "Good morning."]
-    assert TAG.encode() not in bare.stored_bytes() and b"noon" not in bare.stored_bytes()
+    assert TAG.encode() not in bare.captured_bytes() and b"noon" not in bare.stored_bytes()
 
 
 def test_a_later_prompt_is_read_from_the_transcript_and_told_once(talk):

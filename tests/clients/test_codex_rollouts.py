@@ -212,7 +212,7 @@ def test_our_own_block_is_never_stored_however_often_it_comes_back(machine, roll
         file.hook(machine, "stop", last_assistant_message=f"Noted.\n{block}")
 
     assert told == 9
-    assert TAG.encode() not in machine.stored_bytes()
+    assert TAG.encode() not in machine.captured_bytes()
     assert [turn["content"].count("is drained") for turn in machine.turns()] == [1] * 10
 
 

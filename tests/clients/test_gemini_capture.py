@@ -116,7 +116,7 @@ def test_our_own_block_never_becomes_a_memory(cli, chat, bare):
         later.hook("after-agent", prompt=f"{glued}\n\nStep {number}.")
 
     assert captured(bare) == [DECISION, *(f"Step {number}." for number in range(10))]
-    assert TAG.encode() not in bare.stored_bytes() and b"hook_context" not in bare.stored_bytes()
+    assert TAG.encode() not in bare.captured_bytes() and b"hook_context" not in bare.stored_bytes()
 
 
 def test_without_a_transcript_the_payload_is_the_turn(chat, bare):

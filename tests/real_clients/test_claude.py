@@ -28,7 +28,7 @@ def machine(bare):
     eventually(lambda: not processes_of(bare))
     assert runtime_files(bare) == []
     assert recorded_faults(bare) == []
-    assert TAG.encode() not in bare.stored_bytes()
+    assert TAG.encode() not in bare.captured_bytes()
 
 
 def blocks(request):

@@ -82,7 +82,7 @@ def test_a_decision_is_captured_once_and_told_to_the_next_conversation(machine):
     assert REASON in json.dumps(second.requests[-1]["input"][-1])  # The search's result.
     assert captured(machine) == [DECISION, "Look it up."]
     assert machine.json("import", "--provider", "codex")["imported"] == 0
-    assert TAG.encode() not in machine.stored_bytes()
+    assert TAG.encode() not in machine.captured_bytes()
 
 
 def test_a_decision_made_in_claude_code_reaches_codex_with_its_provider(machine):

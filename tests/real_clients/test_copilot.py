@@ -30,7 +30,7 @@ def machine(bare):
     yield bare
     eventually(lambda: not processes_of(bare))
     assert recorded_faults(bare) == []
-    assert OPEN.encode() not in bare.stored_bytes()
+    assert OPEN.encode() not in bare.captured_bytes()
 
 
 def install(machine, *flags):

@@ -43,7 +43,7 @@ def machine(bare):
     yield bare
     eventually(lambda: not processes_of(bare))
     assert recorded_faults(bare) == []
-    assert TAG.encode() not in bare.stored_bytes()
+    assert TAG.encode() not in bare.captured_bytes()
 
 
 def converse(machine, *prompts):

@@ -33,6 +33,9 @@ PACKAGES = ("lintai", "lintai_events", "lintai_projections")
 # Only the tests of PostgreSQL and LangGraph need these, and they are slow to import.
 NOT_PRELOADED = ("lintai.langgraph", "lintai_events.postgres")
 SAMPLE = "We decided on 3 May to keep `money` as integer cents, not floats. password=Ab1x9Qz7"
+# Setting a variable moves it, so HOME's place in /proc/PID/environ is noted before anything does.
+_getenv = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(("getenv", ctypes.CDLL(None)))
+FIRST_HOME, FIRST_HOME_ADDRESS = os.environ["HOME"], _getenv(b"HOME")
 
 
 def preload():
@@ -117,10 +120,8 @@ def take_over(streams, channel):
 
 def show_home_in_proc(home):
     """Overwrites HOME where /proc/PID/environ reads it, so that `processes_of` finds this child."""
-    assert len(home) <= len(os.environ["HOME"])
-    libc = ctypes.CDLL(None)
-    libc.getenv.restype = ctypes.c_void_p
-    ctypes.memmove(libc.getenv(b"HOME"), home + b"\0", len(home) + 1)
+    assert len(home) <= len(FIRST_HOME)
+    ctypes.memmove(FIRST_HOME_ADDRESS, home + b"\0", len(home) + 1)
 
 
 def drop_capabilities():

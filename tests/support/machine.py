@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 from tests.support import processes
@@ -160,6 +162,17 @@ class Machine:
     def runtime_files(self):
         """Returns the sockets and locks of the machine's MCP servers."""
         return sorted(Path(self.env["TMPDIR"]).glob("lintai-*/*"))
+
+    def captured_bytes(self):
+        """All that is stored, except the hooks' own record of what they printed."""
+        query = """SELECT body FROM bodies JOIN events USING (position)
+                   WHERE type NOT IN ('HookRan', 'TextInjected')"""
+        bodies = []
+        if (log := self.store / "log.db").exists():
+            with closing(sqlite3.connect(log)) as db:
+                bodies = [body.encode() for (body,) in db.execute(query)]
+        files = (path.read_bytes() for path in self.views.rglob("*") if path.is_file())
+        return b"".join([*bodies, *files])
 
     def stored_bytes(self):
         paths = (*self.store.rglob("*"), *self.views.rglob("*"))

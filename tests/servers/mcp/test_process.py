@@ -125,6 +125,7 @@ def test_the_server_ends_quietly_and_leaves_nothing(machine, serve, how):
     server = serve(fresh=how in (signal.SIGHUP, None)).listening()
     if how != signal.SIGHUP:  # That one comes while the SDK is still being imported.
         server.shake_hands().call("info")
+    assert processes_of(machine) == [server.process.pid]
 
     assert server.stop(how) == 0
     assert server.process.stderr.read() == b""
