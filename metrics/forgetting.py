@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from lintai.memory.forgetting import is_pending
 from lintai.store.disk_usage import disk_parts
 from lintai_events.bodies import HookRan
 from lintai_events.event import Draft, digest, event_id
@@ -98,7 +99,11 @@ def measure(here: Bench) -> Iterator[Row]:
     with locked(here.store.folder / "projections/purge-lock", 5), here.server() as server:
         targets = [*({"episode_id": id} for id in ids), {"matching": word}]
         answers = [call(server, "memory.forget", target=t, dry_run=False) for t in targets]
+        server.kill()  # A server that exits normally would leave a process to finish the purge.
+        server.wait()
+        time.sleep(1)  # Its worker ends with it.
     assert all(answer["removed"] for _, answer in answers)
+    assert is_pending(here.store)
     *by_id, by_text = (seconds for seconds, _ in answers)
     yield "`memory.forget` by id, median and worst", f"{median(by_id):.2f} s, {max(by_id):.2f} s"
     yield "`memory.forget` by text", f"{by_text:.2f} s"
