@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import sysconfig
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -105,7 +106,7 @@ class Forked:
     """A child of the fork server, with the part of `subprocess.Popen`'s interface that we use."""
 
     def __init__(self, argv, channel, stdin, stdout, stderr):
-        self.args, self.returncode = argv, None
+        self.args, self.returncode, self._waiting = argv, None, threading.Lock()
         self.stdin = open(stdin, "wb")  # noqa: SIM115
         self.stdout, self.stderr = open(stdout, "rb"), open(stderr, "rb")  # noqa: SIM115
         with channel:
@@ -122,11 +123,17 @@ class Forked:
         self.wait()
 
     def wait(self, timeout=None):
-        if self.returncode is None:
-            if not select.select([self._channel], [], [], timeout)[0]:
-                raise subprocess.TimeoutExpired(self.args, timeout)
-            with self._channel:
-                self.returncode = int(self._channel.readline())
+        """Several threads may call it, as with `Popen`."""
+        if not self._waiting.acquire(timeout=-1 if timeout is None else timeout):
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        try:
+            if self.returncode is None:
+                if not select.select([self._channel], [], [], timeout)[0]:
+                    raise subprocess.TimeoutExpired(self.args, timeout)
+                with self._channel:
+                    self.returncode = int(self._channel.readline())
+        finally:
+            self._waiting.release()
         return self.returncode
 
     def poll(self):

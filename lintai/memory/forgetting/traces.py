@@ -18,6 +18,7 @@ from lintai.base import git
 from lintai.base.locate import LOG, STORE, holds_log, is_in_repository
 from lintai.memory.forgetting.scanning import scan
 from lintai.memory.forgetting.selection import Selection, select
+from lintai.store.disk_usage import files_in
 from lintai.store.project_store import Store
 from lintai_projections.generations.runner import FOLDER as PROJECTIONS
 
@@ -90,7 +91,7 @@ def _files(store: Store) -> Iterator[Path]:
     """Yields the store's files. The Markdown views remain even after `.git` has been deleted."""
     for folder in {store.folder, store.project.views}:
         if not folder.is_symlink():
-            yield from (path for path in folder.rglob("*") if path.is_file())
+            yield from files_in(folder)
 
 
 def _stashes(store: Store, samples: set[bytes] | None) -> Iterator[Path]:

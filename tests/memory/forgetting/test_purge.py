@@ -8,7 +8,9 @@ from contextlib import closing, suppress
 import pytest
 
 from lintai.memory.forgetting import Selection, forget, is_pending, purge, select, write_tombstones
+from lintai.memory.forgetting.traces import out_of_reach
 from lintai.memory.maintenance import maintain_briefly
+from lintai.store.disk_usage import disk_parts
 from lintai_projections.errors import Unavailable
 from lintai_projections.generations.check import check
 from lintai_projections.generations.cutoff import Cutoff
@@ -171,3 +173,18 @@ def test_a_read_outlasts_two_purges_that_shred_what_it_reads(bare, memory):
 
     with opened(bare) as reader:
         assert reader.projections.read(read) == [(notes[2],)]
+
+
+@pytest.mark.parametrize("walk", [out_of_reach, disk_parts])
+def test_a_folder_that_a_purge_deletes_meanwhile_is_no_error(filled, monkeypatch, walk):
+    (old := filled.store.folder / "projections/1-1-0a").mkdir()
+    scandir = os.scandir
+
+    def deleting_first(path):
+        if str(path) == str(old) and old.exists():
+            old.rmdir()
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", deleting_first)
+    walk(filled.store)
+    assert not old.exists()
