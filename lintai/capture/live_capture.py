@@ -21,16 +21,17 @@ from lintai.capture.recorder import Recorder
 from lintai.capture.scope_resolution import ScopeResolver
 from lintai.capture.turns.turn import Turn
 from lintai.capture.turns.turn_reader import Reader
-from lintai_events.bodies import TranscriptRead
+from lintai_events.bodies import MemoryDisabled, MemoryEnabled, TranscriptRead
 from lintai_events.event import Draft, digest, event_id
 from lintai_projections.folds.cursors import Cursor
 
 # With more than this unread, the newest turn is read first and the rest as time allows.
 BACKLOG_BYTES = 200_000
-# The next hook can fold about this many in time. It recalls nothing while it is far behind.
+# The next hook can fold about this many in time.
 MAX_BACKLOG_TURNS = 1000
 # This many bytes at each end of a cursor are hashed, to detect that a transcript was rewritten.
 FINGERPRINT_BYTES = 1000
+_SWITCHES = (MemoryEnabled.__name__, MemoryDisabled.__name__)
 
 
 class Ending(Struct, frozen=True):
@@ -143,11 +144,22 @@ class Capture(Struct, dict=True):
             return
         elif self.ending.before_forgetting and may_be_forgetting(turn):
             return  # The turn quotes the text to forget, so the erasure would match it.
+        elif kind == "unknown" and self._has_been_on_since_the_start():
+            self.doubtful_from = inf  # A skip marker would keep its own hook from storing the turn.
         # A conversation may be resumed and closed again, long after its last turn.
         is_fresh = kind == "closed" and (
             bool(self.ending.turn_id) or turn.offset >= self.cursor.end
         )
         self._capture(turn, just_now=is_named and (kind in ("answered", "paused") or is_fresh))
+
+    def _has_been_on_since_the_start(self) -> bool:
+        """Whether a hook saw this conversation begin empty, and nothing was switched since."""
+        cursor, log = self.cursor, self.factory.log
+        if cursor.end or not cursor.position or not self.factory.switches.memory:
+            return False
+        start = log.read(cursor.position - 1, 1)[0].body
+        has_no_history = isinstance(start, TranscriptRead) and not start.present
+        return has_no_history and not log.read(cursor.position, 1, _SWITCHES)
 
     def _capture_from_payload(self) -> None:
         """Builds the turn from the hook's payload, for a client that keeps no transcript."""

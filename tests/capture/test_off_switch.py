@@ -19,6 +19,7 @@ from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.folds import cursors, switches
 from tests.support.cases import first
 from tests.support.conversation import Conversation
+from tests.support.stores import captured
 from tests.support.waiting import next_millisecond
 
 TIMESTAMPS = {"true": None, "past": "2020-01-01T00:00:00Z", "absent": " "}
@@ -86,3 +87,19 @@ def test_no_order_of_events_lets_in_a_turn_made_while_off(tmp_path, timestamps, 
     )
     assert certain | {"last"} <= play.requests() <= allowed | {"last"}
     play.log.close()
+
+
+@pytest.mark.parametrize("was_switched", [False, True])
+def test_another_hooks_look_at_a_first_turn_with_a_wrong_date_does_not_lose_it(bare, was_switched):
+    bare.lintai("enable")
+    going = Conversation(bare, at="2020-01-01T00:00:00Z")  # The clock has been set back.
+    going.start()
+    if was_switched:
+        bare.lintai("disable")
+    going.write("Polish the lanterns.", "Polished.")
+    if was_switched:
+        bare.lintai("enable")
+    Conversation(bare).start()
+    going.stop("Polished.")
+
+    assert captured(bare) == ([] if was_switched else ["Polish the lanterns."])
