@@ -78,6 +78,10 @@ class MemoryReader:
             self._prompt_reader = PromptReader(self.store.projections, self.deadline)
         return self
 
+    def missed_events(self) -> int:
+        """Returns how many events the reads after `promptly` have answered without."""
+        return self._prompt_reader.missed if self._prompt_reader else 0
+
     def by_time_said(self) -> Self:
         """Makes `as_of` go by when something was said, instead of when it was stored."""
         self._by_time_said = True

@@ -110,8 +110,9 @@ def storage_status(store: Store) -> Json:
 
 
 def lag(memory: MemoryService) -> int:
-    """Returns how many events are not folded yet."""
-    return memory.store.projections.lag() if memory.store.exists() else 0
+    """Returns how many events are not folded yet, or were not when this request read."""
+    unfolded = memory.store.projections.lag() if memory.store.exists() else 0
+    return max(unfolded, memory.missed_events())
 
 
 def search_diagnostics(memory: MemoryService) -> Json:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from lintai.base.project import find_project
+from lintai.memory import status
 from lintai.memory.forgetting import purge, select, write_tombstones
 from lintai.memory.service import MemoryService
 from lintai.servers.mcp.calls import Calls
@@ -205,3 +206,12 @@ def test_an_applications_store_and_complete_reads_never_use_it(store):
         store.of_users = True
         assert found(store, ABOUT_LATEST) == ""
     assert store.projections.folders.named(RECENT) is None
+
+
+def test_a_stale_answer_reports_its_lag_even_if_the_fold_catches_up_right_after(store):
+    store.log.append([turn_draft(LATEST)])
+    memory = MemoryService(store, "claude", {}, timeout=1).promptly()
+    with another_process_folds(store):
+        assert not any("nine" in document.content for document in memory.recent(50))
+    store.projections.flush()
+    assert status.lag(memory) == 1

@@ -42,6 +42,7 @@ class PromptReader:
         self._soon = time.monotonic() + self._seconds * SHORT_SHARE
         self._has_given_up = False  # An earlier read of this request could not catch up.
         self._recent: ReadModel | None = None
+        self.missed = 0  # The most events that any of this request's reads was behind.
 
     def read(self, query: Callable[[ReadModel], T]) -> T:
         return self._projections.with_repair(lambda: self._read(query), self._deadline)
@@ -72,6 +73,7 @@ class PromptReader:
             live = self._catch_up(live, head)
         position = live.checkpoint()
         projections.is_stale = self._has_given_up = position < head
+        self.missed = max(self.missed, head - position)
         if position >= head or not self._is_misleading(live, position):
             return query(live)
         from lintai_projections.generations import recent  # Few hooks need it.
