@@ -21,7 +21,7 @@ from lintai.store.log_copy import FAILURES
 from lintai.store.project_store import Store
 from lintai.store.storage import find_storage
 from lintai_events.bodies import BODY_TYPES
-from lintai_projections.errors import Unavailable
+from lintai_projections.errors import Unavailable, is_damage
 
 # A hook that arrives during maintenance waits for about this long.
 SLICE_SECONDS = 0.03
@@ -91,6 +91,8 @@ class WarmStore:
         except Unavailable:
             return Left.SOME
         except Exception as error:
+            if is_damage(error):  # It came during a repair, so the next slice repairs it again.
+                return Left.SOME
             report_error(store, "upkeep", error)
             return Left.NOTHING
 
