@@ -11,7 +11,7 @@ import queue
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from math import inf
@@ -29,7 +29,7 @@ from lintai.tenants.tenant_service import READS, Job, Service
 from lintai_events.log import LogAway, LogBusy, LogError
 from lintai_projections.errors import Unavailable
 
-# A request fails once the log and the fold have made no progress for this long.
+# A request fails once the fold has not moved for this long, or its write has been locked out.
 STALL_SECONDS = 20.0
 RETRY_SECONDS = 0.005
 RECOVERY_SECONDS = 5.0
@@ -71,7 +71,7 @@ class Engine:
         self._writes: list[Job] = []
         self._durable: list[Job] = []  # Committed writes that are not folded yet.
         self._next_write = self._last_progress = 0.0
-        self._next_flush = inf
+        self._next_flush = self._locked_out_since = inf
         self._progress: object = None
         self._is_closed, self._closing = False, threading.Lock()
         self._is_ending = False
@@ -156,8 +156,7 @@ class Engine:
                 known = explain(error)
                 logger.error("The store failed: %s", known or error, exc_info=not known)
                 self._fail(inf, MemoryUnavailable(known or FAILED))
-            if (stalled := time.monotonic() - STALL_SECONDS) > self._last_progress:
-                self._fail(stalled, MemoryUnavailable(f"Memory is not answering: {cause}"))
+            self._fail_stalled(cause)
         if self.replication:
             self.replication.close()
         try:
@@ -189,7 +188,7 @@ class Engine:
     def _round(self) -> float:
         """Runs one round, and returns how long the thread may then wait for a request."""
         service, started = self.service, time.monotonic()
-        before = service.head, service.folded
+        head, folded = service.head, service.folded
         if self.storage and not self.replication:
             self.replication = self._new_replication()
         if self.replication and not self._replicate(self.replication):
@@ -210,10 +209,10 @@ class Engine:
             self._reads = [job for job in self._reads if not job.future.done()]
         self._acknowledge()
         now = time.monotonic()
-        has_progressed = (service.head, service.folded) != before or not self._last_progress
-        if has_progressed:
+        # A longer log is no progress: other processes can append while the fold is locked.
+        if has_progressed := service.folded != folded or not self._last_progress:
             self._last_progress = now
-        if has_progressed or (has_reads and self._next_flush < inf):
+        if has_progressed or service.head != head or (has_reads and self._next_flush < inf):
             self._next_flush = now + IDLE_SECONDS
         elif now >= self._next_flush and service.flush():
             self._next_flush = inf
@@ -240,8 +239,12 @@ class Engine:
         return not replication.is_behind
 
     def _write(self) -> int:
+        since, self._locked_out_since = self._locked_out_since, inf
         try:
             return self.service.write(self._writes)
+        except LogBusy:
+            self._locked_out_since = min(since, time.monotonic())
+            raise
         except LogAway as error:  # The write may have been committed. A retry will detect that.
             assert self.replication
             self.replication.record_error(error)
@@ -262,22 +265,31 @@ class Engine:
             _finish(job, job.answer)
         self._durable = []
 
-    def _fail(self, arrived_by: float, error: Exception) -> None:
-        def others(jobs: Iterable[Job]) -> list[Job]:
-            for job in jobs:
-                if job.arrived <= arrived_by:
-                    _finish(job, error)
-            return [job for job in jobs if not job.future.done()]
+    def _fail_stalled(self, cause: str) -> None:
+        stalled = time.monotonic() - STALL_SECONDS
+        error = MemoryUnavailable(f"Memory is not answering: {cause}")
+        if self._last_progress < stalled:
+            self._fail(stalled, error)
+        elif self._locked_out_since < stalled:
+            self._writes = _without_failed(self._writes, stalled, error)
 
-        self._reads, self._writes = others(self._reads), others(self._writes)
+    def _fail(self, arrived_by: float, error: Exception) -> None:
+        self._reads = _without_failed(self._reads, arrived_by, error)
+        self._writes = _without_failed(self._writes, arrived_by, error)
         if any(job.arrived <= arrived_by for job in self._durable):
             self._answer_durable()
 
 
-def _refused(jobs: list[Job]) -> list[Job]:
+def _without_failed(jobs: list[Job], arrived_by: float, error: Exception) -> list[Job]:
+    """Fails the jobs that had arrived by the given time, and returns those that are still open."""
     for job in jobs:
-        _finish(job, MemoryUnavailable(SHARED_LOG_UNAVAILABLE))
-    return []
+        if job.arrived <= arrived_by:
+            _finish(job, error)
+    return [job for job in jobs if not job.future.done()]
+
+
+def _refused(jobs: list[Job]) -> list[Job]:
+    return _without_failed(jobs, inf, MemoryUnavailable(SHARED_LOG_UNAVAILABLE))
 
 
 def _finish(job: Job, answer: object) -> None:

@@ -27,6 +27,7 @@ from lintai.tenants.reading import PROFILE_SECONDS, Reader
 from lintai.tenants.writing import Change, Writer
 from lintai_events.erasure import ERASURE_TYPES
 from lintai_events.event import Draft
+from lintai_events.log import LogBusy
 from lintai_projections.errors import is_damage
 from lintai_projections.lock import locked
 from lintai_projections.read_model import ReadModel
@@ -125,7 +126,7 @@ class Service:
         projections.folders.root.mkdir(mode=0o700, exist_ok=True)
         with locked(projections.folders.root / "write-lock", SLICE_SECONDS) as held:
             if not held:
-                return 0
+                raise LogBusy("another process is writing to the store. Try again.")
             self.notice_new_events()
             count = projections.read(commit, time.monotonic() + SLICE_SECONDS)
             if count:

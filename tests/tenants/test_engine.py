@@ -19,9 +19,12 @@ from lintai import (
 )
 from lintai.tenants import engine, writing
 from lintai.tenants.tenant_store import open_store
+from lintai_events.bodies import HookRan
+from lintai_events.event import Draft, event_id
 from lintai_events.sqlite.sqlite_log import SqliteLog
 from lintai_projections.generations.check import check
 from lintai_projections.generations.runner import ProjectionRunner
+from lintai_projections.lock import locked
 from lintai_projections.read_model import ReadModel
 from tests.support.server import eventually
 from tests.support.serving import environment, stored_bytes
@@ -105,6 +108,34 @@ def test_a_locked_log_fails_writes_after_a_while_and_no_search(memory, folder, m
         with pytest.raises(MemoryUnavailable, match="not answering"):
             adding.result()
     monkeypatch.setattr(engine, "STALL_SECONDS", 20.0)
+    memory.add("The river is low.", request_id="r")
+    assert len(memory.list()) == 2
+
+
+@pytest.mark.parametrize("lock", ["lock", "write-lock"])
+def test_a_held_lock_fails_a_write_although_others_keep_appending(
+    memory, folder, monkeypatch, lock
+):
+    memory.add("The harbour is full.")
+    monkeypatch.setattr(engine, "STALL_SECONDS", 0.5)
+    with (
+        ThreadPoolExecutor(2) as pool,
+        closing(SqliteLog(folder / "log.db")) as other,
+        locked(folder / "projections" / lock, 60) as held,
+    ):
+        assert held
+        other.append([Draft(HookRan(hook="stop"), event_id())])
+        adding = pool.submit(memory.add, "The river is low.", request_id="r")
+
+        def has_ended_amid_other_work():
+            other.append([Draft(HookRan(hook="stop"), event_id())])
+            pool.submit(memory.search, "harbour")
+            return adding.done()
+
+        eventually(has_ended_amid_other_work)
+        with pytest.raises(MemoryUnavailable, match="not answering"):
+            adding.result()
+        monkeypatch.setattr(engine, "STALL_SECONDS", 20.0)
     memory.add("The river is low.", request_id="r")
     assert len(memory.list()) == 2
 
