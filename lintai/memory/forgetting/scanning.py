@@ -17,7 +17,8 @@ def scan(paths: list[str], samples: set[bytes]) -> list[set[bytes]]:
     command = [sys.executable, "-I", "-S", __file__]
     done = subprocess.run(command, input=marshal.dumps((paths, samples)), capture_output=True)
     if done.returncode:
-        raise OSError(f"The files could not be searched: {done.stderr.decode()[-200:].strip()}")
+        cause = done.stderr.decode()[-200:].strip() or "Its process crashed or was killed."
+        raise OSError(f"The last check, for traces in the files, did not finish. {cause}")
     return list(marshal.loads(done.stdout))
 
 

@@ -18,6 +18,7 @@ from lintai_events.bodies import TranscriptRead
 from lintai_events.event import Draft
 from lintai_projections.folds import cursors
 from lintai_projections.folds.cursors import Cursor
+from lintai_projections.read_model import ReadModel
 
 if TYPE_CHECKING:
     from lintai.memory.service import MemoryService
@@ -28,20 +29,23 @@ LATEST_CONVERSATIONS = 5
 
 
 def capture_unread(memory: MemoryService) -> None:
-    for provider in PROVIDERS:
+    for provider, latest in _cursors(memory).items():
         client = memory.for_provider(provider)
-        for number, cursor in enumerate(_cursors(client)):
+        for number, cursor in enumerate(latest):
             with suppress(OSError):  # The client has deleted the transcript.
                 if number < LATEST_CONVERSATIONS or os.path.getsize(cursor.path) != cursor.end:
                     _append_new(client, list(_read(client, cursor)))
 
 
-def _cursors(memory: MemoryService) -> list[Cursor]:
+def _cursors(memory: MemoryService) -> dict[str, list[Cursor]]:
+    """Reads all clients' cursors at once, since each read may have to wait for the index's lock."""
     store = memory.store
-    return store.projections.read(
-        lambda read_model: cursors.latest(read_model.db, store.node, memory.provider, sys.maxsize),
-        memory.deadline,
-    )
+
+    def by_provider(read_model: ReadModel) -> dict[str, list[Cursor]]:
+        db = read_model.db
+        return {name: cursors.latest(db, store.node, name, sys.maxsize) for name in PROVIDERS}
+
+    return store.projections.read(by_provider, memory.deadline)
 
 
 def _read(memory: MemoryService, cursor: Cursor) -> Iterator[Draft]:
