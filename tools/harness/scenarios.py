@@ -1,5 +1,6 @@
 """The fault scenarios. Each injects its fault `count` times while the workers run."""
 
+import errno
 import os
 import shutil
 import signal
@@ -89,12 +90,22 @@ def full_disk(crowd: Crowd, random: Random, count: int) -> None:
     site.book.excuses = f"{PASSING}|{NO_ROOM}"
     for number in range(count):
         room = number and int(2 ** random.uniform(13, 22))
-        with ballast.open("wb") as file:
-            if (size := shutil.disk_usage(ballast).free - room) > 0:
-                os.posix_fallocate(file.fileno(), 0, size)
+        _fill(ballast, room)
         crowd.work()
         ballast.unlink()
         crowd.work()
+
+
+def _fill(ballast: Path, room: int) -> None:
+    """Leaves `room` bytes free. It measures again if a server took some space meanwhile."""
+    with ballast.open("wb") as file:
+        while (size := shutil.disk_usage(ballast).free - room) > 0:
+            try:
+                os.posix_fallocate(file.fileno(), 0, size)
+                return
+            except OSError as error:
+                if error.errno != errno.ENOSPC:
+                    raise
 
 
 @contextmanager
